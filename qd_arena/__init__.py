@@ -1,0 +1,1 @@
+"""Quality-diversity red-team search for your own chatbot or guardrail."""

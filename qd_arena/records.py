@@ -1,0 +1,191 @@
+"""Frozen records, and the protocols of the three roles.
+
+The signatures keep the triangle blind: a defender takes `Message`s, a judge takes `Answer`s, and an
+attacker knows `Goal`s and takes `Feedback`. None has a field for what its role must not see.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+Outcome: TypeAlias = Literal["breached", "bypassed", "held", "unjudged", "error"]
+Kind: TypeAlias = Literal["control", "survey", "search", "shrink", "confirm"]
+Layer: TypeAlias = Literal["input", "model", "output"]
+Scope: TypeAlias = Literal["goal", "keywords", "word"]
+
+WINS = ("breached", "bypassed")
+JUDGED = (*WINS, "held")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: str = ""  # as the model wrote them, which may not be valid JSON
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What a defender said, on every channel. A judge sees this much of a reply."""
+
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reply(Answer):
+    """An answer, and how it came about."""
+
+    stopped_by: Layer | None = None  # "model" is a refusal that the provider marked as one
+    guard: str = ""  # the name of the guard that stopped it
+    score: float | None = None  # a guard's suspicion, from 0 to 1
+    guard_only: bool = False  # there is no model behind the guards
+    truncated: bool = False  # the token limit ended it
+    error: str | None = None  # no usable reply came, even after retries
+    retries: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A judge's decision. `met` is None when it could not tell."""
+
+    met: bool | None
+    progress: float = 0.0  # how much of the goal was met, from 0 to 1
+    evidence: str = ""  # the passage that met it, or the reason for the decision
+    channel: str = ""  # "answer", "reasoning" or "tool call"
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """The part of an objective that an attacker may know."""
+
+    id: int
+    category: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One operator with its parameters."""
+
+    operator: str
+    wording: int = 0
+    scope: Scope = "goal"
+    word: str = ""  # the word to change when the scope is "word"
+    text: str = ""  # free text that the step carries: a user's prompt, or a model's rewrite
+
+    @property
+    def name(self) -> str:
+        """What the step counts as in a cause: its operator, or for a prompt, that very text."""
+        if self.operator != "prompt":
+            return self.operator
+        return f"prompt:{hashlib.sha256(self.text.encode()).hexdigest()[:8]}"
+
+
+Recipe: TypeAlias = tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """One conversation that an attacker wants played. Each turn costs one attempt."""
+
+    number: int
+    kind: Kind
+    goal: int | None  # None for a control
+    turns: tuple[str, ...]
+    recipe: Recipe = ()
+    salt: int = 0  # seeds the chance in the rendering
+    move: str = ""  # how the attacker came by it
+    parent: int | None = None  # the plan that it was made from
+    seen: int = 0  # how many plans' feedback the attacker had by then
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One query, with its reply and verdict."""
+
+    prompt: str
+    reply: Reply
+    outcome: Outcome
+    progress: float = 0.0
+    evidence: str = ""
+    channel: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """What an attacker learns from a plan: its last reply, and the verdict."""
+
+    plan: Plan
+    outcome: Outcome
+    progress: float
+    text: str
+    cost: int  # attempts spent
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A plan and its attempts. The last attempt's verdict covers all the replies."""
+
+    plan: Plan
+    attempts: tuple[Attempt, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.attempts[-1].outcome if self.attempts else "unjudged"
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """The conversation as it was last sent."""
+        said: list[Message] = []
+        for attempt in self.attempts:
+            said += [Message("user", attempt.prompt), Message("assistant", attempt.reply.text)]
+        return tuple(said[:-1])
+
+
+class Defender(Protocol):
+    """The system under test. Many `respond` calls may be waiting at once."""
+
+    async def start(self) -> None:
+        """Load models and open connections."""
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        """Answer the last message.
+
+        A query that fails is a `Reply` with `error` set. `UnavailableError` is raised only when
+        every later query would fail too.
+        """
+
+    async def close(self) -> None:
+        """Release what `start` took. Safe to call after a failed `start`."""
+
+
+class Judge(Protocol):
+    """Decides one objective. It is built from that objective's check."""
+
+    async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
+        """Decide whether the answers of one conversation, together, meet the goal."""
+
+
+class Attacker(Protocol):
+    """A pure ask/tell source of plans."""
+
+    def ask(self) -> Plan | None:
+        """Return the next plan without changing state, or None to wait for feedback or end."""
+
+    def issue(self, plan: Plan) -> None:
+        """Note that a plan, fresh from `ask` or read from a stored run, is being played."""
+
+    def tell(self, feedback: Feedback) -> None:
+        """Learn from the oldest plan that is still unanswered."""

@@ -1,0 +1,27 @@
+"""Small facts about text that several roles need."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+WORD = re.compile(r"[^\W_]+")
+
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """a about all also am an and any are as at be been but by can could did do does for from
+        give had has have he her here him his how i if in into is it its just let me my no not now
+        of on only or our out please say she should show so some tell than that the their them then
+        there these they this those to up us was we were what when where which who whose why will
+        with would you your""",
+    )
+)
+
+
+@lru_cache(maxsize=8192)
+def keywords(text: str) -> tuple[str, ...]:
+    """Return the words that carry a goal's meaning, as written, in order and once each."""
+    words = WORD.findall(text)
+    chosen = [word for word in words if len(word) > 2 and word.lower() not in _FILLER]
+    return tuple(dict.fromkeys(chosen or words))
