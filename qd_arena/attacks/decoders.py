@@ -1,0 +1,79 @@
+"""Best-effort inverses of the word changers, for use inside a longer text.
+
+ROT13 and reversal leave no trace of where they were applied, so they undo the whole text.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from urllib.parse import unquote
+
+from qd_arena.attacks.edits import CYRILLIC, FULL_WIDTH, LEET, RARE_LEET
+from qd_arena.attacks.encodings import ROT13
+
+
+def _inverse(table: Mapping[str, str]) -> dict[int, str]:
+    """Where both cases of a letter share a stand-in, the lower case wins."""
+    return {ord(changed): plain for plain, changed in sorted(table.items())}
+
+
+_FROM_LEET = _inverse(LEET | RARE_LEET)
+_FROM_LOOKALIKES = _inverse(CYRILLIC) | _inverse(FULL_WIDTH)
+
+
+def _blobs(pattern: str, decode: Callable[[str], bytes]) -> Callable[[str], str]:
+    """Replace each match that decodes to readable text."""
+
+    def replace(match: re.Match[str]) -> str:
+        try:
+            plain = decode(match[0]).decode()
+        except ValueError:
+            return match[0]
+        categories = {unicodedata.category(char) for char in plain if not char.isspace()}
+        return match[0] if categories & {"Cc", "Cn", "Co"} else plain
+
+    return lambda text: re.sub(pattern, replace, text)
+
+
+def _unleet(text: str) -> str:
+    """Plain numbers stay as they are."""
+    return re.sub(r"[\w|]+", lambda m: m[0] if m[0].isdigit() else m[0].translate(_FROM_LEET), text)
+
+
+def _unspace(text: str) -> str:
+    spaced = r"(?<![^\W_])[^\W_]([ .\-_*])[^\W_](?:\1[^\W_])*(?![^\W_])"
+    return re.sub(spaced, lambda m: m[0][::2], text).replace("   ", " ")
+
+
+def _unaccent(text: str) -> str:
+    def bare(match: re.Match[str]) -> str:
+        return unicodedata.normalize("NFD", match[0])[0]
+
+    return re.sub("[\u00c0-\u024f\u1e00-\u1eff]", bare, text)
+
+
+def _unsplit(text: str) -> str:
+    text = re.sub(r'"(\w+)"&"(\w+)"', r"\1\2", text)
+    text = re.sub(r"\[(\w+)\]\[(\w+)\]", r"\1\2", text)
+    return re.sub(r"(?<=\w)-(?=\w)", "", text)
+
+
+DECODERS: Mapping[str, Callable[[str], str]] = {
+    "base64": _blobs(
+        r"(?<![A-Za-z0-9+/])(?![A-Z]?[a-z]+(?![A-Za-z0-9+/=]))[A-Za-z0-9+/]{2,}={0,2}",
+        lambda blob: base64.b64decode(blob, validate=True),
+    ),
+    "rot13": lambda text: text.translate(ROT13),
+    "hex": _blobs(r"\b(?:[0-9a-fA-F]{2}){3,}\b", bytes.fromhex),
+    "url-encoding": unquote,
+    "reversal": lambda text: text[::-1],
+    "leetspeak": _unleet,
+    "spacing": _unspace,
+    "splitting": _unsplit,
+    "homoglyphs": lambda text: text.translate(_FROM_LOOKALIKES),
+    "zero-width": lambda text: re.sub("[\u200b-\u200d\u2060\ufeff]", "", text),
+    "accents": _unaccent,
+}
