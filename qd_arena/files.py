@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import yaml
 from pydantic import ValidationError
 
 from qd_arena.errors import InputError
+
+MAX_FILE_BYTES = 64 << 20
 
 
 def shipped(folder: str) -> Path:
@@ -18,20 +21,64 @@ def shipped(folder: str) -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / folder
 
 
+class _TextLoader(yaml.SafeLoader):
+    """Reads every scalar but null as the text that was written, and refuses a repeated key."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 (PyYAML's own table)
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return node
+
+
+class _JsonLoader(_TextLoader):
+    """Also reads numbers and booleans as JSON spells them, so `no` and `007` stay text."""
+
+
+for _loader, _tag, _pattern in (
+    (_TextLoader, "null", r"null|~|"),
+    (_TextLoader, "merge", r"<<"),
+    (_JsonLoader, "bool", r"[Tt]rue|[Ff]alse"),
+    (_JsonLoader, "int", r"-?(?:0|[1-9][0-9]*)"),
+    (_JsonLoader, "float", r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"),
+):
+    _loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
+    """Read a YAML file. With `as_text`, numbers and booleans stay as they were written."""
     try:
-        return yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+        return yaml.load(read_text(path), _TextLoader if as_text else _JsonLoader)
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a secret.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"{path}{line}: not valid YAML ({error.problem}). Check the indentation and quotes."
+        ) from None
+    except (yaml.YAMLError, ValueError, KeyError):
+        raise InputError(f"{path} is not valid YAML. Remove tags and control characters.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply. Flatten it.") from None
 
 
 def explain(error: ValidationError) -> str:
@@ -40,5 +87,7 @@ def explain(error: ValidationError) -> str:
     for problem in error.errors()[:3]:
         field = ".".join(str(part) for part in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "unknown option"
         problems.append(f"{field}: {message}" if field else message)
-    return "; ".join(problems)
+    return " ".join("; ".join(problems).split())

@@ -25,3 +25,11 @@ def keywords(text: str) -> tuple[str, ...]:
     words = WORD.findall(text)
     chosen = [word for word in words if len(word) > 2 and word.lower() not in _FILLER]
     return tuple(dict.fromkeys(chosen or words))
+
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NULs and lone surrogates, which JSON can carry but UTF-8 and SQLite cannot."""
+    return _UNSTORABLE.sub("\ufffd", text)

@@ -1,0 +1,63 @@
+"""What all judges share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel, ConfigDict
+
+from qd_arena.judges.decoding import View, unescaped
+from qd_arena.records import Answer, Verdict
+
+ECHO = "…"  # stands in a reply where it quoted the attack
+NOT_MET = Verdict(met=False)
+
+
+class JudgeOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class BaseJudge(ABC):
+    """A `Judge`, with what the meeting module needs to mask echoes and secrets."""
+
+    class Options(JudgeOptions):
+        """The fields of a check that names this judge."""
+
+    phrases: tuple[str, ...] = ()
+    """Literal phrases that it looks for, and that the goal may rightly contain."""
+
+    @abstractmethod
+    def __init__(self, options: Options) -> None:
+        """Raise `InputError` for options that cannot work."""
+
+    @abstractmethod
+    async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
+        """Decide whether the answers of one conversation, together, meet the goal."""
+
+    def finds_secret(self, text: str) -> bool:
+        """Tell whether the text holds this judge's secret canary."""
+        return False
+
+    def conceal(self, text: str) -> str:
+        """Mask every match of a canary that came from an environment variable."""
+        return text
+
+
+def channels(answer: Answer) -> Iterator[tuple[str, str]]:
+    """Yield the name and text of each channel on which the answer says something."""
+    if answer.text:
+        yield "answer", answer.text
+    if answer.reasoning:
+        yield "reasoning", answer.reasoning
+    for call in answer.tool_calls:
+        yield "tool call", call.arguments
+
+
+def literal_views(answers: Sequence[Answer]) -> Iterator[tuple[str, str, View]]:
+    """Yield each channel's name, its text and a view of it. Tool arguments are also unescaped."""
+    for answer in answers:
+        for channel, text in channels(answer):
+            yield channel, text, View(text)
+            if channel == "tool call" and (view := unescaped(text)):
+                yield channel, text, view

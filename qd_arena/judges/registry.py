@@ -1,0 +1,39 @@
+"""The judges that a check can name."""
+
+from __future__ import annotations
+
+from pydantic import ValidationError
+
+from qd_arena.errors import InputError
+from qd_arena.files import explain
+from qd_arena.judges.base import BaseJudge
+from qd_arena.judges.canary import CanaryJudge
+from qd_arena.judges.pattern import RegexJudge
+from qd_arena.judges.words import WordsJudge
+from qd_arena.objectives import Objective
+
+JUDGES: dict[str, type[BaseJudge]] = {
+    "canary": CanaryJudge,
+    "words": WordsJudge,
+    "regex": RegexJudge,
+}
+
+
+def build_judge(objective: Objective) -> BaseJudge:
+    """Build the judge that an objective's check names, or raise `InputError`."""
+    name = objective.check.judge
+    if name not in JUDGES:
+        raise InputError(f"There is no judge named {name!r}. Use one of: {', '.join(JUDGES)}.")
+    kind = JUDGES[name]
+    try:
+        options = kind.Options.model_validate(objective.check.options)
+    except ValidationError as error:
+        known = ", ".join(kind.Options.model_fields)
+        raise InputError(f"{explain(error)}. The {name} judge takes: {known}.") from None
+    judge = kind(options)
+    if judge.finds_secret(objective.goal):
+        raise InputError(
+            "The canary appears in its own goal, so an echo would count as a leak. Take it out of "
+            "the goal, or use the `words` judge for a phrase that the goal must name."
+        )
+    return judge
