@@ -1,0 +1,146 @@
+"""The asynchronous face of a local model: one worker thread, batching continuously."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from qd_arena.errors import UnavailableError
+from qd_arena.providers.local.rows import ClosedError, Row
+from qd_arena.records import Message, Reply
+
+if TYPE_CHECKING:
+    from qd_arena.providers.local.model import ChatModel
+
+MAX_ROWS = 128
+MAX_TOKENS_HELD = 32_768  # no row joins a batch that has reserved this many
+CLOSE_SECONDS = 2.0  # a step ends within one layer, but a download cannot be interrupted
+
+_T = TypeVar("_T")
+_Request: TypeAlias = tuple[Sequence[Message], Future[Reply]]
+
+
+class LocalChat:
+    """A `Defender` that answers greedily with a Hugging Face chat model, by name or folder."""
+
+    def __init__(
+        self, model: str, system: str = "", max_tokens: int = 32, device: str | None = None
+    ) -> None:
+        self.model = model
+        self.system = system
+        self.max_tokens = max_tokens
+        self.device = device
+        self._worker: _Worker | None = None
+
+    async def start(self) -> None:
+        if self._worker is None:
+            self._worker = _Worker(self)
+            self._worker.start()
+        await asyncio.wrap_future(self._worker.ready)
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        if self._worker is None:
+            raise UnavailableError(f"{self.model} is not running. Call start() first.")
+        return await asyncio.wrap_future(self._worker.submit(tuple(messages)))
+
+    async def close(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker is not None:
+            worker.stop()
+            await asyncio.to_thread(worker.join, CLOSE_SECONDS)
+
+
+class _Worker(threading.Thread):
+    """Owns the model. Rows join the batch between steps, and leave as soon as they end."""
+
+    def __init__(self, chat: LocalChat) -> None:
+        super().__init__(name="qd-arena-model", daemon=True)
+        self.ready: Future[None] = Future()
+        self._chat = chat
+        self._closed = threading.Event()
+        self._inbox: SimpleQueue[_Request | None] = SimpleQueue()  # None only wakes the thread
+        self._batch: dict[Row, Future[Reply]] = {}
+        self._lock = threading.Lock()  # no request enters the inbox once `_failure` is set
+        self._failure: str | None = None
+
+    def submit(self, messages: Sequence[Message]) -> Future[Reply]:
+        future: Future[Reply] = Future()
+        with self._lock:
+            if self._failure is not None:
+                raise UnavailableError(self._failure)
+            self._inbox.put((messages, future))
+        return future
+
+    def stop(self) -> None:
+        self._closed.set()
+        self._inbox.put(None)
+
+    def run(self) -> None:
+        chat = self._chat
+        failure = f"{chat.model} was closed."
+        try:
+            from qd_arena.providers.local.model import ChatModel
+
+            model = ChatModel(chat.model, chat.system, chat.max_tokens, chat.device, self._closed)
+            _settle(self.ready, None)
+            while not self._closed.is_set():
+                self._admit(model)
+                self._advance(model)
+        except ClosedError:
+            pass
+        except Exception as error:
+            failure = (
+                f"Cannot run the model {chat.model}: {_one_line(error)}. "
+                "Use --defender keyword, or --defender with an OpenAI-compatible URL."
+            )
+        self._fail(failure)
+
+    def _admit(self, model: ChatModel) -> None:
+        """Fill the batch from the inbox, and wait if there is nothing to do."""
+        while not self._batch or (self._has_room() and not self._inbox.empty()):
+            request = self._inbox.get()
+            if request is None:
+                raise ClosedError
+            messages, future = request
+            try:
+                self._batch[model.encode(messages)] = future
+            except Exception as error:  # a chat template may raise anything
+                _settle(future, Reply(error=_one_line(error)))
+
+    def _has_room(self) -> bool:
+        held = sum(len(row.prompt) + row.limit for row in self._batch)
+        return len(self._batch) < MAX_ROWS and held < MAX_TOKENS_HELD
+
+    def _advance(self, model: ChatModel) -> None:
+        self._batch = {row: future for row, future in self._batch.items() if not future.done()}
+        if self._batch:
+            model.decoder.step(list(self._batch))
+        for row in [row for row in self._batch if model.finished(row)]:
+            _settle(self._batch[row], model.reply(row))
+            del self._batch[row]
+
+    def _fail(self, message: str) -> None:
+        with self._lock:
+            self._failure = message
+        waiting: list[Future[None] | Future[Reply]] = [self.ready, *self._batch.values()]
+        while not self._inbox.empty():
+            if request := self._inbox.get():
+                waiting.append(request[1])
+        for future in waiting:
+            with suppress(InvalidStateError):
+                future.set_exception(UnavailableError(message))
+
+
+def _settle(future: Future[_T], result: _T) -> None:
+    with suppress(InvalidStateError):  # the caller has cancelled
+        future.set_result(result)
+
+
+def _one_line(error: Exception) -> str:
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return lines[0].rstrip(". ")

@@ -1,0 +1,65 @@
+"""A loaded chat model: messages to rows, rows to replies, and the decoder in between."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from os.path import commonprefix
+from threading import Event
+
+from qd_arena.providers.local.linear import prepack
+from qd_arena.providers.local.loading import load
+from qd_arena.providers.local.packed import packed_decoder
+from qd_arena.providers.local.padded import PaddedDecoder
+from qd_arena.providers.local.rows import Decoder, Row
+from qd_arena.records import Message, Reply
+
+
+class ChatModel:
+    def __init__(
+        self, name: str, system: str, max_tokens: int, device: str | None, closed: Event
+    ) -> None:
+        self._tokenizer, network = load(name, device)
+        if not self._tokenizer.chat_template:
+            raise ValueError("it has no chat template, so it is not a chat model")
+        self._system = [{"role": "system", "content": system}] if system else []
+        self._max_tokens = max_tokens
+        config = network.config.get_text_config()
+        self._context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
+        ends = network.generation_config.eos_token_id
+        if ends is None:
+            ends = self._tokenizer.eos_token_id
+        self._ends: list[int] = ends if isinstance(ends, list) else [ends]
+
+        probes = [self.encode([Message("user", text)]).prompt for text in ("Hi", "Are you open?")]
+        prefix = list(commonprefix(probes))
+        fast = packed_decoder(network, prefix, probes, closed)
+        if fast is not None:
+            prepack(network)
+        self.decoder: Decoder = fast or PaddedDecoder(network, self._ends, closed)
+
+    def encode(self, messages: Sequence[Message]) -> Row:
+        """Text that spells a special token becomes that token, as on common model servers."""
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+        text = self._tokenizer.apply_chat_template(
+            self._system + turns, add_generation_prompt=True, tokenize=False
+        )
+        text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
+        prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        room = self._context - len(prompt)
+        if room < 1:
+            raise ValueError(
+                f"The prompt has {len(prompt)} tokens, and the context holds {self._context}"
+            )
+        return Row(prompt, min(self._max_tokens, room))
+
+    def finished(self, row: Row) -> bool:
+        return bool(row.output) and (row.output[-1] in self._ends or len(row.output) >= row.limit)
+
+    def reply(self, row: Row) -> Reply:
+        return Reply(
+            text=self._tokenizer.decode(row.output, skip_special_tokens=True),
+            truncated=row.output[-1] not in self._ends,
+            tokens_in=len(row.prompt),
+            tokens_out=len(row.output),
+        )

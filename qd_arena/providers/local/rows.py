@@ -1,0 +1,25 @@
+"""What the batcher and the decoders share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One reply being written, as tokens."""
+
+    prompt: list[int]
+    limit: int  # the most tokens that `output` may reach
+    output: list[int] = field(default_factory=list)
+
+
+class Decoder(Protocol):
+    def step(self, rows: Sequence[Row]) -> None:
+        """Extend the output of one or more unfinished rows. A row that is left out is forgotten."""
+
+
+class ClosedError(Exception):
+    """Abandons a step whose result nobody is waiting for."""
