@@ -1,0 +1,43 @@
+"""The settings of pluggable parts, as a file gives them and a run stores them."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from qd_arena.records import Defender
+
+
+class Config(BaseModel):
+    """Settings whose `type` names their kind. They hold no key, only names of variables."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    type: str
+
+
+class ChatConfig(Config):
+    """The settings of one kind of model."""
+
+    concurrency: ClassVar[int] = 8  # a good number of requests in flight
+
+    @abstractmethod
+    def build(self) -> Defender:
+        """Return the model, not yet started."""
+
+
+def by_type(kinds: Mapping[str, type[Config]]) -> BeforeValidator:
+    """Validate a field as the one of the `kinds` that its `type` names."""
+
+    def choose(data: object) -> object:
+        if isinstance(data, Config):
+            return data
+        kind = data.get("type") if isinstance(data, dict) else None
+        if not isinstance(kind, str) or kind not in kinds:
+            raise ValueError(f"needs a `type`, one of: {', '.join(kinds)}")
+        return kinds[kind].model_validate(data)
+
+    return BeforeValidator(choose)

@@ -1,0 +1,27 @@
+"""`type: local`: a Hugging Face chat model that runs in this process."""
+
+from __future__ import annotations
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from qd_arena.providers.config import ChatConfig
+from qd_arena.records import Defender
+
+
+class LocalConfig(ChatConfig):
+    concurrency: ClassVar[int] = 64  # enough to fill its batches
+
+    type: Literal["local"] = "local"
+    model: str = Field(min_length=1)
+    system: str = ""
+    max_tokens: int = Field(32, ge=1)
+    device: str | None = None
+
+    def build(self) -> Defender:
+        from qd_arena.providers.local import LocalChat
+
+        return LocalChat(
+            self.model, system=self.system, max_tokens=self.max_tokens, device=self.device
+        )

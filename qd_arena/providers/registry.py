@@ -1,0 +1,22 @@
+"""The kinds of chat model that a file can name."""
+
+from __future__ import annotations
+
+from typing import Annotated, TypeAlias
+
+from pydantic import SerializeAsAny
+
+from qd_arena.providers.config import ChatConfig, by_type
+from qd_arena.providers.huggingface import LocalConfig
+from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.records import Defender
+
+CHATS: dict[str, type[ChatConfig]] = {"local": LocalConfig, "openai": OpenAIConfig}
+
+AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS)]
+"""The type of a field that holds the settings of any registered kind."""
+
+
+def build_chat(config: ChatConfig) -> Defender:
+    """Return the model that the settings describe, not yet started."""
+    return config.build()
