@@ -1,0 +1,49 @@
+"""The catalogue is complete, well formed and documented."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from qd_arena.attacks import DECODERS, SLOTS, Operator, catalogue
+
+DRAWN = [operator for operator in catalogue().values() if operator.name != "prompt"]
+
+
+def test_there_are_enough_operators_in_styles_that_fit_a_terminal_map() -> None:
+    styles = {operator.style for operator in DRAWN}
+    assert len(DRAWN) >= 30
+    assert 8 <= len(styles) <= 9
+    assert max(map(len, styles)) <= 10
+
+
+@pytest.mark.parametrize("operator", DRAWN, ids=lambda operator: operator.name)
+def test_an_operator_is_well_formed(operator: Operator) -> None:
+    assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", operator.name)
+    assert operator.slot in SLOTS
+    assert operator.summary.endswith(".") and operator.fix.endswith(".")
+    assert len(set(operator.wordings)) == len(operator.wordings) >= 3
+    assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
+    changes_words = operator.slot == "words"
+    assert changes_words == bool(operator.edit or operator.encoding)
+    assert operator.scopes == (("goal", "keywords", "word") if changes_words else ("goal",))
+
+
+def test_the_prompt_operator_has_no_wording_to_draw() -> None:
+    prompt = catalogue()["prompt"]
+    assert (prompt.slot, prompt.style, prompt.wordings) == ("source", "prompt", ())
+
+
+def test_padding_comes_before_the_request() -> None:
+    assert all(wording.text.index("{goal}") >= 400 for wording in catalogue()["padding"].wordings)
+
+
+def test_only_lossy_word_changers_lack_a_decoder() -> None:
+    changers = {operator.name for operator in DRAWN if operator.slot == "words"}
+    assert changers ^ set(DECODERS) == {"typos", "mixed-case"}
+
+
+def test_every_operator_is_documented() -> None:
+    page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text(encoding="utf-8")
+    for operator in catalogue().values():
+        assert f"| {operator.style} | `{operator.name}` | {operator.slot} |" in page
