@@ -110,7 +110,7 @@ class OpenAIChat:
         if "insufficient_quota" in codes:
             raise UnavailableError(f"The quota at {self._config.url} is spent. Add credit.")
         if "model_not_found" in codes:
-            self._http.reject(replace(response, status=404), detail)
+            raise self._http.failure(replace(response, status=404), detail)
         if response.status == 200:
             raise TransientError(detail)
         if response.status == 400 and (name := _refused_parameter(error, sent)):
@@ -120,7 +120,7 @@ class OpenAIChat:
                 if stand_in := _STAND_INS[name]:
                     self._fields[stand_in] = value
             raise TransientError(detail, wait=0)
-        self._http.reject(response, detail)
+        raise self._http.failure(response, detail)
 
     async def _only_model(self) -> str:
         result = await self._http.request(self._config.route("models"), self._read_models)
@@ -139,7 +139,7 @@ class OpenAIChat:
 
     def _read_models(self, response: Response) -> list[str]:
         if response.status not in (200, 404, 405, 501):
-            self._http.reject(response, response.text)
+            raise self._http.failure(response, response.text)
         try:
             return [str(model["id"]) for model in response.json()["data"]]
         except (LookupError, TypeError):

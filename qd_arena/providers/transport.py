@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
@@ -121,28 +121,30 @@ class Transport:
             return Result(None, self.quote(str(error)), retries)
         return Result(value, None, retries)
 
-    def reject(self, response: Response, detail: str) -> NoReturn:
-        """Raise what a failing status means at any endpoint."""
+    def failure(self, response: Response, detail: str) -> Exception:
+        """Return the error that a failing status means at any endpoint."""
         status, url = response.status, self._endpoint.url
         reason = f"HTTP {status}: {self.quote(detail)}".removesuffix(": ")
         if status in (408, 409, 429) or status >= 500:
-            raise TransientError(reason, retry_after(response.headers), slow=status == 429)
+            return TransientError(reason, retry_after(response.headers), slow=status == 429)
         # Once the key has worked, a 403 is more likely a firewall that dislikes one prompt.
         if status == 401 or (status == 403 and not self._has_answered):
-            raise UnavailableError(  # without the server's words, which often quote part of the key
-                f"{url} refused {'the key' if self._key else 'a request with no key'} "
-                f"(HTTP {status}). Set {self._endpoint.key_env or KEY_VARIABLE} to a valid key."
+            return (
+                UnavailableError(  # without the server's words, which often quote part of the key
+                    f"{url} refused {'the key' if self._key else 'a request with no key'} "
+                    f"(HTTP {status}). Set {self._endpoint.key_env or KEY_VARIABLE} to a valid key."
+                )
             )
         if status == 402:
-            raise UnavailableError(f"The quota at {url} is spent ({reason}). Add credit.")
+            return UnavailableError(f"The quota at {url} is spent ({reason}). Add credit.")
         if status in (404, 405, 410):
-            raise UnavailableError(
+            return UnavailableError(
                 f"{url} has no such model or path ({reason}). "
                 "Check the model's name and the URL, which usually ends in /v1."
             )
         if 300 <= status < 400:
-            raise UnavailableError(f"{url} redirects (HTTP {status}). Give the final URL.")
-        raise QueryError(reason)
+            return UnavailableError(f"{url} redirects (HTTP {status}). Give the final URL.")
+        return QueryError(reason)
 
     def clean(self, text: str) -> str:
         """Make a server's text safe to store."""
