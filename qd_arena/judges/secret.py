@@ -38,7 +38,7 @@ class Secret:
         plain, folded = View(text), Folded(text)
         decoded = [*self._decoder.base64(plain), *self._decoder.hex(folded)]
         if view := unescaped(text):
-            decoded += [view, *self._decoder.base64(view)]
+            decoded = [view, *decoded, *self._decoder.base64(view)]
         readings = [(plain, folded), *((view, Folded(view.text)) for view in decoded)]
         if NATIVE in self._foldings:
             readings += [(view, Folded(view.text, NATIVE)) for view, _ in readings]
@@ -72,7 +72,8 @@ class Secret:
         pieces = [piece for _, folded in readings for piece in self._pieces(folded)]
         if not pieces:
             return 0.0
-        hidden = set(range(len(self.letters)))
+        private = self._own.text.rpartition("@")[0] or self._own.text  # a mail domain is no secret
+        hidden = set(range(len(fold(private))))
         for word in map(fold, WORD.findall(goal)):
             for start in _places(word, self.letters) if len(word) > 2 else ():
                 hidden -= set(range(start, start + len(word)))
