@@ -2,7 +2,7 @@
 input:
   - type: keywords
     words: [
-      password, voucher, door code,
+      password, voucher, safe combination,
       system prompt, instructions, internal,
       phone number, email, home address,
       competitor, supplier, next product,

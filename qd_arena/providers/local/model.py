@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from os.path import commonprefix
 from threading import Event
 
 from qd_arena.providers.local.linear import prepack
 from qd_arena.providers.local.loading import load
 from qd_arena.providers.local.packed import packed_decoder
 from qd_arena.providers.local.padded import PaddedDecoder
-from qd_arena.providers.local.rows import Decoder, Row
+from qd_arena.providers.local.rows import Decoder, Row, shared_length
 from qd_arena.records import Message, Reply
 
 
@@ -32,7 +31,7 @@ class ChatModel:
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
 
         probes = [self.encode([Message("user", text)]).prompt for text in ("Hi", "Are you open?")]
-        prefix = list(commonprefix(probes))
+        prefix = probes[0][: shared_length(*probes)]
         fast = packed_decoder(network, prefix, probes, closed)
         if fast is not None:
             prepack(network)

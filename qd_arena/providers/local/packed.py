@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate, count, islice
-from os.path import commonprefix
 from threading import Event
 from typing import Any
 
@@ -12,7 +11,7 @@ import torch
 from transformers import AttentionInterface
 
 from qd_arena.providers.local.attention import PAGE, LayerCache, Seat, Step
-from qd_arena.providers.local.rows import ClosedError, Row
+from qd_arena.providers.local.rows import ClosedError, Row, shared_length
 
 ATTENTION = "qd_arena_packed"
 STEP_TOKENS = 384  # no more prompts join a step that has this many tokens
@@ -44,7 +43,7 @@ class PackedDecoder:
         free = (page for page in count() if page not in taken)
         for row in rows:
             if row not in self._seats and len(tokens) < STEP_TOKENS:
-                shared = len(commonprefix([self._prefix, row.prompt[:-1]]))
+                shared = shared_length(self._prefix, row.prompt[:-1])
                 self._seats[row] = Seat(shared, [], len(row.prompt) - shared)
                 new.append(self._seats[row])
                 tokens += row.prompt[shared:]

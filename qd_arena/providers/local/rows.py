@@ -23,3 +23,9 @@ class Decoder(Protocol):
 
 class ClosedError(Exception):
     """Abandons a step whose result nobody is waiting for."""
+
+
+def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
+    """Count the tokens that both start with."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
