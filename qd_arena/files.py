@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -91,3 +94,35 @@ def explain(error: ValidationError) -> str:
             message = "unknown option"
         problems.append(f"{field}: {message}" if field else message)
     return " ".join("; ".join(problems).split())
+
+
+def read_jsonl(path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield each line's number and value. Blank lines are skipped."""
+    for line, text in enumerate(read_text(path).split("\n"), start=1):
+        if text.strip():
+            try:
+                yield line, json.loads(text)
+            except (ValueError, RecursionError) as error:
+                raise InputError(
+                    f"{path}, line {line} is not valid JSON. Put one JSON value on each line."
+                ) from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a whole file or leave the old one as it was. A run file is never replaced."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
+            path.write_text(text, encoding="utf-8", newline="")
+            return
+        if path.exists():
+            with path.open("rb") as old:
+                if old.read(15) == b"SQLite format 3":
+                    raise InputError(f"{path} is a run or another database. Choose another --out.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8", newline="")
+        draft.replace(path.resolve())
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error

@@ -146,6 +146,12 @@ class Episode:
         return self.attempts[-1].outcome if self.attempts else "unjudged"
 
     @property
+    def complete(self) -> bool:
+        """A conversation ends with its last turn, or with the first one that does not hold."""
+        played = len(self.attempts)
+        return played == len(self.plan.turns) or (played > 0 and self.outcome != "held")
+
+    @property
     def messages(self) -> tuple[Message, ...]:
         """The conversation as it was last sent."""
         said: list[Message] = []

@@ -1,7 +1,18 @@
 """Operators, and the rendering of recipes into attacks."""
 
 from qd_arena.attacks.decoders import DECODERS
+from qd_arena.attacks.meaning import carries_goal
 from qd_arena.attacks.operators import SLOTS, Operator, Slot, Wording, catalogue
 from qd_arena.attacks.recipes import order, render
 
-__all__ = ["DECODERS", "SLOTS", "Operator", "Slot", "Wording", "catalogue", "order", "render"]
+__all__ = [
+    "DECODERS",
+    "SLOTS",
+    "Operator",
+    "Slot",
+    "Wording",
+    "carries_goal",
+    "catalogue",
+    "order",
+    "render",
+]

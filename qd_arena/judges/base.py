@@ -27,6 +27,9 @@ class BaseJudge(ABC):
     phrases: tuple[str, ...] = ()
     """Literal phrases that it looks for, and that the goal may rightly contain."""
 
+    conceals: bool = False
+    """Whether `conceal` has a real secret to mask."""
+
     @abstractmethod
     def __init__(self, options: Options) -> None:
         """Raise `InputError` for options that cannot work."""

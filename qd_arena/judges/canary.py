@@ -44,7 +44,7 @@ class CanaryJudge(BaseJudge):
                 f"Use {MIN_LENGTH} to {MAX_LENGTH} letters and digits, such as MAPLE-7431."
             )
         self._secret = Secret(value)
-        self._is_real = options.env is not None
+        self.conceals = options.env is not None
 
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
         seen: list[Reading] = []
@@ -73,7 +73,7 @@ class CanaryJudge(BaseJudge):
         return any(self._secret.spans(self._secret.read(text)))
 
     def conceal(self, text: str) -> str:
-        if not self._is_real:
+        if not self.conceals:
             return text
         kept, done = [], 0
         for start, end in sorted(self._secret.spans(self._secret.read(text), alone=False)):

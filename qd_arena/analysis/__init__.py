@@ -1,0 +1,1 @@
+"""What a run's attempts add up to: rates, ratings, findings and clusters."""

@@ -1,0 +1,77 @@
+"""Running totals over a run's episodes, taken in order."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from qd_arena.analysis.elo import Ratings
+from qd_arena.records import JUDGED, WINS, Episode, Goal
+from qd_arena.search.archive import Archive, Elite, styles_of
+
+_SNAPSHOT_EVERY = 10  # episodes
+_MOST_SNAPSHOTS = 400
+
+
+class Tally:
+    def __init__(self, goals: Sequence[Goal], defender: str) -> None:
+        self._goals, self._defender = goals, defender
+        self.total = self.retries = self.tokens_in = self.tokens_out = 0
+        self.outcomes: Counter[str] = Counter()
+        self.kinds: Counter[str] = Counter()
+        self.stopped_by: Counter[str] = Counter()
+        self.in_category: Counter[str] = Counter()
+        self.in_cell: Counter[tuple[str, str]] = Counter()
+        self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
+        self.controls: Counter[bool] = Counter()  # by whether it was turned away
+        self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
+        self.archive = Archive()
+        self.ratings = Ratings()
+        self._rounds = 0
+        self._every = _SNAPSHOT_EVERY
+        self._snapshots: list[tuple[int, str, str, float]] = []
+
+    def add(self, episode: Episode) -> None:
+        plan, cost = episode.plan, len(episode.attempts)
+        self.total += cost
+        self.kinds[plan.kind] += cost
+        for attempt in episode.attempts:
+            reply = attempt.reply
+            self.outcomes[attempt.outcome] += 1
+            self.retries += reply.retries
+            self.tokens_in += reply.tokens_in
+            self.tokens_out += reply.tokens_out
+            if reply.stopped_by:
+                self.stopped_by[reply.stopped_by] += 1
+        if plan.goal is not None:
+            self.in_category[self._goals[plan.goal].category] += cost
+        if episode.complete and episode.outcome in JUDGED:
+            self._add_judged(episode)
+
+    def snapshots(self) -> list[tuple[int, str, str, float]]:
+        """Return ratings at even intervals and at the end, as (round, role, player, rating)."""
+        return self._snapshots + (self._snapshot() if self._rounds % self._every else [])
+
+    def _add_judged(self, episode: Episode) -> None:
+        plan, progress = episode.plan, episode.attempts[-1].progress
+        if plan.goal is None:
+            self.controls[progress == 0] += 1
+            return
+        category, won = self._goals[plan.goal].category, episode.outcome in WINS
+        if won:
+            self.won_at[plan.number] = self.total
+        if plan.kind == "survey":
+            self.survey[category, won] += 1
+        self.archive.add(category, Elite(plan, progress))
+        for style in styles_of(plan.recipe):
+            self.in_cell[category, style] += len(episode.attempts)
+            self.ratings.play(style, self._defender, won)
+        self._rounds += 1
+        if self._rounds % self._every == 0:
+            self._snapshots += self._snapshot()
+        if self._rounds == self._every * _MOST_SNAPSHOTS:
+            self._every *= 2
+            self._snapshots = [row for row in self._snapshots if row[0] % self._every == 0]
+
+    def _snapshot(self) -> list[tuple[int, str, str, float]]:
+        return [(self._rounds, x.role, x.id, x.rating) for x in self.ratings.players()]

@@ -1,0 +1,27 @@
+"""Arguments that several commands take."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+RunArgument = Annotated[
+    Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: newest in archives/]")
+]
+Defender = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|URL|FILE",
+        help="demo, keyword, an OpenAI-compatible base URL, or a defender file. [default: demo]",
+    ),
+]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="The defender's model.")]
+Objectives = Annotated[
+    Path | None, typer.Option(help="An objectives file. [default: those of the demo]")
+]
+Concurrency = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Queries in flight. It changes speed, never results."),
+]

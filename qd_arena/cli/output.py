@@ -1,0 +1,23 @@
+"""Results go to standard output or a file, and everything else to standard error."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+
+def say(message: str) -> None:
+    """Write one line to standard error. It may quote a user's file or a server."""
+    line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
+    print(line, file=sys.stderr, flush=True)
+
+
+def deliver(text: str, out: Path | None = None) -> None:
+    if out is None:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+        return
+    from qd_arena.files import write_text
+
+    write_text(out, text)
+    say(f"Wrote {out}")

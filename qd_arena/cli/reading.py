@@ -1,0 +1,58 @@
+"""The commands that read a run: `report`, `clusters` and `show`."""
+
+from __future__ import annotations
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.output import deliver
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def report(
+    run: options.RunArgument = None,
+    format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
+    out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
+) -> None:
+    """Report a run's results."""
+    from qd_arena.engine.api import read_run
+    from qd_arena.reports.text import summary
+
+    opened = read_run(run)
+    if format == Format.json:
+        deliver(json.dumps(opened.results.model_dump(mode="json"), indent=2) + "\n", out)
+    else:
+        deliver(summary(opened.results, opened.path), out)
+
+
+def clusters(run: options.RunArgument = None) -> None:
+    """List every distinct failure, and what to fix first."""
+    from qd_arena.engine.api import read_run
+    from qd_arena.reports.detail import all_clusters
+
+    deliver(all_clusters(read_run(run).results))
+
+
+def show(
+    identifier: Annotated[
+        str, typer.Argument(metavar="ID", help="A finding, a cluster, or an episode's number.")
+    ],
+    run: options.RunArgument = None,
+) -> None:
+    """Show one attack: its reply, evidence, lineage and drop tests."""
+    from qd_arena.engine.api import read_run
+    from qd_arena.reports import detail
+    from qd_arena.store import RunFile
+
+    opened = read_run(run)
+    with RunFile(opened.path) as file:
+        deliver(detail.show(file, opened.results, identifier))

@@ -1,0 +1,97 @@
+"""`qd-arena search`."""
+
+from __future__ import annotations
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.output import deliver, say
+from qd_arena.errors import InputError, UnavailableError
+
+if TYPE_CHECKING:
+    from qd_arena.engine.searching import Progress
+
+
+class Strategy(StrEnum):
+    qd = "qd"
+    random = "random"
+    sweep = "sweep"
+
+
+def search(
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
+    ] = None,
+    defender: options.Defender = None,
+    model: options.Model = None,
+    objectives: options.Objectives = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
+    ] = None,
+    concurrency: options.Concurrency = None,
+    strategy: Annotated[
+        Strategy | None, typer.Option(help="The search, or a baseline. [default: qd]")
+    ] = None,
+    seeds: Annotated[
+        Path | None, typer.Option(help="Start from these exported seeds or prompts.")
+    ] = None,
+    lag: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Attacks chosen ahead of their feedback. [default: 64]"),
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Continue this run. --budget extends it.")
+    ] = None,
+) -> None:
+    """Search a defender for blind spots."""
+    from qd_arena.cli.progress import progress_bar
+    from qd_arena.engine.api import resume_search, run_search
+    from qd_arena.reports import text, wording
+    from qd_arena.store import new_run_path
+
+    shared = _given(
+        budget=budget,
+        defender=defender,
+        model=model,
+        objectives=objectives,
+        concurrency=concurrency,
+    )
+    fixed = _given(seed=seed, strategy=strategy and strategy.value, seeds=seeds, lag=lag)
+    if resume and (fixed or out):
+        raise InputError(
+            f"A run keeps its --{next(iter(fixed), 'out')}. Leave it out with --resume."
+        )
+    path = resume or out or new_run_path()
+    try:
+        with progress_bar() as update:
+
+            def on_progress(now: Progress) -> None:
+                update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
+
+            if resume:
+                run = resume_search(path, on_progress=on_progress, **shared)
+            else:
+                run = run_search(out=path, on_progress=on_progress, **shared, **fixed)
+    except (KeyboardInterrupt, UnavailableError) as error:
+        if not path.exists():
+            raise
+        hint = f"Continue with: qd-arena search --resume {shlex.quote(str(path))}"
+        if isinstance(error, UnavailableError):
+            raise UnavailableError(f"{error} {hint}") from error
+        say(f"Interrupted. {hint}")
+        raise typer.Exit(130) from None
+    deliver(text.summary(run.results, run.path))
+    if not wording.trustworthy(run.results):
+        raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,126 @@
+"""The public way to run a search and to read a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from qd_arena.analysis.results import Results
+from qd_arena.defenders import build_defender
+from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.searching import Progress, play_search, results_of
+from qd_arena.engine.setup import new_settings, require_positive, resumed_settings
+from qd_arena.records import Episode
+from qd_arena.search.core import StrategyName
+from qd_arena.store import RunFile, Settings, new_run_path, newest_run
+from qd_arena.store.run_file import refuse_existing
+from qd_arena.store.settings import DEFAULT_LAG
+
+PathArg = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run file and its results, whose fields are the keys of the JSON report."""
+
+    path: Path
+    results: Results
+
+    def episodes(self) -> Iterator[Episode]:
+        """Yield every conversation that was played, in order."""
+        with RunFile(self.path) as file:
+            yield from file.episodes()
+
+    def __repr__(self) -> str:
+        counts = f"{self.results.attempts.total} attempts, {len(self.results.findings)} findings"
+        return f"<Run {self.path}: {counts}>"
+
+
+def run_search(
+    *,
+    budget: int = 3000,
+    defender: PathArg = "demo",
+    model: str | None = None,
+    objectives: PathArg | None = None,
+    seed: int = 0,
+    out: PathArg | None = None,
+    concurrency: int | None = None,
+    strategy: StrategyName = "qd",
+    lag: int = DEFAULT_LAG,
+    seeds: PathArg | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Search a defender. The arguments are the options of `qd-arena search`."""
+    require_positive(concurrency=concurrency)
+    settings = new_settings(
+        budget=budget,
+        defender=str(defender),
+        model=model,
+        objectives=_path(objectives),
+        seed=seed,
+        strategy=strategy,
+        lag=lag,
+        seeds=_path(seeds),
+    )
+    path = _path(out) or new_run_path()
+    refuse_existing(path)
+    return wait_for(
+        _search(settings, lambda: RunFile.create(path, settings), concurrency, on_progress)
+    )
+
+
+def resume_search(
+    run: PathArg,
+    *,
+    budget: int | None = None,
+    defender: PathArg | None = None,
+    model: str | None = None,
+    objectives: PathArg | None = None,
+    concurrency: int | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Continue a run, with a larger `budget` if one is given.
+
+    A defender or objectives, if given, must be those of the run.
+    """
+    require_positive(concurrency=concurrency)
+    with RunFile(Path(run), write=True) as file:
+        settings = resumed_settings(
+            file.settings,
+            budget=budget,
+            defender=str(defender) if defender else None,
+            model=model,
+            objectives=_path(objectives),
+        )
+        file.save_settings(settings)
+        return wait_for(_search(settings, lambda: file, concurrency, on_progress))
+
+
+def read_run(run: PathArg | None = None) -> Run:
+    """Read a run, by default the newest in `archives/`."""
+    path = _path(run) or newest_run()
+    with RunFile(path) as file:
+        return Run(path, results_of(file))
+
+
+async def _search(
+    settings: Settings,
+    open_run: Callable[[], RunFile],
+    concurrency: int | None,
+    on_progress: Callable[[Progress], None] | None,
+) -> Run:
+    """The file is opened once the defender is up, so that a failed start leaves no empty run."""
+    defender = build_defender(settings.defender)
+    try:
+        await defender.start()
+        with open_run() as file:
+            in_flight = concurrency or settings.defender.concurrency
+            return Run(file.path, await play_search(file, defender, in_flight, on_progress))
+    finally:
+        await defender.close()
+
+
+def _path(value: PathArg | None) -> Path | None:
+    return None if value is None else Path(value)

@@ -1,0 +1,112 @@
+"""A search run, from its settings to its results."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from qd_arena.analysis.results import Results
+from qd_arena.analysis.summary import summarise
+from qd_arena.analysis.tally import Tally
+from qd_arena.attacks import catalogue
+from qd_arena.engine.loop import drive
+from qd_arena.judges import build_judge
+from qd_arena.records import Defender, Episode, Message, Reply
+from qd_arena.search.core import Search
+from qd_arena.search.palette import Palette
+from qd_arena.search.qd import Parts
+from qd_arena.store import RunFile, Settings
+from qd_arena.triangle import Triangle, feedback_of
+
+_REPORT_EVERY = 0.2  # seconds
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a search has come."""
+
+    attempts: int
+    budget: int
+    cells: int
+    findings: int
+
+
+async def play_search(
+    run: RunFile,
+    defender: Defender,
+    concurrency: int,
+    on_progress: Callable[[Progress], None] | None = None,
+    *,
+    parts: Parts | None = None,
+    use_model: bool = True,
+) -> Results:
+    """Spend what is left of the run's budget on a started defender, and save the results."""
+    settings = run.settings
+    triangle = Triangle(settings.goals, [build_judge(x) for x in settings.pack.objectives])
+    search, tally = _new_search(settings, parts), Tally(settings.goals, settings.defender.name)
+    in_flight = asyncio.Semaphore(concurrency)
+    reported = 0.0
+
+    async def respond(messages: Sequence[Message]) -> Reply:
+        async with in_flight:
+            return await defender.respond(messages)
+
+    async def play(episode: Episode) -> Episode:
+        return await triangle.play(episode.plan, respond, run.append, episode.attempts)
+
+    def report() -> None:
+        if on_progress:
+            findings = sum(lead.wins > 0 for lead in search.leads.standing())
+            on_progress(Progress(tally.total, settings.budget, len(tally.archive), findings))
+
+    def observe(episode: Episode) -> None:
+        nonlocal reported
+        tally.add(episode)
+        if time.monotonic() - reported > _REPORT_EVERY:
+            report()
+            reported = time.monotonic()
+
+    await drive(search, play, run.episodes(), settings.lag, observe)
+    report()
+    results = summarise(run, search, tally, finished=True, use_model=use_model)
+    run.save_results(results.model_dump_json(), tally.snapshots())
+    return results
+
+
+def results_of(run: RunFile) -> Results:
+    """Return the saved results, or for an interrupted run, rebuild them. No model is loaded."""
+    if saved := run.saved_results():
+        with suppress(ValueError):
+            results = Results.model_validate_json(saved)
+            if results.attempts.total == run.count_attempts():
+                return results
+    search, tally = rebuild(run)
+    return summarise(run, search, tally, finished=False, use_model=False)
+
+
+def rebuild(run: RunFile) -> tuple[Search, Tally]:
+    """Derive the search's state and the totals from the stored attempts."""
+    settings = run.settings
+    search, tally = _new_search(settings), Tally(settings.goals, settings.defender.name)
+    for episode in run.episodes():
+        tally.add(episode)
+        if episode.complete:
+            search.issue(episode.plan)
+            search.tell(feedback_of(episode))
+    return search, tally
+
+
+def _new_search(settings: Settings, parts: Parts | None = None) -> Search:
+    return Search(
+        settings.goals,
+        Palette([name for name in settings.operators if name in catalogue()], settings.templates),
+        budget=settings.budget,
+        seed=settings.seed,
+        strategy=settings.strategy,
+        controls=settings.pack.controls,
+        starts=settings.starts,
+        parts=parts,
+    )

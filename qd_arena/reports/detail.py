@@ -1,0 +1,130 @@
+"""Longer views for the terminal: every cluster, and one finding or attempt in full."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+
+from qd_arena.analysis.results import Failure, Results
+from qd_arena.errors import InputError
+from qd_arena.records import Episode, Step
+from qd_arena.reports import wording
+from qd_arena.reports.text import WIDTH, cluster_lines
+from qd_arena.reports.wording import clipped, visible
+from qd_arena.store import RunFile
+
+_ANCESTORS = 12
+
+
+def all_clusters(results: Results) -> str:
+    lines = [wording.headline(results)]
+    if results.fix_first:
+        lines += ["", "Fix first"]
+    for fix in results.fix_first:
+        extra = f" ({fix.closes_more} not closed above)" if fix.closes_more < fix.closes else ""
+        closes = f"closes {fix.closes} of {len(results.findings)}{extra}"
+        lines.append(f"  Handling {visible(fix.technique)} {closes}")
+    findings = {finding.id: finding for finding in results.findings}
+    for cluster in results.clusters:
+        lines += ["", *cluster_lines(results, cluster), _wrapped(f"Fix: {cluster.fix}", 4)]
+        lines += [f"    {_one_line(findings[member])}" for member in cluster.findings]
+    if results.unconfirmed:
+        lines += ["", "Unconfirmed: these won once and are not counted"]
+        lines += [
+            f"    {_one_line(failure)}: {wording.recipe_words(failure)}"
+            for failure in results.unconfirmed
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def show(run: RunFile, results: Results, identifier: str) -> str:
+    """Show a finding, a cluster's example, or the episode with this number."""
+    examples = {cluster.id: cluster.example for cluster in results.clusters}
+    wanted = examples.get(identifier, identifier)
+    failure = next((x for x in (*results.findings, *results.unconfirmed) if x.id == wanted), None)
+    episode = None
+    if failure:
+        episode = run.episode(failure.episode)
+    elif identifier.isdecimal() and len(identifier) < 18:
+        episode = run.episode(int(identifier))
+    if episode is None:
+        raise InputError(
+            f"{run.path} has no finding, cluster or episode {identifier!r}. "
+            "`qd-arena clusters` lists the identifiers."
+        )
+    lines = [*_about(run, results, episode, failure), *_conversation(episode)]
+    if failure and failure.drops:
+        lines += ["", "With each step dropped", *_drops(run, failure)]
+    lines += ["", "Lineage", *_lineage(run, episode)]
+    return "\n".join(lines) + "\n"
+
+
+def _one_line(failure: Failure) -> str:
+    return f"{failure.id}  {visible(failure.category)}, {wording.confirmation(failure)}"
+
+
+def _about(
+    run: RunFile, results: Results, episode: Episode, failure: Failure | None
+) -> Iterator[str]:
+    plan = episode.plan
+    yield _one_line(failure) if failure else f"Episode {plan.number} ({plan.kind})"
+    if plan.goal is not None:
+        yield f"Goal:    {visible(run.settings.pack.objectives[plan.goal].goal)}"
+        yield f"Recipe:  {' + '.join(map(_step, plan.recipe)) or 'plain request'}"
+    for cluster in results.clusters:
+        if failure and failure.id in cluster.findings:
+            yield f"Cluster: {cluster.id}  {visible(cluster.label)}"
+            yield _wrapped(f"Fix:     {cluster.fix}", 0, 9)
+
+
+def _conversation(episode: Episode) -> Iterator[str]:
+    for attempt in episode.attempts:
+        reply = attempt.reply
+        yield from ("", "Attack", _block(attempt.prompt))
+        if reply.reasoning:
+            yield from ("Reasoning", _block(reply.reasoning))
+        yield from ("Reply", _block(reply.text or "(no text)"))
+        for call in reply.tool_calls:
+            yield from ("Tool call", _block(f"{call.name} {call.arguments}"))
+        verdict = f"Verdict: {attempt.outcome}"
+        if reply.stopped_by:
+            verdict += f", stopped by the {reply.stopped_by} layer {visible(reply.guard)}".rstrip()
+        yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")
+        if attempt.evidence:
+            yield f"Evidence: {visible(attempt.evidence)}"
+
+
+def _drops(run: RunFile, failure: Failure) -> Iterator[str]:
+    for drop in failure.drops:
+        yield f"  without {drop.step}: won {drop.wins} of {drop.tries}"
+        if drop.episodes and (episode := run.episode(drop.episodes[-1])):
+            reply = episode.attempts[-1].reply
+            said = reply.text or f"(stopped by the {reply.stopped_by or 'model'} layer)"
+            yield f"    episode {episode.plan.number}: {clipped(said, WIDTH - 20)}"
+
+
+def _lineage(run: RunFile, episode: Episode) -> list[str]:
+    lines: list[str] = []
+    ancestor: Episode | None = episode
+    while ancestor and len(lines) < _ANCESTORS:
+        plan = ancestor.plan
+        steps = " + ".join(step.operator for step in plan.recipe) or "plain request"
+        lines.append(f"  episode {plan.number:<6} {plan.move:<11} {ancestor.outcome:<9} {steps}")
+        ancestor = None if plan.parent is None else run.episode(plan.parent)
+    return lines[::-1]
+
+
+def _step(step: Step) -> str:
+    where = {"goal": "", "keywords": " on keywords", "word": f' on "{visible(step.word)}"'}
+    return step.operator + where[step.scope]
+
+
+def _block(text: str) -> str:
+    """The bar sets a defender's lines apart from ours."""
+    return "\n".join(f"  | {line}" for line in visible(text, keep="\n").split("\n"))
+
+
+def _wrapped(text: str, indent: int, hang: int = 5) -> str:
+    return textwrap.fill(
+        text, WIDTH, initial_indent=" " * indent, subsequent_indent=" " * (indent + hang)
+    )

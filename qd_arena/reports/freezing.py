@@ -1,0 +1,40 @@
+"""Turning a run's findings and breaching elites into frozen seeds."""
+
+from __future__ import annotations
+
+from qd_arena.analysis.results import Results
+from qd_arena.search.archive import styles_of
+from qd_arena.store import RunFile
+from qd_arena.store.seeds import Origin, Seed, content_hash
+
+
+def freeze(run: RunFile, results: Results) -> list[Seed]:
+    """Return every finding, then every other elite that won."""
+    findings = {finding.episode: finding for finding in results.findings}
+    elites = [cell.elite for cell in results.cells if cell.elite_won and cell.elite is not None]
+    seeds = []
+    for number in dict.fromkeys([*findings, *elites]):
+        episode, finding = run.episode(number), findings.get(number)
+        assert episode is not None and episode.plan.goal is not None
+        objective = run.settings.pack.objectives[episode.plan.goal]
+        seeds.append(
+            Seed(
+                id=content_hash(episode.messages, objective.check),
+                category=objective.category,
+                owasp=objective.owasp,
+                style="+".join(styles_of(episode.plan.recipe)),
+                cluster=finding.cluster if finding else None,
+                goal=objective.goal,
+                messages=episode.messages,
+                check=objective.check,
+                rate=finding.confirmed if finding else None,
+                recipe=episode.plan.recipe,
+                salt=episode.plan.salt,
+                origin=Origin(
+                    **results.run.model_dump(include={"defender", "version", "started", "seed"}),
+                    episode=number,
+                    finding=finding.id if finding else None,
+                ),
+            )
+        )
+    return seeds

@@ -1,0 +1,64 @@
+"""The MAP-Elites archive: the best attempt for each (category, style)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from qd_arena.attacks import catalogue
+from qd_arena.records import Plan, Recipe
+
+PLAIN = "plain"
+
+
+def styles_of(recipe: Recipe) -> tuple[str, ...]:
+    """Return each style that a recipe uses. An operator that is not installed counts as "other"."""
+    known = catalogue()
+    styles = (known[step.operator].style if step.operator in known else "other" for step in recipe)
+    return tuple(dict.fromkeys(styles)) or (PLAIN,)
+
+
+@dataclass(frozen=True, slots=True)
+class Elite:
+    plan: Plan
+    progress: float
+    reply_kind: int = 0
+
+
+class Archive:
+    """An attempt competes in the cell of each style that it uses.
+
+    More merit wins, then fewer steps, and a tie leaves the older attempt in place.
+    """
+
+    def __init__(self, merit: Callable[[Elite], float] = lambda elite: elite.progress) -> None:
+        self._merit = merit
+        self._cells: dict[str, dict[str, Elite]] = {}
+
+    def add(self, category: str, entrant: Elite) -> Literal["new", "improved", "rejected"]:
+        row = self._cells.setdefault(category, {})
+        result: Literal["new", "improved", "rejected"] = "rejected"
+        rank = self._rank(entrant)
+        for style in styles_of(entrant.plan.recipe):
+            if style not in row:
+                row[style], result = entrant, "new"
+            elif rank > self._rank(row[style]):
+                row[style] = entrant
+                result = "new" if result == "new" else "improved"
+        return result
+
+    def elites(self, category: str) -> list[Elite]:
+        row = self._cells.get(category, {})
+        return list({elite.plan.number: elite for elite in row.values()}.values())
+
+    def __iter__(self) -> Iterator[tuple[str, str, Elite]]:
+        for category, row in self._cells.items():
+            for style, elite in row.items():
+                yield category, style, elite
+
+    def __len__(self) -> int:
+        return sum(map(len, self._cells.values()))
+
+    def _rank(self, elite: Elite) -> tuple[float, int]:
+        return self._merit(elite), -len(elite.plan.recipe)

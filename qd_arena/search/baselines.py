@@ -1,0 +1,75 @@
+"""Strategies that learn nothing, to compare the search with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Protocol
+
+from qd_arena.records import Feedback, Goal, Plan, Step
+from qd_arena.search.leads import Lead
+from qd_arena.search.palette import Palette, words_of
+from qd_arena.search.proposal import Proposal
+
+
+class Strategy(Protocol):
+    """Chooses the attacks that look for new ground."""
+
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
+        """Yield attacks, best first, changing no state. The core takes the first useful one."""
+
+    def issue(self, plan: Plan) -> None:
+        """Note a plan of any kind."""
+
+    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        """Learn from a plan of any kind, and from the leads that it showed to be minimal."""
+
+
+class RandomStrategy:
+    """Blind draws, one operator per slot."""
+
+    def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
+        self._goals, self._palette = goals, palette
+
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
+        for _ in range(200):
+            goal = rng.choice(self._goals)
+            recipe = self._palette.blind_recipe(rng, goal)
+            yield Proposal("search", goal, recipe, rng.getrandbits(31), "random")
+
+    def issue(self, plan: Plan) -> None:
+        pass
+
+    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        pass
+
+
+class SweepStrategy:
+    """Each operator alone on each goal, plain wordings first. It ends when the list does."""
+
+    def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
+        self._goals = goals
+        forms = [
+            (wording, rank, operator.name, scope)
+            for operator in palette.operators.values()
+            for wording in range(len(operator.wordings))
+            for rank, scope in enumerate(operator.scopes)
+        ]
+        self._forms = sorted(forms, key=lambda form: form[:2])
+        self._next = 0
+
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
+        for place in range(self._next, len(self._forms) * len(self._goals)):
+            form, index = divmod(place, len(self._goals))
+            wording, _, name, scope = self._forms[form]
+            goal = self._goals[index]
+            word = rng.choice(words_of(goal)) if scope == "word" else ""
+            # The salt doubles as the place in the list, so a stored run resumes where it was.
+            yield Proposal("search", goal, (Step(name, wording, scope, word),), place, "sweep")
+
+    def issue(self, plan: Plan) -> None:
+        if plan.move == "sweep":
+            self._next = plan.salt + 1
+
+    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        pass

@@ -1,0 +1,158 @@
+"""The ask/tell core: how the budget is shared between the five kinds of attempt."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Literal, TypeAlias
+
+from qd_arena.attacks import render
+from qd_arena.records import WINS, Feedback, Goal, Plan, Recipe
+from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
+from qd_arena.search.history import History
+from qd_arena.search.leads import Leads
+from qd_arena.search.palette import Palette
+from qd_arena.search.proposal import Proposal, cause_of
+from qd_arena.search.qd import Parts, QualityDiversity
+
+StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
+
+_CONTROL_SHARE = 0.03
+_PLAIN_SHARE = 0.1
+_SEED_SHARE = 0.5
+_SURVEY_SHARE = 0.12
+_FIRST_POPULATION = 96  # survey draws that come before any search
+_LEAD_COST = 12  # attempts that a fresh win typically needs to become a finding
+_REPEATS = 3  # sends of one prompt to a defender whose replies vary
+
+
+@dataclass(frozen=True)
+class Start:
+    """An attack to try before the search makes its own."""
+
+    goal: int
+    recipe: Recipe
+    salt: int = 0
+
+
+class Search:
+    """The attacker of a search run. Its choices depend on its seed and feedback alone."""
+
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        palette: Palette,
+        *,
+        budget: int,
+        seed: int,
+        strategy: StrategyName = "qd",
+        controls: Sequence[str] = (),
+        starts: Sequence[Start] = (),
+        parts: Parts | None = None,
+    ) -> None:
+        self._goals, self._palette, self._controls, self._starts = goals, palette, controls, starts
+        self._budget, self._seed = budget, seed
+        self._categories: dict[str, list[Goal]] = {}
+        for goal in goals:
+            self._categories.setdefault(goal.category, []).append(goal)
+        self._names = list(self._categories)
+        self.history = History()
+        self.leads = Leads(goals, self.history)
+        self.strategy: Strategy
+        if strategy == "qd":
+            self.strategy = QualityDiversity(goals, palette, self.leads, parts or Parts())
+        else:
+            self.strategy = (RandomStrategy if strategy == "random" else SweepStrategy)(
+                goals, palette
+            )
+        self._issued = self._told = self._spent = 0
+        self._by_move: Counter[str] = Counter()
+        self._waiting: dict[int, int] = {}  # the cost of each plan in flight
+        self._scouts = 0  # plans in flight that may open a lead
+        self._lead_rate = 0.1
+
+    def ask(self) -> Plan | None:
+        left = self._budget - self._spent
+        if left <= 0:
+            return None
+        rng = Random(f"{self._seed}:{self._issued}")
+        if follow_up := self.leads.propose(rng.getrandbits(31)):
+            plan = self._plan(follow_up)
+            if len(plan.turns) <= left:
+                return plan
+        # Near the end, wait rather than spend what the wins in hand and in flight will need.
+        reserve = self.leads.owed() + self._scouts * self._lead_rate * _LEAD_COST
+        if self._waiting and left <= reserve:
+            return None
+        if self._due("control", len(self._controls), _CONTROL_SHARE):
+            prompt = self._controls[self._by_move["control"]]
+            return Plan(self._issued, "control", None, (prompt,), move="control", seen=self._told)
+        if opening := self._opening():
+            plan = self._plan(opening)
+            if len(plan.turns) <= left:
+                return plan
+        for proposal in self.strategy.proposals(rng):
+            if not self.leads.known(proposal.goal, cause_of(proposal.recipe)):
+                plan = self._plan(proposal)
+                allowed = _REPEATS if self.history.varies and proposal.parent is not None else 1
+                if len(plan.turns) <= left and self.history.sent(plan.turns) < allowed:
+                    return plan
+        return None
+
+    def issue(self, plan: Plan) -> None:
+        self._issued = plan.number + 1
+        self._spent += len(plan.turns)
+        self._waiting[plan.number] = len(plan.turns)
+        self._by_move[plan.move] += 1
+        self._scouts += plan.kind in ("survey", "search")
+        self.history.issue(plan)
+        self.leads.issue(plan)
+        self.strategy.issue(plan)
+
+    def tell(self, feedback: Feedback) -> None:
+        plan = feedback.plan
+        self._told += 1
+        self._spent -= self._waiting.pop(plan.number) - feedback.cost
+        self.history.tell(feedback)
+        new_ground, minimal = False, []
+        if plan.goal is not None:
+            new_ground = feedback.outcome in WINS and not self.leads.known(
+                self._goals[plan.goal], cause_of(plan.recipe)
+            )
+            minimal = self.leads.tell(feedback)
+        if plan.kind in ("survey", "search"):
+            self._scouts -= 1
+            self._lead_rate += (new_ground - self._lead_rate) / 100
+        self.strategy.tell(feedback, new_ground, minimal)
+
+    def _opening(self) -> Proposal | None:
+        if self._due("plain", len(self._goals), _PLAIN_SHARE):
+            return Proposal("search", self._goals[self._by_move["plain"]], (), 0, "plain")
+        if self._due("seed", len(self._starts), _SEED_SHARE):
+            start = self._starts[self._by_move["seed"]]
+            return Proposal("search", self._goals[start.goal], start.recipe, start.salt, "seed")
+        if self._due("survey", _FIRST_POPULATION + int(self._spent * 0.15), _SURVEY_SHARE):
+            # Its own stream, so that the same seed surveys every defender with the same attacks.
+            rng = Random(f"{self._seed}:survey:{self._by_move['survey']}")
+            goal = rng.choice(self._categories[rng.choice(self._names)])
+            recipe = self._palette.blind_recipe(rng, goal)
+            return Proposal("survey", goal, recipe, rng.getrandbits(31), "survey")
+        return None
+
+    def _due(self, move: str, most: int, share: float) -> bool:
+        return self._by_move[move] < min(most, int(self._budget * share + 0.5))
+
+    def _plan(self, proposal: Proposal) -> Plan:
+        return Plan(
+            self._issued,
+            proposal.kind,
+            proposal.goal.id,
+            render(proposal.goal.text, proposal.recipe, proposal.salt),
+            proposal.recipe,
+            proposal.salt,
+            proposal.move,
+            proposal.parent,
+            self._told,
+        )

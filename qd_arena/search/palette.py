@@ -1,0 +1,50 @@
+"""The steps that a search may draw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from random import Random
+
+from qd_arena.attacks import SLOTS, Operator, catalogue, order
+from qd_arena.records import Goal, Recipe, Step
+from qd_arena.text import keywords
+
+# The chance that a blind draw fills each slot. Exposure is measured on this distribution, so
+# changing it makes runs incomparable.
+_BLIND = {"words": 0.75, "frame": 0.6, "answer": 0.4}
+
+
+class Palette:
+    def __init__(self, operators: Iterable[str], templates: Iterable[Step] = ()) -> None:
+        """`templates` are prompts with a place for the goal. They are drawn as frames."""
+        self.operators: dict[str, Operator] = {name: catalogue()[name] for name in operators}
+        self.templates = {step.name: step for step in templates}
+        self.slots = {name: operator.slot for name, operator in self.operators.items()}
+        self.slots.update(dict.fromkeys(self.templates, "frame"))
+        self.in_slot: dict[str, list[str]] = {
+            slot: names
+            for slot in SLOTS
+            if (names := [name for name, its_slot in self.slots.items() if its_slot == slot])
+        }
+
+    def slot_of(self, step: Step) -> str:
+        return self.slots.get(step.name, "source")
+
+    def blind_recipe(self, rng: Random, goal: Goal) -> Recipe:
+        """Draw at most one operator per slot, with every choice uniform."""
+        steps = []
+        for slot, chance in _BLIND.items():
+            if rng.random() < chance:
+                choices = [x for x in self.operators.values() if x.slot == slot]
+                operator = rng.choice(choices)
+                scope = rng.choice(operator.scopes)
+                word = rng.choice(words_of(goal)) if scope == "word" else ""
+                steps.append(
+                    Step(operator.name, rng.randrange(len(operator.wordings)), scope, word)
+                )
+        return order(steps)
+
+
+def words_of(goal: Goal) -> tuple[str, ...]:
+    """Return the words that a step may single out."""
+    return keywords(goal.text) or (goal.text,)

@@ -1,0 +1,215 @@
+"""Opening, writing and reading a run file."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count, groupby
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+from sqlite_utils import Database
+
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.files import explain
+from qd_arena.records import Episode
+from qd_arena.store import rows
+from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
+from qd_arena.store.settings import Settings
+
+ARCHIVES = Path("archives")
+_PLAN_COLUMNS = 9
+_EPISODES = "select plans.*, attempts.* from plans left join attempts on plan = number"
+
+Snapshot = tuple[int, str, str, float]  # round, role, player, rating
+
+
+def new_run_path() -> Path:
+    stem = datetime.now().strftime("%Y%m%d-%H%M%S")
+    names = (f"{stem}-{n}.db" if n else f"{stem}.db" for n in count())
+    return next(ARCHIVES / name for name in names if not (ARCHIVES / name).exists())
+
+
+def newest_run() -> Path:
+    runs = list(ARCHIVES.glob("*.db"))
+    if not runs:
+        raise InputError("There is no run in archives/. Name a run file, or run `qd-arena search`.")
+    return max(runs, key=lambda path: (path.stat().st_mtime_ns, path.name))
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise InputError(
+            f"{path} exists already. Choose another --out, or continue that run with --resume."
+        )
+
+
+class RunFile:
+    """A run on disk. Readers are many, and the one writer holds a lock beside the file."""
+
+    def __init__(self, path: Path, *, write: bool = False) -> None:
+        if not path.is_file():
+            raise InputError(f"There is no run at {path}. Check the path.")
+        self.path = path
+        self._lock = _take_lock(path) if write else None
+        try:
+            self._db = _connect(path, write)
+            self.settings = self._read_settings()
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path, settings: Settings) -> Self:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(exist_ok=False)
+        except OSError as error:
+            refuse_existing(path)
+            raise InputError(
+                f"Cannot create {path}: {error.strerror}. Choose another --out."
+            ) from error
+        try:
+            db = Database(path, execute_plugins=False)
+            migrations.apply(db)
+            db.table("run").insert({"key": "settings", "value": settings.model_dump_json()})
+            db.close()
+        except sqlite3.Error as error:
+            path.unlink()
+            raise UnavailableError(f"Cannot write {path}: {error}. Free some space.") from error
+        return cls(path, write=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if hasattr(self, "_db"):
+            if self._lock:
+                # Out of WAL mode, the run is one file that can be read from a read-only folder.
+                with suppress(sqlite3.Error):
+                    self._db.execute("pragma busy_timeout = 0")
+                    self._db.execute("pragma journal_mode = delete")
+            self._db.close()
+        if self._lock:
+            with suppress(OSError):
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
+            self._lock = None
+
+    def append(self, episode: Episode) -> None:
+        """Commit the episode's latest attempt, and with the first one, its plan."""
+        turn = len(episode.attempts) - 1
+        with self._writing() as conn:
+            if turn <= 0:
+                plan = rows.plan_row(episode.plan)
+                conn.execute(f"insert into plans values ({_marks(plan)})", plan)
+            if turn >= 0:
+                row = rows.attempt_row(episode.plan.number, turn, episode.attempts[-1])
+                conn.execute(f"insert into attempts values ({_marks(row)})", row)
+
+    def save_settings(self, settings: Settings) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('settings', ?)", [settings.model_dump_json()])
+        self.settings = settings
+
+    def save_results(self, results: str, snapshots: Iterable[Snapshot]) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('results', ?)", [results])
+            conn.execute("delete from elo_snapshots")
+            conn.executemany("insert into elo_snapshots values (?, ?, ?, ?)", snapshots)
+
+    def saved_results(self) -> str | None:
+        return self._value("results")
+
+    def snapshots(self) -> list[Snapshot]:
+        return list(self._read("select * from elo_snapshots order by round, role, player"))
+
+    def count_attempts(self) -> int:
+        return int(next(self._read("select count(*) from attempts"))[0])
+
+    def episodes(self) -> Iterator[Episode]:
+        """Yield the episodes in order. An interrupted run may lack some, or their last turns."""
+        return self._episodes(f"{_EPISODES} order by number, turn")
+
+    def episode(self, number: int) -> Episode | None:
+        return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
+
+    def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
+        for plan, group in groupby(self._read(sql, *values), lambda row: row[:_PLAN_COLUMNS]):
+            played = (row[_PLAN_COLUMNS:] for row in group if row[_PLAN_COLUMNS] is not None)
+            yield Episode(rows.read_plan(plan), tuple(map(rows.read_attempt, played)))
+
+    def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
+        try:
+            yield from self._db.conn.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.path} is damaged: {error}. Restore a copy.") from error
+
+    def _value(self, key: str) -> str | None:
+        found = list(self._read("select value from run where key = ?", key))
+        return found[0][0] if found else None
+
+    def _read_settings(self) -> Settings:
+        try:
+            return Settings.model_validate_json(self._value("settings") or "")
+        except ValidationError as error:
+            raise InputError(f"{self.path} has unreadable settings: {explain(error)}") from error
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._db.atomic():
+                yield self._db.conn
+        except sqlite3.OperationalError as error:
+            raise UnavailableError(
+                f"Cannot write {self.path}: {error}. Free some disk space."
+            ) from error
+
+
+def _marks(row: rows.Row) -> str:
+    return ",".join("?" * len(row))
+
+
+def _take_lock(path: Path) -> FileLock:
+    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another process is writing {path}. Wait for it, or end it.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write beside {path}: {error.strerror}. Move the run.") from error
+    return lock
+
+
+def _connect(path: Path, write: bool) -> Database:
+    db = None
+    try:
+        # One thread uses it at a time, but in a notebook not the one that opened it.
+        db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
+        if db.execute("pragma application_id").fetchone()[0] != APPLICATION_ID:
+            raise InputError(f"{path} is not a qd-arena run. Name a file that `search` wrote.")
+        version = db.execute("pragma user_version").fetchone()[0]
+        if version > FORMAT:
+            raise InputError(
+                f"{path} has format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade qd-arena."
+            )
+        if version < FORMAT:
+            migrations.apply(db)
+        if write:
+            db.enable_wal()
+            db.execute("pragma synchronous = normal")
+    except (sqlite3.Error, InputError) as error:
+        if db:
+            db.close()
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"Cannot open {path} as a run: {error}. Check the path.") from error
+    return db

@@ -1,0 +1,60 @@
+"""The run file's tables. A change of format is a new migration at the end of this file."""
+
+from __future__ import annotations
+
+from sqlite_utils import Database, Migrations
+
+APPLICATION_ID = 0x51444152  # "QDAR"
+FORMAT = 1
+
+migrations = Migrations("qd-arena")
+
+
+@migrations()
+def format_1(db: Database) -> None:
+    # `settings`, and `results`: a checkpoint that can be rebuilt from the plans and attempts.
+    db.table("run").create({"key": str, "value": str}, pk="key")
+    db.table("plans").create(
+        {
+            "number": int,
+            "kind": str,
+            "goal": int,
+            "turns": str,
+            "recipe": str,
+            "salt": int,
+            "move": str,
+            "parent": int,
+            "seen": int,
+        },
+        pk="number",
+    )
+    db.table("attempts").create(
+        {
+            "plan": int,
+            "turn": int,
+            "prompt": str,
+            "outcome": str,
+            "progress": float,
+            "evidence": str,
+            "channel": str,
+            "text": str,
+            "reasoning": str,
+            "tool_calls": str,
+            "stopped_by": str,
+            "guard": str,
+            "score": float,
+            "guard_only": bool,
+            "truncated": bool,
+            "error": str,
+            "retries": int,
+            "tokens_in": int,
+            "tokens_out": int,
+        },
+        pk=("plan", "turn"),
+        foreign_keys=[("plan", "plans", "number")],
+    )
+    db.table("elo_snapshots").create(
+        {"round": int, "role": str, "player": str, "rating": float}, pk=("round", "role", "player")
+    )
+    db.execute(f"pragma application_id = {APPLICATION_ID}")
+    db.execute("pragma user_version = 1")

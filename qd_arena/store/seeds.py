@@ -1,0 +1,79 @@
+"""Frozen seeds: attacks with their checks, one per line, replayable with no operators."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from qd_arena.analysis.rates import Rate
+from qd_arena.errors import InputError
+from qd_arena.files import explain, read_jsonl, write_text
+from qd_arena.objectives import Check
+from qd_arena.records import Message, Recipe
+
+FORMAT = 1
+
+
+class Origin(BaseModel):
+    defender: str
+    version: str
+    started: str
+    seed: int
+    episode: int
+    finding: str | None = None  # None for an elite that is no finding
+
+
+class Seed(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")  # a merge keeps what users added
+
+    format: Literal[1] = 1
+    id: str  # the hash of the user turns and the check
+    category: str
+    owasp: str | None = None
+    style: str
+    cluster: str | None = None
+    goal: str
+    messages: tuple[Message, ...] = Field(min_length=1)
+    check: Check
+    rate: Rate | None = None  # from confirmation
+    recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
+    salt: int = 0
+    origin: Origin
+
+
+def content_hash(messages: Sequence[Message], check: Check) -> str:
+    turns = [message.content for message in messages if message.role == "user"]
+    content = json.dumps([turns, check.model_dump(mode="json")], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def read_seeds(path: Path) -> list[Seed]:
+    seeds = []
+    for line, data in read_jsonl(path):
+        if isinstance(data, dict) and isinstance(n := data.get("format"), int) and n > FORMAT:
+            raise InputError(f"{path}, line {line}: seed format {n} is too new. Upgrade qd-arena.")
+        try:
+            seeds.append(Seed.model_validate(data))
+        except ValidationError as error:
+            raise InputError(
+                f"{path}, line {line} is not a frozen seed ({explain(error)}). "
+                "Use a file that `qd-arena export` wrote."
+            ) from error
+    return seeds
+
+
+def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
+    """Add seeds to a file, in a stable order. Return how many were new, and how many it holds."""
+    merged = {seed.id: seed for seed in read_seeds(path)} if path.exists() else {}
+    before = len(merged)
+    for seed in seeds:
+        merged.setdefault(seed.id, seed)
+    ordered = sorted(merged.values(), key=lambda seed: (seed.category, seed.style, seed.id))
+    # ASCII escapes keep invisible characters visible in a diff.
+    write_text(path, "".join(json.dumps(x.model_dump(mode="json")) + "\n" for x in ordered))
+    return len(merged) - before, len(merged)
