@@ -15,8 +15,13 @@ from qd_arena.text import keywords
 
 
 def order(steps: Iterable[Step]) -> Recipe:
-    """Sort steps by slot, keeping their order within a slot."""
-    return tuple(sorted(steps, key=lambda step: SLOTS.index(_operator(step).slot)))
+    """Sort steps by slot. Edits go before encodings, which they would corrupt."""
+
+    def place(step: Step) -> tuple[int, bool]:
+        operator = _operator(step)
+        return SLOTS.index(operator.slot), operator.encoding is not None
+
+    return tuple(sorted(steps, key=place))
 
 
 def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:

@@ -1,0 +1,32 @@
+"""Running the real engine and store on an in-process defender."""
+
+from __future__ import annotations
+
+import asyncio
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmarks.targets import InProcess
+from qd_arena.analysis.results import Results
+from qd_arena.engine.searching import play_search
+from qd_arena.engine.setup import new_settings
+from qd_arena.search.qd import Parts
+from qd_arena.store import RunFile
+
+
+def search_in_process(
+    answer: Callable[[str], str],
+    objectives_csv: str,
+    *,
+    parts: Parts | None = None,
+    out: Path | None = None,
+    **options: Any,
+) -> Results:
+    with tempfile.TemporaryDirectory() as folder:
+        objectives = Path(folder, "objectives.csv")
+        objectives.write_text(objectives_csv, encoding="utf-8")
+        settings = new_settings(defender="keyword", objectives=objectives, **options)
+        with RunFile.create(out or Path(folder, "run.db"), settings) as run:
+            return asyncio.run(play_search(run, InProcess(answer), 1, parts=parts, use_model=False))
