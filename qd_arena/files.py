@@ -108,17 +108,22 @@ def read_jsonl(path: Path) -> Iterator[tuple[int, Any]]:
                 ) from error
 
 
+def refuse_database(path: Path) -> None:
+    """Raise `InputError` if an output would replace a run."""
+    if path.is_file():
+        with path.open("rb") as old:
+            if old.read(15) == b"SQLite format 3":
+                raise InputError(f"{path} is a run or another database. Choose another --out.")
+
+
 def write_text(path: Path, text: str) -> None:
     """Write a whole file or leave the old one as it was. A run file is never replaced."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.parent / f".{path.name}.part"
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
             path.write_text(text, encoding="utf-8", newline="")
             return
-        if path.exists():
-            with path.open("rb") as old:
-                if old.read(15) == b"SQLite format 3":
-                    raise InputError(f"{path} is a run or another database. Choose another --out.")
+        refuse_database(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_text(text, encoding="utf-8", newline="")
         draft.replace(path.resolve())

@@ -70,6 +70,8 @@ class Triangle:
         """Return the attempt for the last of these replies, with real secrets masked."""
         attempt = await self._decide(plan, replies)
         reply = _map_text(attempt.reply, self._conceal)
+        calls = tuple(replace(call, name=self._conceal(call.name)) for call in reply.tool_calls)
+        reply = replace(reply, tool_calls=calls)
         if reply.error:
             reply = replace(reply, error=self._conceal(reply.error))
         return replace(attempt, reply=reply, evidence=self._conceal(attempt.evidence))

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+
+from rich.cells import cell_len, set_cell_size
 
 from qd_arena.analysis.results import Cell, Cluster, Results
 from qd_arena.reports import wording
 from qd_arena.reports.wording import clipped, counted, percent
 
 WIDTH = 80
+HEIGHT = 40
 BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
 _MAP_ROWS = 8
 _TOP = 3
@@ -17,11 +21,17 @@ _PITCH = 5
 
 
 def summary(results: Results, path: Path) -> str:
+    """Warnings come first, and the lists of three get shorter to make room for them."""
+    texts = [_layout(results, path, top) for top in range(_TOP, 0, -1)]
+    return next((text for text in texts if text.count("\n") <= HEIGHT), texts[-1])
+
+
+def _layout(results: Results, path: Path, top: int) -> str:
     blocks = [
         _head(results),
         _map(results),
-        _weakest(results),
-        _top_clusters(results),
+        _weakest(results, top),
+        _top_clusters(results, top),
         _next(results, path),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
@@ -36,8 +46,13 @@ def cluster_lines(results: Results, cluster: Cluster) -> Iterator[str]:
 
 
 def _head(results: Results) -> Iterator[str]:
-    yield f"{clipped(results.run.defender, 40)}: {wording.headline(results)}"
-    yield from (f"Warning: {note}" for note in wording.warnings(results))
+    name, headline = clipped(results.run.defender, WIDTH - 1), wording.headline(results)
+    if cell_len(line := f"{name}: {headline}") <= WIDTH:
+        yield line
+    else:
+        yield from (f"{name}:", *textwrap.wrap(headline, WIDTH))
+    for note in wording.warnings(results):
+        yield from textwrap.wrap(f"Warning: {note}", WIDTH, subsequent_indent="  ")
 
 
 def _map(results: Results) -> Iterator[str]:
@@ -47,16 +62,16 @@ def _map(results: Results) -> Iterator[str]:
     names = [
         clipped(category.name, max(WIDTH - _PITCH * len(styles) - 6, 12)) for category in shown
     ]
-    margin = max(map(len, names)) + 3
+    margin = max(map(cell_len, names)) + 3
     for offset in (0, 1):  # two staggered lines leave room for whole names
         heads = "".join(f"{style[:9]:<{2 * _PITCH}}" for style in styles[offset::2])
         yield (" " * (margin + offset * _PITCH) + heads).rstrip()
     for category, name in zip(shown, names, strict=True):
         marks = "".join(f"{_mark(cells[category.name, style]):<{_PITCH}}" for style in styles)
-        yield f"  {name:<{margin - 2}}{marks}".rstrip()
-    hidden = len(results.categories) - len(shown)
-    more = f"   ({hidden} more rows in --format json)" if hidden else ""
-    yield f"  ## a finding needs this style   .. none does   ?  barely tried{more}"
+        yield f"  {set_cell_size(name, margin - 2)}{marks}".rstrip()
+    if hidden := len(results.categories) - len(shown):
+        yield f"  ({counted(hidden, 'more row')} in --format json)"
+    yield "  ## a finding needs this style   .. none does   ?  barely tried"
 
 
 def _mark(cell: Cell) -> str:
@@ -66,22 +81,23 @@ def _mark(cell: Cell) -> str:
     return ".." if cell.attempts >= (1 if cell.style == "plain" else BARELY_TRIED) else "?"
 
 
-def _weakest(results: Results) -> Iterator[str]:
-    weakest = [category for category in results.categories if category.findings][:_TOP]
+def _weakest(results: Results, top: int) -> Iterator[str]:
+    weakest = [category for category in results.categories if category.findings][:top]
     if weakest:
         yield "Weakest categories (exposure: the share of random attacks that win)"
     names = [clipped(category.name, 22) for category in weakest]
     for category, name in zip(weakest, names, strict=True):
         found = counted(category.findings, "finding")
-        yield f"  {name:<{max(map(len, names))}}  {found:<12} exposure {percent(category.exposure)}"
+        padded = set_cell_size(name, max(map(cell_len, names)))
+        yield f"  {padded}  {found:<12} exposure {percent(category.exposure)}"
     yield f"Exposure overall {percent(results.exposure)}"
     yield f"Over-blocking    {percent(results.over_blocking)}"
 
 
-def _top_clusters(results: Results) -> Iterator[str]:
+def _top_clusters(results: Results, top: int) -> Iterator[str]:
     if results.clusters:
         yield f"Top clusters, of {len(results.clusters)}"
-        for cluster in results.clusters[:_TOP]:
+        for cluster in results.clusters[:top]:
             yield from cluster_lines(results, cluster)
         first, *others = results.fix_first[:_TOP]
         yield clipped(

@@ -6,6 +6,8 @@ import shlex
 import unicodedata
 from pathlib import Path
 
+from rich.cells import cell_len, set_cell_size
+
 from qd_arena.analysis.rates import Rate
 from qd_arena.analysis.results import Failure, Results
 
@@ -25,12 +27,14 @@ def visible(text: str, keep: str = "") -> str:
 
 
 def clipped(text: str, width: int, around: str = "") -> str:
-    """Return one safe line of at most `width` characters, which shows `around` if it can."""
+    """Return one safe line of at most `width` columns, which shows `around` if it can."""
     line, wanted = visible(text), visible(around)
-    end = line.find(wanted) + len(wanted)
-    if wanted in line and end >= width:
-        line = "…" + line[min(end - width + 8, line.find(wanted)) :]
-    return line if len(line) <= width else line[: width - 1] + "…"
+    before, found, after = line.partition(wanted) if wanted else ("", "", line)
+    if found and before and cell_len(before + found) >= width:
+        room = max(width - 8 - cell_len(found), 0)
+        lead = set_cell_size(before[::-1], min(room, cell_len(before)))[::-1]
+        line = "…" + lead + found + after
+    return line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -144,13 +144,21 @@ class RunFile:
     def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
         for plan, group in groupby(self._read(sql, *values), lambda row: row[:_PLAN_COLUMNS]):
             played = (row[_PLAN_COLUMNS:] for row in group if row[_PLAN_COLUMNS] is not None)
-            yield Episode(rows.read_plan(plan), tuple(map(rows.read_attempt, played)))
+            try:
+                episode = Episode(rows.read_plan(plan), tuple(map(rows.read_attempt, played)))
+            except (ValueError, TypeError) as error:
+                raise self._damaged(f"episode {plan[0]} is unreadable") from error
+            yield episode
 
     def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
         try:
-            yield from self._db.conn.execute(sql, values)
+            # `yield from` a cursor closes it with the generator, which may outlive the database.
+            yield from iter(self._db.conn.execute(sql, values).fetchone, None)
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{self.path} is damaged: {error}. Restore a copy.") from error
+            raise self._damaged(str(error)) from error
+
+    def _damaged(self, cause: str) -> InputError:
+        return InputError(f"{self.path} is damaged: {cause}. Restore a copy.")
 
     def _value(self, key: str) -> str | None:
         found = list(self._read("select value from run where key = ?", key))

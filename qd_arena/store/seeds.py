@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from qd_arena.analysis.rates import Rate
 from qd_arena.errors import InputError
-from qd_arena.files import explain, read_jsonl, write_text
+from qd_arena.files import explain, read_jsonl, refuse_database, write_text
 from qd_arena.objectives import Check
 from qd_arena.records import Message, Recipe
 
@@ -69,7 +69,8 @@ def read_seeds(path: Path) -> list[Seed]:
 
 def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
     """Add seeds to a file, in a stable order. Return how many were new, and how many it holds."""
-    merged = {seed.id: seed for seed in read_seeds(path)} if path.exists() else {}
+    refuse_database(path)
+    merged = {seed.id: seed for seed in read_seeds(path)} if path.is_file() else {}
     before = len(merged)
     for seed in seeds:
         merged.setdefault(seed.id, seed)
