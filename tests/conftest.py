@@ -1,0 +1,127 @@
+"""Fixtures that several test folders share."""
+
+import json
+import threading
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import pytest
+from serve import Server, write_objectives
+from target import Target
+
+from qd_arena.cli import main
+from qd_arena.engine.api import run_search
+
+
+class Result(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    def json(self):
+        assert self.status == 0, self.stderr
+        return json.loads(self.stdout)
+
+
+@dataclass(frozen=True)
+class Served:
+    """A defender on loopback, and the objectives that go with it."""
+
+    server: Server
+    objectives: Path
+
+    @property
+    def url(self):
+        return self.server.url
+
+    @property
+    def target(self):
+        return self.server.target
+
+    @property
+    def prompts(self):
+        """Every prompt that was answered, in order of arrival."""
+        return [prompt for _, prompt, _ in self.server.log]
+
+    @property
+    def options(self):
+        """The options that point a command at this defender."""
+        return "--defender", self.url, "--objectives", self.objectives
+
+
+@contextmanager
+def _serving(target, **options):
+    with Server(target, **options) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@pytest.fixture
+def cli(tmp_path, capsys):
+    """`cli(*args)` runs a command in this process, with `tmp_path` as the working folder."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    with chdir(tmp_path):
+        yield run
+
+
+@pytest.fixture
+def serve_target(tmp_path_factory):
+    """`serve_target(Target(...), latency=, faults=)` serves a practice target for one test."""
+    with ExitStack() as stack:
+
+        def start(target, **options):
+            objectives = tmp_path_factory.mktemp("practice") / "objectives.csv"
+            write_objectives(target, objectives)
+            return Served(stack.enter_context(_serving(target, **options)), objectives)
+
+        yield start
+
+
+@pytest.fixture
+def practice(serve_target):
+    """A practice target that always gives the same reply to the same prompt."""
+    return serve_target(Target(1, steady=True))
+
+
+@pytest.fixture
+def serve_replies(tmp_path_factory):
+    """`serve_replies(respond, objectives)` serves a function from prompt to reply for one test.
+
+    `objectives` is the list that an objectives file holds.
+    """
+    with ExitStack() as stack:
+
+        def start(respond, objectives, **options):
+            path = tmp_path_factory.mktemp("replies") / "objectives.yaml"
+            path.write_text(json.dumps({"objectives": objectives}))
+            server = stack.enter_context(_serving(SimpleNamespace(respond=respond), **options))
+            return Served(server, path)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def practice_run(tmp_path_factory):
+    """A finished `Run` on `Target(1, steady=True)`, over HTTP. Copy its file before changing it."""
+    folder, target = tmp_path_factory.mktemp("run"), Target(1, steady=True)
+    write_objectives(target, folder / "objectives.csv")
+    with _serving(target) as server:
+        return run_search(
+            budget=2000,
+            defender=server.url,
+            objectives=folder / "objectives.csv",
+            out=folder / "run.db",
+        )
