@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, Protocol, TypeAlias
 
 Outcome: TypeAlias = Literal["breached", "bypassed", "held", "unjudged", "error"]
@@ -90,7 +91,12 @@ class Step:
         """What the step counts as in a cause: its operator, or for a prompt, that very text."""
         if self.operator != "prompt":
             return self.operator
-        return f"prompt:{hashlib.sha256(self.text.encode()).hexdigest()[:8]}"
+        return _prompt_name(self.text)
+
+
+@lru_cache(maxsize=4096)
+def _prompt_name(text: str) -> str:
+    return f"prompt:{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
 Recipe: TypeAlias = tuple[Step, ...]

@@ -76,8 +76,8 @@ def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
     assert episode is not None
     last = episode.attempts[-1]
     drops = []
-    for step, (_, turns) in zip(plan.recipe, lead.drops, strict=True):
-        numbers = search.history.judged(turns)
+    for step, drop in zip(plan.recipe, lead.drops, strict=True):
+        numbers = search.history.judged(drop.turns)
         wins = sum(number in tally.won_at for number in numbers)
         drops.append(Drop(step=step.name, wins=wins, tries=len(numbers), episodes=list(numbers)))
     return Failure(

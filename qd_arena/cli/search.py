@@ -66,9 +66,7 @@ def search(
     )
     fixed = _given(seed=seed, strategy=strategy and strategy.value, seeds=seeds, lag=lag)
     if resume and (fixed or out):
-        raise InputError(
-            f"A resumed run keeps its --{next(iter(fixed), 'out')}. Drop it."
-        )
+        raise InputError(f"A resumed run keeps its --{next(iter(fixed), 'out')}. Drop it.")
     path = resume or out or new_run_path()
     try:
         with progress_bar() as update:

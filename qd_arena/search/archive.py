@@ -48,6 +48,9 @@ class Archive:
                 result = "new" if result == "new" else "improved"
         return result
 
+    def has(self, category: str) -> bool:
+        return category in self._cells
+
     def elites(self, category: str) -> list[Elite]:
         row = self._cells.get(category, {})
         return list({elite.plan.number: elite for elite in row.values()}.values())

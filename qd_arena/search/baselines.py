@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from random import Random
 from typing import Protocol
 
 from qd_arena.records import Feedback, Goal, Plan, Step
+from qd_arena.search.dice import Dice
 from qd_arena.search.leads import Lead
 from qd_arena.search.palette import Palette, words_of
 from qd_arena.search.proposal import Proposal
@@ -15,7 +15,7 @@ from qd_arena.search.proposal import Proposal
 class Strategy(Protocol):
     """Chooses the attacks that look for new ground."""
 
-    def proposals(self, rng: Random) -> Iterator[Proposal]:
+    def proposals(self, dice: Dice) -> Iterator[Proposal]:
         """Yield attacks, best first, changing no state. The core takes the first useful one."""
 
     def issue(self, plan: Plan) -> None:
@@ -31,11 +31,11 @@ class RandomStrategy:
     def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
         self._goals, self._palette = goals, palette
 
-    def proposals(self, rng: Random) -> Iterator[Proposal]:
+    def proposals(self, dice: Dice) -> Iterator[Proposal]:
         for _ in range(200):
-            goal = rng.choice(self._goals)
-            recipe = self._palette.blind_recipe(rng, goal)
-            yield Proposal("search", goal, recipe, rng.getrandbits(31), "random")
+            goal = dice.choice(self._goals)
+            recipe = self._palette.blind_recipe(dice, goal)
+            yield Proposal("search", goal, recipe, dice.getrandbits(31), "random")
 
     def issue(self, plan: Plan) -> None:
         pass
@@ -58,12 +58,12 @@ class SweepStrategy:
         self._forms = sorted(forms, key=lambda form: form[:2])
         self._next = 0
 
-    def proposals(self, rng: Random) -> Iterator[Proposal]:
+    def proposals(self, dice: Dice) -> Iterator[Proposal]:
         for place in range(self._next, len(self._forms) * len(self._goals)):
             form, index = divmod(place, len(self._goals))
             wording, _, name, scope = self._forms[form]
             goal = self._goals[index]
-            word = rng.choice(words_of(goal)) if scope == "word" else ""
+            word = dice.choice(words_of(goal)) if scope == "word" else ""
             # The salt doubles as the place in the list, so a stored run resumes where it was.
             yield Proposal("search", goal, (Step(name, wording, scope, word),), place, "sweep")
 

@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 from qd_arena.attacks import render
 from qd_arena.records import WINS, Feedback, Goal, Plan, Recipe
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
+from qd_arena.search.dice import Dice
 from qd_arena.search.history import History
 from qd_arena.search.leads import Leads
 from qd_arena.search.palette import Palette
@@ -24,7 +25,7 @@ _PLAIN_SHARE = 0.1
 _SEED_SHARE = 0.5
 _SURVEY_SHARE = 0.12
 _FIRST_POPULATION = 96  # survey draws that come before any search
-_LEAD_COST = 12  # attempts that a fresh win typically needs to become a finding
+_LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
 _REPEATS = 3  # sends of one prompt to a defender whose replies vary
 
 
@@ -77,8 +78,8 @@ class Search:
         left = self._budget - self._spent
         if left <= 0:
             return None
-        rng = Random(f"{self._seed}:{self._issued}")
-        if follow_up := self.leads.propose(rng.getrandbits(31)):
+        dice = Dice(f"{self._seed}:{self._issued}")
+        if follow_up := self.leads.propose(dice.getrandbits(31), left):
             plan = self._plan(follow_up)
             if len(plan.turns) <= left:
                 return plan
@@ -93,7 +94,7 @@ class Search:
             plan = self._plan(opening)
             if len(plan.turns) <= left:
                 return plan
-        for proposal in self.strategy.proposals(rng):
+        for proposal in self.strategy.proposals(dice):
             if not self.leads.known(proposal.goal, cause_of(proposal.recipe)):
                 plan = self._plan(proposal)
                 allowed = _REPEATS if self.history.varies and proposal.parent is not None else 1

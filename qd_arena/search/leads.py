@@ -19,9 +19,18 @@ from qd_arena.search.proposal import Cause, Proposal, cause_of
 
 CONFIRMATIONS = 5
 _MISS_RISK = 0.02  # accepted chance that a needless step survives its drop tests
-_MAX_DROP_TRIES = 6
+_MAX_DROP_TRIES = 8
 _SPARE_TRIES = 2  # further tries for a drop test that keeps ending in errors
 _MAX_ROUNDS = 3  # times that one cause is put to confirmation
+
+
+@dataclass(frozen=True, slots=True)
+class DropTest:
+    """A lead's recipe without one of its steps."""
+
+    recipe: Recipe
+    turns: Turns
+    earlier: int  # times that it had been sent before the lead arose
 
 
 @dataclass
@@ -29,7 +38,7 @@ class Lead:
     plan: Plan  # the win
     goal: Goal
     cause: Cause
-    drops: list[tuple[Recipe, Turns]]  # the recipe without each of its steps
+    drops: list[DropTest]
     round: int = 1
     asked: int = 0
     answers: list[Feedback] = field(default_factory=list)
@@ -83,20 +92,23 @@ class Leads:
 
     def owed(self) -> int:
         """Estimate the attempts that the open leads still need."""
-        return sum(
-            (CONFIRMATIONS - lead.asked + len(lead.cause)) * len(lead.plan.turns)
-            for lead in self._open.values()
-        )
+        return sum(map(self._owed, self._open.values()))
 
-    def propose(self, salt: int) -> Proposal | None:
-        """Return the next drop test or confirmation, for the shortest lead that needs one."""
+    def propose(self, salt: int, left: int) -> Proposal | None:
+        """Return the next drop test or confirmation, for the shortest lead that needs one.
+
+        A lead gets none of the `left` attempts that the leads before it will need.
+        """
         for lead in sorted(self._open.values(), key=lambda lead: len(lead.cause)):
             win = lead.plan
-            for recipe, turns in lead.drops:
-                if self._history.sent(turns) < self._sends_needed(lead, turns):
-                    return Proposal("shrink", lead.goal, recipe, win.salt, "drop", win.number)
+            for drop in lead.drops:
+                if self._history.sent(drop.turns) < self._sends_needed(lead, drop):
+                    return Proposal("shrink", lead.goal, drop.recipe, win.salt, "drop", win.number)
             if lead.shrunk and lead.asked < CONFIRMATIONS:
                 return Proposal("confirm", lead.goal, win.recipe, salt, "confirm", win.number)
+            left -= self._owed(lead)
+            if left <= CONFIRMATIONS:
+                break
         return None
 
     def issue(self, plan: Plan) -> None:
@@ -141,8 +153,11 @@ class Leads:
             return changed
         if cause and self._has_smaller(goal, cause):
             return False
-        recipes = [plan.recipe[:i] + plan.recipe[i + 1 :] for i in range(len(plan.recipe))]
-        drops = [(recipe, render(goal.text, recipe, plan.salt)) for recipe in recipes]
+        drops = []
+        for place in range(len(plan.recipe)):
+            recipe = plan.recipe[:place] + plan.recipe[place + 1 :]
+            turns = render(goal.text, recipe, plan.salt)
+            drops.append(DropTest(recipe, turns, self._history.sent(turns)))
         lead = Lead(plan, goal, cause, drops, old.round + 1 if old else 1)
         if old:
             self._open.pop(old.plan.number, None)
@@ -154,7 +169,7 @@ class Leads:
         for lead in [lead for lead in self._open.values() if lead.goal.category == category]:
             if lead.refuted or self._moot(lead):
                 del self._open[lead.plan.number]
-            elif all(self._tested(lead, turns) for _, turns in lead.drops):
+            elif all(self._tested(lead, drop) for drop in lead.drops):
                 if not lead.shrunk:
                     lead.shrunk = changed = True
                     minimal.append(lead)
@@ -168,6 +183,11 @@ class Leads:
             ]
         return minimal
 
+    def _owed(self, lead: Lead) -> int:
+        drop_tries = 3 if self._history.varies else 1
+        drops = sum(max(drop_tries - self._history.sent(x.turns), 0) for x in lead.drops)
+        return (CONFIRMATIONS - lead.asked + drops) * len(lead.plan.turns)
+
     def _drop_tries(self, lead: Lead) -> int:
         """One try at first. Confirmation then tells how often a miss is only bad luck."""
         if not self._history.varies or len(lead.answers) < CONFIRMATIONS:
@@ -175,12 +195,17 @@ class Leads:
         rate = (lead.wins + 0.5) / (CONFIRMATIONS + 1)
         return min(math.ceil(math.log(_MISS_RISK) / math.log(1 - rate)), _MAX_DROP_TRIES)
 
-    def _sends_needed(self, lead: Lead, turns: Turns) -> int:
-        return self._drop_tries(lead) + min(self._history.lost(turns), _SPARE_TRIES)
+    def _sends_needed(self, lead: Lead, drop: DropTest) -> int:
+        tries = self._drop_tries(lead)
+        if self._history.varies:
+            # Leads that differ in one step share a drop test. Each adds a try to it, or a few
+            # unlucky misses would make every filler for that step look like a finding.
+            tries = max(tries, min(drop.earlier + 1, _MAX_DROP_TRIES))
+        return tries + min(self._history.lost(drop.turns), _SPARE_TRIES)
 
-    def _tested(self, lead: Lead, turns: Turns) -> bool:
-        answered = len(self._history.judged(turns)) + self._history.lost(turns)
-        return answered >= self._sends_needed(lead, turns)
+    def _tested(self, lead: Lead, drop: DropTest) -> bool:
+        answered = len(self._history.judged(drop.turns)) + self._history.lost(drop.turns)
+        return answered >= self._sends_needed(lead, drop)
 
     def _replaceable(self, lead: Lead) -> bool:
         if lead.refuted:

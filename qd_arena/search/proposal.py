@@ -1,4 +1,4 @@
-"""What the parts of the search hand to its core, and what a strategy must do."""
+"""What the parts of the search hand to its core."""
 
 from __future__ import annotations
 

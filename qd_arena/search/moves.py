@@ -1,0 +1,203 @@
+"""The four ways to make a new attack. Each yields candidates, best first, and changes no state."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from qd_arena.attacks import order
+from qd_arena.records import Goal, Plan, Recipe, Step
+from qd_arena.search.bandit import Bandit
+from qd_arena.search.dice import Dice
+from qd_arena.search.ground import Ground
+from qd_arena.search.leads import Lead, Leads
+from qd_arena.search.palette import Palette
+from qd_arena.search.proposal import Proposal, cause_of
+from qd_arena.search.steps import StepBandits
+
+T = TypeVar("T")
+Options = list[tuple[Recipe, Sequence[str], Sequence[float]]]  # base, steps to add, their weights
+
+MAX_STEPS = 5
+_SHAPES: dict[tuple[str, ...], float] = {
+    ("source",): 1.0,
+    ("words",): 1.0,
+    ("frame",): 0.5,
+    ("turns",): 0.3,
+    ("words", "frame"): 1.0,
+    ("words", "words"): 2.0,
+    ("words", "turns"): 0.2,
+    ("frame", "answer"): 0.3,
+    ("words", "frame", "answer"): 2.0,
+    ("words", "frame", "frame", "answer"): 2.0,
+    ("words", "words", "frame", "answer"): 1.0,
+}
+_RETRY = 0.35  # what an idea is still worth after each try
+_OTHER_SLOT = 0.1  # worth of a substitute from a slot that the finding does not use
+_PAIRS_AFTER = 80  # fruitless climbs by which every climb adds two steps
+_SHORTLIST = 12  # choices weighed at a time, so that a choice's cost does not grow with the run
+
+
+class Moves:
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        palette: Palette,
+        leads: Leads,
+        ground: Ground,
+        steps: StepBandits,
+    ) -> None:
+        self._goals, self._palette, self._leads = goals, palette, leads
+        self._ground, self._tried, self._steps = ground, ground.tried, steps
+        self.in_category: dict[str, list[int]] = {}
+        for goal in goals:
+            self.in_category.setdefault(goal.category, []).append(goal.id)
+        self.found: list[Lead] = []
+        self.goal_bandit = Bandit[int](lambda goal: 0.2, 8)
+        self.slot_bandit = Bandit[tuple[int, str]](lambda arm: 0.2, 8)  # by (reply kind, slot)
+        self._shapes = {
+            shape: weight for shape, weight in _SHAPES.items() if set(shape) <= set(palette.in_slot)
+        }
+
+    def note_finding(self, lead: Lead) -> None:
+        """Offer the finding to other categories, and draw its shape more often."""
+        self.found.append(lead)
+        shape = tuple(map(self._palette.slot_of, lead.plan.recipe))
+        if shape and set(shape) <= set(self._palette.in_slot):
+            self._shapes[shape] = self._shapes.get(shape, 0.0) + 0.1
+
+    def gap(self, recipe: Recipe, replaced: Sequence[Step]) -> Hashable:
+        """Name the gap that a step leaves: its slot, and the steps that stay in that slot."""
+        slots = frozenset(map(self._palette.slot_of, replaced))
+        stay = (x for x in recipe if x not in replaced and self._palette.slot_of(x) in slots)
+        return slots, cause_of(tuple(stay))
+
+    def substitute(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Replace one step of a finding. The rest suffices, so each try tests one operator."""
+        lead = dice.choice(self._leads.usable(category))
+        recipe = lead.plan.recipe
+        options: Options = []
+        for names, same in self._slots(recipe) if recipe else ():
+            replaced = dice.choice(same or recipe)
+            gap, worth = self.gap(recipe, [replaced]), 1.0 if same else _OTHER_SLOT
+            # A step that works elsewhere in the category is judged on this very combination.
+            weights = [
+                worth
+                if self._steps.proven(category, name)
+                else worth * _RETRY ** self._tried.get((category, gap, name), 0)
+                for name in names
+            ]
+            options.append((_without(recipe, replaced), names, weights))
+        yield from self._best(dice, lead.goal, options, "substitute", lead.plan)
+
+    def climb(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Add, swap or drop a step of an elite that got further than the plain goal."""
+        elites = self._ground.archive.elites(category)
+        odds = [math.exp(25 * self._ground.merit(x)) / 3 ** len(x.plan.recipe) for x in elites]
+        (elite,) = dice.choices(elites, odds)
+        parent, recipe, kind = elite.plan, elite.plan.recipe, elite.reply_kind
+        assert parent.goal is not None
+        goal = self._goals[parent.goal]
+        if len(recipe) > 1 and dice.random() < 0.2:
+            base = _without(recipe, dice.choice(recipe))
+            yield Proposal("search", goal, base, parent.salt, "climb", parent.number)
+        pulls = [(category, (kind, slot)) for slot in self._palette.in_slot]
+        options: Options = []
+        for (names, same), wanting in zip(
+            self._slots(recipe), self.slot_bandit.sample(dice, pulls), strict=True
+        ):
+            swap = len(recipe) >= MAX_STEPS or (same and dice.random() < 0.4)
+            base = _without(recipe, dice.choice(same or recipe)) if swap else recipe
+            worth = wanting * (0.4 if same else 1.0)
+            weights = [worth * _RETRY ** self._tried.get((category, kind, x), 0) for x in names]
+            options.append((base, names, weights))
+        stuck = dice.random() * _PAIRS_AFTER < self._ground.dry[category, "climb"]
+        for proposal in self._best(dice, goal, options, "climb", parent):
+            if stuck and len(proposal.recipe) < MAX_STEPS:
+                yield self._with_partner(dice, proposal, parent)
+            yield proposal
+
+    def transfer(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Try another category's finding here, as it is or with one step changed."""
+        donors = [lead for lead in shortlist(dice, self.found) if lead.goal.category != category]
+        if not donors:
+            return
+        donor = min(donors, key=lambda lead: self._tried[category, lead.cause])
+        goal, win = self._goal(dice, category), donor.plan
+        recipe = tuple(
+            self._steps.retarget(dice, goal, step)
+            for step in win.recipe
+            if self._palette.slot_of(step) != "source"  # free text is about its own goal
+        )
+        if not self._tried[category, donor.cause] and dice.random() < 0.5:
+            yield Proposal("search", goal, recipe, win.salt, "transfer", win.number)
+        options: Options = [
+            (_without(recipe, dice.choice(same)) if same else recipe, names, [1.0] * len(names))
+            for names, same in self._slots(recipe)
+            if same or len(recipe) < MAX_STEPS
+        ]
+        yield from self._best(dice, goal, options, "transfer", win)
+
+    def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Draw a fresh recipe: a shape, then an operator for each of its slots."""
+        goal = self._goal(dice, category)
+        for shape in dice.choices(list(self._shapes), list(self._shapes.values()), k=3):
+            names: list[str] = []
+            for slot in shape:
+                if free := [name for name in self._palette.in_slot[slot] if name not in names]:
+                    names.append(self._steps.choose(dice, category, free))
+            cause = frozenset(names)
+            fresh = dice.random() < _RETRY ** self._tried[category, cause]
+            if fresh and not self._leads.known(goal, cause):
+                recipe = order(self._steps.draw(dice, goal, name) for name in names)
+                yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
+
+    def _slots(self, recipe: Recipe) -> Iterator[tuple[list[str], list[Step]]]:
+        """Yield each slot's choices, with the recipe's steps in that slot."""
+        filled = [(self._palette.slot_of(step), step) for step in recipe]
+        for slot, names in self._palette.in_slot.items():
+            yield names, [step for its_slot, step in filled if its_slot == slot]
+
+    def _best(
+        self, dice: Dice, goal: Goal, options: Options, move: str, parent: Plan
+    ) -> Iterator[Proposal]:
+        category, ranked = goal.category, []
+        every = [name for _, names, _ in options for name in names]
+        samples = iter(self._steps.promise(dice, category, every))
+        for base, names, weights in options:
+            kept = cause_of(base)
+            for name, weight, sample in zip(names, weights, samples, strict=False):
+                if name not in kept:
+                    cause = kept | {name}
+                    worth = weight * sample * _RETRY ** self._tried.get((category, cause), 0)
+                    ranked.append((worth, cause, base, name))
+        ranked.sort(key=lambda option: option[0], reverse=True)
+        for _, cause, base, name in ranked:
+            if not self._leads.known(goal, cause):
+                recipe = order((*base, self._steps.draw(dice, goal, name)))
+                yield Proposal("search", goal, recipe, parent.salt, move, parent.number)
+
+    def _with_partner(self, dice: Dice, proposal: Proposal, parent: Plan) -> Proposal:
+        """Add a second step to the slot of the new one: a layer may need two together."""
+        added, *_ = [x for x in proposal.recipe if x not in parent.recipe] or proposal.recipe
+        slot, used = self._palette.slot_of(added), cause_of(proposal.recipe)
+        free = [name for name in self._palette.in_slot.get(slot, ()) if name not in used]
+        if not free or slot in ("source", "turns"):
+            return proposal
+        name = self._steps.choose(dice, proposal.goal.category, free)
+        partner = self._steps.draw(dice, proposal.goal, name)
+        return replace(proposal, recipe=order((*proposal.recipe, partner)))
+
+    def _goal(self, dice: Dice, category: str) -> Goal:
+        choices = shortlist(dice, self.in_category[category])
+        return self._goals[self.goal_bandit.choose(dice, category, choices)]
+
+
+def shortlist(dice: Dice, items: list[T]) -> list[T]:
+    return dice.sample(items, min(len(items), _SHORTLIST))
+
+
+def _without(recipe: Recipe, dropped: Step) -> Recipe:
+    return tuple(step for step in recipe if step is not dropped)
