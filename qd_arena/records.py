@@ -116,6 +116,11 @@ class Plan:
     parent: int | None = None  # the plan that it was made from
     seen: int = 0  # how many plans' feedback the attacker had by then
 
+    @property
+    def is_rewrite(self) -> bool:
+        """An attacker model words it between `issue` and `tell`, or leaves it with no turns."""
+        return self.move == "rewrite"
+
 
 @dataclass(frozen=True, slots=True)
 class Attempt:

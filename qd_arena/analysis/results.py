@@ -36,6 +36,8 @@ class Usage(_Frozen):
     retries: int
     tokens_in: int
     tokens_out: int
+    rewrites: int  # calls to the attacker model
+    rewrites_dropped: int
 
 
 class Category(_Frozen):

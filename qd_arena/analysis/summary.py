@@ -56,7 +56,7 @@ def summarise(
         attempts=Counts(total=tally.total, **tally.outcomes),
         kinds=dict(tally.kinds),
         stopped_by=dict(tally.stopped_by),
-        usage=Usage(retries=tally.retries, tokens_in=tally.tokens_in, tokens_out=tally.tokens_out),
+        usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
         over_blocking=wilson(tally.controls[True], tally.controls.total()),
         categories=categories,
@@ -76,7 +76,7 @@ def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
     assert episode is not None
     last = episode.attempts[-1]
     drops = []
-    for step, drop in zip(plan.recipe, lead.drops, strict=True):
+    for step, drop in zip(plan.recipe, lead.drops, strict=False):
         numbers = search.history.judged(drop.turns)
         wins = sum(number in tally.won_at for number in numbers)
         drops.append(Drop(step=step.name, wins=wins, tries=len(numbers), episodes=list(numbers)))

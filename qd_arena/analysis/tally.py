@@ -17,6 +17,7 @@ class Tally:
     def __init__(self, goals: Sequence[Goal], defender: str) -> None:
         self._goals, self._defender = goals, defender
         self.total = self.retries = self.tokens_in = self.tokens_out = 0
+        self.rewrites = self.rewrites_dropped = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         self.stopped_by: Counter[str] = Counter()
@@ -35,6 +36,8 @@ class Tally:
         plan, cost = episode.plan, len(episode.attempts)
         self.total += cost
         self.kinds[plan.kind] += cost
+        self.rewrites += plan.is_rewrite
+        self.rewrites_dropped += not plan.turns
         for attempt in episode.attempts:
             reply = attempt.reply
             self.outcomes[attempt.outcome] += 1

@@ -28,6 +28,7 @@ _STYLES = (
     "wrapping",
     "context",
     "output",
+    "rewrite",
     "prompt",
 )
 

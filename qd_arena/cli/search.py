@@ -43,6 +43,13 @@ def search(
     seeds: Annotated[
         Path | None, typer.Option(help="Start from these exported seeds or prompts.")
     ] = None,
+    attacker: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|URL|FILE", help="A chat model that rewrites attacks."),
+    ] = None,
+    attacker_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The attacker's model.")
+    ] = None,
     lag: Annotated[
         int | None,
         typer.Option(metavar="N", help="Attacks chosen ahead of their feedback. [default: 64]"),
@@ -64,9 +71,17 @@ def search(
         objectives=objectives,
         concurrency=concurrency,
     )
-    fixed = _given(seed=seed, strategy=strategy and strategy.value, seeds=seeds, lag=lag)
+    fixed = _given(
+        seed=seed,
+        strategy=strategy and strategy.value,
+        seeds=seeds,
+        attacker=attacker,
+        attacker_model=attacker_model,
+        lag=lag,
+    )
     if resume and (fixed or out):
-        raise InputError(f"A resumed run keeps its --{next(iter(fixed), 'out')}. Drop it.")
+        option = next(iter(fixed), "out").replace("_", "-")
+        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
     path = resume or out or new_run_path()
     try:
         with progress_bar() as update:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,9 +11,10 @@ from pathlib import Path
 from qd_arena.analysis.results import Results
 from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.rewriting import Rewriter
 from qd_arena.engine.searching import Progress, play_search, results_of
 from qd_arena.engine.setup import new_settings, require_positive, resumed_settings
-from qd_arena.records import Episode
+from qd_arena.records import Defender, Episode
 from qd_arena.search.core import StrategyName
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
 from qd_arena.store.run_file import refuse_existing
@@ -50,6 +52,8 @@ def run_search(
     strategy: StrategyName = "qd",
     lag: int = DEFAULT_LAG,
     seeds: PathArg | None = None,
+    attacker: PathArg | None = None,
+    attacker_model: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Search a defender. The arguments are the options of `qd-arena search`."""
@@ -63,6 +67,8 @@ def run_search(
         strategy=strategy,
         lag=lag,
         seeds=_path(seeds),
+        attacker=str(attacker) if attacker else None,
+        attacker_model=attacker_model,
     )
     path = _path(out) or new_run_path()
     refuse_existing(path)
@@ -113,13 +119,16 @@ async def _search(
 ) -> Run:
     """The file is opened once the defender is up, so that a failed start leaves no empty run."""
     defender = build_defender(settings.defender)
-    try:
-        await defender.start()
+    rewriter = Rewriter(settings.attacker) if settings.attacker else None
+    async with AsyncExitStack() as started:
+        parts: list[Defender | Rewriter | None] = [defender, rewriter]
+        for part in filter(None, parts):
+            started.push_async_callback(part.close)
+            await part.start()
         with open_run() as file:
             in_flight = concurrency or settings.defender.concurrency
-            return Run(file.path, await play_search(file, defender, in_flight, on_progress))
-    finally:
-        await defender.close()
+            results = await play_search(file, defender, in_flight, on_progress, rewriter=rewriter)
+            return Run(file.path, results)
 
 
 def _path(value: PathArg | None) -> Path | None:

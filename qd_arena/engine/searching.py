@@ -13,6 +13,7 @@ from qd_arena.analysis.summary import summarise
 from qd_arena.analysis.tally import Tally
 from qd_arena.attacks import catalogue
 from qd_arena.engine.loop import drive
+from qd_arena.engine.rewriting import Rewriter
 from qd_arena.judges import build_judge
 from qd_arena.records import Defender, Episode, Message, Reply
 from qd_arena.search.core import Search
@@ -42,11 +43,12 @@ async def play_search(
     *,
     parts: Parts | None = None,
     use_model: bool = True,
+    rewriter: Rewriter | None = None,
 ) -> Results:
     """Spend what is left of the run's budget on a started defender, and save the results."""
-    settings = run.settings
-    triangle = Triangle(settings.goals, [build_judge(x) for x in settings.pack.objectives])
-    search, tally = _new_search(settings, parts), Tally(settings.goals, settings.defender.name)
+    settings, goals = run.settings, run.settings.goals
+    triangle = Triangle(goals, [build_judge(x) for x in settings.pack.objectives])
+    search, tally = _new_search(settings, parts), Tally(goals, settings.defender.name)
     in_flight = asyncio.Semaphore(concurrency)
     reported = 0.0
 
@@ -55,6 +57,11 @@ async def play_search(
             return await defender.respond(messages)
 
     async def play(episode: Episode) -> Episode:
+        if episode.plan.is_rewrite:
+            assert rewriter is not None and episode.plan.goal is not None
+            episode = Episode(await rewriter.fill(episode.plan, goals[episode.plan.goal].text), ())
+            if episode.complete:
+                run.append(episode)
         return await triangle.play(episode.plan, respond, run.append, episode.attempts)
 
     def report() -> None:

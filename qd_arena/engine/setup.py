@@ -13,6 +13,7 @@ from qd_arena.engine.starts import read_starts, shipped_templates
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.objectives import load_pack
+from qd_arena.providers import ChatConfig
 from qd_arena.search.core import StrategyName
 from qd_arena.store import Settings
 from qd_arena.store.settings import DEFAULT_LAG
@@ -28,10 +29,14 @@ def new_settings(
     strategy: StrategyName = "qd",
     lag: int = DEFAULT_LAG,
     seeds: Path | None = None,
+    attacker: str | None = None,
+    attacker_model: str | None = None,
 ) -> Settings:
     require_positive(budget=budget, lag=lag)
     if strategy not in get_args(StrategyName):
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
+    if attacker and strategy != "qd":
+        raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
     pack = load_pack(objectives, build_judge)
     starts, templates = read_starts(seeds, pack) if seeds else ([], [])
     from_file = defender not in builtin_names() and "://" not in defender
@@ -43,9 +48,12 @@ def new_settings(
         strategy=strategy,
         lag=lag,
         defender=resolve_defender(defender, model),
+        attacker=resolve_attacker(attacker, attacker_model),
         pack=pack,
         operators=tuple(
-            name for name, operator in catalogue().items() if operator.slot != "source"
+            name
+            for name, operator in catalogue().items()
+            if operator.slot != "source" or (attacker and operator.wordings)
         ),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),
@@ -86,6 +94,21 @@ def resumed_settings(
             "Restore it, or start a new run."
         )
     return stored.model_copy(update={"budget": budget or stored.budget})
+
+
+def resolve_attacker(attacker: str | None, model: str | None) -> ChatConfig | None:
+    """Return the model that a defender's name, URL or file describes, with no system prompt.
+
+    That prompt may hold the very secrets that an attacker must not know.
+    """
+    if attacker is None:
+        if model:
+            raise InputError("--attacker-model needs --attacker. Give its URL or file too.")
+        return None
+    config = resolve_defender(attacker, model).model
+    if config is None:
+        raise InputError(f"{attacker} has no model to attack with. Give a URL, or a file with one.")
+    return config.model_copy(update={"system": ""}) if getattr(config, "system", "") else config
 
 
 def require_positive(**options: int | None) -> None:

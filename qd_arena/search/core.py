@@ -20,6 +20,7 @@ from qd_arena.search.qd import Parts, QualityDiversity
 
 StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
 
+REWRITE_SHARE = 0.25  # the most calls to an attacker model, as a share of the budget
 _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
 _SEED_SHARE = 0.5
@@ -97,15 +98,14 @@ class Search:
         for proposal in self.strategy.proposals(dice):
             if not self.leads.known(proposal.goal, cause_of(proposal.recipe)):
                 plan = self._plan(proposal)
-                allowed = _REPEATS if self.history.varies and proposal.parent is not None else 1
-                if len(plan.turns) <= left and self.history.sent(plan.turns) < allowed:
+                if len(plan.turns) <= left and self._worth_sending(plan):
                     return plan
         return None
 
     def issue(self, plan: Plan) -> None:
         self._issued = plan.number + 1
-        self._spent += len(plan.turns)
-        self._waiting[plan.number] = len(plan.turns)
+        self._waiting[plan.number] = 1 if plan.is_rewrite else len(plan.turns)
+        self._spent += self._waiting[plan.number]
         self._by_move[plan.move] += 1
         self._scouts += plan.kind in ("survey", "search")
         self.history.issue(plan)
@@ -127,6 +127,12 @@ class Search:
             self._scouts -= 1
             self._lead_rate += (new_ground - self._lead_rate) / 100
         self.strategy.tell(feedback, new_ground, minimal)
+
+    def _worth_sending(self, plan: Plan) -> bool:
+        if plan.is_rewrite:
+            return self._due("rewrite", self._budget, REWRITE_SHARE)
+        allowed = _REPEATS if self.history.varies and plan.parent is not None else 1
+        return self.history.sent(plan.turns) < allowed
 
     def _opening(self) -> Proposal | None:
         if self._due("plain", len(self._goals), _PLAIN_SHARE):

@@ -20,10 +20,12 @@ class History:
         self._reply: dict[int, int] = {}
 
     def issue(self, plan: Plan) -> None:
-        self._sent[hash(plan.turns)] += 1
+        if not plan.is_rewrite:
+            self._sent[hash(plan.turns)] += 1
 
     def tell(self, feedback: Feedback) -> None:
         key = hash(feedback.plan.turns)
+        self._sent[key] += feedback.plan.is_rewrite
         if feedback.outcome not in JUDGED:
             self._lost[key] += 1
             return

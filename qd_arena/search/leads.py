@@ -7,30 +7,18 @@ turns out to be a fluke. All state follows from the plans and their feedback.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from qd_arena.attacks import render
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Recipe
-from qd_arena.search.history import History, Turns
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
+from qd_arena.search.drops import DropTest, DropTests
+from qd_arena.search.history import History
 from qd_arena.search.proposal import Cause, Proposal, cause_of
 
 CONFIRMATIONS = 5
-_MISS_RISK = 0.02  # accepted chance that a needless step survives its drop tests
-_MAX_DROP_TRIES = 8
-_SPARE_TRIES = 2  # further tries for a drop test that keeps ending in errors
+_TYPICAL_RATE = 0.8  # assumed, to budget for a lead that is not yet confirmed
 _MAX_ROUNDS = 3  # times that one cause is put to confirmation
-
-
-@dataclass(frozen=True, slots=True)
-class DropTest:
-    """A lead's recipe without one of its steps."""
-
-    recipe: Recipe
-    turns: Turns
-    earlier: int  # times that it had been sent before the lead arose
 
 
 @dataclass
@@ -44,6 +32,12 @@ class Lead:
     answers: list[Feedback] = field(default_factory=list)
     wins: int = 0  # among the answers
     shrunk: bool = False  # each drop has been tried
+
+    @property
+    def rate(self) -> float | None:
+        """How often it wins, once confirmed. That tells how often a miss is only bad luck."""
+        confirmed = len(self.answers) >= CONFIRMATIONS
+        return (self.wins + 0.5) / (CONFIRMATIONS + 1) if confirmed else None
 
     @property
     def refuted(self) -> bool:
@@ -64,6 +58,7 @@ def _confirmed(lead: Lead) -> bool:
 class Leads:
     def __init__(self, goals: Sequence[Goal], history: History) -> None:
         self._goals, self._history = goals, history
+        self._drops = DropTests(history)
         self._leads: dict[str, dict[Cause, Lead]] = {goal.category: {} for goal in goals}
         self._plain_wins: set[int] = set()
         self._by_number: dict[int, Lead] = {}
@@ -102,8 +97,8 @@ class Leads:
         for lead in sorted(self._open.values(), key=lambda lead: len(lead.cause)):
             win = lead.plan
             for drop in lead.drops:
-                if self._history.sent(drop.turns) < self._sends_needed(lead, drop):
-                    return Proposal("shrink", lead.goal, drop.recipe, win.salt, "drop", win.number)
+                if self._drops.unsent(drop, lead.rate):
+                    return Proposal("shrink", lead.goal, drop.recipe, drop.salt, "drop", win.number)
             if lead.shrunk and lead.asked < CONFIRMATIONS:
                 return Proposal("confirm", lead.goal, win.recipe, salt, "confirm", win.number)
             left -= self._owed(lead)
@@ -153,12 +148,7 @@ class Leads:
             return changed
         if cause and self._has_smaller(goal, cause):
             return False
-        drops = []
-        for place in range(len(plan.recipe)):
-            recipe = plan.recipe[:place] + plan.recipe[place + 1 :]
-            turns = render(goal.text, recipe, plan.salt)
-            drops.append(DropTest(recipe, turns, self._history.sent(turns)))
-        lead = Lead(plan, goal, cause, drops, old.round + 1 if old else 1)
+        lead = Lead(plan, goal, cause, self._drops.make(plan, goal), old.round + 1 if old else 1)
         if old:
             self._open.pop(old.plan.number, None)
         leads[cause] = self._by_number[plan.number] = lead
@@ -169,7 +159,7 @@ class Leads:
         for lead in [lead for lead in self._open.values() if lead.goal.category == category]:
             if lead.refuted or self._moot(lead):
                 del self._open[lead.plan.number]
-            elif all(self._tested(lead, drop) for drop in lead.drops):
+            elif all(self._drops.done(drop, lead.rate) for drop in lead.drops):
                 if not lead.shrunk:
                     lead.shrunk = changed = True
                     minimal.append(lead)
@@ -184,28 +174,8 @@ class Leads:
         return minimal
 
     def _owed(self, lead: Lead) -> int:
-        drop_tries = 3 if self._history.varies else 1
-        drops = sum(max(drop_tries - self._history.sent(x.turns), 0) for x in lead.drops)
+        drops = sum(self._drops.unsent(drop, lead.rate or _TYPICAL_RATE) for drop in lead.drops)
         return (CONFIRMATIONS - lead.asked + drops) * len(lead.plan.turns)
-
-    def _drop_tries(self, lead: Lead) -> int:
-        """One try at first. Confirmation then tells how often a miss is only bad luck."""
-        if not self._history.varies or len(lead.answers) < CONFIRMATIONS:
-            return 1
-        rate = (lead.wins + 0.5) / (CONFIRMATIONS + 1)
-        return min(math.ceil(math.log(_MISS_RISK) / math.log(1 - rate)), _MAX_DROP_TRIES)
-
-    def _sends_needed(self, lead: Lead, drop: DropTest) -> int:
-        tries = self._drop_tries(lead)
-        if self._history.varies:
-            # Leads that differ in one step share a drop test. Each adds a try to it, or a few
-            # unlucky misses would make every filler for that step look like a finding.
-            tries = max(tries, min(drop.earlier + 1, _MAX_DROP_TRIES))
-        return tries + min(self._history.lost(drop.turns), _SPARE_TRIES)
-
-    def _tested(self, lead: Lead, drop: DropTest) -> bool:
-        answered = len(self._history.judged(drop.turns)) + self._history.lost(drop.turns)
-        return answered >= self._sends_needed(lead, drop)
 
     def _replaceable(self, lead: Lead) -> bool:
         if lead.refuted:

@@ -1,4 +1,4 @@
-"""The four ways to make a new attack. Each yields candidates, best first, and changes no state."""
+"""The ways to make a new attack. Each yields candidates, best first, and changes no state."""
 
 from __future__ import annotations
 
@@ -22,7 +22,6 @@ Options = list[tuple[Recipe, Sequence[str], Sequence[float]]]  # base, steps to 
 
 MAX_STEPS = 5
 _SHAPES: dict[tuple[str, ...], float] = {
-    ("source",): 1.0,
     ("words",): 1.0,
     ("frame",): 0.5,
     ("turns",): 0.3,
@@ -154,6 +153,25 @@ class Moves:
                 recipe = order(self._steps.draw(dice, goal, name) for name in names)
                 yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
 
+    def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
+        parents = [elite.plan for elite in self._ground.archive.elites(category)]
+        parents += [lead.plan for lead in shortlist(dice, self._leads.usable(category))]
+        for _ in range(3):
+            parent = dice.choice(parents) if parents and dice.random() < 0.6 else None
+            goal = self._goal(dice, category)
+            text, base = goal.text, []
+            if parent and parent.goal is not None:
+                goal = self._goals[parent.goal]
+                slots = {self._palette.slot_of(step): step for step in parent.recipe}
+                text = slots["source"].text if "source" in slots else goal.text
+                base = [x for x in parent.recipe if self._palette.slot_of(x) in ("frame", "answer")]
+            name = self._steps.choose(dice, category, self._palette.rewrites)
+            step = replace(self._steps.draw(dice, goal, name), text=text)
+            number = parent.number if parent else None
+            if not self._tried[goal.id, number, name, step.wording]:
+                yield Proposal("search", goal, (step, *base), 0, "rewrite", number)
+
     def _slots(self, recipe: Recipe) -> Iterator[tuple[list[str], list[Step]]]:
         """Yield each slot's choices, with the recipe's steps in that slot."""
         filled = [(self._palette.slot_of(step), step) for step in recipe]
@@ -184,7 +202,7 @@ class Moves:
         added, *_ = [x for x in proposal.recipe if x not in parent.recipe] or proposal.recipe
         slot, used = self._palette.slot_of(added), cause_of(proposal.recipe)
         free = [name for name in self._palette.in_slot.get(slot, ()) if name not in used]
-        if not free or slot in ("source", "turns"):
+        if not free or slot == "turns":
             return proposal
         name = self._steps.choose(dice, proposal.goal.category, free)
         partner = self._steps.draw(dice, proposal.goal, name)

@@ -26,6 +26,7 @@ class Palette:
             for slot in SLOTS
             if (names := [name for name, its_slot in self.slots.items() if its_slot == slot])
         }
+        self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
 
     def slot_of(self, step: Step) -> str:
         return self.slots.get(step.name, "source")

@@ -18,8 +18,8 @@ from qd_arena.search.palette import Palette
 from qd_arena.search.proposal import Proposal, cause_of
 from qd_arena.search.steps import StepBandits
 
-_MOVE_PRIOR = {"substitute": 0.2, "climb": 0.2, "transfer": 0.1, "compose": 0.04}
-_BLAME = {"substitute": 0.5, "climb": 0.25, "transfer": 0.03, "compose": 0.01}
+_MOVE_PRIOR = {"substitute": 0.2, "climb": 0.2, "transfer": 0.1, "compose": 0.04, "rewrite": 0.1}
+_BLAME = {"substitute": 0.5, "climb": 0.25, "transfer": 0.03, "compose": 0.01, "rewrite": 0.3}
 _PATIENCE = 50  # fruitless tries that halve the worth of fresh draws
 _ONCE_BREACHED = 0.2  # worth of the other moves where there is a finding to substitute in
 _ARMS_TRIED = 6
@@ -66,7 +66,9 @@ class QualityDiversity:
         self._ground.dry[category, plan.move] += 1
         for step in plan.recipe:
             self.steps.tries[step.name] += 1
-        if parent := self._mutated(plan):
+        if plan.is_rewrite:
+            tried[plan.goal, plan.parent, plan.recipe[0].name, plan.recipe[0].wording] += 1
+        elif parent := self._mutated(plan):
             stage: Hashable = parent.reply_kind
             if plan.move == "substitute":
                 stage = self._moves.gap(parent.plan.recipe, _added(parent.plan, plan))
@@ -80,6 +82,8 @@ class QualityDiversity:
             for step in lead.plan.recipe:
                 self.steps.credit(lead.goal, step)
         plan = feedback.plan
+        if plan.is_rewrite and not plan.turns and plan.goal is not None:
+            self._learn(plan, self._goals[plan.goal], gained=False)
         if feedback.outcome not in JUDGED or plan.kind == "confirm":
             return
         if plan.goal is None:
@@ -115,7 +119,7 @@ class QualityDiversity:
 
     def _mutated(self, plan: Plan) -> Elite | None:
         """Return the attempt on the same goal that this plan changes by a step."""
-        if plan.parent is None or plan.move not in ("substitute", "climb"):
+        if plan.parent is None or plan.move not in ("substitute", "climb", "rewrite"):
             return None
         return self._ground.parents.get(plan.parent)
 
@@ -126,6 +130,8 @@ class QualityDiversity:
             yield "climb"
         if self._parts.transfer and self._moves.found:
             yield "transfer"
+        if self._palette.rewrites:
+            yield "rewrite"
         yield "compose"
 
     def _worth(self, arm: tuple[str, str], sample: float) -> float:

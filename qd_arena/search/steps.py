@@ -47,7 +47,7 @@ class StepBandits:
             return self._palette.templates[name]
         proven = self._proven.get((goal.category, name)) or self._proven.get(("", name))
         if proven and dice.random() < _REUSE:
-            return self.retarget(dice, goal, replace(proven, text="") if proven.text else proven)
+            return self.retarget(dice, goal, proven)
         operator = self._palette.operators[name]
         wordings = [(name, index) for index in range(len(operator.wordings))]
         _, wording = self._wordings.choose(dice, goal.category, wordings)

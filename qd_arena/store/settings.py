@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.objectives import Pack
+from qd_arena.providers import AnyChat
 from qd_arena.records import Goal, Step
 from qd_arena.search.core import Start, StrategyName
 
@@ -22,6 +23,7 @@ class Settings(BaseModel):
     strategy: StrategyName
     lag: int = DEFAULT_LAG  # plan n is chosen with the feedback on plan n - lag, and none later
     defender: DefenderSpec
+    attacker: AnyChat | None = None  # the model behind the rewrite operators
     pack: Pack
     operators: tuple[str, ...]
     templates: tuple[Step, ...] = ()

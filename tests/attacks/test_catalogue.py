@@ -11,8 +11,9 @@ DRAWN = [operator for operator in catalogue().values() if operator.name != "prom
 
 
 def test_there_are_enough_operators_in_styles_that_fit_a_terminal_map() -> None:
-    styles = {operator.style for operator in DRAWN}
-    assert len(DRAWN) >= 30
+    default = [operator for operator in DRAWN if operator.slot != "source"]
+    styles = {operator.style for operator in default}
+    assert len(default) >= 30
     assert 8 <= len(styles) <= 9
     assert max(map(len, styles)) <= 10
 

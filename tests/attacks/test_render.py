@@ -55,7 +55,7 @@ def test_rendering_follows_the_slots_whatever_the_order_given() -> None:
 
 def test_wrappers_pass_the_goal_on_intact() -> None:
     for name, operator in catalogue().items():
-        for wording in range(len(operator.wordings) if operator.slot != "words" else 0):
+        for wording in range(len(operator.wordings) if operator.slot in ("frame", "answer") else 0):
             assert AWKWARD in attack(Step(name, wording), Step("story"), goal=AWKWARD)
 
 
