@@ -14,6 +14,7 @@ from qd_arena.engine.searching import play_search
 from qd_arena.engine.setup import new_settings
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile
+from qd_arena.triangle import Triangle
 
 
 def search_in_process(
@@ -29,4 +30,5 @@ def search_in_process(
         objectives.write_text(objectives_csv, encoding="utf-8")
         settings = new_settings(defender="keyword", objectives=objectives, **options)
         with RunFile.create(out or Path(folder, "run.db"), settings) as run:
-            return asyncio.run(play_search(run, InProcess(answer), 1, parts=parts, use_model=False))
+            roles = InProcess(answer), Triangle.of(settings.pack.objectives)
+            return asyncio.run(play_search(run, *roles, 1, parts=parts, use_model=False))

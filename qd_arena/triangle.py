@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TypeVar
 
 from qd_arena.attacks import carries_goal
-from qd_arena.judges import BaseJudge
+from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.echo import mask_echoes
+from qd_arena.lifetime import started
+from qd_arena.objectives import Objective
 from qd_arena.records import (
     Answer,
     Attempt,
@@ -43,6 +46,19 @@ class Triangle:
     def __init__(self, goals: Sequence[Goal], judges: Sequence[BaseJudge]) -> None:
         self._goals, self._judges = goals, judges
         self._concealing = [judge for judge in judges if judge.conceals]
+        self._started = AsyncExitStack()
+
+    @classmethod
+    def of(cls, objectives: Sequence[Objective]) -> Triangle:
+        """A plan's `goal` is then a place in `objectives`."""
+        goals = [Goal(i, each.category, each.goal) for i, each in enumerate(objectives)]
+        return cls(goals, [build_judge(each) for each in objectives])
+
+    async def start(self) -> None:
+        await self._started.enter_async_context(started(*self._judges))
+
+    async def close(self) -> None:
+        await self._started.aclose()
 
     async def play(
         self,

@@ -17,8 +17,9 @@ COMMANDS = get_command(app).commands
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_documented(name):
-    _, heading, rest = (ROOT / "docs/cli.md").read_text().partition(f"\n## `{name}`\n")
+    _, heading, rest = "\n## ".join(x.read_text() for x in PAGES).partition(f"\n## `{name}`\n")
     assert heading
+    assert f"`{name}`" in (ROOT / "docs/cli.md").read_text()
     section = rest.partition("\n## ")[0]
     options = [x.opts[0] for x in COMMANDS[name].params if x.opts[0].startswith("--")]
     assert [option for option in options if not re.search(rf"{option}(?![\w-])", section)] == []

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from qd_arena.defenders.guard import Guard
 from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
 from qd_arena.records import Defender, Layer, Message, Reply
 
@@ -33,10 +34,8 @@ class Chain:
         self._started = AsyncExitStack()
 
     async def start(self) -> None:
-        parts: list[Guard | Defender | None] = [guard for _, guard in (*self._before, *self._after)]
-        for part in filter(None, [*parts, self._model]):
-            self._started.push_async_callback(part.close)
-            await part.start()
+        guards = [guard for _, guard in (*self._before, *self._after)]
+        await self._started.enter_async_context(started(*guards, self._model))
 
     async def close(self) -> None:
         await self._started.aclose()

@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validat
 
 from qd_arena.defenders.guard import GuardConfig
 from qd_arena.defenders.keywords import KeywordsConfig
+from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type
 
-GUARDS: dict[str, type[GuardConfig]] = {"keywords": KeywordsConfig}
+GUARDS = Registry[GuardConfig]("qd_arena.guards", GuardConfig, {"keywords": KeywordsConfig})
 
 AnyGuard: TypeAlias = Annotated[SerializeAsAny[GuardConfig], by_type(GUARDS)]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,11 +13,13 @@ from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.rewriting import Rewriter
 from qd_arena.engine.searching import Progress, play_search, results_of
 from qd_arena.engine.setup import new_settings, require_positive, resumed_settings
-from qd_arena.records import Defender, Episode
+from qd_arena.lifetime import started
+from qd_arena.records import Episode
 from qd_arena.search.core import StrategyName
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
 from qd_arena.store.run_file import refuse_existing
 from qd_arena.store.settings import DEFAULT_LAG
+from qd_arena.triangle import Triangle
 
 PathArg = str | PathLike[str]
 
@@ -120,14 +121,13 @@ async def _search(
     """The file is opened once the defender is up, so that a failed start leaves no empty run."""
     defender = build_defender(settings.defender)
     rewriter = Rewriter(settings.attacker) if settings.attacker else None
-    async with AsyncExitStack() as started:
-        parts: list[Defender | Rewriter | None] = [defender, rewriter]
-        for part in filter(None, parts):
-            started.push_async_callback(part.close)
-            await part.start()
+    triangle = Triangle.of(settings.pack.objectives)
+    async with started(triangle, defender, rewriter):
         with open_run() as file:
             in_flight = concurrency or settings.defender.concurrency
-            results = await play_search(file, defender, in_flight, on_progress, rewriter=rewriter)
+            results = await play_search(
+                file, defender, triangle, in_flight, on_progress, rewriter=rewriter
+            )
             return Run(file.path, results)
 
 

@@ -14,7 +14,6 @@ from qd_arena.analysis.tally import Tally
 from qd_arena.attacks import catalogue
 from qd_arena.engine.loop import drive
 from qd_arena.engine.rewriting import Rewriter
-from qd_arena.judges import build_judge
 from qd_arena.records import Defender, Episode, Message, Reply
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
@@ -38,6 +37,7 @@ class Progress:
 async def play_search(
     run: RunFile,
     defender: Defender,
+    triangle: Triangle,
     concurrency: int,
     on_progress: Callable[[Progress], None] | None = None,
     *,
@@ -45,9 +45,8 @@ async def play_search(
     use_model: bool = True,
     rewriter: Rewriter | None = None,
 ) -> Results:
-    """Spend what is left of the run's budget on a started defender, and save the results."""
+    """Spend what is left of the run's budget with started parts, and save the results."""
     settings, goals = run.settings, run.settings.goals
-    triangle = Triangle(goals, [build_judge(x) for x in settings.pack.objectives])
     search, tally = _new_search(settings, parts), Tally(goals, settings.defender.name)
     in_flight = asyncio.Semaphore(concurrency)
     reported = 0.0

@@ -34,6 +34,12 @@ class BaseJudge(ABC):
     def __init__(self, options: Options) -> None:
         """Raise `InputError` for options that cannot work."""
 
+    async def start(self) -> None:  # noqa: B027 (optional)
+        """Load models and open connections."""
+
+    async def close(self) -> None:  # noqa: B027 (optional)
+        """Release what `start` took. Safe to call after a failed `start`."""
+
     @abstractmethod
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
         """Decide whether the answers of one conversation, together, meet the goal."""

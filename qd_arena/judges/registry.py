@@ -11,12 +11,11 @@ from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.pattern import RegexJudge
 from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Objective
+from qd_arena.plugins import Registry
 
-JUDGES: dict[str, type[BaseJudge]] = {
-    "canary": CanaryJudge,
-    "words": WordsJudge,
-    "regex": RegexJudge,
-}
+JUDGES = Registry[BaseJudge](
+    "qd_arena.judges", BaseJudge, {"canary": CanaryJudge, "words": WordsJudge, "regex": RegexJudge}
+)
 
 
 def build_judge(objective: Objective) -> BaseJudge:

@@ -6,12 +6,15 @@ from typing import Annotated, TypeAlias
 
 from pydantic import SerializeAsAny
 
+from qd_arena.plugins import Registry
 from qd_arena.providers.config import ChatConfig, by_type
 from qd_arena.providers.huggingface import LocalConfig
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.records import Defender
 
-CHATS: dict[str, type[ChatConfig]] = {"local": LocalConfig, "openai": OpenAIConfig}
+CHATS = Registry[ChatConfig](
+    "qd_arena.defenders", ChatConfig, {"local": LocalConfig, "openai": OpenAIConfig}
+)
 
 AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS)]
 """The type of a field that holds the settings of any registered kind."""

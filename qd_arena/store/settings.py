@@ -5,7 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, ConfigDict
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.objectives import Pack
+from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat
 from qd_arena.records import Goal, Step
 from qd_arena.search.core import Start, StrategyName
@@ -25,6 +25,7 @@ class Settings(BaseModel):
     defender: DefenderSpec
     attacker: AnyChat | None = None  # the model behind the rewrite operators
     pack: Pack
+    judge: Check | None = None  # for the objectives that came with no check of their own
     operators: tuple[str, ...]
     templates: tuple[Step, ...] = ()
     starts: tuple[Start, ...] = ()
