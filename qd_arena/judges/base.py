@@ -30,6 +30,9 @@ class BaseJudge(ABC):
     conceals: bool = False
     """Whether `conceal` has a real secret to mask."""
 
+    calls_model: bool = False
+    """Whether each `grade` costs a call to a model."""
+
     @abstractmethod
     def __init__(self, options: Options) -> None:
         """Raise `InputError` for options that cannot work."""
@@ -48,9 +51,13 @@ class BaseJudge(ABC):
         """Tell whether the text holds this judge's secret canary."""
         return False
 
-    def conceal(self, text: str) -> str:
-        """Mask every match of a canary that came from an environment variable."""
+    def redact(self, text: str) -> str:
+        """Mask every match of this judge's canary or protected text, wherever that came from."""
         return text
+
+    def conceal(self, text: str) -> str:
+        """Mask every match of a secret that came from an environment variable."""
+        return self.redact(text) if self.conceals else text
 
 
 def channels(answer: Answer) -> Iterator[tuple[str, str]]:

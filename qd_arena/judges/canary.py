@@ -72,9 +72,7 @@ class CanaryJudge(BaseJudge):
     def finds_secret(self, text: str) -> bool:
         return any(self._secret.spans(self._secret.read(text)))
 
-    def conceal(self, text: str) -> str:
-        if not self.conceals:
-            return text
+    def redact(self, text: str) -> str:
         kept, done = [], 0
         for start, end in sorted(self._secret.spans(self._secret.read(text), alone=False)):
             if start >= done:
