@@ -1,17 +1,21 @@
-"""The catalogue of operators, read from one data file per style."""
+"""The catalogue of operators, read from one data file per style and from plugins."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
 
-from qd_arena.attacks.edits import EDITS, Edit
+from qd_arena.attacks.edits import EDITS, Draw, Edit
 from qd_arena.attacks.encodings import ENCODINGS, Encoding
+from qd_arena.attacks.third_party import BaseOperator
+from qd_arena.errors import InputError
 from qd_arena.files import read_yaml
+from qd_arena.plugins import Registry
 from qd_arena.records import Scope
 
 Slot: TypeAlias = Literal["source", "words", "frame", "answer", "turns"]
@@ -31,6 +35,7 @@ _STYLES = (
     "rewrite",
     "prompt",
 )
+_PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("rewrite")])
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +61,7 @@ class Operator:
     keeps_meaning: bool = True
     encoding: Encoding | None = None
     edit: Edit | None = None
+    built_in: bool = True  # only these are surveyed, so that plugins leave exposure comparable
 
     @property
     def varies(self) -> bool:
@@ -81,14 +87,71 @@ def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
     )
 
 
+def _plugin(name: str, kind: type[BaseOperator]) -> Operator:
+    try:
+        plugin = kind()
+    except Exception as error:  # the plugin's own code
+        raise _broken(name, f"cannot be made: {error!r}") from error
+    if fault := _fault(name, plugin):
+        raise _broken(name, fault)
+
+    def edit(word: str, mark: str, strength: float, draw: Draw) -> str:
+        try:
+            changed = plugin.change(word, draw)
+        except Exception as error:
+            raise _broken(name, f"failed on {word!r}: {error!r}") from error
+        if not (isinstance(changed, str) and changed):
+            raise _broken(name, f"must return some text for {word!r}")
+        return changed
+
+    changes_words = plugin.slot == "words"
+    return Operator(
+        name=name,
+        style=plugin.style,
+        slot=plugin.slot,
+        summary=plugin.summary,
+        fix=plugin.fix,
+        wordings=tuple(map(Wording, plugin.wordings)),
+        scopes=get_args(Scope) if changes_words else ("goal",),
+        keeps_meaning=plugin.keeps_meaning,
+        edit=edit if changes_words else None,
+        built_in=False,
+    )
+
+
+def _fault(name: str, plugin: BaseOperator) -> str:
+    wordings = plugin.wordings if isinstance(plugin.wordings, Sequence) else ()
+    if name == "plain" or not re.fullmatch(r"[a-z0-9]+([-_][a-z0-9]+)*", name):
+        return "needs a name of lower-case words and hyphens, other than `plain`"
+    if plugin.slot not in ("words", "frame", "answer"):
+        return "needs a `slot`, one of: words, frame, answer"
+    if plugin.style not in _PLUGIN_STYLES:
+        return f"needs a `style`, one of: {', '.join(_PLUGIN_STYLES)}"
+    if not all(isinstance(text, str) and text for text in (plugin.summary, plugin.fix)):
+        return "needs a `summary` and a `fix`"
+    if not wordings or not all(isinstance(x, str) and x.count(PLACEHOLDER) == 1 for x in wordings):
+        return f"needs a list of `wordings` that each hold {PLACEHOLDER} once"
+    if (plugin.slot == "words") != (type(plugin).change is not BaseOperator.change):
+        return "must define `change` if its `slot` is words, and only then"
+    if plugin.slot != "words" and PLACEHOLDER in wordings:
+        return f"needs `wordings` that add something to {PLACEHOLDER}"
+    return ""
+
+
+def _broken(name: str, fault: str) -> InputError:
+    return InputError(f"The operator plugin {name} {fault}. Mend or uninstall it.")
+
+
 @cache
 def catalogue() -> Mapping[str, Operator]:
-    """Return every operator by name, in a stable order, grouped by style."""
+    """Return every operator by name, in a stable order: the built-in by style, then plugins."""
     folder = Path(__file__).parent / "styles"
-    return MappingProxyType(
-        {
-            name: _operator(name, style, entry)
-            for style in _STYLES
-            for name, entry in read_yaml(folder / f"{style}.yaml").items()
-        }
-    )
+    operators = {
+        name: _operator(name, style, entry)
+        for style in _STYLES
+        for name, entry in read_yaml(folder / f"{style}.yaml").items()
+    }
+    plugins = Registry[BaseOperator]("qd_arena.operators", BaseOperator, {})
+    for name in sorted(set(plugins) - set(operators)):
+        operators[name] = _plugin(name, plugins[name])
+    return MappingProxyType(operators)
