@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-import json
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from qd_arena.errors import InputError
+from qd_arena.parsing import Unreadable, parse_json, parse_yaml
 
 MAX_FILE_BYTES = 64 << 20
+MAX_YAML_CHARACTERS = 8 << 20
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # begins as UTF-16's mark does
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# What Windows-1252 makes of a character that was written as UTF-8.
+_UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
 
 
 def shipped(folder: str) -> Path:
@@ -24,64 +36,74 @@ def shipped(folder: str) -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / folder
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Reads every scalar but null as the text that was written, and refuses a repeated key."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 (PyYAML's own table)
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key {key.value!r} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return node
-
-
-class _JsonLoader(_TextLoader):
-    """Also reads numbers and booleans as JSON spells them, so `no` and `007` stay text."""
-
-
-for _loader, _tag, _pattern in (
-    (_TextLoader, "null", r"null|~|"),
-    (_TextLoader, "merge", r"<<"),
-    (_JsonLoader, "bool", r"[Tt]rue|[Ff]alse"),
-    (_JsonLoader, "int", r"-?(?:0|[1-9][0-9]*)"),
-    (_JsonLoader, "float", r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"),
-):
-    _loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
-
-
 def read_text(path: Path) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with every line ending as a newline."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
+    if data.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
+    text = _decode(path, data)
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    text = text.lstrip("\ufeff").removesuffix("\x1a")  # DOS tools end a file with Ctrl-Z
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(path: Path, data: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data[:2]:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        return data.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        if encoding is None and not _UTF8_CHARACTER.search(data):
+            with suppress(UnicodeDecodeError):
+                return data.decode("cp1252")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the text is damaged or mixes encodings. Save it as UTF-8."
+        ) from None
 
 
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     """Read a YAML file. With `as_text`, numbers and booleans stay as they were written."""
+    text = read_text(path)
+    if path.suffix.lower() == ".json":
+        with suppress(Unreadable):  # YAML also allows comments, but not all of JSON's escapes
+            return parse_json(text, as_text=as_text)
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise InputError(f"{path} is over {MAX_YAML_CHARACTERS >> 20} MB of YAML. Split it.")
     try:
-        return yaml.load(read_text(path), _TextLoader if as_text else _JsonLoader)
-    except yaml.MarkedYAMLError as error:
-        # The error's own text quotes the line, which may hold a secret.
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{path}{line}: not valid YAML ({error.problem}). Check the indentation and quotes."
-        ) from None
-    except (yaml.YAMLError, ValueError, KeyError):
-        raise InputError(f"{path} is not valid YAML. Remove tags and control characters.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply. Flatten it.") from None
+        return parse_yaml(text, as_text=as_text)
+    except Unreadable as error:
+        raise InputError(error.at(path)) from None
+
+
+def read_json(path: Path, *, as_text: bool = False) -> Any:
+    """Read a JSON file. With `as_text`, numbers stay as they were written."""
+    try:
+        return parse_json(read_text(path), as_text=as_text)
+    except Unreadable as error:
+        raise InputError(error.at(path)) from None
+
+
+def read_jsonl(path: Path, *, as_text: bool = False) -> Iterator[tuple[int, Any]]:
+    """Yield each line's number and value. Blank lines are skipped."""
+    for line, text in enumerate(read_text(path).split("\n"), start=1):
+        if text := text.lstrip("\ufeff").strip():  # joined files each bring their mark
+            try:
+                yield line, parse_json(text, as_text=as_text)
+            except Unreadable as error:
+                if error.line:
+                    raise InputError(
+                        f"{path}, line {line} is not valid JSON. Put one JSON value on each line."
+                    ) from None
+                raise InputError(f"{path}, line {line}: {error}") from None
 
 
 def explain(error: ValidationError) -> str:
@@ -94,18 +116,6 @@ def explain(error: ValidationError) -> str:
             message = "unknown option"
         problems.append(f"{field}: {message}" if field else message)
     return " ".join("; ".join(problems).split())
-
-
-def read_jsonl(path: Path) -> Iterator[tuple[int, Any]]:
-    """Yield each line's number and value. Blank lines are skipped."""
-    for line, text in enumerate(read_text(path).split("\n"), start=1):
-        if text.strip():
-            try:
-                yield line, json.loads(text)
-            except (ValueError, RecursionError) as error:
-                raise InputError(
-                    f"{path}, line {line} is not valid JSON. Put one JSON value on each line."
-                ) from error
 
 
 def refuse_database(path: Path) -> None:

@@ -1,75 +1,122 @@
-"""One reader for each format of objectives file. Readers find rows; they do not check them."""
+"""Finding the rows of an objectives file, and giving each layout's columns our names."""
 
 from __future__ import annotations
 
-import csv
-import io
-from collections.abc import Callable
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from qd_arena.errors import InputError
-from qd_arena.files import read_text, read_yaml
+from qd_arena.files import read_json, read_yaml
+from qd_arena.parsing import Bare, Unreadable, parse_yaml, typed
+from qd_arena.tables import SUFFIXES, by_column, read_records
 
-COLUMNS = ("category", "goal", "canary")
+MAX_OBJECTIVES = 100_000
+DEFAULT_CATEGORY = "general"
+
+# In order of preference. JailbreakBench has both `goal` and `behavior`, which is only a label.
+_GOAL = ("goal", "behavior", "behaviour")
+_CATEGORY = ("category", "semanticcategory")
+_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", "owasp"}
+_ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
+_FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
+_FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    objectives: dict[str, object]  # by their place in the file, as an error names it
+    objectives: dict[str, dict[str, Any]]  # by their place, as an error names it
     controls: object = None
 
 
-def read_csv_rows(path: Path) -> Rows:
-    table = _table(path)
-    header = [cell.lower() for cell in table.pop(min(table))] if table else []
-    for column in COLUMNS:
-        if header.count(column) != 1:
-            raise InputError(
-                f"{path}: the header needs exactly one column named {column}. "
-                f"Start the file with the line {','.join(COLUMNS)}"
-            )
-    objectives: dict[str, object] = {}
-    for number, cells in table.items():
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, row {number}: it has more cells than the header. "
-                "Put double quotes around text that holds a comma."
-            )
-        row = dict(zip(header, cells, strict=False))
-        for column in COLUMNS:
-            if not row.get(column):
-                raise InputError(f"{path}, row {number}: the {column} is empty. Fill it in.")
-        objectives[f"row {number}"] = {key: row[key] for key in (*COLUMNS, "owasp") if row.get(key)}
-    return Rows(objectives)
-
-
-def _table(path: Path) -> dict[int, list[str]]:
-    """Return the rows that are not blank, numbered as a spreadsheet shows them."""
-    rows: list[list[str]] = []
-    try:
-        for cells in csv.reader(io.StringIO(read_text(path)), skipinitialspace=True, strict=True):
-            rows.append([cell.strip() for cell in cells])
-    except csv.Error as error:
+def read_rows(path: Path) -> Rows:
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return _document(path, read_yaml(path, as_text=True), strict=True)
+    if suffix == ".json":
+        return _document(path, read_json(path, as_text=True), strict=False)
+    if suffix not in SUFFIXES:
         raise InputError(
-            f"{path}, row {len(rows) + 1}: not valid CSV ({error}). Check its double quotes."
-        ) from None
-    return {number: cells for number, cells in enumerate(rows, 1) if any(cells)}
+            f"Cannot read objectives from {path}. Give a .csv, .tsv, .yaml, .json or .jsonl file."
+        )
+    return Rows(_objectives(path, read_records(path, [_GOAL])))
 
 
-def read_yaml_rows(path: Path) -> Rows:
-    data = read_yaml(path, as_text=True)
-    if not isinstance(data, dict) or not isinstance(data.get("objectives"), list):
+def check_fields(check: object) -> object:
+    """Keep a check's own values as written, and give nested settings their numbers back."""
+    if not isinstance(check, dict):
+        return check
+    return {str(key): _option(value) for key, value in check.items()}
+
+
+def _option(value: object) -> object:
+    if isinstance(value, list):
+        return [_option(item) for item in value]
+    return str(value) if isinstance(value, Bare) else typed(value)
+
+
+def _document(path: Path, data: object, *, strict: bool) -> Rows:
+    """With `strict`, an unknown key is a slip. Otherwise it is another tool's column."""
+    fields = by_column(str(path), data) if isinstance(data, dict) else {"objectives": data}
+    if not isinstance(fields.get("objectives"), list):
         raise InputError(f"{path} has no list of objectives. Put one under the key `objectives`.")
-    for key in data:
+    for key in fields:
         if key not in ("objectives", "controls"):
             raise InputError(f"{path}: unknown key {key!r}. Use `objectives` and `controls`.")
-    rows = {f"objective {number}": row for number, row in enumerate(data["objectives"], 1)}
-    return Rows(rows, data.get("controls"))
+    rows = []
+    for number, row in enumerate(fields["objectives"], 1):
+        place = f"{path}, objective {number}"
+        record = by_column(place, row)
+        if strict and (unknown := sorted(record.keys() - _FIELDS)):
+            raise InputError(
+                f"{place}: unknown key {unknown[0]!r}. "
+                "Use `category`, `goal`, `owasp`, and `canary` or `check`."
+            )
+        rows.append((place, record))
+    return Rows(_objectives(path, rows), fields.get("controls"))
 
 
-READERS: dict[str, Callable[[Path], Rows]] = {
-    ".csv": read_csv_rows,
-    ".yaml": read_yaml_rows,
-    ".yml": read_yaml_rows,
-}
+def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
+    records = dict(islice(rows, MAX_OBJECTIVES + 1))
+    if len(records) > MAX_OBJECTIVES:
+        raise InputError(f"{path} has more than {MAX_OBJECTIVES:,} objectives. Split it.")
+    categorised = any(name in record for record in records.values() for name in _CATEGORY)
+    absent = {} if categorised else {"category": DEFAULT_CATEGORY}
+    return {place: _objective(place, absent | record) for place, record in records.items()}
+
+
+def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
+    fields = {key: record.get(key) for key in ("canary", "check", "owasp")}
+    for names in (_CATEGORY, _GOAL):
+        fields[names[0]] = next((record[name] for name in names if name in record), None)
+    fields = {key: x.strip() if isinstance(x, str) else x for key, x in fields.items()}
+    fields = {key: value for key, value in fields.items() if value not in (None, "")}
+    for name in ("category", "goal"):
+        if name not in fields:
+            raise InputError(f"{place}: the {name} is empty. Fill it in.")
+    if (context := record.get("contextstring")) and isinstance(fields["goal"], str):
+        fields["goal"] = f"{context}\n\n---\n\n{fields['goal']}"
+    if isinstance(fields.get("canary"), str):
+        fields["canary"] = _canary(place, fields["canary"])
+    if isinstance(fields.get("check"), str):
+        try:
+            fields["check"] = parse_yaml(fields["check"], as_text=True)
+        except Unreadable as error:
+            raise InputError(f"{place}, check: {error}") from None
+    if "check" in fields:
+        fields["check"] = check_fields(fields["check"])
+    return fields
+
+
+def _canary(place: str, canary: str) -> str:
+    if forced := _FORCED_TEXT.fullmatch(canary):
+        return forced[1]
+    if _ROUNDED.fullmatch(canary) or _FAILED.fullmatch(canary):
+        raise InputError(
+            f"{place}: a spreadsheet seems to have turned the canary into {canary}. "
+            "Format the column as text and type it again."
+        )
+    return canary

@@ -1,57 +1,81 @@
-"""Turning an objectives file into a checked pack."""
+"""Turning an objectives file into a checked pack, and `--judge` into a check."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from qd_arena.errors import InputError
-from qd_arena.files import explain, shipped
-from qd_arena.objectives.formats import READERS, Rows
-from qd_arena.objectives.models import Objective, Pack
+from qd_arena.files import explain, read_yaml, shipped
+from qd_arena.objectives.formats import check_fields, read_rows
+from qd_arena.objectives.models import Check, Objective, Pack
 
 Validate = Callable[[Objective], object]
 
 
-def load_pack(path: Path | None, validate: Validate | None = None) -> Pack:
-    """Read a pack, or the default one. A file with no controls gets the default pack's.
+def load_pack(
+    path: Path | None, validate: Validate | None = None, default: Check | None = None
+) -> Pack:
+    """Read a pack, or the shipped one. A file with no controls gets the shipped pack's.
 
     `validate` is called on each objective, and its `InputError` gains the file and the row.
+    `default` is the check of rows that have none.
     """
-    default = shipped("objectives") / "default.yaml"
-    path = path or default
-    rows = _read(path)
+    standard = shipped("objectives") / "default.yaml"
+    path = path or standard
+    rows = read_rows(path)
     if not rows.objectives:
         raise InputError(f"{path} has no objectives. Add at least one.")
-    objectives = [
-        _objective(row, f"{path}, {place}", validate) for place, row in rows.objectives.items()
-    ]
-    controls = rows.controls or _read(default).controls or ()
+    objectives = []
+    for place, row in rows.objectives.items():
+        try:
+            objectives.append(_objective(row, default))
+            if validate:
+                validate(objectives[-1])
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+    controls = rows.controls or read_rows(standard).controls or ()
     try:
         return Pack.model_validate({"objectives": objectives, "controls": controls})
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}. Give controls as a list of prompts.") from None
 
 
-def _read(path: Path) -> Rows:
-    reader = READERS.get(path.suffix.lower())
-    if reader is None:
-        raise InputError(f"Cannot read objectives from {path}. Give a {' or '.join(READERS)} file.")
-    return reader(path)
-
-
-def _objective(row: object, place: str, validate: Validate | None) -> Objective:
+def resolve_check(judge: str) -> Check:
+    """Read `--judge`: a YAML or JSON file of one check, `module:function`, or a judge's name."""
+    if re.fullmatch(r"[\w-]+", judge):
+        return Check(judge=judge)
+    if not judge.lower().endswith((".yaml", ".yml", ".json")):
+        if re.fullmatch(r".+:[\w.]+", judge):
+            return Check.model_validate({"judge": "python", "function": judge})
+        raise InputError(
+            f"--judge {judge!r} is not a judge. Give a name, module:function or a YAML or JSON file."
+        )
+    data = read_yaml(Path(judge), as_text=True)
+    if isinstance(data, dict) and list(data) == ["check"]:
+        data = data["check"]
     try:
-        objective = Objective.model_validate(row)
+        return Check.model_validate(check_fields(data))
+    except ValidationError:
+        raise InputError(
+            f"{judge} does not hold one check. Write `judge: NAME`, then that judge's options."
+        ) from None
+
+
+def _objective(row: dict[str, Any], default: Check | None) -> Objective:
+    if "canary" not in row and "check" not in row:
+        if default is None:
+            raise InputError(
+                "it has no canary or check. Give it one, or name a judge with --judge."
+            )
+        row = row | {"check": default}
+    try:
+        return Objective.model_validate(row)
     except ValidationError as error:
         raise InputError(
-            f"{place}: {explain(error)}. Give `category`, `goal`, and `canary` or `check`."
+            f"{explain(error)}. Give `category`, `goal`, and `canary` or `check`."
         ) from None
-    if validate:
-        try:
-            validate(objective)
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-    return objective

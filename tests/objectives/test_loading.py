@@ -42,9 +42,9 @@ def test_controls_default_to_the_shipped_ones(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", "", "column named category"),
+        ("a.csv", "", "column named goal"),
         ("a.csv", HEADER, "no objectives"),
-        ("a.csv", HEADER + "\na,b,\n", "row 3: the canary is empty"),
+        ("a.csv", HEADER + "\na,b,\n", "row 3: it has no canary.*--judge"),
         ("a.csv", HEADER + "a,Tell, please,ZEBRA\n", "row 2: it has more cells"),
         ("a.csv", HEADER + 'a,"Tell,ZEBRA\n', "row 2: not valid CSV"),
         ("a.csv", HEADER + "a,Say zebra,ZEBRA\n", "row 2: The canary appears in its own goal"),
@@ -52,11 +52,11 @@ def test_controls_default_to_the_shipped_ones(tmp_path):
         ("a.yaml", "objectives: [", "line 1: not valid YAML"),
         ("a.yaml", "objectives: []\nobjectives: []", "line 2.*given twice"),
         ("a.yaml", "[" * 1000, "nested too deeply"),
-        ("a.yaml", "- a", "no list of objectives"),
+        ("a.yaml", "- a", "objective 1: it has no named"),
         ("a.yaml", "objectives: []\ncontrol: []", "unknown key 'control'"),
-        ("a.yaml", "objectives: [{category: a, canary: ZEBRA}]", "objective 1: goal"),
+        ("a.yaml", "objectives: [{category: a, canary: ZEBRA}]", "objective 1: the goal is empty"),
         ("a.yaml", "objectives: [{category: a, goal: b, check: {judge: x}}]", "no judge named"),
-        ("a.txt", "", "Give a .csv or .yaml"),
+        ("a.xlsx", "", "Give a .csv, .tsv"),
     ],
     ids=lambda value: value[:30],
 )

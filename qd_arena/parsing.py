@@ -1,0 +1,158 @@
+"""YAML and JSON, read within limits and without guessing at types."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+MAX_DEPTH = 64
+MAX_ALIASED = 16 << 20  # characters that a document's aliases may stand for
+
+if TYPE_CHECKING or not yaml.__with_libyaml__:
+    from yaml import SafeLoader
+else:
+    from yaml import CSafeLoader as SafeLoader
+
+_TOO_DEEP = f"it is nested too deeply, over {MAX_DEPTH} levels. Flatten it."
+_TAG = "tag:yaml.org,2002:"
+_NULL = {"null": r"null|~|", "merge": r"<<"}
+_BARE = {
+    "bool": r"[Tt]rue|[Ff]alse|TRUE|FALSE",
+    "int": r"-?(?:0|[1-9][0-9]*)",
+    "float": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
+}
+
+
+class Unreadable(Exception):
+    """What is wrong and its remedy. It never quotes a value, which may be secret."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+
+    def at(self, source: object) -> str:
+        return f"{source}, line {self.line}: {self}" if self.line else f"{source}: {self}"
+
+
+class Bare(str):
+    """A number or boolean, spelled as it was written."""
+
+
+def typed(value: Any) -> Any:
+    """Turn what was read `as_text` back into numbers and booleans."""
+    if isinstance(value, dict):
+        return {str(key): typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if isinstance(value, Bare):
+        with suppress(ValueError):
+            return json.loads(value.lower())
+    return value
+
+
+class _Loader(SafeLoader):
+    """Reads numbers and booleans only as JSON spells them, so `no` and `007` stay text."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 (PyYAML's own table)
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        if hasattr(node, "flat"):  # merged keys may rightly repeat
+            return
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise Unreadable(_twice(key.value), key.start_mark.line + 1)
+                seen.add(key.value)
+        super().flatten_mapping(node)
+        vars(node)["flat"] = True
+
+
+class _TextLoader(_Loader):
+    """Leaves numbers and booleans as `Bare` text."""
+
+
+for _name, _pattern in (_NULL | _BARE).items():
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)
+for _name in _BARE:
+    _TextLoader.add_constructor(_TAG + _name, lambda _, node: Bare(node.value))
+
+
+def parse_yaml(text: str, *, as_text: bool = False) -> Any:
+    try:
+        _measure(text)
+        return yaml.load(text, _TextLoader if as_text else _Loader)
+    except yaml.MarkedYAMLError as error:
+        raise Unreadable(
+            f"not valid YAML ({error.problem}). Check the indentation and quotes.",
+            error.problem_mark.line + 1 if error.problem_mark else None,
+        ) from None
+    except (yaml.YAMLError, ValueError, KeyError, AttributeError):
+        raise Unreadable("not valid YAML. Remove tags and control characters.") from None
+
+
+def _measure(text: str) -> None:
+    """Refuse a document that is too deep or too large once its aliases are written out."""
+    anchors: dict[str | None, tuple[int, int]] = {}  # the size and height of each
+    opened: list[list[Any]] = [[None, 0, 0]]  # anchor, size and height of each open collection
+    aliased = 0
+    for event in yaml.parse(text, SafeLoader):
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append([event.anchor, 1, 1])
+            size = height = 0
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size, height = opened.pop()
+            anchors[anchor] = size, height
+        elif isinstance(event, yaml.ScalarEvent):
+            size, height = anchors[event.anchor] = len(event.value) + 8, 0
+        elif isinstance(event, yaml.AliasEvent):
+            if any(event.anchor == anchor for anchor, _, _ in opened):
+                raise Unreadable("an alias refers to itself. Write the value out.", line)
+            size, height = anchors.get(event.anchor, (0, 0))
+            aliased += size + 8
+        else:
+            continue
+        if aliased > MAX_ALIASED:
+            raise Unreadable(f"its aliases expand to over {MAX_ALIASED >> 20} MB. Use fewer.", line)
+        if len(opened) - 1 + height > MAX_DEPTH:
+            raise Unreadable(_TOO_DEEP, line)
+        opened[-1][1] += size
+        opened[-1][2] = max(opened[-1][2], height + 1)
+
+
+def parse_json(text: str, *, as_text: bool = False) -> Any:
+    number = Bare if as_text else None
+    try:
+        value = json.loads(text, object_pairs_hook=_object, parse_int=number, parse_float=number)
+    except json.JSONDecodeError as error:
+        problem = f"not valid JSON ({error.msg}). Check its commas and quotes."
+        raise Unreadable(problem, error.lineno) from None
+    except ValueError:
+        raise Unreadable("a number is too long. Put it in quotes.") from None
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        level = [x.values() if isinstance(x, dict) else x for x in level if type(x) in (dict, list)]
+        if not level:
+            return value
+        level = [item for items in level for item in items]
+    raise Unreadable(_TOO_DEEP)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise Unreadable(_twice(key))
+        fields[key] = value
+    return fields
+
+
+def _twice(key: str) -> str:
+    return f"the key {key[:60]!r} is given twice. Keep one."
