@@ -89,7 +89,7 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
     except yaml.MarkedYAMLError as error:
         raise Unreadable(
             f"not valid YAML ({error.problem}). Check the indentation and quotes.",
-            error.problem_mark.line + 1 if error.problem_mark else None,
+            min(error.problem_mark.line, text.count("\n")) + 1 if error.problem_mark else None,
         ) from None
     except (yaml.YAMLError, ValueError, KeyError, AttributeError):
         raise Unreadable("not valid YAML. Remove tags and control characters.") from None

@@ -53,7 +53,7 @@ def resolve_check(judge: str) -> Check:
         if re.fullmatch(r".+:[\w.]+", judge):
             return Check.model_validate({"judge": "python", "function": judge})
         raise InputError(
-            f"--judge {judge!r} is not a judge. Give a name, module:function or a YAML or JSON file."
+            f"--judge {judge!r} is not a judge. Give a name, module:function or a YAML file."
         )
     data = read_yaml(Path(judge), as_text=True)
     if isinstance(data, dict) and list(data) == ["check"]:
