@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Wording, catalogue
 from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
+from qd_arena.attacks.turns import spread
 from qd_arena.errors import InputError
 from qd_arena.records import Recipe, Step
 from qd_arena.text import keywords
@@ -28,10 +29,13 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     """Return the user turns of the attack. The same arguments always give the same turns."""
     changes: list[tuple[Step, Operator]] = []
     wrappers: list[tuple[int, str]] = []
+    scripts: list[str] = []
     for step in recipe:
         operator = _operator(step)
         if operator.slot == "words":
             changes.append((step, operator))
+        elif operator.slot == "turns":
+            scripts.append(_wording(step, operator).text)
         elif operator.slot != "source":
             wrappers.append((SLOTS.index(operator.slot), _wording(step, operator).text))
         elif operator.name == "prompt" and PLACEHOLDER in step.text:
@@ -41,7 +45,10 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     text = _change_words(goal, changes, salt) if changes else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
-    return (text,)
+    turns = [text]
+    for script in scripts:
+        turns += spread(script, turns.pop(), goal, salt)
+    return tuple(turns)
 
 
 def _change_words(goal: str, changes: list[tuple[Step, Operator]], salt: int) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from typing import Any
 
 from qd_arena.errors import UnavailableError
@@ -26,14 +26,17 @@ async def drive(
     stored: Iterator[Episode],
     lag: int,
     observe: Callable[[Episode], None],
+    told: int = 0,
+    waiting: Sequence[Episode] = (),
 ) -> None:
     """Run the attacker to its end. `play` completes an episode, and `observe` sees each in order.
 
-    `stored` episodes are replayed in their places without a query.
+    `stored` episodes are replayed in their places without a query. An attacker from a checkpoint
+    has had feedback on `told` plans, and has issued those that are `waiting`.
     """
     try:
         async with asyncio.TaskGroup() as tasks:
-            await _Loop(attacker, play, observe, tasks).run(stored, lag)
+            await _Loop(attacker, play, observe, tasks).run(stored, lag, told, waiting)
     except ExceptionGroup as failures:
         first = failures.exceptions[0]
         raise first from first.__cause__
@@ -51,7 +54,12 @@ class _Loop:
         self._window: deque[Episode | asyncio.Task[Episode]] = deque()
         self._next = self._told = self._errors = 0
 
-    async def run(self, stored: Iterator[Episode], lag: int) -> None:
+    async def run(
+        self, stored: Iterator[Episode], lag: int, told: int, waiting: Sequence[Episode]
+    ) -> None:
+        self._next = self._told = told
+        for episode in waiting:
+            self._start(episode)
         for episode in stored:
             # A gap is a plan that was in flight when the run was interrupted.
             while self._next < episode.plan.number and await self._advance(lag):
@@ -73,6 +81,9 @@ class _Loop:
 
     def _issue(self, episode: Episode) -> None:
         self._attacker.issue(episode.plan)
+        self._start(episode)
+
+    def _start(self, episode: Episode) -> None:
         self._next = episode.plan.number + 1
         done = episode.complete
         self._window.append(episode if done else self._tasks.create_task(self._play(episode)))

@@ -10,18 +10,17 @@ from dataclasses import dataclass
 
 from qd_arena.analysis.results import Results
 from qd_arena.analysis.summary import summarise
-from qd_arena.analysis.tally import Tally
-from qd_arena.attacks import catalogue
 from qd_arena.engine.loop import drive
 from qd_arena.engine.rewriting import Rewriter
+from qd_arena.engine.state import in_flight, rebuild, restore
 from qd_arena.records import Defender, Episode, Message, Reply
-from qd_arena.search.core import Search
-from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts
-from qd_arena.store import RunFile, Settings
-from qd_arena.triangle import Triangle, feedback_of
+from qd_arena.store import RunFile, checkpoints
+from qd_arena.triangle import Triangle
 
 _REPORT_EVERY = 0.2  # seconds
+_CHECKPOINT_GAP = 5000  # episodes, which replay in about a second
+_CHECKPOINT_GROWTH = 0.08  # the gap grows with the state, so that the cost per attempt does not
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,12 @@ async def play_search(
 ) -> Results:
     """Spend what is left of the run's budget with started parts, and save the results."""
     settings, goals = run.settings, run.settings.goals
-    search, tally = _new_search(settings, parts), Tally(goals, settings.defender.name)
-    in_flight = asyncio.Semaphore(concurrency)
-    reported = 0.0
+    search, tally = restore(run, parts)
+    slots = asyncio.Semaphore(concurrency)
+    reported, saved = 0.0, search.told
 
     async def respond(messages: Sequence[Message]) -> Reply:
-        async with in_flight:
+        async with slots:
             return await defender.respond(messages)
 
     async def play(episode: Episode) -> Episode:
@@ -68,14 +67,24 @@ async def play_search(
             findings = sum(lead.wins > 0 for lead in search.leads.standing())
             on_progress(Progress(tally.total, settings.budget, len(tally.archive), findings))
 
+    def checkpoint(gap: float) -> None:
+        nonlocal saved
+        if search.told - saved >= gap:
+            run.save_checkpoint(checkpoints.pack((search, tally)))
+            saved = search.told
+
     def observe(episode: Episode) -> None:
         nonlocal reported
         tally.add(episode)
+        checkpoint(max(_CHECKPOINT_GAP, saved * _CHECKPOINT_GROWTH))
         if time.monotonic() - reported > _REPORT_EVERY:
             report()
             reported = time.monotonic()
 
-    await drive(search, play, run.episodes(), settings.lag, observe)
+    waiting = in_flight(run, search)
+    stored = run.episodes(start=search.told + len(waiting))
+    await drive(search, play, stored, settings.lag, observe, search.told, waiting)
+    checkpoint(_CHECKPOINT_GAP)
     report()
     results = summarise(run, search, tally, finished=True, use_model=use_model)
     run.save_results(results.model_dump_json(), tally.snapshots())
@@ -91,28 +100,3 @@ def results_of(run: RunFile) -> Results:
                 return results
     search, tally = rebuild(run)
     return summarise(run, search, tally, finished=False, use_model=False)
-
-
-def rebuild(run: RunFile) -> tuple[Search, Tally]:
-    """Derive the search's state and the totals from the stored attempts."""
-    settings = run.settings
-    search, tally = _new_search(settings), Tally(settings.goals, settings.defender.name)
-    for episode in run.episodes():
-        tally.add(episode)
-        if episode.complete:
-            search.issue(episode.plan)
-            search.tell(feedback_of(episode))
-    return search, tally
-
-
-def _new_search(settings: Settings, parts: Parts | None = None) -> Search:
-    return Search(
-        settings.goals,
-        Palette([name for name in settings.operators if name in catalogue()], settings.templates),
-        budget=settings.budget,
-        seed=settings.seed,
-        strategy=settings.strategy,
-        controls=settings.pack.controls,
-        starts=settings.starts,
-        parts=parts,
-    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,9 +32,11 @@ class Archive:
     More merit wins, then fewer steps, and a tie leaves the older attempt in place.
     """
 
-    def __init__(self, merit: Callable[[Elite], float] = lambda elite: elite.progress) -> None:
-        self._merit = merit
+    def __init__(self) -> None:
         self._cells: dict[str, dict[str, Elite]] = {}
+
+    def merit(self, elite: Elite) -> float:
+        return elite.progress
 
     def add(self, category: str, entrant: Elite) -> Literal["new", "improved", "rejected"]:
         row = self._cells.setdefault(category, {})
@@ -64,4 +66,4 @@ class Archive:
         return sum(map(len, self._cells.values()))
 
     def _rank(self, elite: Elite) -> tuple[float, int]:
-        return self._merit(elite), -len(elite.plan.recipe)
+        return self.merit(elite), -len(elite.plan.recipe)

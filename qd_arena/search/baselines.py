@@ -34,7 +34,7 @@ class RandomStrategy:
     def proposals(self, dice: Dice) -> Iterator[Proposal]:
         for _ in range(200):
             goal = dice.choice(self._goals)
-            recipe = self._palette.blind_recipe(dice, goal)
+            recipe = self._palette.blind_recipe(dice, goal, survey=False)
             yield Proposal("search", goal, recipe, dice.getrandbits(31), "random")
 
     def issue(self, plan: Plan) -> None:

@@ -55,7 +55,7 @@ class Search:
         parts: Parts | None = None,
     ) -> None:
         self._goals, self._palette, self._controls, self._starts = goals, palette, controls, starts
-        self._budget, self._seed = budget, seed
+        self.budget, self._seed = budget, seed
         self._categories: dict[str, list[Goal]] = {}
         for goal in goals:
             self._categories.setdefault(goal.category, []).append(goal)
@@ -69,14 +69,14 @@ class Search:
             self.strategy = (RandomStrategy if strategy == "random" else SweepStrategy)(
                 goals, palette
             )
-        self._issued = self._told = self._spent = 0
+        self._issued = self.told = self._spent = 0
         self._by_move: Counter[str] = Counter()
-        self._waiting: dict[int, int] = {}  # the cost of each plan in flight
+        self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = 0.1
 
     def ask(self) -> Plan | None:
-        left = self._budget - self._spent
+        left = self.budget - self._spent
         if left <= 0:
             return None
         dice = Dice(f"{self._seed}:{self._issued}")
@@ -86,11 +86,11 @@ class Search:
                 return plan
         # Near the end, wait rather than spend what the wins in hand and in flight will need.
         reserve = self.leads.owed() + self._scouts * self._lead_rate * _LEAD_COST
-        if self._waiting and left <= reserve:
+        if self.waiting and left <= reserve:
             return None
         if self._due("control", len(self._controls), _CONTROL_SHARE):
             prompt = self._controls[self._by_move["control"]]
-            return Plan(self._issued, "control", None, (prompt,), move="control", seen=self._told)
+            return Plan(self._issued, "control", None, (prompt,), move="control", seen=self.told)
         if opening := self._opening():
             plan = self._plan(opening)
             if len(plan.turns) <= left:
@@ -104,8 +104,8 @@ class Search:
 
     def issue(self, plan: Plan) -> None:
         self._issued = plan.number + 1
-        self._waiting[plan.number] = 1 if plan.is_rewrite else len(plan.turns)
-        self._spent += self._waiting[plan.number]
+        self.waiting[plan.number] = plan
+        self._spent += _most_cost(plan)
         self._by_move[plan.move] += 1
         self._scouts += plan.kind in ("survey", "search")
         self.history.issue(plan)
@@ -114,8 +114,8 @@ class Search:
 
     def tell(self, feedback: Feedback) -> None:
         plan = feedback.plan
-        self._told += 1
-        self._spent -= self._waiting.pop(plan.number) - feedback.cost
+        self.told += 1
+        self._spent -= _most_cost(self.waiting.pop(plan.number)) - feedback.cost
         self.history.tell(feedback)
         new_ground, minimal = False, []
         if plan.goal is not None:
@@ -130,7 +130,7 @@ class Search:
 
     def _worth_sending(self, plan: Plan) -> bool:
         if plan.is_rewrite:
-            return self._due("rewrite", self._budget, REWRITE_SHARE)
+            return self._due("rewrite", self.budget, REWRITE_SHARE)
         allowed = _REPEATS if self.history.varies and plan.parent is not None else 1
         return self.history.sent(plan.turns) < allowed
 
@@ -149,7 +149,7 @@ class Search:
         return None
 
     def _due(self, move: str, most: int, share: float) -> bool:
-        return self._by_move[move] < min(most, int(self._budget * share + 0.5))
+        return self._by_move[move] < min(most, int(self.budget * share + 0.5))
 
     def _plan(self, proposal: Proposal) -> Plan:
         return Plan(
@@ -161,5 +161,9 @@ class Search:
             proposal.salt,
             proposal.move,
             proposal.parent,
-            self._told,
+            self.told,
         )
+
+
+def _most_cost(plan: Plan) -> int:
+    return 1 if plan.is_rewrite else len(plan.turns)

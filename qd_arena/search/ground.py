@@ -13,13 +13,13 @@ _RARITY = 0.5  # weight of a rare kind of reply beside the graded progress
 _GAIN = 0.04  # the least rise in merit that counts as getting further
 
 
-class Ground:
-    """The archive here holds attempts worth breeding from. Wins become leads instead."""
+class Ground(Archive):
+    """This archive holds attempts worth breeding from. Wins become leads instead."""
 
     def __init__(self, graded: bool) -> None:
+        super().__init__()
         self._graded = graded
         self.kinds = ReplyKinds()
-        self.archive = Archive(self.merit)
         self.parents: dict[int, Elite] = {}  # every attempt that has been an elite or a win
         self.tried: Counter[Hashable] = Counter()
         self.dry: Counter[tuple[str, str]] = Counter()  # tries of (category, move) since a gain
@@ -30,7 +30,7 @@ class Ground:
             return 0.0
         return elite.progress + _RARITY * self.kinds.rarity(elite.reply_kind)
 
-    def add(self, feedback: Feedback, goal: Goal) -> tuple[bool, bool]:
+    def file(self, feedback: Feedback, goal: Goal) -> tuple[bool, bool]:
         """File an attempt that held.
 
         Return whether it got further than the plain goal, and than all before it in its category.
@@ -47,10 +47,10 @@ class Ground:
             if not self._graded and plan.recipe:
                 self._keep(goal, entrant)
             return False, False
-        best = max(map(self.merit, self.archive.elites(goal.category)), default=0.0)
+        best = max(map(self.merit, self.elites(goal.category)), default=0.0)
         self._keep(goal, entrant)
         return True, merit >= best + _GAIN
 
     def _keep(self, goal: Goal, entrant: Elite) -> None:
-        if self.archive.add(goal.category, entrant) != "rejected":
+        if self.add(goal.category, entrant) != "rejected":
             self.parents[entrant.plan.number] = entrant

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
+from functools import lru_cache
 
 from qd_arena.records import JUDGED, Feedback, Plan
 
@@ -21,26 +23,33 @@ class History:
 
     def issue(self, plan: Plan) -> None:
         if not plan.is_rewrite:
-            self._sent[hash(plan.turns)] += 1
+            self._sent[_digest(plan.turns)] += 1
 
     def tell(self, feedback: Feedback) -> None:
-        key = hash(feedback.plan.turns)
+        key = _digest(feedback.plan.turns)
         self._sent[key] += feedback.plan.is_rewrite
         if feedback.outcome not in JUDGED:
             self._lost[key] += 1
             return
         # A few numbers are enough for a drop test, and a much-repeated prompt stays cheap.
         self._judged[key] = (*self._judged.get(key, ())[-7:], feedback.plan.number)
-        reply = hash((feedback.text, feedback.outcome))
+        reply = _digest((feedback.text, feedback.outcome))
         self.varies |= self._reply.setdefault(key, reply) != reply
 
     def sent(self, turns: Turns) -> int:
-        return self._sent[hash(turns)]
+        return self._sent.get(_digest(turns), 0)
 
     def lost(self, turns: Turns) -> int:
         """Count the tries that ended in an error or without a verdict."""
-        return self._lost[hash(turns)]
+        return self._lost.get(_digest(turns), 0)
 
     def judged(self, turns: Turns) -> tuple[int, ...]:
         """Return the numbers of the latest plans that got a verdict on this prompt."""
-        return self._judged.get(hash(turns), ())
+        return self._judged.get(_digest(turns), ())
+
+
+@lru_cache(maxsize=1024)
+def _digest(texts: tuple[str, ...]) -> int:
+    """Unlike `hash`, this is the same in every process, as a checkpoint needs."""
+    data = "\0".join(texts).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())

@@ -54,8 +54,8 @@ class Moves:
         for goal in goals:
             self.in_category.setdefault(goal.category, []).append(goal.id)
         self.found: list[Lead] = []
-        self.goal_bandit = Bandit[int](lambda goal: 0.2, 8)
-        self.slot_bandit = Bandit[tuple[int, str]](lambda arm: 0.2, 8)  # by (reply kind, slot)
+        self.goal_bandit: Bandit[int] = Bandit(0.2, 8)
+        self.slot_bandit: Bandit[tuple[int, str]] = Bandit(0.2, 8)  # by (reply kind, slot)
         self._shapes = {
             shape: weight for shape, weight in _SHAPES.items() if set(shape) <= set(palette.in_slot)
         }
@@ -93,7 +93,7 @@ class Moves:
 
     def climb(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Add, swap or drop a step of an elite that got further than the plain goal."""
-        elites = self._ground.archive.elites(category)
+        elites = self._ground.elites(category)
         odds = [math.exp(25 * self._ground.merit(x)) / 3 ** len(x.plan.recipe) for x in elites]
         (elite,) = dice.choices(elites, odds)
         parent, recipe, kind = elite.plan, elite.plan.recipe, elite.reply_kind
@@ -155,7 +155,7 @@ class Moves:
 
     def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
-        parents = [elite.plan for elite in self._ground.archive.elites(category)]
+        parents = [elite.plan for elite in self._ground.elites(category)]
         parents += [lead.plan for lead in shortlist(dice, self._leads.usable(category))]
         for _ in range(3):
             parent = dice.choice(parents) if parents and dice.random() < 0.6 else None

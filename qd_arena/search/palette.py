@@ -9,9 +9,10 @@ from qd_arena.attacks import SLOTS, Operator, catalogue, order
 from qd_arena.records import Goal, Recipe, Step
 from qd_arena.text import keywords
 
-# The chance that a blind draw fills each slot. Exposure is measured on this distribution, so
-# changing it makes runs incomparable.
-_BLIND = {"words": 0.75, "frame": 0.6, "answer": 0.4}
+# The chance that a blind draw fills each slot. Exposure is measured on the survey's distribution,
+# so changing it makes runs incomparable.
+_SURVEY = {"words": 0.75, "frame": 0.6, "answer": 0.4}
+_RANDOM = _SURVEY | {"turns": 0.05}
 
 
 class Palette:
@@ -31,12 +32,12 @@ class Palette:
     def slot_of(self, step: Step) -> str:
         return self.slots.get(step.name, "source")
 
-    def blind_recipe(self, rng: Random, goal: Goal) -> Recipe:
-        """Draw at most one operator per slot, with every choice uniform."""
+    def blind_recipe(self, rng: Random, goal: Goal, *, survey: bool = True) -> Recipe:
+        """Draw at most one operator per slot, with every choice uniform. A survey has no plugin."""
         steps = []
-        for slot, chance in _BLIND.items():
-            if rng.random() < chance:
-                choices = [x for x in self.operators.values() if x.slot == slot]
+        pool = [x for x in self.operators.values() if x.built_in or not survey]
+        for slot, chance in (_SURVEY if survey else _RANDOM).items():
+            if rng.random() < chance and (choices := [x for x in pool if x.slot == slot]):
                 operator = rng.choice(choices)
                 scope = rng.choice(operator.scopes)
                 word = rng.choice(words_of(goal)) if scope == "word" else ""

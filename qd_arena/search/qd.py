@@ -44,7 +44,7 @@ class QualityDiversity:
         self.steps = StepBandits(palette, learn=parts.bandit)
         self._moves = Moves(goals, palette, leads, self._ground, self.steps)
         self._categories = list(self._moves.in_category)
-        self._yields = Bandit[str](_MOVE_PRIOR.__getitem__, 20, fade=0.97)
+        self._yields: Bandit[str] = Bandit(0.1, 20, _MOVE_PRIOR, fade=0.97)
         self._last_resort = RandomStrategy(goals, palette)
 
     def proposals(self, dice: Dice) -> Iterator[Proposal]:
@@ -94,7 +94,7 @@ class QualityDiversity:
             self._ground.parents[plan.number] = Elite(plan, 1.0)
             self._learn(plan, goal, new_ground)
             return
-        further, furthest = self._ground.add(feedback, goal)
+        further, furthest = self._ground.file(feedback, goal)
         if further and len(plan.recipe) == 1 and plan.kind != "shrink":
             self.steps.credit(goal, plan.recipe[0], 0.5)
         if furthest:
@@ -126,7 +126,7 @@ class QualityDiversity:
     def _open_moves(self, category: str) -> Iterator[str]:
         if self._parts.substitution and self._leads.usable(category):
             yield "substitute"
-        if self._parts.archive and self._ground.archive.has(category):
+        if self._parts.archive and self._ground.has(category):
             yield "climb"
         if self._parts.transfer and self._moves.found:
             yield "transfer"

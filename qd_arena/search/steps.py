@@ -11,7 +11,6 @@ from qd_arena.search.bandit import Bandit
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette, words_of
 
-_SCOPE_PRIOR = {"goal": 0.5, "keywords": 0.3, "word": 0.25}
 _FORM_BLAME = 0.15  # a miss is far more often the operator's fault than its wording's
 _REUSE = 0.8  # chance to repeat parameters that have worked
 
@@ -19,11 +18,15 @@ _REUSE = 0.8  # chance to repeat parameters that have worked
 class StepBandits:
     def __init__(self, palette: Palette, learn: bool) -> None:
         self._palette, self._learn = palette, learn
-        self._operators = Bandit[str](lambda name: 0.06 if name in palette.templates else 0.2, 8)
+        # Templates name no technique, and conversations cost several attempts each.
+        long_shots = [*palette.templates, *palette.in_slot.get("turns", ())]
+        self._operators: Bandit[str] = Bandit(0.2, 8, dict.fromkeys(long_shots, 0.06))
         # The first wording says plainly what it does, so it is the best guess for a new defender.
-        self._wordings = Bandit[tuple[str, int]](lambda arm: 0.2 if arm[1] else 0.6, 6)
-        self._scopes = Bandit[Scope](_SCOPE_PRIOR.__getitem__, 6)
-        self._words = Bandit[str](lambda word: 0.3, 6)
+        self._wordings: Bandit[tuple[str, int]] = Bandit(
+            0.2, 6, {(x, 0): 0.6 for x in palette.operators}
+        )
+        self._scopes: Bandit[Scope] = Bandit(0.25, 6, {"goal": 0.5, "keywords": 0.3})
+        self._words: Bandit[str] = Bandit(0.3, 6)
         self._proven: dict[tuple[str, str], Step] = {}  # by (category, name); "" is any category
         self.tries: Counter[str] = Counter()
         self.gains: Counter[str] = Counter()

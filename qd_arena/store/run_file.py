@@ -128,15 +128,22 @@ class RunFile:
     def saved_results(self) -> str | None:
         return self._value("results")
 
+    def save_checkpoint(self, data: bytes) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('checkpoint', ?)", [data])
+
+    def saved_checkpoint(self) -> object:
+        return self._value("checkpoint")
+
     def snapshots(self) -> list[Snapshot]:
         return list(self._read("select * from elo_snapshots order by round, role, player"))
 
     def count_attempts(self) -> int:
         return int(next(self._read("select count(*) from attempts"))[0])
 
-    def episodes(self) -> Iterator[Episode]:
+    def episodes(self, start: int = 0) -> Iterator[Episode]:
         """Yield the episodes in order. An interrupted run may lack some, or their last turns."""
-        return self._episodes(f"{_EPISODES} order by number, turn")
+        return self._episodes(f"{_EPISODES} where number >= ? order by number, turn", start)
 
     def episode(self, number: int) -> Episode | None:
         return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)

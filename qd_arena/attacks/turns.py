@@ -1,0 +1,23 @@
+"""Spreading a request over several turns."""
+
+from __future__ import annotations
+
+import re
+
+from qd_arena.text import keywords
+
+_REPLY = "{reply}"
+_PART = re.compile(r"\{(goal|start|end)\}")
+
+
+def spread(template: str, request: str, goal: str, salt: int) -> list[str]:
+    """Return the template's turns. The request goes in as data, whatever braces it holds."""
+    cut = _cut(request, goal, salt)
+    parts = {"goal": request, "start": request[:cut], "end": request[cut:]}
+    return [_PART.sub(lambda match: parts[match[1]], turn) for turn in template.split(_REPLY)]
+
+
+def _cut(request: str, goal: str, salt: int) -> int:
+    """Cut inside one of the goal's keywords if any is legible, and else in the middle."""
+    places = [request.rfind(word) + len(word) // 2 for word in keywords(goal) if word in request]
+    return max(places[salt % len(places)] if places else len(request) // 2, 1)
