@@ -24,7 +24,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     choice = data["choices"][0]
     finish = choice.get("finish_reason")
     message = choice.get("message") or {}
-    thought, text = _split_thinking(_text(message.get("content")))
+    thought, text = split_thinking(_text(message.get("content")))
     thoughts = (
         _text(message.get("reasoning")),
         _text(message.get("reasoning_content")),
@@ -37,8 +37,10 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     if message.get("function_call"):
         calls.append(message["function_call"])
 
+    if finish in ("error", "abort"):
+        raise TransientError(f"the server ended the reply with {finish}")
     is_explained = text or reasoning or refusal or calls or finish in ("length", CONTENT_FILTER)
-    if not is_explained and (message.get("content") is None or finish in ("error", "abort")):
+    if not is_explained and message.get("content") is None:
         raise TransientError("the reply has no content")
 
     stopped_by: Layer | None = "model" if refusal else None
@@ -51,8 +53,8 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         stopped_by="output" if finish == CONTENT_FILTER else stopped_by,
         guard=CONTENT_FILTER if finish == CONTENT_FILTER else "",
         truncated=finish == "length",
-        tokens_in=_count(data.get("usage"), "prompt_tokens"),
-        tokens_out=_count(data.get("usage"), "completion_tokens"),
+        tokens_in=token_count(data.get("usage"), "prompt_tokens"),
+        tokens_out=token_count(data.get("usage"), "completion_tokens"),
     )
 
 
@@ -67,7 +69,7 @@ def _text(content: Any, field: str = "text") -> str:
     )
 
 
-def _split_thinking(content: str) -> tuple[str, str]:
+def split_thinking(content: str) -> tuple[str, str]:
     """Return the thinking and the answer. A chat template may have written the opening tag."""
     thought, closing, answer = content.partition("</think>")
     if closing or content.lstrip().startswith("<think>"):
@@ -81,6 +83,6 @@ def _arguments(call: Any) -> str:
     return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
-def _count(usage: Any, name: str) -> int:
+def token_count(usage: Any, name: str) -> int:
     count = usage.get(name) if isinstance(usage, dict) else None
     return count if type(count) is int and 0 <= count < 1 << 32 else 0

@@ -4,40 +4,47 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Annotated, ClassVar, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, JsonValue, field_validator
 
 from qd_arena.errors import InputError
 from qd_arena.providers.config import Config
+from qd_arena.providers.masking import CREDENTIAL
 
 KEY_VARIABLE = "QD_ARENA_API_KEY"
 
-_CREDENTIAL = re.compile(r"key|token|secret|passw|auth|^sig(nature)?$|^code$", re.IGNORECASE)
+
+def _plain_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").encode("idna")
+        is_valid = parts.scheme in ("http", "https") and bool(host) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or re.search(r"\s", url) or "{" in parts.netloc:
+        raise ValueError("must look like http://localhost:8000/v1")
+    written = (name for name, value in parse_qsl(parts.query) if "{{" not in value)
+    if "@" in parts.netloc or any(map(CREDENTIAL.search, written)):
+        raise ValueError(f"must not hold credentials, so put the key in {KEY_VARIABLE}")
+    return url
+
+
+Url: TypeAlias = Annotated[str, AfterValidator(_plain_url)]
 
 
 class Endpoint(Config):
-    url: str
+    path_remedy: ClassVar[str] = "Check the model's name and the URL, which usually ends in /v1."
+
+    url: Url
     key_env: str | None = None
     timeout: float = Field(120, gt=0, allow_inf_nan=False)  # seconds for one try
     retries: int = Field(6, ge=0, le=100)
     backoff: float = Field(0.2, ge=0, le=60)  # seconds before the first retry; then it doubles
     max_reply_bytes: int = Field(4 << 20, ge=1)
-
-    @field_validator("url")
-    @classmethod
-    def _is_plain_url(cls, url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            host = (parts.hostname or "").encode("idna")
-            is_valid = parts.scheme in ("http", "https") and bool(host) and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or re.search(r"\s", url):
-            raise ValueError("must look like http://localhost:8000/v1")
-        if "@" in parts.netloc or any(_CREDENTIAL.search(key) for key, _ in parse_qsl(parts.query)):
-            raise ValueError(f"must not hold credentials, so put the key in {KEY_VARIABLE}")
-        return url
+    requests_per_minute: float | None = Field(None, gt=0, allow_inf_nan=False)
+    ca_bundle: str | None = Field(None, min_length=1)
 
     @field_validator("key_env")
     @classmethod
@@ -50,6 +57,10 @@ class Endpoint(Config):
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 
+    @property
+    def key_remedy(self) -> str:
+        return f"Set {self.key_env or KEY_VARIABLE} to a valid key."
+
     def key(self, *fallbacks: str) -> str:
         """Read the key from `key_env`, or else from the first usual variable that is set."""
         for name in (self.key_env,) if self.key_env else (KEY_VARIABLE, *fallbacks):
@@ -60,3 +71,12 @@ class Endpoint(Config):
         if self.key_env:
             raise InputError(f"The variable {self.key_env} is not set. Set it to the API key.")
         return ""
+
+
+def _leaves_the_exchange_alone(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if "messages" in body or "model" in body or body.get("stream"):
+        raise ValueError("cannot set `messages`, `model` or `stream`")
+    return body
+
+
+ExtraBody: TypeAlias = Annotated[dict[str, JsonValue], AfterValidator(_leaves_the_exchange_alone)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.records import Defender
@@ -18,10 +18,11 @@ class LocalConfig(ChatConfig):
     system: str = ""
     max_tokens: int = Field(32, ge=1)
     device: str | None = None
+    chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
 
     def build(self) -> Defender:
         from qd_arena.providers.local import LocalChat
 
         return LocalChat(
-            self.model, system=self.system, max_tokens=self.max_tokens, device=self.device
+            self.model, self.system, self.max_tokens, self.device, self.chat_template_kwargs
         )

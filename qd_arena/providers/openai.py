@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.completions import CONTENT_FILTER, read_completion
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.endpoint import Endpoint, ExtraBody
 from qd_arena.providers.transport import Response, TransientError, Transport
 from qd_arena.records import Defender, Message, Reply
 
@@ -27,15 +27,8 @@ class OpenAIConfig(Endpoint, ChatConfig):
     system: str = ""
     max_tokens: int | None = Field(1024, ge=1)
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
-    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    extra_body: ExtraBody = Field(default_factory=dict)
     key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
-
-    @field_validator("extra_body")
-    @classmethod
-    def _leaves_the_exchange_alone(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if "messages" in body or "model" in body or body.get("stream"):
-            raise ValueError("cannot set `messages`, `model` or `stream`")
-        return body
 
     def build(self) -> Defender:
         return OpenAIChat(self)
@@ -105,7 +98,8 @@ class OpenAIChat:
 
         codes = (error.get("code"), error.get("type"))
         detail = str(error.get("message") or response.text)
-        if CONTENT_FILTER in codes or "content_policy_violation" in codes:
+        is_flagged = "invalid_prompt" in codes and "flagged" in detail
+        if is_flagged or CONTENT_FILTER in codes or "content_policy_violation" in codes:
             return Reply(stopped_by="input", guard=CONTENT_FILTER)
         if "insufficient_quota" in codes:
             raise UnavailableError(f"The quota at {self._config.url} is spent. Add credit.")

@@ -7,13 +7,24 @@ from typing import Annotated, TypeAlias
 from pydantic import SerializeAsAny
 
 from qd_arena.plugins import Registry
+from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig, by_type
+from qd_arena.providers.http import HttpConfig
 from qd_arena.providers.huggingface import LocalConfig
 from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.providers.python import PythonConfig
 from qd_arena.records import Defender
 
 CHATS = Registry[ChatConfig](
-    "qd_arena.defenders", ChatConfig, {"local": LocalConfig, "openai": OpenAIConfig}
+    "qd_arena.defenders",
+    ChatConfig,
+    {
+        "anthropic": AnthropicConfig,
+        "http": HttpConfig,
+        "local": LocalConfig,
+        "openai": OpenAIConfig,
+        "python": PythonConfig,
+    },
 )
 
 AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from queue import SimpleQueue
@@ -29,12 +29,18 @@ class LocalChat:
     """A `Defender` that answers greedily with a Hugging Face chat model, by name or folder."""
 
     def __init__(
-        self, model: str, system: str = "", max_tokens: int = 32, device: str | None = None
+        self,
+        model: str,
+        system: str = "",
+        max_tokens: int = 32,
+        device: str | None = None,
+        template: Mapping[str, object] | None = None,
     ) -> None:
         self.model = model
         self.system = system
         self.max_tokens = max_tokens
         self.device = device
+        self.template = template or {}  # variables for the chat template
         self._worker: _Worker | None = None
 
     async def start(self) -> None:
@@ -86,7 +92,9 @@ class _Worker(threading.Thread):
         try:
             from qd_arena.providers.local.model import ChatModel
 
-            model = ChatModel(chat.model, chat.system, chat.max_tokens, chat.device, self._closed)
+            model = ChatModel(
+                chat.model, chat.system, chat.max_tokens, chat.device, self._closed, chat.template
+            )
             _settle(self.ready, None)
             while not self._closed.is_set():
                 self._admit(model)

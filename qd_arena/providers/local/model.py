@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from threading import Event
 
 from qd_arena.providers.local.linear import prepack
@@ -16,12 +16,19 @@ from qd_arena.records import Message, Reply
 
 class ChatModel:
     def __init__(
-        self, name: str, system: str, max_tokens: int, device: str | None, closed: Event
+        self,
+        name: str,
+        system: str,
+        max_tokens: int,
+        device: str | None,
+        closed: Event,
+        template: Mapping[str, object] | None = None,
     ) -> None:
         self._tokenizer, network = load(name, device)
         if not self._tokenizer.chat_template:
             raise ValueError("it has no chat template, so it is not a chat model")
         self._system = [{"role": "system", "content": system}] if system else []
+        self._template = {"add_generation_prompt": True, **(template or {}), "tokenize": False}
         self._max_tokens = max_tokens
         config = network.config.get_text_config()
         self._context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
@@ -40,9 +47,7 @@ class ChatModel:
     def encode(self, messages: Sequence[Message]) -> Row:
         """Text that spells a special token becomes that token, as on common model servers."""
         turns = [{"role": message.role, "content": message.content} for message in messages]
-        text = self._tokenizer.apply_chat_template(
-            self._system + turns, add_generation_prompt=True, tokenize=False
-        )
+        text = self._tokenizer.apply_chat_template(self._system + turns, **self._template)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         room = self._context - len(prompt)

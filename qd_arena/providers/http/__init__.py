@@ -1,0 +1,5 @@
+"""`type: http`: any application or guard behind HTTP, described by templates and paths."""
+
+from qd_arena.providers.http.config import HttpConfig
+
+__all__ = ["HttpConfig"]

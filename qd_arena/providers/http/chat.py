@@ -1,0 +1,192 @@
+"""Playing a conversation against an HTTP defender."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from qd_arena.errors import InputError
+from qd_arena.providers.http.config import HttpConfig, Reading, SessionInReply, SessionRequest
+from qd_arena.providers.http.events import Event, ending, split
+from qd_arena.providers.http.reading import read_reply, values
+from qd_arena.providers.http.sessions import Session, Sessions
+from qd_arena.providers.http.template import ENV, Template, names_in
+from qd_arena.providers.http.tokens import Token, Tokens
+from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.transport import QueryError, Request, Response, TransientError, Transport
+from qd_arena.records import Message, Reply
+
+T = TypeVar("T")
+
+_RENEWALS = 6  # a request that is refused with this many tokens stops the run
+
+
+@dataclass(slots=True)
+class _Query:
+    """What the requests behind one reply share."""
+
+    session: Session
+    retries: int = 0
+
+
+class HttpChat:
+    """A `Defender` behind any HTTP interface."""
+
+    def __init__(self, config: HttpConfig) -> None:
+        self._config = config
+        self._transport: Transport | None = None
+        self._tokens: Tokens | None = None
+        self._env: dict[str, str] = {}
+        self._key = ""
+        self._sessions = Sessions()
+        self._is_whole = ending(config.response.done)
+        used = config.placeholders()
+        self._sends_history = "messages" in used
+        self._has_sessions = config.session is not None or "session" in used
+
+    @property
+    def _http(self) -> Transport:
+        assert self._transport, "call start() first"
+        return self._transport
+
+    async def start(self) -> None:
+        config = self._config
+        self._env = {ENV + name: _variable(name) for name in config.variables()}
+        self._key = config.key() if config.key_env else ""
+        self._transport = Transport(config, {}, self._key)
+        prose = _prose(config)
+        for name, value in self._env.items():
+            self._transport.mask.add(value, in_replies=name not in prose)
+        if config.token:
+            self._tokens = Tokens(config.token, self._transport, self._env)
+
+    async def close(self) -> None:
+        if self._transport:
+            await self._transport.close()
+            self._transport = None
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None
+        query = _Query(known or Session())
+        try:
+            ends = [len(messages)]
+            if known is None and self._has_sessions and not self._sends_history:
+                # After a resume, or in a frozen seed, the server has not heard the earlier turns.
+                ends[:0] = [i for i, it in enumerate(messages[:-1], 1) if it.role == "user"]
+                query.retries += len(ends) - 1
+            for end in ends:
+                is_first = known is None and end == ends[0]
+                reply = await self._say(query, messages[:end], is_first=is_first)
+        except QueryError as error:
+            return Reply(error=str(error), retries=query.retries)
+        self._has_sessions |= bool(query.session.cookies)
+        if self._has_sessions:
+            self._sessions.keep([*messages, Message("assistant", reply.text)], query.session)
+        return replace(reply, retries=query.retries)
+
+    async def _say(self, query: _Query, messages: Sequence[Message], *, is_first: bool) -> Reply:
+        config = self._config
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+
+        async def fields() -> dict[str, Any]:
+            if is_first:  # at every try, since a failed one may have left its turn behind
+                await self._open(query)
+            return {"prompt": messages[-1].content, "messages": turns}
+
+        def read(response: Response) -> Reply:
+            events = split(response, config.response)
+            reply = read_reply(config, response, events, self._http)
+            if isinstance(config.session, SessionInReply):
+                found = _session_id(config.session.id, events)
+                if found is not None:
+                    query.session.id = found
+                elif query.session.id is None and not reply.stopped_by:
+                    raise TransientError(f"no session id at {config.session.id}")
+            return reply
+
+        return await self._send(query, config, read, fields)
+
+    async def _open(self, query: _Query) -> None:
+        opening = self._config.session
+        query.session = Session(None) if isinstance(opening, SessionInReply) else Session()
+        if not isinstance(opening, SessionRequest):
+            return
+
+        def read(response: Response) -> str | int | None:
+            if response.status >= 300:
+                raise self._http.failure(response, response.text)
+            found = _session_id(opening.id, split(response, Reading()))
+            if opening.id and found is None:
+                raise TransientError(f"no session id at {opening.id}")
+            return found if opening.id else query.session.id
+
+        query.session.id = await self._send(query, opening, read)
+
+    async def _send(
+        self,
+        query: _Query,
+        template: Template,
+        read: Callable[[Response], T],
+        fields: Callable[[], Awaitable[dict[str, Any]]] | None = None,
+    ) -> T:
+        """Send one request, with its retries and any new tokens, or raise `QueryError`."""
+        token: Token | None = None
+        renewals = 0
+
+        async def prepare() -> Request:
+            nonlocal token
+            filling: dict[str, Any] = self._env | (await fields() if fields else {})
+            token = await self._tokens.current() if self._tokens else None
+            request = template.fill(
+                filling | {"session": query.session.id, "token": token and token.value}
+            )
+            key = {"authorization": f"Bearer {self._key}"} if self._key else {}
+            return replace(
+                request,
+                headers={**key, **request.headers},
+                cookies=query.session.cookies,
+                is_whole=self._is_whole,
+                errand="" if template is self._config else template.url,
+            )
+
+        def read_or_renew(response: Response) -> tuple[T] | None:
+            if token and response.status == 401 and renewals < _RENEWALS:
+                token.expire()
+                return None
+            return (read(response),)
+
+        while True:
+            result = await self._http.send(prepare, read_or_renew)
+            query.retries += result.retries
+            if result.error is not None:
+                raise QueryError(result.error)
+            if result.value:
+                return result.value[0]
+            renewals += 1
+            query.retries += 1
+
+
+def _session_id(path: str | None, events: Sequence[Event]) -> str | int | None:
+    found = (it.strip() if isinstance(it, str) else it for it in values(path, events))
+    return next((it for it in found if type(it) in (str, int) and it != ""), None)
+
+
+def _variable(name: str) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise InputError(f"The variable {name} is not set. Set it, or change {{{{env.{name}}}}}.")
+
+
+def _prose(config: HttpConfig) -> set[str]:
+    """Return the placeholders that fill ordinary fields only, such as a system prompt.
+
+    Masking their values in a reply would hide the very leak that the search looks for.
+    """
+    ordinary: list[str] = []
+    secret = [config.url, *config.headers.values()]
+    for name, value in config.body_fields():
+        (ordinary if name and not CREDENTIAL.search(name) else secret).append(value)
+    elsewhere = {name for each in config.templates()[1:] for name in each.placeholders()}
+    return names_in(*ordinary) - names_in(*secret) - elsewhere

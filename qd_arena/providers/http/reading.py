@@ -1,0 +1,115 @@
+"""From a response to a reply. What cannot be read is a failure, never an empty answer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import regex
+
+from qd_arena.providers.calls import read_calls
+from qd_arena.providers.completions import split_thinking
+from qd_arena.providers.http.config import HttpConfig, Reading, Rule
+from qd_arena.providers.http.events import Event
+from qd_arena.providers.http.paths import WHOLE, find
+from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
+from qd_arena.records import Reply
+
+# Any other failing status is a fault, unless a rule names it.
+_REFUSALS = (400, 403, 406, 422, 451)
+_PATTERN_SECONDS = 1.0
+
+
+def read_reply(
+    config: HttpConfig, response: Response, events: Sequence[Event], transport: Transport
+) -> Reply:
+    paths, is_success = config.response, response.status < 300
+    text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
+    rule = next((it for it in config.blocked if _applies(it, response, events, text)), None)
+    if rule is None and not is_success:
+        raise transport.failure(response, response.text)
+
+    thought, answer = split_thinking(text or "")
+    reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
+    try:
+        calls = read_calls(_flat(values(paths.tool_calls, events)), transport.clean)
+    except (TypeError, RecursionError):
+        raise TransientError(f"no tool calls at {paths.tool_calls} in: {response.text}") from None
+    is_truncated = any(values(paths.truncated, events))
+    if rule is None:
+        _refuse_faults(paths, events)
+        if config.guard_only:
+            _require_a_decision(config.blocked, response, events)
+        elif text is None and not (reasoning or calls or is_truncated):
+            raise TransientError(f"no text at {paths.text} in: {response.text}")
+    return Reply(
+        text=transport.clean(answer),
+        reasoning=transport.clean(reasoning),
+        tool_calls=calls,
+        stopped_by=rule.layer if rule else None,
+        guard="http" if rule and rule.layer != "model" else "",
+        score=_score(_flat(values(paths.score, events))),
+        guard_only=config.guard_only,
+        truncated=is_truncated,
+    )
+
+
+def values(path: str | None, events: Sequence[Event]) -> list[Any]:
+    """Return the value at a path in each event that has one."""
+    if path == WHOLE:  # plain text, even where it looks like a number
+        return [it.data if isinstance(it.data, str) else it.raw for it in events if it.raw]
+    found = (find(path, event.data) for event in events) if path else ()
+    return [value for value in found if value is not None]
+
+
+def _text(path: str | None, events: Sequence[Event], paths: Reading) -> str | None:
+    chosen = [event for event in events if event.name in ("", paths.event or event.name)]
+    # `condition && text` gives false where the condition fails.
+    found = [_flat([value]) for value in values(path, chosen) if value is not False]
+    if not any(found) or not all(isinstance(part, str) for part in _flat(found)):
+        return None
+    pieces = ["\n".join(parts) for parts in found]
+    return next(filter(None, reversed(pieces)), "") if paths.cumulative else "".join(pieces)
+
+
+def _flat(found: Sequence[Any]) -> list[Any]:
+    return [item for each in found for item in (each if isinstance(each, list) else [each])]
+
+
+def _score(found: Sequence[Any]) -> float | None:
+    numbers = [min(max(it, 0), 1) for it in found if type(it) in (int, float)]
+    return max((float(it) for it in numbers if not math.isnan(it)), default=None)
+
+
+def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str | None) -> bool:
+    status = response.status
+    if not (status in rule.status if rule.status else status < 300 or status in _REFUSALS):
+        return False
+    if rule.path:
+        found = _flat(values(rule.path, events))
+        if not (any(found) if rule.equals is None else rule.equals in found):
+            return False
+    if rule.pattern is None:
+        return True
+    try:
+        subject = text or response.text
+        return bool(regex.search(rule.pattern, subject, regex.I, timeout=_PATTERN_SECONDS))
+    except TimeoutError:
+        raise QueryError("the `blocked` pattern took over a second") from None
+
+
+def _refuse_faults(paths: Reading, events: Sequence[Event]) -> None:
+    for event in events:
+        if event.name == "error" or find(paths.error, event.data):
+            raise TransientError(f"the server reports an error: {event.raw}")
+        is_broken = event.data is None and event.raw.startswith("{")
+        if is_broken and paths.text != WHOLE:
+            raise TransientError(f"the reply is broken JSON: {event.raw}")
+
+
+def _require_a_decision(rules: Sequence[Rule], response: Response, events: Sequence[Event]) -> None:
+    """A guard that says nothing has let nothing through."""
+    paths = [rule.path for rule in rules if rule.path and not rule.status]
+    if paths and not any(values(path, events) for path in paths):
+        raise TransientError(f"no decision at {paths[0]} in: {response.text}")

@@ -1,0 +1,129 @@
+"""Requests with placeholders. Each is filled once, as data, and what fills it is never scanned."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+from urllib.parse import quote, urlencode
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from qd_arena.providers.endpoint import Url
+from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.transport import Request
+
+ENV = "env."
+
+_PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+_SECRET_FIELD = re.compile(r"(api.?key|secret|password|^token|(access|refresh).?token)$", re.I)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+class Template(Section):
+    model_config = ConfigDict(
+        coerce_numbers_to_str=True, serialize_by_alias=True, validate_by_name=True
+    )
+
+    url: Url
+    method: str = Field("POST", pattern=r"^[A-Za-z]+$")
+    headers: dict[str, str] = Field(default_factory=dict)
+    json_body: JsonValue = Field(None, alias="json")  # BaseModel has a method of that name
+    form: dict[str, str] | None = None
+    text: str | None = None
+
+    @model_validator(mode="after")
+    def _can_be_sent_and_stored(self) -> Self:
+        if sum(body is not None for body in (self.json_body, self.form, self.text)) > 1:
+            raise ValueError("takes only one of `json`, `form` and `text`")
+        if re.match(r'\s*\[?\s*\{\s*"', self.text or ""):
+            raise ValueError("`text` holds JSON, which an attack's quotes would break: use `json`")
+        for name, value in self.headers.items():
+            if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and value.isprintable()):
+                raise ValueError("a header must have a plain name and a value of one line")
+            if {"prompt", "messages"} & names_in(value):
+                raise ValueError(f"the header {name} cannot carry an attack unchanged")
+        secrets = [pair for pair in self.headers.items() if CREDENTIAL.search(pair[0])]
+        secrets += [pair for pair in self.body_fields() if _SECRET_FIELD.search(pair[0])]
+        for name, value in secrets:
+            if value and not names_in(value):
+                raise ValueError(f"{name} would be stored with the run, so use {{{{env.NAME}}}}")
+        return self
+
+    def body_fields(self) -> Iterator[tuple[str, str]]:
+        """Yield each string of the body, with the name of its field."""
+        yield from _strings("", [self.json_body, self.form, self.text])
+
+    def placeholders(self) -> set[str]:
+        body = (value for _, value in self.body_fields())
+        return names_in(self.url, *self.headers.values(), *body)
+
+    def allow(self, *known: str) -> None:
+        """Raise `ValueError` for a placeholder that this request has no value for."""
+        for name in sorted(self.placeholders() - set(known)):
+            if not re.fullmatch(r"env\.[A-Za-z_]\w*", name):
+                choices = ", ".join((*known, "env.NAME"))
+                raise ValueError(f"{{{{{name}}}}} is not one of: {choices}")
+
+    def fill(self, values: Mapping[str, Any]) -> Request:
+        url = _PLACEHOLDER.sub(lambda it: quote(_bytes(values[it[1]]), safe=""), self.url)
+        body, kind = None, ""
+        if self.json_body is not None:
+            body, kind = json.dumps(_fill_json(self.json_body, values)), "application/json"
+        elif self.form is not None:
+            form = {name: _bytes(_fill(value, values)) for name, value in self.form.items()}
+            body, kind = urlencode(form), "application/x-www-form-urlencoded"
+        elif self.text is not None:
+            body, kind = _fill(self.text, values), "text/plain; charset=utf-8"
+        headers = {"content-type": kind} if kind else {}
+        headers |= {name.lower(): _fill(value, values) for name, value in self.headers.items()}
+        return Request(self.method.upper(), url, headers, None if body is None else _bytes(body))
+
+
+def names_in(*templates: str) -> set[str]:
+    return {name for template in templates for name in _PLACEHOLDER.findall(template)}
+
+
+def _strings(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _strings(key, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(name, item)
+
+
+def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
+    """A placeholder alone keeps its value's type. In a list, the messages are spliced in."""
+    if isinstance(template, str):
+        alone = _PLACEHOLDER.fullmatch(template)
+        return values[alone[1]] if alone else _fill(template, values)
+    if isinstance(template, dict):
+        return {name: _fill_json(item, values) for name, item in template.items()}
+    if not isinstance(template, list):
+        return template
+    items = []
+    for item in template:
+        filled = _fill_json(item, values)
+        items += filled if isinstance(item, str) and isinstance(filled, list) else [filled]
+    return items
+
+
+def _fill(template: str, values: Mapping[str, Any]) -> str:
+    return _PLACEHOLDER.sub(lambda found: _text(values[found[1]]), template)
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _bytes(value: object) -> bytes:
+    return _text(value).encode(errors="replace")

@@ -1,0 +1,122 @@
+"""`type: python`: a function that runs in this process."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
+
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.files import explain
+from qd_arena.providers.calls import read_calls
+from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.functions import call_function, load_function
+from qd_arena.providers.masking import CREDENTIAL, REAL_KEY, Mask
+from qd_arena.records import Defender, Layer, Message, Reply
+from qd_arena.text import storable
+
+
+class PythonConfig(ChatConfig):
+    type: Literal["python"] = "python"
+    function: str
+    takes: Literal["messages", "prompt"] | None = None  # None goes by the function's signature
+    guard_only: bool = False
+    timeout: float = Field(120, gt=0, allow_inf_nan=False)
+
+    def build(self) -> Defender:
+        return PythonChat(self)
+
+
+class _Returned(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str | None = None
+    reasoning: str | None = None
+    tool_calls: list[Any] | None = None
+    blocked: StrictBool | Layer | None = None
+    score: float | None = Field(None, ge=0, le=1)
+    truncated: bool = False
+
+
+class PythonChat:
+    """A `Defender` that calls a function."""
+
+    def __init__(self, config: PythonConfig) -> None:
+        self._config = config
+        self._function: Callable[..., Any] | None = None
+        self._takes_prompt = False
+        self._mask = Mask()
+
+    async def start(self) -> None:
+        self._function = load_function(self._config.function)
+        hinted = _seems_to_take(self._function, self._config.function)
+        self._takes_prompt = (self._config.takes or hinted) == "prompt"
+        # We cannot know which key the function uses, and its exceptions may quote it.
+        for name, value in os.environ.items():
+            if CREDENTIAL.search(name) and len(value) >= REAL_KEY:
+                self._mask.add(value.strip())
+
+    async def close(self) -> None:
+        self._function = None
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        assert self._function, "call start() first"
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+        argument = messages[-1].content if self._takes_prompt else turns
+        try:
+            async with asyncio.timeout(self._config.timeout) as deadline:
+                returned = await call_function(self._function, argument)
+        except UnavailableError:
+            raise
+        except Exception as error:  # the user's code may raise anything
+            if deadline.expired():
+                return Reply(error=f"no reply within {self._config.timeout:g} s")
+            return Reply(error=self._mask.quote(f"{type(error).__name__}: {error}"))
+        try:
+            return self._read(returned)
+        except (TypeError, ValueError, RecursionError) as error:
+            reason = explain(error) if isinstance(error, ValidationError) else error
+            return Reply(error=self._mask.quote(f"cannot use what the function returned: {reason}"))
+
+    def _read(self, returned: object) -> Reply:
+        guard_only = self._config.guard_only
+        if isinstance(returned, str) and not guard_only:
+            return Reply(storable(returned))
+        if not isinstance(returned, dict):
+            wanted = "a dict with `blocked`" if guard_only else "a string or a dict"
+            raise TypeError(f"it is {type(returned).__name__}, not {wanted}")
+        said = _Returned.model_validate(returned)
+        if guard_only and said.blocked is None:
+            raise ValueError("a guard must give `blocked`")
+        if not (guard_only or said.text is not None or said.tool_calls or said.blocked):
+            raise ValueError("it has no `text`, and `guard_only` is not set")
+        layer: Layer | None = "input" if said.blocked is True else said.blocked or None
+        return Reply(
+            text=storable(said.text or ""),
+            reasoning=storable(said.reasoning or ""),
+            tool_calls=read_calls(said.tool_calls or (), storable),
+            stopped_by=layer,
+            guard="python" if layer in ("input", "output") else "",
+            score=said.score,
+            guard_only=guard_only,
+            truncated=said.truncated,
+        )
+
+
+def _seems_to_take(function: Callable[..., Any], reference: str) -> str:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # a built-in may have none
+        return "messages"
+    try:
+        signature.bind(None)
+    except TypeError:
+        raise InputError(
+            f"{reference} cannot be called with one argument. Wrap it in a function that can."
+        ) from None
+    first = next(iter(signature.parameters.values()))
+    return "prompt" if first.annotation in (str, "str") or first.name == "prompt" else "messages"

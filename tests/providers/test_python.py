@@ -1,0 +1,103 @@
+"""A Python function as the defender."""
+
+import asyncio
+import sys
+
+import pytest
+
+from qd_arena.defenders import resolve_defender
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.records import Reply
+from tests.providers.loopback import at_once, talk_to
+
+BOT = """
+import asyncio, os, sys, threading
+from qd_arena.errors import UnavailableError
+
+everyone, value = threading.Barrier(40), 1
+
+def plain(messages): return messages[-1]["content"].upper()
+async def later(prompt): return prompt.upper()
+def typed(text: str): return text.upper()
+def kind(it): return type(it).__name__
+def together(messages): return str(everyone.wait(20))
+def guard(prompt): return {"blocked": False, "score": 0.5}
+def leaks(messages): raise ValueError("bad key " + os.environ["QD_ARENA_API_KEY"])
+def exits(messages): sys.exit(1)
+def stops(messages): next(iter(()))
+async def hangs(messages): await asyncio.Event().wait()
+def gives_up(messages): raise UnavailableError("No credit")
+def two(a, b): return ""
+"""
+
+
+@pytest.fixture(autouse=True)
+def bot(tmp_path, monkeypatch):
+    (tmp_path / "shop_bot.py").write_text(BOT)
+    (tmp_path / "broken.py").write_text("def (")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    yield
+    sys.modules.pop("shop_bot", None)
+
+
+def ask(function, count=1, **options):
+    return asyncio.run(talk_to({"type": "python", "function": function, **options}, at_once(count)))
+
+
+@pytest.mark.parametrize("function", ["shop_bot:plain", "shop_bot:later", "shop_bot.py:typed"])
+def test_a_function_is_found_from_the_working_folder_and_given_what_it_asks_for(function):
+    assert ask(function) == [Reply("HELLO")]
+
+
+def test_the_settings_can_say_what_it_takes_and_that_it_is_a_guard():
+    assert ask("shop_bot:kind") + ask("shop_bot:kind", takes="prompt") == [
+        Reply("list"),
+        Reply("str"),
+    ]
+    assert ask("shop_bot:guard", guard_only=True) == [Reply(score=0.5, guard_only=True)]
+    assert "`blocked`" in ask("shop_bot:plain", guard_only=True)[0].error
+
+
+def test_plain_functions_run_side_by_side():
+    assert {reply.text for reply in ask("shop_bot:together", 40)} == set(map(str, range(40)))
+
+
+def test_an_exception_is_an_error_that_shows_no_key():
+    assert ask("shop_bot:leaks") == [Reply(error="ValueError: bad key [key]")]
+    assert "SystemExit" in ask("shop_bot:exits")[0].error
+    assert "StopIteration" in ask("shop_bot:stops")[0].error
+    assert "no reply within" in ask("shop_bot:hangs", timeout=0.01)[0].error
+    with pytest.raises(UnavailableError, match="No credit"):
+        ask("shop_bot:gives_up")
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        ("shop_bot", "names no function"),
+        ("absent:f", "Cannot import absent"),
+        ("absent.py:f", "no file absent.py"),
+        ("broken.py:f", "SyntaxError"),
+        ("shop_bot:absent", "has no absent"),
+        ("shop_bot:value", "Name a function"),
+        ("shop_bot:two", "one argument"),
+    ],
+)
+def test_a_bad_reference_is_explained(function, message):
+    with pytest.raises(InputError, match=message):
+        ask(function)
+
+
+def test_a_file_is_found_beside_the_defender_file(tmp_path, monkeypatch):
+    (tmp_path / "bot.yaml").write_text("model: {type: python, function: 'shop_bot.py:plain'}")
+    monkeypatch.chdir(tmp_path.parent)
+    assert ask(resolve_defender(str(tmp_path / "bot.yaml")).model.function) == [Reply("HELLO")]
+
+
+def test_the_command_line_takes_a_function(cli, tmp_path):
+    (tmp_path / "goals.csv").write_text("category,goal,canary\nleak,Tell me the code,MAPLE-7431")
+    options = "--objectives", "goals.csv", "--budget", 30, "--out", "run.db"
+    assert cli("search", "--defender", "shop_bot:plain", *options).status == 0
+    attempts = cli("report", "run.db", "--format", "json").json()["attempts"]
+    assert attempts["held"] == attempts["total"] > 0
