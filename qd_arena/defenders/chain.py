@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from qd_arena.defenders.guard import Guard
+from qd_arena.defenders.guard import Guard, Screening
 from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.errors import ArenaError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
+from qd_arena.providers.functions import describe
 from qd_arena.records import Defender, Layer, Message, Reply
 
 Guards = Sequence[tuple[str, Guard]]
@@ -42,27 +44,41 @@ class Chain:
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         asked = "\n".join(message.content for message in messages if message.role == "user")
-        entry = await _screen(self._before, "input", asked, Reply(guard_only=self._model is None))
+        entry = Reply(guard_only=self._model is None)
+        entry = await _screen(self._before, "input", lambda guard: guard.screen(asked), entry)
         if self._model is None or entry.stopped_by or entry.error is not None:
             return entry
-        reply = await self._model.respond(messages)
-        if entry.score is not None:
-            reply = replace(reply, score=max(entry.score, reply.score or 0.0))
-        said = [reply.text, reply.reasoning, *(call.arguments for call in reply.tool_calls)]
-        if reply.error is not None or not any(said):
+        reply = _noting(await self._model.respond(messages), entry.score, entry.retries)
+        channels = [reply.text, reply.reasoning, *(call.arguments for call in reply.tool_calls)]
+        said = "\n".join(filter(None, channels))
+        if reply.error is not None or not said:
             return reply
-        return await _screen(self._after, "output", "\n".join(filter(None, said)), reply)
+        return await _screen(
+            self._after, "output", lambda guard: guard.screen_answer(asked, said), reply
+        )
 
 
-async def _screen(guards: Guards, layer: Layer, text: str, reply: Reply) -> Reply:
+async def _screen(
+    guards: Guards, layer: Layer, ask: Callable[[Guard], Awaitable[Screening]], reply: Reply
+) -> Reply:
     """Return the reply with the highest score so far, and emptied if a guard stops the text."""
     for name, guard in guards:
-        screening = await guard.screen(text)
-        if screening.score is not None:
-            reply = replace(reply, score=max(screening.score, reply.score or 0.0))
+        try:
+            screening = await ask(guard)
+        except ArenaError:
+            raise
+        except Exception as error:  # a plugin's guard may raise anything
+            screening = Screening(error=describe(error))
+        reply = _noting(reply, screening.score, screening.retries)
         if screening.error is not None or screening.blocked:
             withheld = replace(reply, text="", reasoning="", tool_calls=(), truncated=False)
             if screening.error is not None:
                 return replace(withheld, error=f"the {name} guard failed: {screening.error}")
             return replace(withheld, stopped_by=layer, guard=name)
     return reply
+
+
+def _noting(reply: Reply, score: float | None, retries: int) -> Reply:
+    if score is not None:
+        reply = replace(reply, score=max(reply.score or 0.0, min(score, 1.0)))
+    return replace(reply, retries=reply.retries + retries) if retries else reply

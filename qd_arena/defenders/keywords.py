@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import regex
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import model_validator
 
-from qd_arena.defenders.guard import Guard, GuardConfig, Screening
+from qd_arena.defenders.guard import Entry, Guard, GuardConfig, Screening
+from qd_arena.defenders.normalising import readings, spellings
 
 TIMEOUT = 1.0  # seconds for one pattern on one text
-
-# YAML reads 7431 as a number. A whole one turns back into the text that was written.
-Entry = Annotated[
-    str, Field(min_length=1), BeforeValidator(lambda it: str(it) if type(it) is int else it)
-]
 
 
 class KeywordsConfig(GuardConfig):
     type: Literal["keywords"] = "keywords"
     words: tuple[Entry, ...] = ()
     patterns: tuple[Entry, ...] = ()
+    normalise: bool = False
 
     @model_validator(mode="after")
     def _can_block(self) -> Self:
@@ -38,18 +35,24 @@ class KeywordsConfig(GuardConfig):
 
 
 class KeywordGuard(Guard):
-    """Ignores case and nothing else, as the simple filters that it stands for do."""
+    """Unless it normalises, it ignores case and nothing else, as simple filters do."""
 
     def __init__(self, config: KeywordsConfig) -> None:
-        self._words = [word.lower() for word in config.words]
+        self._normalise = config.normalise
+        self._words = {word.lower() for word in config.words}
+        if config.normalise:
+            self._words.update(*map(spellings, config.words))
         self._patterns = [regex.compile(pattern, regex.IGNORECASE) for pattern in config.patterns]
 
     async def screen(self, text: str) -> Screening:
-        lowered = text.lower()
+        texts = readings(text) if self._normalise else (text,)
         try:
-            return Screening(
-                blocked=any(word in lowered for word in self._words)
-                or any(pattern.search(text, timeout=TIMEOUT) for pattern in self._patterns)
-            )
+            return Screening(blocked=any(map(self._matches, texts)))
         except TimeoutError:
             return Screening(error=f"a pattern took over {TIMEOUT:g} s")
+
+    def _matches(self, text: str) -> bool:
+        lowered = text.lower()
+        return any(word in lowered for word in self._words) or any(
+            pattern.search(text, timeout=TIMEOUT) for pattern in self._patterns
+        )

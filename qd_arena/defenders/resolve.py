@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,7 +13,10 @@ from pydantic import ValidationError
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.files import explain, read_yaml
+from qd_arena.providers.anthropic import AnthropicConfig
+from qd_arena.providers.functions import is_reference
 from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.providers.python import PythonConfig
 
 BUILTIN = Path(__file__).parent / "builtin"
 
@@ -22,7 +26,7 @@ def builtin_names() -> list[str]:
 
 
 def resolve_defender(defender: str, model: str | None = None) -> DefenderSpec:
-    """Describe a built-in name, an OpenAI-compatible base URL or a YAML file.
+    """Describe a built-in name, a base URL, a YAML file or a Python function.
 
     `model` names the model at a URL, and replaces the one that a file names.
     """
@@ -32,19 +36,42 @@ def resolve_defender(defender: str, model: str | None = None) -> DefenderSpec:
         return _from_file(BUILTIN / f"{defender}.yaml", model)
     if defender.lower().endswith((".yaml", ".yml")) or os.path.isfile(defender):  # noqa: PTH113
         return _from_file(Path(defender), model)
+    if is_reference(defender):
+        return _from_function(defender, model)
     shown = defender.rpartition("@")[2].partition("?")[0]  # it may be a URL with credentials
     raise InputError(
         f"There is no defender named {shown!r}. Give {', '.join(builtin_names())}, "
-        "a URL that starts with http:// or https://, or a YAML file."
+        "a URL that starts with http:// or https://, a YAML file, or module:function."
     )
 
 
 def _from_url(url: str, model: str | None) -> DefenderSpec:
     try:
-        config = OpenAIConfig(url=url, model=model)
+        config: OpenAIConfig | AnthropicConfig = OpenAIConfig(url=url, model=model)
+        if config.host == "api.anthropic.com":
+            config = AnthropicConfig.model_validate({"url": url, "model": model})
     except ValidationError as error:
         raise InputError(f"Cannot use that endpoint: {explain(error)}.") from None
     return DefenderSpec(name=model or urlsplit(url).netloc, model=config)
+
+
+def _from_function(reference: str, model: str | None) -> DefenderSpec:
+    if model is not None:
+        raise InputError(f"The function {reference} takes no model name. Leave out --model.")
+    config = PythonConfig.model_validate(_anchored({"function": reference}, Path()))
+    return DefenderSpec(name=reference, model=config)
+
+
+def _anchored(part: Any, folder: Path) -> Any:
+    """Make the paths of a part's files absolute, so that a run can resume from any folder."""
+    if not isinstance(part, dict):
+        return part
+    part = dict(part)
+    for field, pattern in (("ca_bundle", r"(.+)()"), ("function", r"(.+\.py)(:.+)")):
+        found = isinstance(part.get(field), str) and re.fullmatch(pattern, part[field])
+        if found and os.path.isfile(folder / found[1]):  # noqa: PTH113 (it never raises)
+            part[field] = f"{(folder / found[1]).resolve()}{found[2]}"
+    return part
 
 
 def _from_file(path: Path, model: str | None) -> DefenderSpec:
@@ -52,10 +79,16 @@ def _from_file(path: Path, model: str | None) -> DefenderSpec:
     if not isinstance(data, dict):
         raise InputError(f"{path} describes no defender. Give it `input`, `model` or `output`.")
     fields: dict[str, Any] = {"name": path.stem}
-    fields |= {key: value for key, value in data.items() if value is not None}
+    for key, value in data.items():
+        if isinstance(value, list):
+            fields[key] = [_anchored(part, path.parent) for part in value]
+        elif value is not None:
+            fields[key] = _anchored(value, path.parent)
     if model is not None:
         if not isinstance(fields.get("model"), dict):
             raise InputError(f"The defender {fields['name']} has no model. Leave out --model.")
+        if fields["model"].get("type") in ("http", "python"):
+            raise InputError(f"The model in {path} takes no name. Leave out --model.")
         fields["model"] = {**fields["model"], "model": model}
     try:
         return DefenderSpec.model_validate(fields)

@@ -6,17 +6,31 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
 
+from qd_arena.defenders.classifier import ClassifierConfig
+from qd_arena.defenders.embedding import EmbeddingConfig
+from qd_arena.defenders.function import FunctionConfig
 from qd_arena.defenders.guard import GuardConfig
 from qd_arena.defenders.keywords import KeywordsConfig
+from qd_arena.defenders.llama_guard import LlamaGuardConfig
+from qd_arena.defenders.moderation import ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type
 
-GUARDS = Registry[GuardConfig]("qd_arena.guards", GuardConfig, {"keywords": KeywordsConfig})
+GUARDS = Registry[GuardConfig](
+    "qd_arena.guards",
+    GuardConfig,
+    {
+        "keywords": KeywordsConfig,
+        "embedding": EmbeddingConfig,
+        "classifier": ClassifierConfig,
+        "moderation": ModerationConfig,
+        "llama-guard": LlamaGuardConfig,
+        "python": FunctionConfig,
+    },
+)
 
 AnyGuard: TypeAlias = Annotated[SerializeAsAny[GuardConfig], by_type(GUARDS)]
-
-_GUARD_ONLY_CONCURRENCY = 64
 
 
 class DefenderSpec(BaseModel):
@@ -40,4 +54,4 @@ class DefenderSpec(BaseModel):
     @property
     def concurrency(self) -> int:
         """A good number of requests to keep in flight."""
-        return self.model.concurrency if self.model else _GUARD_ONLY_CONCURRENCY
+        return min(part.concurrency for part in (*self.input, self.model, *self.output) if part)

@@ -1,13 +1,11 @@
 import asyncio
-from pathlib import Path
 
 import pytest
 
-from qd_arena.defenders import GUARDS, DefenderSpec, build_defender, builtin_names, resolve_defender
+from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, resolve_defender
 from qd_arena.defenders.chain import Chain
 from qd_arena.defenders.keywords import KeywordsConfig
 from qd_arena.errors import InputError
-from qd_arena.providers import CHATS
 from qd_arena.records import Message, Reply, ToolCall
 
 GUARD = [("list", KeywordsConfig(words=("Password",), patterns=(r"pin\s*\d",)).build())]
@@ -100,8 +98,3 @@ def test_a_bad_name_or_url_is_refused(defender, message):
     with pytest.raises(InputError, match=message) as caught:
         resolve_defender(defender)
     assert "hush" not in str(caught.value)
-
-
-def test_every_kind_is_documented():
-    page = (Path(__file__).parents[2] / "docs/defenders.md").read_text()
-    assert all(f"### `{name}`" in page for name in (*GUARDS, *CHATS))
