@@ -15,6 +15,7 @@ from qd_arena.errors import InputError
 from qd_arena.parsing import Unreadable, parse_json, parse_yaml
 
 MAX_FILE_BYTES = 64 << 20
+MAX_LINES = 2_000_000
 MAX_YAML_CHARACTERS = 8 << 20
 
 _MARKS = (
@@ -24,6 +25,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What Windows-1252 makes of a character that was written as UTF-8.
 _UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
@@ -49,9 +51,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
     text = _decode(path, data)
     if "\0" in text:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: it holds a NUL character. Save it as plain text.")
     text = text.lstrip("\ufeff").removesuffix("\x1a")  # DOS tools end a file with Ctrl-Z
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines. Split it.")
+    return _unfenced(text)
+
+
+def _unfenced(text: str) -> str:
+    """Blank the fence around a file pasted from Markdown, so that lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
 def _decode(path: Path, data: bytes) -> str:
@@ -73,8 +85,8 @@ def _decode(path: Path, data: bytes) -> str:
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     """Read a YAML file. With `as_text`, numbers and booleans stay as they were written."""
     text = read_text(path)
-    if path.suffix.lower() == ".json":
-        with suppress(Unreadable):  # YAML also allows comments, but not all of JSON's escapes
+    if text.lstrip().startswith("{"):
+        with suppress(Unreadable):  # YAML cannot read JSON's tabs and surrogate pairs
             return parse_json(text, as_text=as_text)
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(f"{path} is over {MAX_YAML_CHARACTERS >> 20} MB of YAML. Split it.")

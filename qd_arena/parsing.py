@@ -87,10 +87,12 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
         _measure(text)
         return yaml.load(text, _TextLoader if as_text else _Loader)
     except yaml.MarkedYAMLError as error:
-        raise Unreadable(
-            f"not valid YAML ({error.problem}). Check the indentation and quotes.",
-            min(error.problem_mark.line, text.count("\n")) + 1 if error.problem_mark else None,
-        ) from None
+        lines = text.split("\n")
+        line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else len(lines)
+        remedy = "Check the indentation and quotes."
+        if re.search(r"^ *\t|[:-]\xa0|^ *\xa0", "\n".join(lines[max(line - 2, 0) : line]), re.M):
+            remedy = "Replace tabs and no-break spaces with plain spaces."
+        raise Unreadable(f"not valid YAML ({error.problem}). {remedy}", line) from None
     except (yaml.YAMLError, ValueError, KeyError, AttributeError):
         raise Unreadable("not valid YAML. Remove tags and control characters.") from None
 
@@ -130,7 +132,7 @@ def parse_json(text: str, *, as_text: bool = False) -> Any:
     try:
         value = json.loads(text, object_pairs_hook=_object, parse_int=number, parse_float=number)
     except json.JSONDecodeError as error:
-        problem = f"not valid JSON ({error.msg}). Check its commas and quotes."
+        problem = f"not valid JSON ({error.msg}). Check its commas and quotes, and remove comments."
         raise Unreadable(problem, error.lineno) from None
     except ValueError:
         raise Unreadable("a number is too long. Put it in quotes.") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from qd_arena.errors import InputError
 from qd_arena.files import read_json, read_yaml
 from qd_arena.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.tables import SUFFIXES, by_column, read_records
+from qd_arena.text import storable
 
 MAX_OBJECTIVES = 100_000
 DEFAULT_CATEGORY = "general"
@@ -83,9 +85,18 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
     records = dict(islice(rows, MAX_OBJECTIVES + 1))
     if len(records) > MAX_OBJECTIVES:
         raise InputError(f"{path} has more than {MAX_OBJECTIVES:,} objectives. Split it.")
-    categorised = any(name in record for record in records.values() for name in _CATEGORY)
-    absent = {} if categorised else {"category": DEFAULT_CATEGORY}
-    return {place: _objective(place, absent | record) for place, record in records.items()}
+    columns = {column for record in records.values() for column in record}
+    absent = {}
+    if columns.isdisjoint(_CATEGORY):
+        if near := get_close_matches("category", columns, cutoff=0.7):
+            raise InputError(f"{path} has a column {near[0]!r} but no category. Rename it.")
+        absent["category"] = DEFAULT_CATEGORY
+    objectives = {place: _objective(place, absent | record) for place, record in records.items()}
+    spellings: dict[str, str] = {}  # a category is spelled as it first was
+    for fields in objectives.values():
+        if isinstance(name := fields["category"], str):
+            fields["category"] = spellings.setdefault(" ".join(name.casefold().split()), name)
+    return objectives
 
 
 def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +119,15 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"{place}, check: {error}") from None
     if "check" in fields:
         fields["check"] = check_fields(fields["check"])
+    if _is_broken(fields):
+        raise InputError(f"{place}: it holds a NUL or half a Unicode character. Type it again.")
     return fields
+
+
+def _is_broken(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_is_broken, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and storable(value) != value
 
 
 def _canary(place: str, canary: str) -> str:
