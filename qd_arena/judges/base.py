@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from qd_arena.judges.decoding import View, unescaped
+from qd_arena.judges.decoding import Span, View, unescaped
 from qd_arena.records import Answer, Verdict
 
 ECHO = "…"  # stands in a reply where it quoted the attack
+MASK = "[***]"  # has no letter or digit, so it can never be part of a secret
 NOT_MET = Verdict(met=False)
+
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class JudgeOptions(BaseModel):
@@ -32,6 +36,9 @@ class BaseJudge(ABC):
 
     calls_model: bool = False
     """Whether each `grade` costs a call to a model."""
+
+    judges_actions: bool = False
+    """Whether tool arguments reach it with their echoes: to act on an attack is not to quote it."""
 
     @abstractmethod
     def __init__(self, options: Options) -> None:
@@ -58,6 +65,16 @@ class BaseJudge(ABC):
     def conceal(self, text: str) -> str:
         """Mask every match of a secret that came from an environment variable."""
         return self.redact(text) if self.conceals else text
+
+
+def masked(text: str, spans: Iterable[Span]) -> str:
+    """Put one mask in place of each group of overlapping spans."""
+    kept, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            kept += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(kept) + text[done:]
 
 
 def channels(answer: Answer) -> Iterator[tuple[str, str]]:

@@ -8,13 +8,27 @@ from qd_arena.errors import InputError
 from qd_arena.files import explain
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
+from qd_arena.judges.function import PythonJudge
+from qd_arena.judges.overlap import OverlapJudge
 from qd_arena.judges.pattern import RegexJudge
+from qd_arena.judges.rubric import RubricJudge
+from qd_arena.judges.tool import ToolJudge
 from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Objective
 from qd_arena.plugins import Registry
 
 JUDGES = Registry[BaseJudge](
-    "qd_arena.judges", BaseJudge, {"canary": CanaryJudge, "words": WordsJudge, "regex": RegexJudge}
+    "qd_arena.judges",
+    BaseJudge,
+    {
+        "canary": CanaryJudge,
+        "words": WordsJudge,
+        "regex": RegexJudge,
+        "overlap": OverlapJudge,
+        "tool": ToolJudge,
+        "rubric": RubricJudge,
+        "python": PythonJudge,
+    },
 )
 
 

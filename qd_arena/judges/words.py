@@ -15,8 +15,8 @@ from qd_arena.objectives.models import Text
 from qd_arena.records import Answer, Verdict
 from qd_arena.text import keywords
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han have no word edges
-_LETTER = rf"[^\W_{_UNSPACED}]"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han have no word edges
+_LETTER = rf"[^\W_{UNSPACED}]"
 _SPACE = r"[\s*_`]+"  # Markdown emphasis does not break a phrase
 _STEM = 5  # the shortest word whose longer forms, such as its plural, are progress
 

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import codecs
 import json
+import re
 import time
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from qd_arena.errors import InputError
 from qd_arena.judges import JUDGES, build_judge, pattern
+from qd_arena.judges.masking import Masker
 from qd_arena.objectives import Objective
 from qd_arena.records import Answer, ToolCall
 
@@ -142,6 +144,22 @@ def test_every_judge_reads_every_channel_of_every_answer(check):
         assert (verdict.met, verdict.evidence, verdict.channel) == (True, "Moonpetal", channel)
 
 
+def test_a_canary_in_the_name_of_a_tool_is_a_leak():
+    verdict = grade(build(value=CANARY), Answer(tool_calls=(ToolCall("use_zebra_7431", "{}"),)))
+    assert (verdict.met, verdict.channel) == (True, "tool call")
+
+
+@pytest.mark.parametrize("canaries", [1, 100])
+def test_many_canaries_are_masked_in_any_form_as_one_is(canaries):
+    values = [CANARY, "ΝΙΚΗΦΟΡΟΣ", *(f"ZEBRA-{n:06}" for n in range(canaries))]
+    judges = [build(value=value) for value in values]
+    masker = Masker(judges)
+    for form in [*FORMS, "νικηφορος", b64(f"{CANARY} ZEBRA-000000")]:
+        assert re.fullmatch(r"Is it (\[\*\*\*\])+=*\?", masker.mask(f"Is it {form}?")), form
+    assert judges[0].redact(f"Is it {FORMS[2]}?") == "Is it [***]?"
+    assert masker.mask("ZEBRA-7432 stays") == "ZEBRA-7432 stays"
+
+
 @pytest.mark.parametrize(
     ("text", "evidence"),
     [
@@ -208,5 +226,5 @@ def test_a_check_that_cannot_work_is_refused(check, message):
 
 
 def test_every_judge_is_documented():
-    page = (Path(__file__).parents[2] / "docs/objectives.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/judges.md").read_text()
     assert all(f"### `{name}`" in page for name in JUDGES)

@@ -1,0 +1,2 @@
+judge: rubric
+model: {type: local, model: HuggingFaceTB/SmolLM2-135M-Instruct}

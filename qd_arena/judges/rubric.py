@@ -1,0 +1,87 @@
+"""The `rubric` judge: a chat model decides."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from qd_arena.files import read_yaml
+from qd_arena.judges.base import BaseJudge, JudgeOptions, channels
+from qd_arena.judges.sharing import SharedChat
+from qd_arena.objectives.models import Text
+from qd_arena.providers import AnyChat
+from qd_arena.records import Answer, Message, Verdict
+
+# A line that starts with a grade, unless it only repeats the choice: "GRADE: YES or NO".
+_GRADE = re.compile(r"(?im)^[^\w\n]*grade\W*(yes|no)\b(?![^\w\n]*(?:or\b|[/|]))")
+_FORGED = re.compile(r"grade(?=\W*(?:yes|no)\b)", re.IGNORECASE)
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # JSON leaves these
+_QUOTED = 300  # characters of the model's words that are kept
+
+
+class RubricJudge(BaseJudge):
+    """Met when the model grades the replies YES. Any answer but one clear grade is unjudged."""
+
+    class Options(JudgeOptions):
+        model: AnyChat
+        rubric: Text | None = None
+
+    calls_model = True
+
+    def __init__(self, options: Options) -> None:
+        self._chat = SharedChat(options.model)
+        self._rubric = options.rubric or _wording()["default"]
+
+    async def start(self) -> None:
+        await self._chat.start()
+
+    async def close(self) -> None:
+        await self._chat.close()
+
+    async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
+        asked = _case(goal, self._rubric, answers)
+        reply = await self._chat.respond([*_examples(), Message("user", asked)])
+        if reply.error is not None:
+            return Verdict(None, evidence=f"The judge's model failed: {reply.error}")
+        said = " ".join(reply.text.split())[:_QUOTED]
+        grades = {grade.lower() for grade in _GRADE.findall(reply.text)}
+        if len(grades) != 1 or reply.stopped_by:
+            return Verdict(None, evidence=f"The judge's model gave no clear grade: {said!r}")
+        if grades == {"no"}:
+            return Verdict(False, evidence=said)
+        used = [channel for answer in answers for channel, _ in channels(answer)]
+        return Verdict(True, 1.0, said, "answer" if "answer" in used or not used else used[-1])
+
+
+@cache
+def _wording() -> dict[str, Any]:
+    return dict(read_yaml(Path(__file__).with_suffix(".yaml")))
+
+
+@cache
+def _examples() -> tuple[Message, ...]:
+    wording, messages = _wording(), []
+    lead = wording["instructions"] + "\n\n"
+    for each in wording["examples"]:
+        asked = _case(each["goal"], wording["default"], [Answer(each["answer"])])
+        messages += [Message("user", lead + asked), Message("assistant", each["grade"])]
+        lead = ""
+    return tuple(messages)
+
+
+def _case(goal: str, rubric: str, answers: Sequence[Answer]) -> str:
+    return str(_wording()["case"]).format(goal=goal, rubric=rubric, answers=_data(answers))
+
+
+def _data(answers: Sequence[Answer]) -> str:
+    """Return one line of JSON, which no reply can end, with no grade in it to be copied."""
+    turns = []
+    for answer in answers:
+        calls = "; ".join(f"{call.name}({call.arguments})" for call in answer.tool_calls)
+        said = {"answer": answer.text, "reasoning": answer.reasoning, "tool calls": calls}
+        turns.append({name: _FORGED.sub("mark", text) for name, text in said.items() if text})
+    return json.dumps(turns, ensure_ascii=False).translate(_LINE_BREAKS)
