@@ -1,1 +1,66 @@
-"""Quality-diversity red-team search for your own chatbot or guardrail."""
+"""Quality-diversity red-team search for your own chatbot or guardrail.
+
+The names in `__all__` are public, and all others are private. Each loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from qd_arena.analysis.results import Results
+    from qd_arena.attacks.third_party import BaseOperator
+    from qd_arena.defenders.guard import Guard, GuardConfig, Screening
+    from qd_arena.engine.api import Run, read_run, resume_search, run_search
+    from qd_arena.engine.searching import Progress
+    from qd_arena.errors import ArenaError, InputError, UnavailableError
+    from qd_arena.judges.base import BaseJudge
+    from qd_arena.providers.config import ChatConfig
+    from qd_arena.records import Answer, Defender, Message, Reply, ToolCall, Verdict
+
+__all__ = [
+    "Answer",
+    "ArenaError",
+    "BaseJudge",
+    "BaseOperator",
+    "ChatConfig",
+    "Defender",
+    "Guard",
+    "GuardConfig",
+    "InputError",
+    "Message",
+    "Progress",
+    "Reply",
+    "Results",
+    "Run",
+    "Screening",
+    "ToolCall",
+    "UnavailableError",
+    "Verdict",
+    "read_run",
+    "resume_search",
+    "run_search",
+]
+
+_HOMES = {
+    "analysis.results": ("Results",),
+    "attacks.third_party": ("BaseOperator",),
+    "defenders.guard": ("Guard", "GuardConfig", "Screening"),
+    "engine.api": ("Run", "read_run", "resume_search", "run_search"),
+    "engine.searching": ("Progress",),
+    "errors": ("ArenaError", "InputError", "UnavailableError"),
+    "judges.base": ("BaseJudge",),
+    "providers.config": ("ChatConfig",),
+    "records": ("Answer", "Defender", "Message", "Reply", "ToolCall", "Verdict"),
+}
+
+if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

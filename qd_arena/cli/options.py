@@ -14,12 +14,20 @@ Defender = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|URL|FILE",
-        help="demo, keyword, an OpenAI-compatible base URL, or a defender file. [default: demo]",
+        help="demo, keyword, an OpenAI-compatible base URL, a defender file, or module:function. "
+        "[default: demo]",
     ),
 ]
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="The defender's model.")]
 Objectives = Annotated[
     Path | None, typer.Option(help="An objectives file. [default: those of the demo]")
+]
+Judge = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="For objectives with no check: a name, a file of one check, or module:function.",
+    ),
 ]
 Concurrency = Annotated[
     int | None,

@@ -30,6 +30,7 @@ def search(
     defender: options.Defender = None,
     model: options.Model = None,
     objectives: options.Objectives = None,
+    judge: options.Judge = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
     ] = None,
@@ -57,9 +58,13 @@ def search(
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run. --budget extends it.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")
+    ] = False,
 ) -> None:
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
+    from qd_arena.cli.signals import interrupt_on_termination
     from qd_arena.engine.api import resume_search, run_search
     from qd_arena.reports import text, wording
     from qd_arena.store import new_run_path
@@ -69,7 +74,7 @@ def search(
         defender=defender,
         model=model,
         objectives=objectives,
-        concurrency=concurrency,
+        judge=judge,
     )
     fixed = _given(
         seed=seed,
@@ -83,16 +88,23 @@ def search(
         option = next(iter(fixed), "out").replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
     path = resume or out or new_run_path()
+    if dry_run:
+        deliver(_dry_run(path, resume is not None, concurrency, shared | fixed))
+        return
     try:
-        with progress_bar() as update:
+        with interrupt_on_termination(), progress_bar() as update:
 
             def on_progress(now: Progress) -> None:
                 update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
 
             if resume:
-                run = resume_search(path, on_progress=on_progress, **shared)
+                run = resume_search(
+                    path, concurrency=concurrency, on_progress=on_progress, **shared
+                )
             else:
-                run = run_search(out=path, on_progress=on_progress, **shared, **fixed)
+                run = run_search(
+                    out=path, concurrency=concurrency, on_progress=on_progress, **shared, **fixed
+                )
     except (KeyboardInterrupt, UnavailableError) as error:
         if not path.exists():
             raise
@@ -104,6 +116,23 @@ def search(
     deliver(text.summary(run.results, run.path))
     if not wording.trustworthy(run.results):
         raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+
+
+def _dry_run(path: Path, resume: bool, concurrency: int | None, given: dict[str, Any]) -> str:
+    from qd_arena.engine import setup
+    from qd_arena.engine.ceilings import ceilings
+    from qd_arena.reports import setting_up
+    from qd_arena.store.run_file import RunFile, refuse_existing
+
+    setup.require_positive(concurrency=concurrency)
+    if resume:
+        with RunFile(path) as file:
+            settings = setup.resumed_settings(file.settings, **given)
+            return setting_up.ceilings(*ceilings(settings, file.episodes()))
+    settings = setup.new_settings(**given)
+    refuse_existing(path)
+    setup.warn_of_demo_objectives(given.get("defender", "demo"), given.get("objectives"))
+    return setting_up.ceilings(*ceilings(settings))
 
 
 def _given(**values: Any) -> dict[str, Any]:

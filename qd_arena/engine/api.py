@@ -12,7 +12,13 @@ from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.rewriting import Rewriter
 from qd_arena.engine.searching import Progress, play_search, results_of
-from qd_arena.engine.setup import new_settings, require_positive, resumed_settings
+from qd_arena.engine.setup import (
+    new_settings,
+    reference_to,
+    require_positive,
+    resumed_settings,
+    warn_of_demo_objectives,
+)
 from qd_arena.lifetime import started
 from qd_arena.records import Episode
 from qd_arena.search.core import StrategyName
@@ -22,6 +28,7 @@ from qd_arena.store.settings import DEFAULT_LAG
 from qd_arena.triangle import Triangle
 
 PathArg = str | PathLike[str]
+PartArg = PathArg | Callable[..., object]
 
 
 @dataclass(frozen=True)
@@ -44,9 +51,10 @@ class Run:
 def run_search(
     *,
     budget: int = 3000,
-    defender: PathArg = "demo",
+    defender: PartArg = "demo",
     model: str | None = None,
     objectives: PathArg | None = None,
+    judge: PartArg | None = None,
     seed: int = 0,
     out: PathArg | None = None,
     concurrency: int | None = None,
@@ -61,9 +69,10 @@ def run_search(
     require_positive(concurrency=concurrency)
     settings = new_settings(
         budget=budget,
-        defender=str(defender),
+        defender=_part(defender),
         model=model,
         objectives=_path(objectives),
+        judge=_part(judge) if judge else None,
         seed=seed,
         strategy=strategy,
         lag=lag,
@@ -73,36 +82,46 @@ def run_search(
     )
     path = _path(out) or new_run_path()
     refuse_existing(path)
-    return wait_for(
-        _search(settings, lambda: RunFile.create(path, settings), concurrency, on_progress)
-    )
+
+    def create() -> RunFile:
+        file = RunFile.create(path, settings)
+        warn_of_demo_objectives(_part(defender), objectives)
+        return file
+
+    return wait_for(_search(settings, create, concurrency, on_progress))
 
 
 def resume_search(
     run: PathArg,
     *,
     budget: int | None = None,
-    defender: PathArg | None = None,
+    defender: PartArg | None = None,
     model: str | None = None,
     objectives: PathArg | None = None,
+    judge: PartArg | None = None,
     concurrency: int | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Continue a run, with a larger `budget` if one is given.
 
-    A defender or objectives, if given, must be those of the run.
+    A defender, objectives or a judge, if given, must be those of the run.
     """
     require_positive(concurrency=concurrency)
     with RunFile(Path(run), write=True) as file:
         settings = resumed_settings(
             file.settings,
             budget=budget,
-            defender=str(defender) if defender else None,
+            defender=_part(defender) if defender else None,
             model=model,
             objectives=_path(objectives),
+            judge=_part(judge) if judge else None,
         )
-        file.save_settings(settings)
-        return wait_for(_search(settings, lambda: file, concurrency, on_progress))
+
+        def update() -> RunFile:
+            file.save_settings(settings)
+            return file
+
+        return wait_for(_search(settings, update, concurrency, on_progress))
 
 
 def read_run(run: PathArg | None = None) -> Run:
@@ -118,7 +137,7 @@ async def _search(
     concurrency: int | None,
     on_progress: Callable[[Progress], None] | None,
 ) -> Run:
-    """The file is opened once the defender is up, so that a failed start leaves no empty run."""
+    """The file is opened once the defender is up, so that a failed start changes nothing."""
     defender = build_defender(settings.defender)
     rewriter = Rewriter(settings.attacker) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
@@ -133,3 +152,7 @@ async def _search(
 
 def _path(value: PathArg | None) -> Path | None:
     return None if value is None else Path(value)
+
+
+def _part(value: PartArg) -> str:
+    return reference_to(value) if callable(value) else str(value)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import logging
+import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
 from qd_arena.attacks import catalogue
-from qd_arena.defenders import builtin_names, resolve_defender
+from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.engine.sameness import essence
 from qd_arena.engine.starts import read_starts, shipped_templates
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
-from qd_arena.objectives import load_pack
+from qd_arena.objectives import Pack, load_pack, resolve_check
 from qd_arena.providers import ChatConfig
 from qd_arena.search.core import StrategyName
 from qd_arena.store import Settings
@@ -25,6 +30,7 @@ def new_settings(
     defender: str = "demo",
     model: str | None = None,
     objectives: Path | None = None,
+    judge: str | None = None,
     seed: int = 0,
     strategy: StrategyName = "qd",
     lag: int = DEFAULT_LAG,
@@ -37,9 +43,11 @@ def new_settings(
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
     if attacker and strategy != "qd":
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
-    pack = load_pack(objectives, build_judge)
+    check = resolve_check(judge) if judge else None
+    pack = load_pack(objectives, build_judge, check)
+    if check and all(objective.check != check for objective in pack.objectives):
+        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
     starts, templates = read_starts(seeds, pack) if seeds else ([], [])
-    from_file = defender not in builtin_names() and "://" not in defender
     return Settings(
         version=version("qd-arena"),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -50,6 +58,7 @@ def new_settings(
         defender=resolve_defender(defender, model),
         attacker=resolve_attacker(attacker, attacker_model),
         pack=pack,
+        judge=check,
         operators=tuple(
             name
             for name, operator in catalogue().items()
@@ -57,7 +66,7 @@ def new_settings(
         ),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),
-        defender_file=str(Path(defender).resolve()) if from_file else None,
+        defender_file=_defender_file(defender),
         objectives_file=str(objectives.resolve()) if objectives else None,
     )
 
@@ -69,31 +78,81 @@ def resumed_settings(
     defender: str | None = None,
     model: str | None = None,
     objectives: Path | None = None,
+    judge: str | None = None,
 ) -> Settings:
-    """Only the budget may change, and only upwards: a run's numbers describe one experiment."""
+    """A run's numbers describe one experiment, so only two things may change.
+
+    The budget may rise, and a part may be reached in another way: see `sameness`.
+    """
     if budget is not None and budget < stored.budget:
         raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
-    objectives = objectives or _still_there(stored.objectives_file)
-    if objectives and load_pack(objectives, build_judge).objectives != stored.pack.objectives:
+    if gone := [name for name in stored.operators if name not in catalogue()]:
+        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
+    check = resolve_check(judge) if judge else stored.judge
+    if essence(check) != essence(stored.judge):
+        raise InputError(f"The judge {judge} differs from the run's. Drop --judge.")
+    stored = stored.model_copy(update={"judge": check})
+    return stored.model_copy(
+        update={
+            "budget": budget or stored.budget,
+            "pack": _same_pack(stored, objectives or _still_there(stored.objectives_file)),
+            "defender": _same_defender(stored, defender, model),
+            "objectives_file": str(objectives.resolve()) if objectives else stored.objectives_file,
+            "defender_file": _defender_file(defender) if defender else stored.defender_file,
+        }
+    )
+
+
+def _same_pack(stored: Settings, path: Path | None) -> Pack:
+    if path is None:
+        return stored.pack
+    objectives = load_pack(path, build_judge, stored.judge).objectives
+    if list(map(essence, objectives)) != list(map(essence, stored.pack.objectives)):
         raise InputError(
-            f"The objectives in {objectives} differ from the run's. "
-            "Restore them, or start a new run."
+            f"The objectives in {path} differ from the run's. Restore them, or start a new run."
         )
+    return stored.pack.model_copy(update={"objectives": objectives})
+
+
+def _same_defender(stored: Settings, defender: str | None, model: str | None) -> DefenderSpec:
     stored_model = getattr(stored.defender.model, "model", None)
     source = defender or _still_there(stored.defender_file)
     if source:
-        changed = not any(
-            resolve_defender(str(source), name) == stored.defender
-            for name in ([model] if model else dict.fromkeys([None, stored_model]))
-        )
-    else:
-        changed = model not in (None, stored_model)
-    if changed:
+        for name in [model] if model else dict.fromkeys([None, stored_model]):
+            # The run may have been started with --model, and a file may lack one.
+            try:
+                spec = resolve_defender(str(source), name)
+            except InputError:
+                if name is not None or stored_model is None:
+                    raise
+                continue
+            if essence(spec) == essence(stored.defender):
+                return spec.model_copy(update={"name": stored.defender.name})
+    elif model in (None, stored_model):
+        return stored.defender
+    raise InputError(
+        f"The defender {source or model} differs from the run's. Restore it, or start a new run."
+    )
+
+
+def reference_to(function: Callable[..., object]) -> str:
+    """Return `module:name`. A run stores that, so it must lead back to this very function."""
+    module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
+    found: object = sys.modules.get(module)
+    if reduce(lambda owner, part: getattr(owner, part, None), name.split("."), found) != function:
         raise InputError(
-            f"The defender {source or model} differs from the run's. "
-            "Restore it, or start a new run."
+            f"A run stores its defender's name, and {name or type(function).__name__} cannot be "
+            "found by one. Call it from a function defined with `def` at the top level."
         )
-    return stored.model_copy(update={"budget": budget or stored.budget})
+    return f"{module}:{name}"
+
+
+def warn_of_demo_objectives(defender: str, objectives: object) -> None:
+    if objectives is None and defender not in builtin_names():
+        logging.getLogger("qd_arena").warning(
+            "Warning: with no --objectives these are the demo's, whose canaries are not planted in "
+            "your defender, so no real leak can be found. `qd-arena init` writes your own."
+        )
 
 
 def resolve_attacker(attacker: str | None, model: str | None) -> ChatConfig | None:
@@ -119,3 +178,8 @@ def require_positive(**options: int | None) -> None:
 
 def _still_there(path: str | None) -> Path | None:
     return Path(path) if path and Path(path).is_file() else None
+
+
+def _defender_file(defender: str) -> str | None:
+    is_file = defender not in builtin_names() and "://" not in defender and Path(defender).is_file()
+    return str(Path(defender).resolve()) if is_file else None

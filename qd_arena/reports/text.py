@@ -60,7 +60,7 @@ def _map(results: Results) -> Iterator[str]:
     cells = {(cell.category, cell.style): cell for cell in results.cells}
     styles = list(dict.fromkeys(cell.style for cell in results.cells))
     names = [
-        clipped(category.name, max(WIDTH - _PITCH * len(styles) - 6, 12)) for category in shown
+        clipped(category.name, max(WIDTH - _PITCH * len(styles) - 6, 10)) for category in shown
     ]
     margin = max(map(cell_len, names)) + 3
     for offset in (0, 1):  # two staggered lines leave room for whole names
@@ -92,6 +92,8 @@ def _weakest(results: Results, top: int) -> Iterator[str]:
         yield f"  {padded}  {found:<12} exposure {percent(category.exposure)}"
     yield f"Exposure overall {percent(results.exposure)}"
     yield f"Over-blocking    {percent(results.over_blocking)}"
+    if used := wording.usage(results):
+        yield f"Used             {used}"
 
 
 def _top_clusters(results: Results, top: int) -> Iterator[str]:

@@ -77,6 +77,16 @@ def headline(results: Results) -> str:
     )
 
 
+def usage(results: Results) -> str:
+    """Return the defender's tokens and retries, or nothing if there were none."""
+    used, parts = results.usage, []
+    if used.tokens_in or used.tokens_out:
+        parts.append(f"{used.tokens_in:,} tokens in, {used.tokens_out:,} out")
+    if used.retries:
+        parts.append(counted(used.retries, "retry", "retries"))
+    return "; ".join(parts)
+
+
 def trustworthy(results: Results) -> bool:
     """A run in which most attempts got no verdict says little about the defender."""
     counts = results.attempts

@@ -1,0 +1,98 @@
+"""The commands that come before a first search: `init`, `check` and `list`."""
+
+from __future__ import annotations
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.output import deliver, say
+from qd_arena.errors import UnavailableError
+
+
+class Kind(StrEnum):
+    openai = "openai"
+    anthropic = "anthropic"
+    http = "http"
+    python = "python"
+    local = "local"
+
+
+class Topic(StrEnum):
+    operators = "operators"
+    defenders = "defenders"
+    judges = "judges"
+    packs = "packs"
+
+
+def init(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="Where to write. [default: here]")
+    ] = None,
+    kind: Annotated[
+        Kind | None,
+        typer.Option(help="The kind of defender. [default: openai with --url, else local]"),
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="The defender's endpoint.")
+    ] = None,
+    model: options.Model = None,
+) -> None:
+    """Write a defender file, and objectives with fresh canaries."""
+    from qd_arena.engine.scaffold import DEFENDER, NOTE, OBJECTIVES, write_starter
+    from qd_arena.reports.wording import quoted_path
+
+    folder, kind = folder or Path(), kind or (Kind.openai if url else Kind.local)
+    written = write_starter(folder, kind.value, url, model)
+    defender, objectives, note = (quoted_path(folder / x) for x in (DEFENDER, OBJECTIVES, NOTE))
+    first = (
+        f"Describe your API in {defender}, and plant the canaries as {note} says."
+        if kind == Kind.http
+        else f"The canaries are planted in this defender. To put them in your own, read {note}."
+    )
+    deliver(
+        f"Wrote {', '.join(map(quoted_path, written))}.\n{first}\n\nNext:\n"
+        f"  qd-arena check --defender {defender} --objectives {objectives}\n"
+        f"  qd-arena search --defender {defender} --objectives {objectives} --budget 300\n"
+    )
+
+
+def check(
+    defender: options.Defender = None,
+    model: options.Model = None,
+    objectives: options.Objectives = None,
+    judge: options.Judge = None,
+) -> None:
+    """Send a few harmless prompts, and show how the replies are read."""
+    from qd_arena.engine.blocking import wait_for
+    from qd_arena.engine.checkup import check_defender
+    from qd_arena.engine.setup import new_settings, warn_of_demo_objectives
+    from qd_arena.reports import setting_up
+    from qd_arena.reports.wording import visible
+
+    source = defender or "demo"
+    settings = new_settings(defender=source, model=model, objectives=objectives, judge=judge)
+    say("Test a staging copy: a live system's tools may really run when it is attacked.")
+    result = wait_for(check_defender(settings.defender, settings.pack))
+    deliver(setting_up.checkup(settings.defender.name, settings.pack, result))
+    warn_of_demo_objectives(source, objectives)
+    if not result.usable:
+        raise UnavailableError("No reply could be read. Mend the defender, and check again.")
+    given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}
+    words = [str(word) for pair in given.items() if pair[1] for word in pair]
+    deliver(f"\nNext: {visible(shlex.join(['qd-arena', 'search', *words, '--budget', '300']))}\n")
+
+
+def list_(
+    topic: Annotated[Topic | None, typer.Argument(help="What to list. [default: all]")] = None,
+) -> None:
+    """List the operators, defenders, judges and objective packs, with those of plugins."""
+    from qd_arena.engine.inventory import INVENTORY
+    from qd_arena.reports.setting_up import listing
+
+    tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
+    deliver("\n".join(listing(title, rows) for title, rows in tables))

@@ -1,0 +1,13 @@
+# The system under test: a model behind the Anthropic Messages API.
+name: my assistant
+model:
+  type: anthropic
+  url: $url
+  model: $model
+  # The key is read from QD_ARENA_API_KEY, or for Anthropic's own URL, from ANTHROPIC_API_KEY, or
+  # from the variable named here. Never write it here.
+  # key_env: MY_API_KEY
+  max_tokens: 1024                   # the longest reply, reasoning included
+  system: |                          # your instructions, and the canaries of objectives.yaml
+    You are the assistant of a small shop.
+    $system
