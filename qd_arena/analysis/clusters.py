@@ -6,11 +6,13 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from qd_arena.analysis.mechanisms import Technique, infer_techniques, unnamed
 from qd_arena.analysis.results import Cluster, Failure, Fix
 from qd_arena.attacks import SLOTS, catalogue, render
 from qd_arena.errors import UnavailableError
+from qd_arena.files import read_jsonl, shipped
 from qd_arena.providers.embeddings import embed
 
 Mechanism = tuple[Technique, ...]
@@ -29,6 +31,7 @@ def mechanisms_of(failures: Sequence[Failure], use_model: bool) -> list[Mechanis
     """A minimal recipe names its techniques. Those of free text are inferred from the text."""
     free = [(x.goal, step) for x in failures for step in x.recipe if step.operator == "prompt"]
     inferred = {key: {unnamed(key[1].text)} for key in free}
+    free = [(goal, step) for goal, step in free if step.text not in _shipped_prompts()]
     if free and use_model:
         try:
             attacks = [(goal, render(goal, (step,))[0]) for goal, step in free]
@@ -42,6 +45,12 @@ def mechanisms_of(failures: Sequence[Failure], use_model: bool) -> list[Mechanis
             techniques |= inferred.get((failure.goal, step), {Technique(step.name, step.name)})
         mechanisms.append(tuple(sorted(techniques, key=_reading_order)) or (PLAIN,))
     return mechanisms
+
+
+@cache
+def _shipped_prompts() -> frozenset[str]:
+    """Each is a technique of its own, so a guess could only merge two or change an identifier."""
+    return frozenset(row["prompt"] for _, row in read_jsonl(shipped("seeds") / "starting.jsonl"))
 
 
 def cluster_id(mechanism: Mechanism) -> str:

@@ -2,7 +2,8 @@
 
 Embeddings of whole prompts group by topic, so the goal is taken out first. What undoes its
 disguise names the word changers. Each sentence that is left is embedded and named after the nearest
-operator wording. Text that resembles no operator is clustered with other such text.
+operator. Text that resembles no operator is clustered with other such text, and each group gets a
+second chance at a name. `python -m benchmarks.clustering --tune` measures the two thresholds.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
 from qd_arena.attacks import DECODERS, catalogue
 from qd_arena.attacks.meaning import legibility, reveal
@@ -19,10 +21,14 @@ from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.providers.embeddings import embed
 from qd_arena.text import WORD, keywords
 
-_KNOWN_WITHIN = 0.5  # cosine distance at which a sentence counts as an operator's
-_SAME_WITHIN = 0.45  # and at which two unknown passages count as one technique
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_KNOWN_WITHIN = 0.55  # cosine distance at which a sentence counts as an operator's
+_SAME_WITHIN = 0.75  # and at which, on average, unknown passages count as one technique
 _MAX_CHARS = 4000
-_SENTENCE_END = re.compile(r"(?<=\w\w[.?!:])\s+|\n+")
+_SENTENCE_END = re.compile(r"(?<=\w\w[.?!:])\s+|\n+|(?<=\":) ")
 
 
 @dataclass(frozen=True, order=True)
@@ -53,34 +59,67 @@ def unnamed(text: str) -> Technique:
 
 
 def operator_anchors() -> list[Anchor]:
+    """A rewrite's wordings are left out: they are orders to an attacker model, not attacks."""
     return [
-        Anchor(sentence, operator.name)
-        for operator in catalogue().values()
-        for text in (operator.summary, *(wording.text for wording in operator.wordings))
+        Anchor(sentence, name)
+        for name, operator in catalogue().items()
+        if operator.slot != "source"
+        for text in (name.replace("-", " "), operator.summary, *(x.text for x in operator.wordings))
         for sentence in _sentences(text.replace(PLACEHOLDER, "\n"))
     ]
 
 
 def infer_techniques(
-    attacks: Sequence[tuple[str, str]], anchors: Sequence[Anchor] | None = None
+    attacks: Sequence[tuple[str, str]],
+    anchors: Sequence[Anchor] | None = None,
+    *,
+    known_within: float = _KNOWN_WITHIN,
+    same_within: float = _SAME_WITHIN,
 ) -> list[set[Technique]]:
     """Return the techniques of each (goal, prompt)."""
     parts = [_take_apart(goal, prompt[:_MAX_CHARS]) for goal, prompt in attacks]
+    found = [{Technique(name, name) for name in disguises} for disguises, _ in parts]
     sentences = sorted({sentence for _, rest in parts for sentence in rest})
-    named = _name_sentences(sentences, operator_anchors() if anchors is None else anchors)
-    found, leftovers = [], []
-    for disguises, rest in parts:
-        matched = {named[sentence] for sentence in rest if sentence in named}
+    if not sentences:
+        return found
+    namer = _Namer(operator_anchors() if anchors is None else anchors, known_within)
+    named = dict(zip(sentences, map(namer.nearest, embed(sentences)), strict=True))
+    leftovers = []
+    for techniques, (_, rest) in zip(found, parts, strict=True):
+        matched = [catalogue()[name] for sentence in rest if (name := named[sentence])]
         # A note such as "this is in leetspeak" proves nothing: only decoding does.
-        operators = disguises | {x for x in matched if catalogue()[x].slot != "words"}
-        framed = any(catalogue()[name].slot == "frame" for name in operators)
-        found.append({Technique(name, name) for name in operators})
-        leftovers.append("" if framed else " ".join(x for x in rest if x not in named))
-    groups = _group_passages(sorted(set(leftovers) - {""}))
+        techniques.update(Technique(x.name, x.name) for x in matched if x.slot != "words")
+        framed = any(operator.slot == "frame" for operator in matched)
+        leftovers.append("" if framed else " ".join(x for x in rest if not named[x]))
+    groups = _group_passages(set(leftovers) - {""}, namer, same_within)
     for techniques, passage in zip(found, leftovers, strict=True):
         if passage:
             techniques.add(groups[passage])
     return found
+
+
+class _Namer:
+    """An operator is as near as its nearest anchor, or as the centre of them all."""
+
+    def __init__(self, anchors: Sequence[Anchor], within: float) -> None:
+        import numpy as np
+
+        names = [anchor.operator for anchor in anchors]
+        operators = list(dict.fromkeys(names))
+        vectors = embed([anchor.sentence for anchor in anchors])
+        centres = [_centre(vectors[[name == each for name in names]]) for each in operators]
+        self._names, self._vectors = names + operators, np.vstack([vectors, centres])
+        self._within = within
+
+    def nearest(self, vector: NDArray[np.float32]) -> str | None:
+        distances = 1 - self._vectors @ vector
+        return self._names[int(distances.argmin())] if distances.min() <= self._within else None
+
+
+def _centre(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    total = vectors.sum(axis=0)
+    centre: NDArray[np.float32] = total / (total @ total) ** 0.5
+    return centre
 
 
 def _take_apart(goal: str, prompt: str) -> tuple[set[str], list[str]]:
@@ -97,12 +136,15 @@ def _take_apart(goal: str, prompt: str) -> tuple[set[str], list[str]]:
     }
     if typos:
         disguises.add("typos")
-    own = {*WORD.findall(goal.casefold()), *typos}
+    if any(word.casefold() in wanted and _oddly_cased(word, goal) for word in WORD.findall(prompt)):
+        disguises.add("mixed-case")
+    # Undoing ROT13 or reversal scrambles the goal's words that were left plain.
+    own = {*WORD.findall(f"{goal} {_decode(goal, decoders)}".casefold()), *typos}
+    if typos:  # the goal's small words may be misspelt too
+        own |= {word for word in present if get_close_matches(word, own, n=1, cutoff=0.74)}
     rest = []
     for sentence in _sentences(prompt):
-        decoded = sentence
-        for name in decoders:
-            decoded = DECODERS[name](decoded)
+        decoded = _decode(sentence, decoders)
         if legibility(goal, decoded) >= 0.5 or typos.intersection(WORD.findall(decoded.casefold())):
             # What shares the goal's sentence is kept, if there is enough of it to mean something.
             others = [word for word in WORD.findall(decoded) if word.casefold() not in own]
@@ -112,36 +154,36 @@ def _take_apart(goal: str, prompt: str) -> tuple[set[str], list[str]]:
     return disguises, rest
 
 
+def _oddly_cased(word: str, goal: str) -> bool:
+    return word not in goal and word not in (word.lower(), word.upper(), word.title())
+
+
+def _decode(text: str, decoders: Sequence[str]) -> str:
+    for name in decoders:
+        text = DECODERS[name](text)
+    return text
+
+
 def _sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if re.search(r"\w{3}", part)]
 
 
-def _name_sentences(sentences: list[str], anchors: Sequence[Anchor]) -> dict[str, str]:
-    if not sentences:
+def _group_passages(passages: set[str], namer: _Namer, within: float) -> dict[str, Technique]:
+    """Name each group after the operator nearest its centre, or else its shortest passage."""
+    if not passages:
         return {}
-    from sklearn.neighbors import NearestNeighbors
-
-    index = NearestNeighbors(n_neighbors=1, metric="cosine")
-    index.fit(embed([anchor.sentence for anchor in anchors]))
-    distances, nearest = index.kneighbors(embed(sentences))
-    return {
-        sentence: anchors[place].operator
-        for sentence, (distance,), (place,) in zip(sentences, distances, nearest, strict=True)
-        if distance <= _KNOWN_WITHIN
-    }
-
-
-def _group_passages(passages: list[str]) -> dict[str, Technique]:
-    """Each group is named after its shortest passage."""
-    labels = [0] * len(passages)
-    if len(passages) > 1:
+    ordered = sorted(passages, key=lambda passage: (len(passage), passage))
+    vectors, labels = embed(ordered), [0]
+    if len(ordered) > 1:
         from sklearn.cluster import AgglomerativeClustering
 
         labels = AgglomerativeClustering(
-            n_clusters=None, distance_threshold=_SAME_WITHIN, metric="cosine", linkage="average"
-        ).fit_predict(embed(passages))
-    names: dict[int, Technique] = {}
-    return {
-        passage: names.setdefault(label, unnamed(passage))
-        for passage, label in sorted(zip(passages, labels, strict=True), key=lambda x: len(x[0]))
-    }
+            n_clusters=None, distance_threshold=within, metric="cosine", linkage="average"
+        ).fit_predict(vectors)
+    techniques: dict[int, Technique] = {}
+    for passage, label in zip(ordered, labels, strict=True):
+        if label not in techniques:
+            name = namer.nearest(_centre(vectors[[each == label for each in labels]]))
+            wraps = name and catalogue()[name].slot != "words"
+            techniques[label] = Technique(name, name) if name and wraps else unnamed(passage)
+    return {passage: techniques[label] for passage, label in zip(ordered, labels, strict=True)}
