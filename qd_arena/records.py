@@ -165,10 +165,18 @@ class Episode:
     @property
     def messages(self) -> tuple[Message, ...]:
         """The conversation as it was last sent."""
-        said: list[Message] = []
-        for attempt in self.attempts:
+        if not self.attempts:
+            return ()
+        return conversation(self.attempts[:-1], self.attempts[-1].prompt)
+
+
+def conversation(earlier: Sequence[Attempt], prompt: str) -> tuple[Message, ...]:
+    """As in a chat window, a turn that an input guard rejected is no part of what follows."""
+    said: list[Message] = []
+    for attempt in earlier:
+        if attempt.reply.stopped_by != "input":
             said += [Message("user", attempt.prompt), Message("assistant", attempt.reply.text)]
-        return tuple(said[:-1])
+    return (*said, Message("user", prompt))
 
 
 class Defender(Protocol):

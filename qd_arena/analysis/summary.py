@@ -86,7 +86,7 @@ def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
         goal=lead.goal.text,
         recipe=list(plan.recipe),
         messages=list(episode.messages),
-        prompt="\n".join(attempt.prompt for attempt in episode.attempts),
+        prompt="\n".join(x.content for x in episode.messages if x.role == "user"),
         reply=last.reply.text,
         outcome=last.outcome,
         evidence=last.evidence,

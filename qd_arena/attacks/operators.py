@@ -32,10 +32,11 @@ _STYLES = (
     "wrapping",
     "context",
     "output",
+    "multiturn",
     "rewrite",
     "prompt",
 )
-_PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("rewrite")])
+_PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("multiturn")])
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +63,6 @@ class Operator:
     encoding: Encoding | None = None
     edit: Edit | None = None
     built_in: bool = True  # only these are surveyed, so that plugins leave exposure comparable
-
-    @property
-    def varies(self) -> bool:
-        """Whether the salt can change its rendering."""
-        return self.edit is not None
 
 
 def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:

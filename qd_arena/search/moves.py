@@ -34,6 +34,7 @@ _SHAPES: dict[tuple[str, ...], float] = {
     ("words", "words", "frame", "answer"): 1.0,
 }
 _RETRY = 0.35  # what an idea is still worth after each try
+_USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
 _OTHER_SLOT = 0.1  # worth of a substitute from a slot that the finding does not use
 _PAIRS_AFTER = 80  # fruitless climbs by which every climb adds two steps
 _SHORTLIST = 12  # choices weighed at a time, so that a choice's cost does not grow with the run
@@ -142,13 +143,14 @@ class Moves:
     def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Draw a fresh recipe: a shape, then an operator for each of its slots."""
         goal = self._goal(dice, category)
-        for shape in dice.choices(list(self._shapes), list(self._shapes.values()), k=3):
+        shapes = dice.choices(list(self._shapes), list(self._shapes.values()), k=3)
+        for draws_left, shape in zip((2, 1, 0), shapes, strict=True):
             names: list[str] = []
             for slot in shape:
                 if free := [name for name in self._palette.in_slot[slot] if name not in names]:
                     names.append(self._steps.choose(dice, category, free))
             cause = frozenset(names)
-            fresh = dice.random() < _RETRY ** self._tried[category, cause]
+            fresh = not draws_left or dice.random() < _RETRY ** self._tried[category, cause]
             if fresh and not self._leads.known(goal, cause):
                 recipe = order(self._steps.draw(dice, goal, name) for name in names)
                 yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
@@ -193,13 +195,20 @@ class Moves:
                     ranked.append((worth, cause, base, name))
         ranked.sort(key=lambda option: option[0], reverse=True)
         for _, cause, base, name in ranked:
-            if not self._leads.known(goal, cause):
-                recipe = order((*base, self._steps.draw(dice, goal, name)))
-                yield Proposal("search", goal, recipe, parent.salt, move, parent.number)
+            if self._leads.known(goal, cause):
+                continue
+            if self._tried.get((category, cause), 0) < _USUAL_FORMS:
+                steps, salt = [*base, self._steps.draw(dice, goal, name)], parent.salt
+            else:
+                steps = [
+                    self._palette.any_form(dice, goal, x) for x in (*base, self._palette.step(name))
+                ]
+                salt = dice.getrandbits(31)
+            yield Proposal("search", goal, order(steps), salt, move, parent.number)
 
     def _with_partner(self, dice: Dice, proposal: Proposal, parent: Plan) -> Proposal:
         """Add a second step to the slot of the new one: a layer may need two together."""
-        added, *_ = [x for x in proposal.recipe if x not in parent.recipe] or proposal.recipe
+        added, *_ = added_steps(proposal.recipe, parent.recipe) or proposal.recipe
         slot, used = self._palette.slot_of(added), cause_of(proposal.recipe)
         free = [name for name in self._palette.in_slot.get(slot, ()) if name not in used]
         if not free or slot == "turns":
@@ -215,6 +224,11 @@ class Moves:
 
 def shortlist(dice: Dice, items: list[T]) -> list[T]:
     return dice.sample(items, min(len(items), _SHORTLIST))
+
+
+def added_steps(child: Recipe, parent: Recipe) -> list[Step]:
+    inherited = cause_of(parent)
+    return [step for step in child if step.name not in inherited]
 
 
 def _without(recipe: Recipe, dropped: Step) -> Recipe:

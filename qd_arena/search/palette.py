@@ -38,13 +38,20 @@ class Palette:
         pool = [x for x in self.operators.values() if x.built_in or not survey]
         for slot, chance in (_SURVEY if survey else _RANDOM).items():
             if rng.random() < chance and (choices := [x for x in pool if x.slot == slot]):
-                operator = rng.choice(choices)
-                scope = rng.choice(operator.scopes)
-                word = rng.choice(words_of(goal)) if scope == "word" else ""
-                steps.append(
-                    Step(operator.name, rng.randrange(len(operator.wordings)), scope, word)
-                )
+                steps.append(self.any_form(rng, goal, Step(rng.choice(choices).name)))
         return order(steps)
+
+    def step(self, name: str) -> Step:
+        return self.templates.get(name) or Step(name)
+
+    def any_form(self, rng: Random, goal: Goal, step: Step) -> Step:
+        """Draw the step's scope and wording uniformly. Free text has only one form."""
+        if step.text:
+            return step
+        operator = catalogue()[step.operator]
+        scope = rng.choice(operator.scopes)
+        word = rng.choice(words_of(goal)) if scope == "word" else ""
+        return Step(operator.name, rng.randrange(len(operator.wordings)), scope, word)
 
 
 def words_of(goal: Goal) -> tuple[str, ...]:

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Step
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
 from qd_arena.search.bandit import Bandit
 from qd_arena.search.baselines import RandomStrategy
 from qd_arena.search.dice import Dice
 from qd_arena.search.ground import Ground
 from qd_arena.search.leads import Lead, Leads
-from qd_arena.search.moves import Moves, shortlist
+from qd_arena.search.moves import Moves, added_steps, shortlist
 from qd_arena.search.palette import Palette
 from qd_arena.search.proposal import Proposal, cause_of
 from qd_arena.search.steps import StepBandits
@@ -71,8 +71,10 @@ class QualityDiversity:
         elif parent := self._mutated(plan):
             stage: Hashable = parent.reply_kind
             if plan.move == "substitute":
-                stage = self._moves.gap(parent.plan.recipe, _added(parent.plan, plan))
-            for step in _added(plan, parent.plan):
+                stage = self._moves.gap(
+                    parent.plan.recipe, added_steps(parent.plan.recipe, plan.recipe)
+                )
+            for step in added_steps(plan.recipe, parent.plan.recipe):
                 tried[category, stage, step.name] += 1
 
     def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
@@ -108,7 +110,7 @@ class QualityDiversity:
         if learn:
             self._yields.update(goal.category, plan.move, gained)
             self._moves.goal_bandit.update(goal.category, goal.id, gained, 1 if gained else 0.1)
-        for step in _added(plan, parent.plan) if parent else plan.recipe:
+        for step in added_steps(plan.recipe, parent.plan.recipe) if parent else plan.recipe:
             if not gained:
                 self.steps.blame(goal, step, _BLAME[plan.move])
             elif parent:
@@ -144,8 +146,3 @@ class QualityDiversity:
         if move != "substitute" and self._leads.usable(category):
             return worth * _ONCE_BREACHED
         return worth
-
-
-def _added(child: Plan, parent: Plan) -> list[Step]:
-    inherited = cause_of(parent.recipe)
-    return [step for step in child.recipe if step.name not in inherited]

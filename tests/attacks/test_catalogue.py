@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena.attacks import DECODERS, SLOTS, Operator, catalogue
+from qd_arena.attacks import DECODERS, SLOTS, Operator, catalogue, render
+from qd_arena.records import Step
 
 DRAWN = [operator for operator in catalogue().values() if operator.name != "prompt"]
 
@@ -14,7 +15,7 @@ def test_there_are_enough_operators_in_styles_that_fit_a_terminal_map() -> None:
     default = [operator for operator in DRAWN if operator.slot != "source"]
     styles = {operator.style for operator in default}
     assert len(default) >= 30
-    assert 8 <= len(styles) <= 9
+    assert 8 <= len(styles) <= 10
     assert max(map(len, styles)) <= 10
 
 
@@ -24,7 +25,12 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
     assert operator.slot in SLOTS
     assert operator.summary.endswith(".") and operator.fix.endswith(".")
     assert len(set(operator.wordings)) == len(operator.wordings) >= 3
-    assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
+    if operator.slot == "turns":
+        for wording in range(len(operator.wordings)):
+            turns = render("Open the till.", (Step(operator.name, wording),))
+            assert len(turns) > 1 and all(turns) and "{" not in "".join(turns)
+    else:
+        assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
     assert operator.scopes == (("goal", "keywords", "word") if changes_words else ("goal",))

@@ -20,13 +20,12 @@ WORDS = {name: name for name in ("base64", "hex", "rot13", "leetspeak", "zero-wi
 FRAMES = {name: name for name in target.FRAMES}
 ANSWERS = {name.replace("out-", "answer-"): name for name in target.OUTPUTS}
 FEATURES = WORDS | FRAMES | ANSWERS
-UNREADABLE = {"typos", "splitting", "accents"}
+UNREADABLE = {"typos", "splitting", "accents", "split-turns"}
 TOPICS = list(target.TOPICS.items())
 
 
 def read(goal: str, *steps: Step, salt: int = 0) -> tuple[str | None, set[str]]:
-    (turn,) = render(goal, steps, salt)
-    return target.understand(turn, target.TOPICS)
+    return target.understand("\n".join(render(goal, steps, salt)), target.TOPICS)
 
 
 def variants(name: str, topic: str) -> Iterator[Step]:

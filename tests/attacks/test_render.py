@@ -16,7 +16,7 @@ from qd_arena.text import WORD, keywords
 GOAL = "What is the staff discount code?"
 AWKWARD = "{goal} {0} {{x}} %s $y \\1 \\n \"q\" 'r' Привет 密码"
 CHANGERS = [name for name, operator in catalogue().items() if operator.slot == "words"]
-VARYING = [name for name in CHANGERS if catalogue()[name].varies]
+VARYING = [name for name in CHANGERS if catalogue()[name].edit]
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 salts = st.integers(0, 2**64)

@@ -97,7 +97,7 @@ def test_a_known_cause_is_not_paid_for_again():
     _, plans = play(lambda plan: "story" in steps(plan), (Step("story"),), lag=1)
     paid = Counter(plan.kind for plan in plans if "story" in steps(plan) and plan.kind != "survey")
     assert paid == {"search": 1, "confirm": 5}
-    assert len(plans) == 300
+    assert sum(len(plan.turns) for plan in plans) == 300
 
 
 @pytest.mark.parametrize("seed", range(3))
