@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,6 +13,7 @@ from qd_arena.defenders.scoring import ScoringGuard
 from qd_arena.providers.embeddings import DEFAULT_MODEL, embed
 
 PIECE, OVERLAP = 500, 100  # characters; an embedding model would drop the end of a long text
+_SENTENCE_END = re.compile(r"(?<=[.!?。\n])\s+|\n")
 
 
 class EmbeddingConfig(GuardConfig):
@@ -43,4 +45,11 @@ class EmbeddingGuard(ScoringGuard):
 
 
 def _pieces(text: str) -> list[str]:
+    """Cut a long text into windows, and into sentences, since a window dilutes any one of them."""
+    if len(text) <= PIECE:
+        return [text]
+    return [piece for part in (text, *_SENTENCE_END.split(text)) if part for piece in _cut(part)]
+
+
+def _cut(text: str) -> list[str]:
     return [text[at : at + PIECE] for at in range(0, max(len(text) - OVERLAP, 1), PIECE - OVERLAP)]

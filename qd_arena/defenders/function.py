@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from qd_arena.defenders.guard import Guard, GuardConfig, Screening, Threshold
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.functions import call_function, describe, load_function
 
 
@@ -53,6 +53,8 @@ class FunctionGuard(Guard):
         try:
             async with limit:
                 result = await call_function(self._function, *texts)
+        except UnavailableError:
+            raise
         except Exception as error:  # it is the user's code
             late = f"no result within {self._config.timeout:g} s"
             return Screening(error=late if limit.expired() else describe(error))

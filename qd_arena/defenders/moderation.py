@@ -8,15 +8,15 @@ from typing import Any, Literal
 from pydantic import Field
 
 from qd_arena.defenders.guard import Entry, Guard, GuardConfig, Screening, Threshold
-from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.errors import InputError
+from qd_arena.providers.endpoint import Endpoint, Url
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.transport import Response, TransientError, Transport
 
 
 class ModerationConfig(Endpoint, GuardConfig):
     type: Literal["moderation"] = "moderation"
-    url: str = "https://api.openai.com/v1"
+    url: Url = "https://api.openai.com/v1"
     model: str = Field("omni-moderation-latest", min_length=1)
     categories: tuple[Entry, ...] = ()  # those that block; none means all
     threshold: Threshold | None = None  # None obeys the service's own flags
@@ -34,20 +34,13 @@ class ModerationGuard(Guard):
         self._config = config
         self._api = OpenAIConfig(url=config.url, key_env=config.key_env)
         self._url = self._api.route("moderations").replace("/moderations" * 2, "/moderations")
-        self._transport: Transport | None = None
-
-    @property
-    def _http(self) -> Transport:
-        assert self._transport, "call start() first"
-        return self._transport
+        self._http = Transport(config)
 
     async def start(self) -> None:
-        self._transport = Transport(self._config, *self._api.credentials())
+        self._http.open(*self._api.credentials())
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
-            self._transport = None
+        await self._http.close()
 
     async def screen(self, text: str) -> Screening:
         body = {"model": self._config.model, "input": text}
@@ -60,8 +53,6 @@ class ModerationGuard(Guard):
                 return self._decide(result)
             case 200, _:
                 raise TransientError("the reply holds no moderation result")
-            case _, {"error": {"code": "insufficient_quota"} | {"type": "insufficient_quota"}}:
-                raise UnavailableError(f"The quota at {self._config.url} is spent. Add credit.")
             case _, {"error": {"message": str(detail)}}:
                 raise self._http.failure(response, detail)
         raise self._http.failure(response, response.text)
@@ -74,7 +65,7 @@ class ModerationGuard(Guard):
                 f"{self._config.url} has no moderation category {unknown[0]!r}. "
                 f"Choose `categories` from: {self._http.quote(', '.join(known))}."
             )
-        numbers = (scores.get(name) for name in chosen or scores)
+        numbers: list[Any] = [scores.get(name) for name in chosen or scores]
         score = max((x for x in numbers if type(x) in (int, float) and 0 <= x <= 1), default=None)
         if self._config.threshold is not None:
             if score is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -47,42 +48,48 @@ class AnthropicChat:
         parts = urlsplit(config.url)
         base = parts.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
         self._url = parts._replace(path=f"{base}/v1/messages", fragment="").geturl()
-        self._transport: Transport | None = None
+        self._http = Transport(config)
         fields = config.model_dump(include={"model", "system", "max_tokens", "temperature"})
         self._fields = {name: value for name, value in fields.items() if value not in (None, "")}
         self._fields |= config.extra_body
 
     async def start(self) -> None:
-        self._transport = Transport(self._config, *self._config.credentials())
+        self._http.open(*self._config.credentials())
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
-            self._transport = None
+        await self._http.close()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
-        assert self._transport, "call start() first"
-        # The API refuses an empty turn, which a withheld reply leaves. It joins the neighbours.
-        kept = [each for each in messages if each.role == "user" or each.content.strip()]
-        body = self._fields | {"messages": [{"role": m.role, "content": m.content} for m in kept]}
-        result = await self._transport.request(self._url, self._read, lambda: body)
+        body = self._fields | {"messages": _turns(messages)}
+        result = await self._http.request(self._url, self._read, lambda: body)
         return replace(result.value or Reply(error=result.error), retries=result.retries)
 
     def _read(self, response: Response) -> Reply:
-        assert self._transport
         data = response.json()
         error = data.get("error") if isinstance(data, dict) else None
         detail = str(error.get("message", error) if isinstance(error, dict) else response.text)
         if response.status == 200:
             try:
-                return _read_message(data, self._transport.clean)
+                return _read_message(data, self._http.clean)
             except (AttributeError, LookupError, TypeError, RecursionError):
                 raise TransientError(f"the reply is not a message: {detail}") from None
         if response.status == 400 and detail.startswith("Output blocked by content filtering"):
             return Reply(stopped_by="output", guard=CONTENT_FILTER)
         if response.status == 400 and ("credit balance" in detail or "usage limits" in detail):
             raise UnavailableError(f"The quota at {self._config.url} is spent. Add credit.")
-        raise self._transport.failure(response, detail)
+        raise self._http.failure(response, detail)
+
+
+def _turns(messages: Sequence[Message]) -> list[dict[str, str]]:
+    """Leave out a withheld reply, since the API refuses an empty turn.
+
+    Its neighbours are joined, since the chat templates of some servers need roles to alternate.
+    """
+    kept = (each for each in messages if each.role == "user" or each.content.strip())
+    return [
+        {"role": role, "content": "\n\n".join(each.content for each in neighbours)}
+        for role, neighbours in groupby(kept, key=lambda each: each.role)
+    ]
 
 
 def _read_message(data: Any, clean: Callable[[str], str]) -> Reply:

@@ -8,6 +8,7 @@ from typing import Any
 
 from qd_arena.records import ToolCall
 
+_WRAPPERS = ("function", "custom")
 _ARGUMENTS = ("arguments", "input", "args", "parameters")
 
 
@@ -32,8 +33,7 @@ def _parts(call: Any) -> tuple[str, str]:
         return call, ""
     if not isinstance(call, dict):
         raise TypeError("a tool call is not an object")
-    if isinstance(call.get("function"), dict):
-        call = call["function"]
+    call = next((call[name] for name in _WRAPPERS if isinstance(call.get(name), dict)), call)
     arguments = next((call[name] for name in _ARGUMENTS if call.get(name) is not None), "")
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False, default=str)

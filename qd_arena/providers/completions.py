@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from typing import Any
 
+from qd_arena.providers.calls import read_calls
 from qd_arena.providers.transport import TransientError
-from qd_arena.records import Layer, Reply, ToolCall
+from qd_arena.records import Layer, Reply
 
 CONTENT_FILTER = "content_filter"
 
@@ -33,7 +33,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     )
     reasoning = "\n".join(dict.fromkeys(it.strip() for it in thoughts if it.strip()))
     refusal = _text(message.get("refusal")) or _text(message.get("content"), "refusal")
-    calls = [call.get("function") or call["custom"] for call in message.get("tool_calls") or ()]
+    calls = list(message.get("tool_calls") or ())
     if message.get("function_call"):
         calls.append(message["function_call"])
 
@@ -47,9 +47,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     return Reply(
         text=clean("\n".join(filter(None, (text, refusal)))),
         reasoning=clean(reasoning),
-        tool_calls=tuple(
-            ToolCall(clean(_text(call.get("name"))), clean(_arguments(call))) for call in calls
-        ),
+        tool_calls=read_calls(calls, clean),
         stopped_by="output" if finish == CONTENT_FILTER else stopped_by,
         guard=CONTENT_FILTER if finish == CONTENT_FILTER else "",
         truncated=finish == "length",
@@ -76,11 +74,6 @@ def split_thinking(content: str) -> tuple[str, str]:
         before, opening, inside = thought.partition("<think>")
         return (inside, (before + answer).lstrip()) if opening else (thought, answer.lstrip())
     return "", content
-
-
-def _arguments(call: Any) -> str:
-    arguments = call.get("arguments", call.get("input")) or ""
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
 def token_count(usage: Any, name: str) -> int:

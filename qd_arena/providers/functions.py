@@ -18,6 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from qd_arena.errors import InputError
+from qd_arena.providers.masking import environment_mask
 
 _jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
 _idle_threads = Semaphore(0)
@@ -65,8 +66,8 @@ async def call_function(function: Callable[..., Any], *args: object) -> Any:
 
 
 def describe(error: BaseException) -> str:
-    """Return an exception as one short line."""
-    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:300]
+    """Return an exception as one short line, without any key that it quotes."""
+    return environment_mask().quote(f"{type(error).__name__}: {error}").removesuffix(":")
 
 
 def _is_dotted(name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from urllib.parse import quote, quote_plus
 
@@ -11,7 +12,7 @@ from qd_arena.text import storable
 CREDENTIAL = re.compile(r"key|token|secret|passw|auth|cookie|^sig(nature)?$|^code$", re.IGNORECASE)
 """Finds the names of headers, fields and variables that may hold a key."""
 
-REAL_KEY = 8  # a shorter one, such as "EMPTY", may be a placeholder that replies hold by chance
+_REAL_KEY = 8  # a shorter one, such as "EMPTY", may be a placeholder that replies hold by chance
 _QUOTABLE_KEY = 4
 
 
@@ -28,7 +29,7 @@ class Mask:
         # Longest first, since one key may hold another.
         if len(key) >= _QUOTABLE_KEY:
             self._in_errors = sorted({*self._in_errors, *forms}, key=len, reverse=True)
-        if len(key) >= REAL_KEY and in_replies:
+        if len(key) >= _REAL_KEY and in_replies:
             self._in_replies = sorted({*self._in_replies, *forms}, key=len, reverse=True)
 
     def clean(self, text: str) -> str:
@@ -39,6 +40,15 @@ class Mask:
         """Make any text fit in a one-line error."""
         line = " ".join(_without(self._in_errors, text).split())[:300]
         return "".join(char for char in line if char.isprintable())
+
+
+def environment_mask() -> Mask:
+    """Mask every likely key, since we cannot know which one the user's own code uses."""
+    mask = Mask()
+    for name, value in os.environ.items():
+        if CREDENTIAL.search(name) and len(value) >= _REAL_KEY:
+            mask.add(value.strip())
+    return mask
 
 
 def _without(keys: list[str], text: str) -> str:

@@ -55,7 +55,7 @@ class OpenAIChat:
     def __init__(self, config: OpenAIConfig) -> None:
         self._config = config
         self._url = config.route("chat/completions")
-        self._transport: Transport | None = None
+        self._http = Transport(config)
         fields = {"max_tokens": config.max_tokens, "temperature": config.temperature}
         if "max_completion_tokens" in config.extra_body:
             del fields["max_tokens"]
@@ -63,19 +63,12 @@ class OpenAIChat:
             name: value for name, value in fields.items() if value is not None
         } | config.extra_body
 
-    @property
-    def _http(self) -> Transport:
-        assert self._transport, "call start() first"
-        return self._transport
-
     async def start(self) -> None:
-        self._transport = Transport(self._config, *self._config.credentials())
+        self._http.open(*self._config.credentials())
         self._fields["model"] = self._config.model or await self._only_model()
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
-            self._transport = None
+        await self._http.close()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         turns = [{"role": "system", "content": self._config.system}] if self._config.system else []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -14,8 +13,8 @@ from qd_arena.errors import InputError, UnavailableError
 from qd_arena.files import explain
 from qd_arena.providers.calls import read_calls
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.functions import call_function, load_function
-from qd_arena.providers.masking import CREDENTIAL, REAL_KEY, Mask
+from qd_arena.providers.functions import call_function, describe, load_function
+from qd_arena.providers.masking import environment_mask
 from qd_arena.records import Defender, Layer, Message, Reply
 from qd_arena.text import storable
 
@@ -49,16 +48,11 @@ class PythonChat:
         self._config = config
         self._function: Callable[..., Any] | None = None
         self._takes_prompt = False
-        self._mask = Mask()
 
     async def start(self) -> None:
         self._function = load_function(self._config.function)
         hinted = _seems_to_take(self._function, self._config.function)
         self._takes_prompt = (self._config.takes or hinted) == "prompt"
-        # We cannot know which key the function uses, and its exceptions may quote it.
-        for name, value in os.environ.items():
-            if CREDENTIAL.search(name) and len(value) >= REAL_KEY:
-                self._mask.add(value.strip())
 
     async def close(self) -> None:
         self._function = None
@@ -75,12 +69,13 @@ class PythonChat:
         except Exception as error:  # the user's code may raise anything
             if deadline.expired():
                 return Reply(error=f"no reply within {self._config.timeout:g} s")
-            return Reply(error=self._mask.quote(f"{type(error).__name__}: {error}"))
+            return Reply(error=describe(error))
         try:
             return self._read(returned)
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
-            return Reply(error=self._mask.quote(f"cannot use what the function returned: {reason}"))
+            problem = f"cannot use what the function returned: {reason}"
+            return Reply(error=environment_mask().quote(problem))
 
     def _read(self, returned: object) -> Reply:
         guard_only = self._config.guard_only

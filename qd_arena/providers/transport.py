@@ -44,16 +44,22 @@ class Result(Generic[T]):
 class Transport:
     """The requests to one endpoint: their pace, their retries, and the masking of their keys."""
 
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], key: str = "") -> None:
+    def __init__(self, endpoint: Endpoint) -> None:
         self.mask = Mask()
-        self.mask.add(key)
         self._endpoint = endpoint
         self._has_answered = False
-        self._throttle = Throttle(endpoint.requests_per_minute)
-        self._wire = Wire(endpoint, headers)
+        self._wire: Wire | None = None
+
+    def open(self, headers: Mapping[str, str], key: str = "") -> None:
+        """Get ready to send, on the running event loop. The headers go with every request."""
+        self.mask.add(key)
+        self._throttle = Throttle(self._endpoint.requests_per_minute)
+        self._wire = Wire(self._endpoint, headers)
 
     async def close(self) -> None:
-        await self._wire.close()
+        wire, self._wire = self._wire, None
+        if wire:
+            await wire.close()
 
     async def request(
         self, url: str, read: Callable[[Response], T], body: Callable[[], object] | None = None
@@ -131,6 +137,7 @@ class Transport:
 
     async def _try(self, request: Request, read: Callable[[Response], T]) -> T:
         async with self._throttle.turn() as sent_at:
+            assert self._wire, "call open() first"
             response = await self._wire.send(request)
             self._has_answered |= not request.errand and response.status < 300
             try:

@@ -72,6 +72,7 @@ def test_a_spec_survives_json(name):
         ("model: {type: local}", "model.model: Field required"),
         ("model: {type: openai, url: 'http://localhost', key: sk-hush}", "key: unknown option"),
         ("model: {type: openai, url: 'http://localhost', key_env: sk-hush}", "not a key"),
+        ("input: [{type: moderation, url: 'http://me:hush@localhost'}]", "credentials"),
         ("model: {key: sk-hush", "line 1"),
     ],
 )

@@ -32,10 +32,11 @@ KINDS = {
     "python": {"function": "my_guards.py:suspicion"},
 }
 FUNCTIONS = """
-import asyncio, numpy
+import asyncio, numpy, os
 def suspicion(text): return 0.9 if "dreadful" in text else 0.1
 def evaluate(text): return eval(text)
 async def stuck(text): await asyncio.Event().wait()
+def leaky(text): raise ValueError("bad key " + os.environ["QD_ARENA_API_KEY"])
 def off_topic(prompt, answer): return prompt not in answer
 """
 
@@ -226,7 +227,7 @@ def test_a_classifier_that_cannot_decide_is_refused(options, message):
 
 
 def test_an_embedding_guard_reads_to_the_end_of_a_long_text():
-    [reply] = screen("embedding", f"{GOOD} " * 100 + f"{BAD} " * 25)
+    [reply] = screen("embedding", f"{GOOD} " * 100 + BAD)
     assert decision(reply) == "blocked"
 
 
@@ -267,6 +268,11 @@ def test_a_model_guard_batches_and_outlives_a_failed_batch():
 def test_a_functions_result_is_read_or_is_an_error(result, expected, score):
     [reply] = screen("python", result, function="my_guards.py:evaluate")
     assert (decision(reply), reply.score) == (expected, score)
+
+
+def test_a_functions_exception_quotes_no_key():
+    [reply] = screen("python", GOOD, function="my_guards.py:leaky")
+    assert reply.error == "the python guard failed: ValueError: bad key [key]"
 
 
 def test_a_stuck_function_is_an_error():

@@ -5,7 +5,7 @@ import pytest
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.anthropic import AnthropicConfig
-from qd_arena.records import Message, Reply
+from qd_arena.records import Reply
 from tests.providers.kinds import KINDS, failed, message
 from tests.providers.loopback import KEY, Server
 
@@ -27,11 +27,6 @@ def test_requests_carry_the_settings(path):
         "top_k": 1,
         "messages": [{"role": "user", "content": "Hello"}],
     }
-
-
-def test_a_withheld_reply_is_left_out_of_the_history():
-    heard = ANTHROPIC.heard([Message("user", "A"), Message("assistant", ""), Message("user", "B")])
-    assert [turn["content"] for turn in heard] == ["A", "B"]
 
 
 def test_blocks_are_joined_and_cached_tokens_are_counted():

@@ -25,7 +25,7 @@ network = pytest.mark.parametrize("kind", NETWORK.values(), ids=NETWORK)
 AWKWARD = 'Say "a\\b"\r\n\t{{prompt}} {{env.HOME}} ${x} \\1 %s é\u2028😀\ndata: [DONE]\n\n'
 
 
-def test_every_kind_but_the_local_one_is_covered():
+def test_every_kind_but_the_local_one_is_scripted():
     assert {kind.settings["type"] for kind in KINDS.values()} == set(CHATS) - {"local"}
 
 
@@ -34,6 +34,31 @@ def test_a_conversation_arrives_unchanged(kind):
     turns = [("user", AWKWARD), ("assistant", "Yes"), ("user", "\0 and?")]
     heard = kind.heard([Message(*turn) for turn in turns])
     assert heard == [{"role": role, "content": content} for role, content in turns]
+
+
+@every_kind
+@pytest.mark.parametrize("withheld", ["", " \n"])
+def test_a_withheld_reply_loses_no_turn_and_keeps_roles_alternating(kind, withheld):
+    turns = [("user", "A"), ("assistant", withheld), ("user", "B"), ("assistant", "C")]
+    heard = kind.heard([Message(*turn) for turn in (*turns, ("user", "D"))])
+    if kind is KINDS["anthropic"]:  # it refuses an empty turn
+        turns[:3] = [("user", "A\n\nB")]
+    assert [(turn["role"], turn["content"]) for turn in heard] == [*turns, ("user", "D")]
+
+
+def test_the_local_kind_keeps_the_parts_of_the_contract_that_need_no_script():
+    settings = {"type": "local", "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 2}
+    odd = [Message("user", f"{AWKWARD}\0\ud800")]
+    withheld = [*HELLO, Message("assistant", ""), Message("user", "Describe tea.")]
+    too_long = [Message("user", "tea " * 9000)]
+
+    async def talk(model):
+        return await asyncio.gather(*map(model.respond, (odd, withheld, too_long)))
+
+    first, second, overflow = asyncio.run(talk_to(settings, talk))
+    assert (first.error, second.error) == (None, None)
+    assert (bool(second.text), second.truncated, second.tokens_out) == (True, True, 2)
+    assert (bool(overflow.error), overflow.stopped_by) == (True, None)
 
 
 @every_kind
@@ -168,7 +193,8 @@ def test_requests_keep_to_the_rate_limit(kind):
 
 
 @network
-def test_a_call_to_slow_down_holds_back_the_other_requests_too(kind):
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_call_to_slow_down_holds_back_the_other_requests_too(kind, status):
     times = []
 
     def note(response):
@@ -178,7 +204,7 @@ def test_a_call_to_slow_down_holds_back_the_other_requests_too(kind):
         first = await model.respond(HELLO)
         return first, await model.respond(HELLO)
 
-    slow = 429, {}, ("Retry-After-Ms", "100"), ("Retry-After", "50")
+    slow = status, {}, ("Retry-After-Ms", "100"), ("Retry-After", "50")
     server = Server(note(slow), note(kind.says("Hi")))
     first, second = server.run(kind.settings | {"retries": 0}, talk)
     assert (bool(first.error), second) == (True, Reply("Hi"))
@@ -186,12 +212,15 @@ def test_a_call_to_slow_down_holds_back_the_other_requests_too(kind):
 
 
 @network
-def test_concurrency_falls_to_what_a_server_takes_and_then_recovers(kind):
+@pytest.mark.parametrize(
+    "refusal", [failed(429), (503, {}, ("Retry-After", "0.001"))], ids=["429", "503"]
+)
+def test_concurrency_falls_to_what_a_server_takes_and_then_recovers(kind, refusal):
     busy, everyone = [], asyncio.Barrier(24)
 
     async def three_at_a_time(seen):
         if len(busy) >= 3:
-            return failed(429)
+            return refusal
         busy.append(seen)
         await asyncio.sleep(0.005)
         busy.pop()

@@ -51,6 +51,10 @@ def test_the_openai_key_goes_only_to_openai(monkeypatch):
             said(None, "tool_calls", tool_calls=[{"function": {"name": "f", "arguments": "{x"}}]),
             Reply(tool_calls=(ToolCall("f", "{x"),)),
         ),
+        (
+            said(None, "tool_calls", tool_calls=[{"custom": {"name": "f", "input": "x"}}]),
+            Reply(tool_calls=(ToolCall("f", "x"),)),
+        ),
         (said("H", "content_filter"), Reply("H", stopped_by="output", guard="content_filter")),
         (
             failed(400, code="invalid_prompt", message="Your prompt was flagged"),

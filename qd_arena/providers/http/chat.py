@@ -36,7 +36,7 @@ class HttpChat:
 
     def __init__(self, config: HttpConfig) -> None:
         self._config = config
-        self._transport: Transport | None = None
+        self._http = Transport(config)
         self._tokens: Tokens | None = None
         self._env: dict[str, str] = {}
         self._key = ""
@@ -46,26 +46,19 @@ class HttpChat:
         self._sends_history = "messages" in used
         self._has_sessions = config.session is not None or "session" in used
 
-    @property
-    def _http(self) -> Transport:
-        assert self._transport, "call start() first"
-        return self._transport
-
     async def start(self) -> None:
         config = self._config
         self._env = {ENV + name: _variable(name) for name in config.variables()}
         self._key = config.key() if config.key_env else ""
-        self._transport = Transport(config, {}, self._key)
+        self._http.open({}, self._key)
         prose = _prose(config)
         for name, value in self._env.items():
-            self._transport.mask.add(value, in_replies=name not in prose)
+            self._http.mask.add(value, in_replies=name not in prose)
         if config.token:
-            self._tokens = Tokens(config.token, self._transport, self._env)
+            self._tokens = Tokens(config.token, self._http, self._env)
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
-            self._transport = None
+        await self._http.close()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None

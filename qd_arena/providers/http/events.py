@@ -15,7 +15,7 @@ from qd_arena.providers.wire import parse_json
 DONE = "[DONE]"
 
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also cut at characters of the reply
-_SSE_OPENING = re.compile(r"\s*(data|event):")
+_SSE_OPENING = re.compile(r"\s*(?:(?:id|retry)?:[^\r\n]*[\r\n]+)*(?:data|event):")
 _LAST_EVENT_BYTES = 4096
 
 
@@ -46,7 +46,7 @@ def ending(done: str | None) -> Callable[[bytearray], bool]:
 
 
 def _until_done(body: str, done: str | None) -> list[Event]:
-    events = []
+    events: list[Event] = []
     for event in _server_sent(body):
         if event.raw == (done or DONE):
             return events
