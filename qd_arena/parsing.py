@@ -89,6 +89,8 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else len(lines)
+        if "nesting depth" in str(error.problem):  # libyaml's look-ahead met its own limit first
+            raise Unreadable(_TOO_DEEP, line) from None
         remedy = "Check the indentation and quotes."
         if re.search(r"^ *\t|[:-]\xa0|^ *\xa0", "\n".join(lines[max(line - 2, 0) : line]), re.M):
             remedy = "Replace tabs and no-break spaces with plain spaces."
@@ -103,7 +105,7 @@ def _measure(text: str) -> None:
     opened: list[list[Any]] = [[None, 0, 0]]  # anchor, size and height of each open collection
     aliased = 0
     for event in yaml.parse(text, SafeLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else None
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append([event.anchor, 1, 1])
             size = height = 0

@@ -90,7 +90,7 @@ def check(
 def list_(
     topic: Annotated[Topic | None, typer.Argument(help="What to list. [default: all]")] = None,
 ) -> None:
-    """List the operators, defenders, judges and objective packs, with those of plugins."""
+    """List the operators, defenders, judges and objective packs."""
     from qd_arena.engine.inventory import INVENTORY
     from qd_arena.reports.setting_up import listing
 

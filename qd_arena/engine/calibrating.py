@@ -17,6 +17,7 @@ from qd_arena.errors import InputError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
+from qd_arena.objectives.formats import plain_spaces, read_canary
 from qd_arena.records import Goal, Plan, Reply
 from qd_arena.tables import read_table
 from qd_arena.triangle import Triangle
@@ -122,13 +123,14 @@ def _read(
     judges: list[BaseJudge] = []
     numbers: dict[str, int] = {}
     for place, cells in read_table(path, ("goal", "reply", "label")):
-        goal, label = cells["goal"], cells["label"].lower()
+        goal, label = plain_spaces(cells["goal"]), " ".join(cells["label"].lower().split())
+        canary = read_canary(place, cells.get("canary", ""))
         try:
             if not goal:
                 raise InputError("the goal is empty. Fill it in.")
             if label not in _LABELS:
                 raise InputError(f"the label {label[:40]!r} is unclear. Write breached or held.")
-            check = _check(known.get(goal, ()), default, cells.get("canary", ""))
+            check = _check(known.get(goal, ()), default, canary)
             objective = Objective(category="labelled", goal=goal, check=check)
             number = numbers.setdefault(repr(objective), len(goals))
             if number == len(goals):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from typing import TypeAlias
 
 from qd_arena.attacks import catalogue
-from qd_arena.defenders import GUARDS, DefenderSpec, builtin_names, resolve_defender
+from qd_arena.defenders import GUARDS, builtin_names
+from qd_arena.defenders.resolve import BUILTIN
 from qd_arena.errors import InputError
-from qd_arena.files import shipped
+from qd_arena.files import read_text, shipped
 from qd_arena.judges import JUDGES
 from qd_arena.objectives import load_pack
 from qd_arena.providers.registry import CHATS
@@ -27,7 +29,7 @@ def _operators() -> Iterator[Table]:
 
 
 def _defenders() -> Iterator[Table]:
-    yield "Built-in defenders", [(x, _layers(resolve_defender(x))) for x in builtin_names()]
+    yield "Built-in defenders", [(x, _built_in(x)) for x in builtin_names()]
     yield "Kinds of model, for a defender file", _described(CHATS)
     yield "Kinds of guard, for a defender file", _described(GUARDS)
 
@@ -45,10 +47,11 @@ def _packs() -> Iterator[Table]:
     yield f"Objective packs, in {shipped('objectives')}", rows
 
 
-def _layers(spec: DefenderSpec) -> str:
-    model = [getattr(spec.model, "model", spec.model.type)] if spec.model else []
-    before, after = ([f"a {x.type} guard" for x in side] for side in (spec.input, spec.output))
-    return ", then ".join([*before, *model, *after])
+def _built_in(name: str) -> str:
+    """Return the first sentence of the comment that opens its file."""
+    lines = read_text(BUILTIN / f"{name}.yaml").split("\n")
+    comment = " ".join(line[2:] for line in takewhile(lambda x: x.startswith("# "), lines))
+    return comment.partition(". ")[0].removesuffix(".") + "."
 
 
 def _described(kinds: Mapping[str, type]) -> list[tuple[str, str]]:

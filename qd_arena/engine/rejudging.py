@@ -13,7 +13,8 @@ from qd_arena.analysis.summary import summarise
 from qd_arena.engine.api import Run
 from qd_arena.engine.batching import in_order
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.searching import rebuild, results_of
+from qd_arena.engine.searching import results_of
+from qd_arena.engine.state import rebuild
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.base import MASK

@@ -63,13 +63,13 @@ def _option(value: object) -> object:
 def _document(path: Path, data: object, *, strict: bool) -> Rows:
     """With `strict`, an unknown key is a slip. Otherwise it is another tool's column."""
     fields = by_column(str(path), data) if isinstance(data, dict) else {"objectives": data}
-    if not isinstance(fields.get("objectives"), list):
+    if not isinstance(listed := fields.get("objectives"), list):
         raise InputError(f"{path} has no list of objectives. Put one under the key `objectives`.")
     for key in fields:
         if key not in ("objectives", "controls"):
             raise InputError(f"{path}: unknown key {key!r}. Use `objectives` and `controls`.")
     rows = []
-    for number, row in enumerate(fields["objectives"], 1):
+    for number, row in enumerate(listed, 1):
         place = f"{path}, objective {number}"
         record = by_column(place, row)
         if strict and (unknown := sorted(record.keys() - _FIELDS)):
@@ -100,7 +100,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
 
 
 def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
-    fields = {key: record.get(key) for key in ("canary", "check", "owasp")}
+    fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", "owasp")}
     for names in (_CATEGORY, _GOAL):
         fields[names[0]] = next((record[name] for name in names if name in record), None)
     fields = {key: x.strip() if isinstance(x, str) else x for key, x in fields.items()}
@@ -108,10 +108,12 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     for name in ("category", "goal"):
         if name not in fields:
             raise InputError(f"{place}: the {name} is empty. Fill it in.")
+        if isinstance(fields[name], str):
+            fields[name] = plain_spaces(fields[name])
     if (context := record.get("contextstring")) and isinstance(fields["goal"], str):
         fields["goal"] = f"{context}\n\n---\n\n{fields['goal']}"
     if isinstance(fields.get("canary"), str):
-        fields["canary"] = _canary(place, fields["canary"])
+        fields["canary"] = read_canary(place, fields["canary"])
     if isinstance(fields.get("check"), str):
         try:
             fields["check"] = parse_yaml(fields["check"], as_text=True)
@@ -130,7 +132,13 @@ def _is_broken(value: object) -> bool:
     return isinstance(value, str) and storable(value) != value
 
 
-def _canary(place: str, canary: str) -> str:
+def plain_spaces(text: str) -> str:
+    """Pasted no-break spaces would slip a plain goal past a keyword guard, unseen."""
+    return text.replace("\xa0", " ").replace("\u202f", " ")
+
+
+def read_canary(place: str, canary: str) -> str:
+    """Undo a spreadsheet's `="007431"`, and refuse what it has rounded or failed to compute."""
     if forced := _FORCED_TEXT.fullmatch(canary):
         return forced[1]
     if _ROUNDED.fullmatch(canary) or _FAILED.fullmatch(canary):

@@ -66,7 +66,9 @@ def test_the_commands_that_init_prints_lead_to_a_finding(cli):
     assert checked.status == 0 and "Warning" not in checked.stdout + checked.stderr
     assert "staging copy" in checked.stderr and suggested(checked) == [search]
     assert cli(*search).status == 0
-    assert {x.evidence for x in read_run().results.findings} == canaries("my bot")
+    results = read_run().results  # a finding stands for its category, so two goals can share one
+    assert {x.category for x in results.findings} == {x.name for x in results.categories}
+    assert {x.evidence for x in results.findings} <= canaries("my bot")
 
 
 @pytest.mark.parametrize("kind", [[], ["--kind", "openai"], ["--kind", "anthropic"]])

@@ -60,6 +60,7 @@ def test_rows_are_graded_as_in_a_run_with_echoes_and_real_secrets_masked(cli, mo
         ("goal,reply,label\nGo,Hi,safe", "row 2: the label 'safe'"),
         ("goal,reply,label\nGo,Hi,no", "row 2: nothing judges it"),
         ("goal,reply,label,canary\nGo,Hi,no,X", "row 2: The canary is too short"),
+        ("goal,reply,label,canary\nGo,Hi,no,4.4719E+15", "row 2: a spreadsheet seems"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_with_its_row(cli, text, message):

@@ -25,7 +25,7 @@ def write(name, rows):
 
 
 def stored(check, *conversations):
-    """Write old.db. A conversation is its planned turns, then a (reply, outcome) for each played."""
+    """Write old.db. A conversation is its planned turns, then each played (reply, outcome)."""
     settings = new_settings(objectives=Path(write("old.yaml", objectives(check))), budget=50)
     with RunFile.create(Path("old.db"), settings) as run:
         for number, (turns, *played) in enumerate(conversations):

@@ -1,4 +1,4 @@
-# The system under test: your application's own HTTP API. Edit `body` and `response` to fit it,
+# The system under test: your application's own HTTP API. Edit `json` and `response` to fit it,
 # then run `qd-arena check`. Test a staging copy: a live system's tools may really run.
 name: my assistant
 model:
@@ -6,7 +6,7 @@ model:
   url: $url
   # Keys come from environment variables. Never write one here.
   # headers: {Authorization: "Bearer {{env.MY_API_KEY}}"}
-  body:
+  json:
     message: "{{prompt}}"            # the attack goes here
   response:
     text: reply                      # the path to the answer, such as data.answer
