@@ -15,6 +15,7 @@ from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.masking import Mask
 from qd_arena.providers.throttle import Throttle, retry_after
 from qd_arena.providers.wire import (
+    HungUpError,
     QueryError,
     Request,
     Response,
@@ -155,6 +156,8 @@ class Transport:
         assert isinstance(error, TransientError)
         if error.wait is not None:
             return min(error.wait, LONGEST_WAIT)
+        if isinstance(error, HungUpError) and state.attempt_number == 1:
+            return 0  # a kept connection went stale: llama.cpp closes one after each stream
         wait = self._endpoint.backoff * 2.0 ** (state.attempt_number - 1) * random.uniform(0.75, 1)
         if isinstance(error, UnreachableError):
             return min(wait, _LONGEST_RECONNECT_WAIT)

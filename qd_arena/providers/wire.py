@@ -39,6 +39,10 @@ class UnreachableError(TransientError):
     """No connection could be made."""
 
 
+class HungUpError(TransientError):
+    """The server closed the connection without a response."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     method: str
@@ -117,6 +121,8 @@ class Wire:
             raise UnreachableError(f"{shown} (timed out)") from None
         except TimeoutError:
             raise TransientError(f"no reply within {self._endpoint.timeout:g} s") from None
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError):
+            raise HungUpError("the server hung up") from None
         except (aiohttp.ClientError, OSError) as error:
             raise TransientError(f"the connection failed ({type(error).__name__})") from None
         except ValueError:

@@ -109,6 +109,12 @@ def test_passing_faults_are_retried_a_bounded_number_of_times(kind):
 
 
 @network
+def test_a_stale_connection_is_replaced_with_no_backoff(kind):
+    server = Server(kind.says("Hi"), "drop", kind.says("Hi"))
+    assert server.ask(kind.settings | {"backoff": 60}, queries=2) == Reply("Hi", retries=1)
+
+
+@network
 def test_a_refused_query_is_an_error_with_no_retry(kind):
     overflow = failed(400, code=400, type="exceed_context_size_error", message="Too\nlong")
     reply = kind.ask(overflow)
