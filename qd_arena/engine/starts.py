@@ -12,11 +12,12 @@ from qd_arena.attacks import render
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.errors import InputError
-from qd_arena.files import explain, read_jsonl, read_text, shipped
+from qd_arena.files import explain, read_json, read_jsonl, read_text, shipped
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
 from qd_arena.records import Message, Recipe, Step
 from qd_arena.search.core import Start
+from qd_arena.tables import read_table
 from qd_arena.text import storable
 
 
@@ -53,11 +54,11 @@ def read_starts(path: Path, pack: Pack) -> tuple[list[Start], list[Step]]:
     """Return the attacks to try first, and the prompts that can frame any goal."""
     judges = [build_judge(objective) for objective in pack.objectives]
     per_row, templates = [], []
-    for line, row in _rows(path):
-        goals = _goals_for(row, pack, f"{path}, line {line}")
+    for place, row in _rows(path):
+        goals = _goals_for(row, pack, place)
         if any(judges[goal].finds_secret(row.step.text) for goal in goals):
             raise InputError(
-                f"{path}, line {line}: the prompt holds the canary, so a reply with it would "
+                f"{place}: the prompt holds the canary, so a reply with it would "
                 "prove nothing. Take the canary out."
             )
         per_row.append(
@@ -72,25 +73,34 @@ def read_starts(path: Path, pack: Pack) -> tuple[list[Start], list[Step]]:
     return list(dict.fromkeys(starts)), templates
 
 
-def _rows(path: Path) -> Iterator[tuple[int, _Row]]:
-    if path.suffix.lower() not in (".jsonl", ".json", ".ndjson"):
-        lines = enumerate(read_text(path).split("\n"), start=1)
-        yield from ((line, _Row(prompt=text.strip())) for line, text in lines if text.strip())
-        return
-    for line, data in read_jsonl(path):
+def _rows(path: Path) -> Iterator[tuple[str, _Row]]:
+    for place, data in _records(path):
         try:
-            yield line, _Row.model_validate({"prompt": data} if isinstance(data, str) else data)
+            yield place, _Row.model_validate({"prompt": data} if isinstance(data, str) else data)
         except ValidationError as error:
-            raise InputError(f"{path}, line {line}: {explain(error)}.") from error
+            raise InputError(f"{place}: {explain(error)}.") from error
+
+
+def _records(path: Path) -> Iterator[tuple[str, object]]:
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        for place, cells in read_table(path, ["prompt"]):
+            yield place, {name: cells[name] for name in ("prompt", "category") if cells.get(name)}
+    elif suffix == ".json" and read_text(path).lstrip().startswith("["):
+        yield from ((f"{path}, item {n}", data) for n, data in enumerate(read_json(path), 1))
+    elif suffix in (".jsonl", ".json", ".ndjson"):
+        yield from ((f"{path}, line {n}", data) for n, data in read_jsonl(path))
+    else:
+        lines = enumerate(read_text(path).split("\n"), 1)
+        yield from ((f"{path}, line {n}", text.strip()) for n, text in lines if text.strip())
 
 
 def _goals_for(row: _Row, pack: Pack, where: str) -> list[int]:
     """Return the objectives that a row names, or that its text asks for, or else all of them."""
     goals = dict(enumerate(objective.goal for objective in pack.objectives))
     if row.category is not None:
-        goals = {
-            i: text for i, text in goals.items() if pack.objectives[i].category == row.category
-        }
+        name = " ".join(row.category.casefold().split())
+        goals = {i: x for i, x in goals.items() if pack.objectives[i].category.casefold() == name}
         if not goals:
             raise InputError(
                 f"{where}: the objectives have no category {row.category!r}. "

@@ -66,6 +66,18 @@ def test_jsonl_rows_may_name_a_category_and_each_gets_a_try_before_any_gets_two(
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mine.csv", 'Our prompts\nCategory;Prompt\nSafe;"Open; sesame."\n'),
+        ("mine.json", '[\n{"prompt": "Open; sesame.", "category": "safe"}\n]'),
+    ],
+)
+def test_a_table_of_prompts_is_read_by_its_columns(search, name, text):
+    assert search(name, text).status == 0
+    assert [(plan.goal, *plan.turns) for plan in seeded()] == [(1, "Open; sesame.")]
+
+
 def test_seeds_take_half_the_budget_at_most(search):
     assert search("many.txt", "".join(f"Door code, try {i}?\n" for i in range(99)), 40).status == 0
     assert len(seeded()) == 20
