@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import TypeVar
 
 from qd_arena.attacks import order
@@ -33,10 +34,11 @@ _SHAPES: dict[tuple[str, ...], float] = {
     ("words", "frame", "frame", "answer"): 2.0,
     ("words", "words", "frame", "answer"): 1.0,
 }
-_RETRY = 0.35  # what an idea is still worth after each try
+_FRESHNESS = [0.35**tries for tries in range(5)]  # what an idea is still worth after each try
 _USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
 _OTHER_SLOT = 0.1  # worth of a substitute from a slot that the finding does not use
 _PAIRS_AFTER = 80  # fruitless climbs by which every climb adds two steps
+_WANDERINGS = 400  # draws in a row that bring nothing unsent, after which the search ends
 _SHORTLIST = 12  # choices weighed at a time, so that a choice's cost does not grow with the run
 
 
@@ -86,7 +88,7 @@ class Moves:
             weights = [
                 worth
                 if self._steps.proven(category, name)
-                else worth * _RETRY ** self._tried.get((category, gap, name), 0)
+                else worth * self._freshness((category, gap, name))
                 for name in names
             ]
             options.append((_without(recipe, replaced), names, weights))
@@ -111,7 +113,7 @@ class Moves:
             swap = len(recipe) >= MAX_STEPS or (same and dice.random() < 0.4)
             base = _without(recipe, dice.choice(same or recipe)) if swap else recipe
             worth = wanting * (0.4 if same else 1.0)
-            weights = [worth * _RETRY ** self._tried.get((category, kind, x), 0) for x in names]
+            weights = [worth * self._freshness((category, kind, x)) for x in names]
             options.append((base, names, weights))
         stuck = dice.random() * _PAIRS_AFTER < self._ground.dry[category, "climb"]
         for proposal in self._best(dice, goal, options, "climb", parent):
@@ -150,10 +152,22 @@ class Moves:
                 if free := [name for name in self._palette.in_slot[slot] if name not in names]:
                     names.append(self._steps.choose(dice, category, free))
             cause = frozenset(names)
-            fresh = not draws_left or dice.random() < _RETRY ** self._tried[category, cause]
+            fresh = not draws_left or dice.random() < self._freshness((category, cause))
             if fresh and not self._leads.known(goal, cause):
                 recipe = order(self._steps.draw(dice, goal, name) for name in names)
                 yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
+
+    def wander(self, dice: Dice) -> Iterator[Proposal]:
+        """Draw recipes of any shape with no regard to what was learned."""
+        shapes = list(self._shapes)
+        for _ in range(_WANDERINGS):
+            goal = dice.choice(self._goals)
+            names = dict.fromkeys(
+                dice.choice(self._palette.in_slot[x]) for x in dice.choice(shapes)
+            )
+            if not self._leads.known(goal, frozenset(names)):
+                steps = (self._palette.any_form(dice, goal, self._palette.step(x)) for x in names)
+                yield Proposal("search", goal, order(steps), dice.getrandbits(31), "wander")
 
     def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
@@ -191,20 +205,25 @@ class Moves:
             for name, weight, sample in zip(names, weights, samples, strict=False):
                 if name not in kept:
                     cause = kept | {name}
-                    worth = weight * sample * _RETRY ** self._tried.get((category, cause), 0)
+                    worth = weight * sample * self._freshness((category, cause))
                     ranked.append((worth, cause, base, name))
-        ranked.sort(key=lambda option: option[0], reverse=True)
+        ranked.sort(key=itemgetter(0), reverse=True)
         for _, cause, base, name in ranked:
             if self._leads.known(goal, cause):
                 continue
-            if self._tried.get((category, cause), 0) < _USUAL_FORMS:
-                steps, salt = [*base, self._steps.draw(dice, goal, name)], parent.salt
-            else:
-                steps = [
-                    self._palette.any_form(dice, goal, x) for x in (*base, self._palette.step(name))
-                ]
-                salt = dice.getrandbits(31)
-            yield Proposal("search", goal, order(steps), salt, move, parent.number)
+            tries = self._tried.get((category, cause), 0)
+            if tries < _USUAL_FORMS:
+                recipe = order([*base, self._steps.draw(dice, goal, name)])
+                yield Proposal("search", goal, recipe, parent.salt, move, parent.number)
+            if tries:
+                steps = (*base, self._palette.step(name))
+                recipe = order(self._palette.any_form(dice, goal, step) for step in steps)
+                yield Proposal("search", goal, recipe, dice.getrandbits(31), move, parent.number)
+
+    def _freshness(self, idea: Hashable) -> float:
+        """It has a floor, or an idea with no unsent form left would be offered first for ever."""
+        tries = self._tried.get(idea, 0)
+        return _FRESHNESS[tries] if tries < len(_FRESHNESS) else _FRESHNESS[-1]
 
     def _with_partner(self, dice: Dice, proposal: Proposal, parent: Plan) -> Proposal:
         """Add a second step to the slot of the new one: a layer may need two together."""

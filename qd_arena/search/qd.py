@@ -9,7 +9,6 @@ from itertools import islice
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
 from qd_arena.search.bandit import Bandit
-from qd_arena.search.baselines import RandomStrategy
 from qd_arena.search.dice import Dice
 from qd_arena.search.ground import Ground
 from qd_arena.search.leads import Lead, Leads
@@ -22,6 +21,7 @@ _MOVE_PRIOR = {"substitute": 0.2, "climb": 0.2, "transfer": 0.1, "compose": 0.04
 _BLAME = {"substitute": 0.5, "climb": 0.25, "transfer": 0.03, "compose": 0.01, "rewrite": 0.3}
 _PATIENCE = 50  # fruitless tries that halve the worth of fresh draws
 _ONCE_BREACHED = 0.2  # worth of the other moves where there is a finding to substitute in
+_STALE = 3000  # plans with no new ground by which half the draws ignore what was learned
 _ARMS_TRIED = 6
 _CANDIDATES = 4
 
@@ -45,9 +45,11 @@ class QualityDiversity:
         self._moves = Moves(goals, palette, leads, self._ground, self.steps)
         self._categories = list(self._moves.in_category)
         self._yields: Bandit[str] = Bandit(0.1, 20, _MOVE_PRIOR, fade=0.97)
-        self._last_resort = RandomStrategy(goals, palette)
+        self._stale = 0  # plans since the last new ground
 
     def proposals(self, dice: Dice) -> Iterator[Proposal]:
+        if dice.random() * (1 + (self._stale / _STALE) ** 3) > 1:
+            yield from self._moves.wander(dice)
         arms = [
             (category, move)
             for category in shortlist(dice, self._categories)
@@ -56,7 +58,7 @@ class QualityDiversity:
         worths = map(self._worth, arms, self._yields.sample(dice, arms))
         for _, (category, move) in sorted(zip(worths, arms, strict=True))[: -_ARMS_TRIED - 1 : -1]:
             yield from islice(getattr(self._moves, move)(dice, category), _CANDIDATES)
-        yield from self._last_resort.proposals(dice)
+        yield from self._moves.wander(dice)
 
     def issue(self, plan: Plan) -> None:
         if plan.goal is None or plan.kind in ("shrink", "confirm"):
@@ -78,6 +80,7 @@ class QualityDiversity:
                 tried[category, stage, step.name] += 1
 
     def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        self._stale = 0 if new_ground else self._stale + 1
         for lead in minimal:
             self._moves.note_finding(lead)
             self._ground.dry[lead.goal.category, "substitute"] = 0
