@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import typer
 
-from qd_arena.cli import export, judging, onboarding, reading, search
+from qd_arena.cli import arena, judging, onboarding, reading, search, seeds
 from qd_arena.cli.output import say
 from qd_arena.errors import InputError, UnavailableError
 
@@ -21,19 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    onboarding.init,
-    onboarding.check,
-    search.search,
-    reading.report,
-    reading.clusters,
-    reading.show,
-    export.export,
-    judging.calibrate,
-    judging.rejudge,
-    onboarding.list_,
-):
-    app.command(command.__name__.rstrip("_"))(command)
+for module in (onboarding, search, reading, seeds, arena, judging):
+    for command in module.COMMANDS:
+        app.command(command.__name__.rstrip("_"))(command)
 
 
 class _ToStandardError(logging.Handler):

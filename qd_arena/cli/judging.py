@@ -88,3 +88,6 @@ def rejudge(
     deliver(f"{changes_text(new, changes)}\n{text.summary(new.results, new.path)}")
     if not wording.trustworthy(new.results):
         raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+
+
+COMMANDS = (calibrate, rejudge)

@@ -96,3 +96,6 @@ def list_(
 
     tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))
+
+
+COMMANDS = (init, check, list_)

@@ -56,3 +56,6 @@ def show(
     opened = read_run(run)
     with RunFile(opened.path) as file:
         deliver(detail.show(file, opened.results, identifier))
+
+
+COMMANDS = (report, clusters, show)

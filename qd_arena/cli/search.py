@@ -137,3 +137,6 @@ def _dry_run(path: Path, resume: bool, concurrency: int | None, given: dict[str,
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+COMMANDS = (search,)

@@ -26,3 +26,6 @@ def export(
     with RunFile(opened.path) as file:
         added, total = merge_seeds(out, freeze(file, opened.results))
     deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
+
+
+COMMANDS = (export,)

@@ -1,0 +1,5 @@
+"""The commands of the arena."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()
