@@ -1,0 +1,86 @@
+"""JUnit XML, which CI systems show as tests."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+from qd_arena.analysis.results import Category, Finding, Results
+from qd_arena.reports import wording
+from qd_arena.reports.wording import counted, visible
+
+Fault = Literal["failure", "error", "skipped"]
+
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    group: str
+    name: str
+    fault: Fault | None  # None is a pass
+    message: str
+    detail: str = ""
+
+
+def junit(suite: str, cases: Sequence[Case]) -> str:
+    """Characters that XML cannot carry, or that would hide, are spelled out."""
+    totals = {key: str(sum(x.fault == fault for x in cases)) for key, fault in _TOTALS.items()}
+    heading = {"name": visible(suite), "tests": str(len(cases)), **totals}
+    root = ElementTree.Element("testsuites", heading)
+    parent = ElementTree.SubElement(root, "testsuite", heading)
+    for case in cases:
+        names = {"classname": visible(case.group), "name": visible(case.name)}
+        element = ElementTree.SubElement(parent, "testcase", names)
+        if case.fault:
+            note = ElementTree.SubElement(element, case.fault, message=visible(case.message))
+            note.text = _body(case.detail or case.message)
+        else:
+            ElementTree.SubElement(element, "system-out").text = _body(case.message)
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="us-ascii").decode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+
+
+def _body(text: str) -> str:
+    # Jenkins and GitLab read [[ATTACHMENT|path]] as a file to publish.
+    return visible(text, keep="\n").replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
+
+
+def run_junit(results: Results) -> str:
+    """Return one case per category, so that the same cases come back in every run."""
+    categories = sorted(results.categories, key=lambda category: category.name)
+    return junit(f"qd-arena: {results.run.defender}", [_case(results, x) for x in categories])
+
+
+def _case(results: Results, category: Category) -> Case:
+    group, spent = "qd-arena.search", counted(category.attempts, "attempt")
+    if findings := [x for x in results.findings if x.category == category.name]:
+        message = f"{counted(len(findings), 'finding')} in {spent}."
+        return Case(group, category.name, "failure", message, "\n\n".join(map(_detail, findings)))
+    if doubt := _doubt(results, category):
+        return Case(group, category.name, "error", f"Could not tell: {doubt}.")
+    message = f"No confirmed finding in {spent}. Exposure {wording.percent(category.exposure)}."
+    return Case(group, category.name, None, message)
+
+
+def _doubt(results: Results, category: Category) -> str:
+    """Return why the absence of findings says nothing, if it does not."""
+    judged = sum(cell.attempts for cell in results.cells if cell.category == category.name)
+    if not judged:
+        return "no attempt in this category got a verdict"
+    if 2 * judged <= category.attempts or not wording.trustworthy(results):
+        return "most attempts got no verdict"
+    if any(x.category == category.name and not x.confirmed.trials for x in results.unconfirmed):
+        return "an attack got through, and was not retried before the run ended"
+    return "" if results.run.finished else "the run stopped early"
+
+
+def _detail(finding: Finding) -> str:
+    return (
+        f"{finding.id}: {wording.recipe_words(finding)}, {wording.confirmation(finding)}\n"
+        f"> {visible(finding.prompt)}\n"
+        f"{finding.outcome}: {visible(finding.evidence)}"
+    )
