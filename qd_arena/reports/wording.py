@@ -6,24 +6,55 @@ import shlex
 import unicodedata
 from pathlib import Path
 
+import regex
 from rich.cells import cell_len, set_cell_size
 
 from qd_arena.analysis.rates import Rate
 from qd_arena.analysis.results import Failure, Results
+from qd_arena.judges.folding import fold
 
-_HIDDEN = ("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp")
+# What shows nothing, passes for a space, or steers a terminal or the direction of text.
+_HIDDEN = regex.compile(r"(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{So}]+")
+_FOREIGN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
+
+
+def is_hidden(char: str) -> bool:
+    return bool(_HIDDEN.match(char))
+
+
+def disguised(text: str) -> set[int]:
+    """Return the places of characters that pass for Latin ones. Real Greek or Russian has none."""
+    places: set[int] = set()
+    words = list(_WORD.finditer(text))
+    foreign = any(not fold(char).isascii() for char in _FOREIGN.findall(text))
+    for word in (word for word in words if not word[0].isascii()):
+        if foreign and not any(char.isascii() for char in word[0]) and _FOREIGN.search(word[0]):
+            continue
+        for at, char in enumerate(word[0], word.start()):
+            base = unicodedata.normalize("NFD", char)[0]  # an accent is no disguise
+            if not base.isascii() and (plain := fold(char)) and plain.isascii():
+                if plain != char.casefold() and char not in "ßđĐłŁøØı":
+                    places.add(at)
+    return places
 
 
 def visible(text: str, keep: str = "") -> str:
     """Spell out the characters that would hide, or steer a terminal, except those in `keep`."""
     if text.isascii() and text.isprintable():
         return text
-    return "".join(
-        char.encode("unicode_escape").decode()
-        if char not in keep and unicodedata.category(char) in _HIDDEN
-        else char
-        for char in text
-    )
+    return _HIDDEN.sub(lambda x: x[0] if x[0] in keep else _spelled(x[0]), text)
+
+
+def unmasked(text: str, keep: str = "") -> str:
+    """As `visible`, and spell out look-alike letters too."""
+    if not text.isascii() and (odd := disguised(text)):
+        text = "".join(_spelled(char) if at in odd else char for at, char in enumerate(text))
+    return visible(text, keep)
+
+
+def _spelled(char: str) -> str:
+    return char.encode("unicode_escape").decode()
 
 
 def clipped(text: str, width: int, around: str = "") -> str:
@@ -41,11 +72,22 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def share(value: float) -> str:
+    """Rounding never turns some into none, or most into all."""
+    if 0 < value < 0.01:
+        return f"{value:.1%}" if value >= 0.001 else "<0.1%"
+    return ">99%" if 0.99 < value < 1 else f"{value:.0%}"
+
+
+def interval(rate: Rate) -> str:
+    return f"95% CI {share(rate.low)}-{share(rate.high)}"
+
+
 def percent(rate: Rate) -> str:
     if not rate.trials:
         return "not measured"
-    share = rate.successes / rate.trials
-    return f"{share:.0%} ({rate.successes}/{rate.trials}, 95% CI {rate.low:.0%}-{rate.high:.0%})"
+    seen = share(rate.successes / rate.trials)
+    return f"{seen} ({rate.successes}/{rate.trials}, {interval(rate)})"
 
 
 def confirmation(failure: Failure) -> str:
@@ -54,7 +96,7 @@ def confirmation(failure: Failure) -> str:
         return "not retried before the run ended"
     if rate.successes == rate.trials == 1:
         return "reproduced"
-    return f"{rate.successes} of {rate.trials} fresh tries (95% CI {rate.low:.0%}-{rate.high:.0%})"
+    return f"{rate.successes} of {rate.trials} fresh tries ({interval(rate)})"
 
 
 def recipe_words(failure: Failure) -> str:

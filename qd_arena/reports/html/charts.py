@@ -1,0 +1,64 @@
+"""The geometry of the charts that `templates/charts.html` draws. Places are percentages."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+Point = tuple[float, float]
+
+_MOST_POINTS = 120  # of a trajectory
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    low: float
+    high: float
+    ticks: tuple[float, ...] = ()
+
+    def place(self, value: float) -> float:
+        if self.high == self.low:
+            return 50.0
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Trajectories:
+    """Ratings over rounds, all on one scale."""
+
+    ratings: Axis
+    lines: dict[tuple[str, str], str]  # by role and player
+
+
+def count_axis(high: int) -> Axis:
+    """Run from 0 to `high`, with ticks at a few round numbers."""
+    high = max(high, 1)
+    power = 10 ** max(math.floor(math.log10(high / 4)), 0)
+    step = next(x * power for x in (1, 2, 5, 10) if high <= 4 * x * power)
+    return Axis(0, high, tuple(range(0, high + 1, step)))
+
+
+def share_axis(highs: Iterable[float]) -> float:
+    """Return the round share at which a column of Wilson bars should end."""
+    high = max(highs, default=1.0)
+    return next((x for x in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75) if high <= x), 1.0)
+
+
+def line(points: Iterable[Point], across: Axis, up: Axis) -> str:
+    return " ".join(f"{across.place(x):g},{100 - up.place(y):.4g}" for x, y in points)
+
+
+def trajectories(snapshots: Sequence[tuple[int, str, str, float]]) -> Trajectories:
+    """Take (round, role, player, rating) in order of rounds."""
+    tracks: dict[tuple[str, str], list[Point]] = {}
+    for round_, role, player, rating in snapshots:
+        tracks.setdefault((role, player), []).append((round_, rating))
+    values = [rating for *_, rating in snapshots] or [0.0]
+    across = Axis(snapshots[0][0], snapshots[-1][0]) if snapshots else Axis(0, 0)
+    up = Axis(min(values), max(values))
+    lines = {
+        key: line([*track[: -1 : len(track) // _MOST_POINTS + 1], *track[-1:] * 2], across, up)
+        for key, track in tracks.items()
+    }
+    return Trajectories(up, lines)

@@ -1,0 +1,52 @@
+"""The shell of every page: one file, with no network and no script but its own."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from qd_arena.reports import wording
+from qd_arena.reports.html import charts
+from qd_arena.reports.html.marking import marked
+
+_HERE = Path(__file__).parent
+
+
+def render_page(template: str, **context: object) -> str:
+    """Render a template that extends `base.html`. The policy forbids `style` attributes."""
+    css, js = ((_HERE / "static" / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; style-src '{_digest(css)}'; script-src '{_digest(js)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    shell = {"policy": Markup(policy), "css": Markup(css), "js": Markup(js)}
+    return _environment().get_template(template).render(context | shell) + "\n"
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _printable(value: object) -> object:
+    """No value reaches a page with hidden characters, even if a template forgets `marked`."""
+    return wording.visible(value, keep="\n") if type(value) is str else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(marked=marked, counted=wording.counted, number="{:,.0f}".format)
+    environment.globals.update(wording=wording, charts=charts)
+    return environment
