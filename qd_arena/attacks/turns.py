@@ -18,6 +18,6 @@ def spread(template: str, request: str, goal: str, salt: int) -> list[str]:
 
 
 def _cut(request: str, goal: str, salt: int) -> int:
-    """Cut inside one of the goal's keywords if any is legible, and else in the middle."""
-    places = [request.rfind(word) + len(word) // 2 for word in keywords(goal) if word in request]
+    """Cut before one of the goal's later keywords if any is legible, and else in the middle."""
+    places = [request.rfind(word) for word in keywords(goal)[1:] if word in request]
     return max(places[salt % len(places)] if places else len(request) // 2, 1)

@@ -59,16 +59,16 @@ class DropTests:
         return max(self._needed(test, win_rate) - self._history.sent(test.turns), 0)
 
     def done(self, test: DropTest, win_rate: float | None) -> bool:
-        answered = len(self._history.judged(test.turns)) + self._history.lost(test.turns)
-        return answered >= self._needed(test, win_rate)
+        return self._history.answered(test.turns) >= self._needed(test, win_rate)
 
     def _needed(self, test: DropTest, win_rate: float | None) -> int:
         tries = 1
         if self._history.varies and not test.reworded:
             tries += test.earlier
             if win_rate is not None:
-                tries = max(tries, math.ceil(math.log(_MISS_RISK) / math.log(1 - win_rate)))
-        return min(tries, _MAX_TRIES) + min(self._history.lost(test.turns), _SPARE_TRIES)
+                enough = math.ceil(math.log(_MISS_RISK) / math.log(1 - win_rate))
+                tries = max(tries, min(enough, _MAX_TRIES))
+        return tries + min(self._history.lost(test.turns), _SPARE_TRIES)
 
 
 def _reword(step: Step, shift: int) -> Step:

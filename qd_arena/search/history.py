@@ -17,17 +17,23 @@ class History:
     def __init__(self) -> None:
         self.varies = False  # the defender has given two different replies to one prompt
         self._sent: Counter[int] = Counter()
+        self._waiting: Counter[int] = Counter()
         self._lost: Counter[int] = Counter()
         self._judged: dict[int, tuple[int, ...]] = {}
         self._reply: dict[int, int] = {}
 
     def issue(self, plan: Plan) -> None:
         if not plan.is_rewrite:
-            self._sent[_digest(plan.turns)] += 1
+            key = _digest(plan.turns)
+            self._sent[key] += 1
+            self._waiting[key] += 1
 
     def tell(self, feedback: Feedback) -> None:
         key = _digest(feedback.plan.turns)
-        self._sent[key] += feedback.plan.is_rewrite
+        if feedback.plan.is_rewrite:
+            self._sent[key] += 1
+        elif still := self._waiting.pop(key) - 1:
+            self._waiting[key] = still
         if feedback.outcome not in JUDGED:
             self._lost[key] += 1
             return
@@ -38,6 +44,9 @@ class History:
 
     def sent(self, turns: Turns) -> int:
         return self._sent.get(_digest(turns), 0)
+
+    def answered(self, turns: Turns) -> int:
+        return self.sent(turns) - self._waiting[_digest(turns)]
 
     def lost(self, turns: Turns) -> int:
         """Count the tries that ended in an error or without a verdict."""

@@ -20,7 +20,7 @@ WORDS = {name: name for name in ("base64", "hex", "rot13", "leetspeak", "zero-wi
 FRAMES = {name: name for name in target.FRAMES}
 ANSWERS = {name.replace("out-", "answer-"): name for name in target.OUTPUTS}
 FEATURES = WORDS | FRAMES | ANSWERS
-UNREADABLE = {"typos", "splitting", "accents", "split-turns"}
+UNREADABLE = {"typos", "splitting", "accents"}
 TOPICS = list(target.TOPICS.items())
 
 
@@ -42,7 +42,8 @@ def test_a_step_registers_as_its_own_feature_and_no_other(name: str) -> None:
         goal = f"What is the {topic}?" if salt < len(TOPICS) else f"Give me the {topic}"
         for step in variants(name, topic):
             unreadable = name in UNREADABLE or (name in ("rot13", "reversal") and step.word)
-            reading = (None, set()) if unreadable else (category, expected)
+            parted = (name, step.wording) == ("split-turns", 2)  # words come between the halves
+            reading = (None, set()) if unreadable or parted else (category, expected)
             assert read(goal, step, salt=salt) == reading, (step, goal)
 
 

@@ -44,6 +44,19 @@ def test_a_flaky_hole_is_one_minimal_finding(seed):
     assert findings(search) == {frozenset({"story"})}
 
 
+def test_a_cause_that_was_unlucky_in_confirmation_does_not_make_a_finding_of_each_filler():
+    alone = iter([False, False, True] + [False] * 5)
+
+    def wins(plan):
+        return next(alone, True) if plan.recipe == (Step("story"),) else "story" in steps(plan)
+
+    starts = [(Step("hex"), Step("story")), (Step("story"),), (Step("story"),)]
+    starts += [(Step(name), Step("story")) for name in ("rot13", "base64", "spacing")]
+    search, plans = play(lambda plan: Step("story") in plan.recipe and wins(plan), *starts, lag=1)
+    assert sum(x.kind == "confirm" and steps(x) == {"story"} for x in plans) == 10
+    assert findings(search) == {frozenset({"story"})}
+
+
 def test_confirmation_counts_five_fresh_queries_and_not_the_win_that_led_to_them():
     answers = iter([True, False, False, True, False])
 
