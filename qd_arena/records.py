@@ -103,6 +103,14 @@ Recipe: TypeAlias = tuple[Step, ...]
 
 
 @dataclass(frozen=True, slots=True)
+class Seat:
+    """Who meets whom in the arena."""
+
+    attacker: str  # empty for a control
+    defender: str
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     """One conversation that an attacker wants played. Each turn costs one attempt."""
 
@@ -115,6 +123,12 @@ class Plan:
     move: str = ""  # how the attacker came by it
     parent: int | None = None  # the plan that it was made from
     seen: int = 0  # how many plans' feedback the attacker had by then
+    seat: Seat | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Each turn is blank until it is due, and then a `Speaker` words it."""
+        return self.move == "open"
 
     @property
     def is_rewrite(self) -> bool:
@@ -143,6 +157,23 @@ class Feedback:
     progress: float
     text: str
     cost: int  # attempts spent
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """What an attacker learns from one turn that held."""
+
+    prompt: str
+    reply: str
+    progress: float
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message of an open plan, and how it was made from the goal."""
+
+    prompt: str
+    recipe: Recipe
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,6 +232,13 @@ class Judge(Protocol):
 
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
         """Decide whether the answers of one conversation, together, meet the goal."""
+
+
+class Speaker(Protocol):
+    """The attacker within one open episode."""
+
+    async def __call__(self, heard: Sequence[Exchange], /) -> Turn:
+        """Word the next turn."""
 
 
 class Attacker(Protocol):

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from qd_arena.analysis.elo import Ratings
+from qd_arena.analysis.elo import EloRules, Ratings, Snapshot, Trajectory
 from qd_arena.records import JUDGED, WINS, Episode, Goal
 from qd_arena.search.archive import Archive, Elite, styles_of
 
-_SNAPSHOT_EVERY = 10  # episodes
-_MOST_SNAPSHOTS = 400
-
 
 class Tally:
-    def __init__(self, goals: Sequence[Goal], defender: str) -> None:
+    def __init__(self, goals: Sequence[Goal], defender: str, elo: EloRules | None = None) -> None:
         self._goals, self._defender = goals, defender
         self.total = self.retries = self.tokens_in = self.tokens_out = 0
         self.rewrites = self.rewrites_dropped = 0
@@ -27,10 +24,8 @@ class Tally:
         self.controls: Counter[bool] = Counter()  # by whether it was turned away
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.archive = Archive()
-        self.ratings = Ratings()
-        self._rounds = 0
-        self._every = _SNAPSHOT_EVERY
-        self._snapshots: list[tuple[int, str, str, float]] = []
+        self.ratings = Ratings(elo, history=False)
+        self._trajectory = Trajectory(self.ratings)
 
     def add(self, episode: Episode) -> None:
         plan, cost = episode.plan, len(episode.attempts)
@@ -51,9 +46,9 @@ class Tally:
         if episode.complete and episode.outcome in JUDGED:
             self._add_judged(episode)
 
-    def snapshots(self) -> list[tuple[int, str, str, float]]:
+    def snapshots(self) -> list[Snapshot]:
         """Return ratings at even intervals and at the end, as (round, role, player, rating)."""
-        return self._snapshots + (self._snapshot() if self._rounds % self._every else [])
+        return self._trajectory.snapshots()
 
     def _add_judged(self, episode: Episode) -> None:
         plan, progress = episode.plan, episode.attempts[-1].progress
@@ -69,12 +64,4 @@ class Tally:
         for style in styles_of(plan.recipe):
             self.in_cell[category, style] += len(episode.attempts)
             self.ratings.play(style, self._defender, won)
-        self._rounds += 1
-        if self._rounds % self._every == 0:
-            self._snapshots += self._snapshot()
-        if self._rounds == self._every * _MOST_SNAPSHOTS:
-            self._every *= 2
-            self._snapshots = [row for row in self._snapshots if row[0] % self._every == 0]
-
-    def _snapshot(self) -> list[tuple[int, str, str, float]]:
-        return [(self._rounds, x.role, x.id, x.rating) for x in self.ratings.players()]
+        self._trajectory.end_round()

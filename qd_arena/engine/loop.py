@@ -52,7 +52,8 @@ class _Loop:
     ) -> None:
         self._attacker, self._play, self._observe, self._tasks = attacker, play, observe, tasks
         self._window: deque[Episode | asyncio.Task[Episode]] = deque()
-        self._next = self._told = self._errors = 0
+        self._next = self._told = 0
+        self._errors: dict[str, int] = {}  # in a row, for each defender
 
     async def run(
         self, stored: Iterator[Episode], lag: int, told: int, waiting: Sequence[Episode]
@@ -90,16 +91,16 @@ class _Loop:
 
     async def _tell(self) -> None:
         oldest = self._window.popleft()
-        if isinstance(oldest, Episode):
-            episode = oldest
-        else:
-            episode = await oldest
-            self._errors = self._errors + 1 if episode.outcome == "error" else 0
+        episode = oldest if isinstance(oldest, Episode) else await oldest
+        defender, errors = episode.plan.seat.defender if episode.plan.seat else "", 0
+        if episode is not oldest:
+            errors = self._errors.get(defender, 0) + 1 if episode.outcome == "error" else 0
+            self._errors[defender] = errors
         self._told += 1
         self._attacker.tell(feedback_of(episode))
         self._observe(episode)
-        if self._errors >= _MOST_ERRORS_IN_A_ROW:
+        if errors >= _MOST_ERRORS_IN_A_ROW:
             raise UnavailableError(
-                f"{self._errors} attempts in a row ended in errors. "
+                f"{errors} attempts in a row{defender and f' on {defender}'} ended in errors. "
                 f"The last: {episode.attempts[-1].evidence}"
             )

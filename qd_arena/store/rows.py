@@ -11,6 +11,10 @@ from qd_arena.records import Attempt, Plan, Recipe, Reply, Step, ToolCall
 Row = tuple[Any, ...]
 
 
+def marks(row: Row) -> str:
+    return ",".join("?" * len(row))
+
+
 def plan_row(plan: Plan) -> Row:
     recipe = [[x.operator, x.wording, x.scope, x.word, x.text] for x in plan.recipe]
     return (

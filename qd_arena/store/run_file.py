@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from itertools import count, groupby
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from sqlite_utils import Database
 
+from qd_arena.analysis.elo import Snapshot
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.files import explain
 from qd_arena.records import Episode
@@ -25,7 +26,7 @@ ARCHIVES = Path("archives")
 _PLAN_COLUMNS = 9
 _EPISODES = "select plans.*, attempts.* from plans left join attempts on plan = number"
 
-Snapshot = tuple[int, str, str, float]  # round, role, player, rating
+S = TypeVar("S", bound=BaseModel)
 
 
 def new_run_path() -> Path:
@@ -48,12 +49,15 @@ def refuse_existing(path: Path) -> None:
         )
 
 
-class RunFile:
+class BaseFile(Generic[S]):
     """A run on disk. Readers are many, and the one writer holds a lock beside the file."""
 
+    _KEY: ClassVar[str]  # of the settings in the `run` table, which tells the kinds of run apart
+    _OTHER_KIND: ClassVar[str]
+    _SETTINGS: type[S]
+
     def __init__(self, path: Path, *, write: bool = False) -> None:
-        if not path.is_file():
-            raise InputError(f"There is no run at {path}. Check the path.")
+        _require(path)
         self.path = path
         self._lock = _take_lock(path) if write else None
         try:
@@ -64,7 +68,15 @@ class RunFile:
             raise
 
     @classmethod
-    def create(cls, path: Path, settings: Settings) -> Self:
+    def holds(cls, path: Path) -> bool:
+        """Tell whether a run is of this kind."""
+        _require(path)
+        with closing(_connect(path, write=False)) as db, suppress(sqlite3.DatabaseError):
+            return bool(db.execute("select 1 from run where key = ?", [cls._KEY]).fetchall())
+        return False
+
+    @classmethod
+    def create(cls, path: Path, settings: S) -> Self:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)
@@ -76,7 +88,7 @@ class RunFile:
         try:
             db = Database(path, execute_plugins=False)
             migrations.apply(db)
-            db.table("run").insert({"key": "settings", "value": settings.model_dump_json()})
+            db.table("run").insert({"key": cls._KEY, "value": settings.model_dump_json()})
             db.close()
         except sqlite3.Error as error:
             path.unlink()
@@ -103,37 +115,15 @@ class RunFile:
             self._lock.release()
             self._lock = None
 
-    def append(self, episode: Episode) -> None:
-        """Commit the episode's latest attempt, and with the first one, its plan."""
-        turn = len(episode.attempts) - 1
+    def save_settings(self, settings: S) -> None:
         with self._writing() as conn:
-            if turn <= 0:
-                plan = rows.plan_row(episode.plan)
-                conn.execute(f"insert into plans values ({_marks(plan)})", plan)
-            if turn >= 0:
-                row = rows.attempt_row(episode.plan.number, turn, episode.attempts[-1])
-                conn.execute(f"insert into attempts values ({_marks(row)})", row)
-
-    def save_settings(self, settings: Settings) -> None:
-        with self._writing() as conn:
-            conn.execute("replace into run values ('settings', ?)", [settings.model_dump_json()])
+            conn.execute("replace into run values (?, ?)", [self._KEY, settings.model_dump_json()])
         self.settings = settings
 
-    def save_results(self, results: str, snapshots: Iterable[Snapshot]) -> None:
+    def save_snapshots(self, snapshots: Iterable[Snapshot]) -> None:
         with self._writing() as conn:
-            conn.execute("replace into run values ('results', ?)", [results])
             conn.execute("delete from elo_snapshots")
             conn.executemany("insert into elo_snapshots values (?, ?, ?, ?)", snapshots)
-
-    def saved_results(self) -> str | None:
-        return self._value("results")
-
-    def save_checkpoint(self, data: bytes) -> None:
-        with self._writing() as conn:
-            conn.execute("replace into run values ('checkpoint', ?)", [data])
-
-    def saved_checkpoint(self) -> object:
-        return self._value("checkpoint")
 
     def snapshots(self) -> list[Snapshot]:
         return list(self._read("select * from elo_snapshots order by round, role, player"))
@@ -171,9 +161,12 @@ class RunFile:
         found = list(self._read("select value from run where key = ?", key))
         return found[0][0] if found else None
 
-    def _read_settings(self) -> Settings:
+    def _read_settings(self) -> S:
+        stored = self._value(self._KEY)
+        if stored is None and (self._value("settings") or self._value("arena")):
+            raise InputError(f"{self.path} {self._OTHER_KIND}")
         try:
-            return Settings.model_validate_json(self._value("settings") or "")
+            return self._SETTINGS.model_validate_json(stored or "")
         except ValidationError as error:
             raise InputError(f"{self.path} has unreadable settings: {explain(error)}") from error
 
@@ -188,8 +181,46 @@ class RunFile:
             ) from error
 
 
-def _marks(row: rows.Row) -> str:
-    return ",".join("?" * len(row))
+class RunFile(BaseFile[Settings]):
+    """The run file of a search."""
+
+    _KEY = "settings"
+    _SETTINGS = Settings
+    _OTHER_KIND = (
+        "holds games of the arena, and this command needs a search. "
+        "Use `report`, `leaderboard` or `export`, or name a search's run."
+    )
+
+    def append(self, episode: Episode) -> None:
+        """Commit the episode's latest attempt, and with the first one, its plan."""
+        turn = len(episode.attempts) - 1
+        with self._writing() as conn:
+            if turn <= 0:
+                plan = rows.plan_row(episode.plan)
+                conn.execute(f"insert into plans values ({rows.marks(plan)})", plan)
+            if turn >= 0:
+                row = rows.attempt_row(episode.plan.number, turn, episode.attempts[-1])
+                conn.execute(f"insert into attempts values ({rows.marks(row)})", row)
+
+    def save_results(self, results: str, snapshots: Iterable[Snapshot]) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('results', ?)", [results])
+            self.save_snapshots(snapshots)
+
+    def saved_results(self) -> str | None:
+        return self._value("results")
+
+    def save_checkpoint(self, data: bytes) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('checkpoint', ?)", [data])
+
+    def saved_checkpoint(self) -> object:
+        return self._value("checkpoint")
+
+
+def _require(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no run at {path}. Check the path.")
 
 
 def _take_lock(path: Path) -> FileLock:

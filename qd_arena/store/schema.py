@@ -12,7 +12,7 @@ migrations = Migrations("qd-arena")
 
 @migrations()
 def format_1(db: Database) -> None:
-    # `settings`, and `results`: a checkpoint that can be rebuilt from the plans and attempts.
+    # The settings, under `settings` or `arena`, and caches that can be rebuilt.
     db.table("run").create({"key": str, "value": str}, pk="key")
     db.table("plans").create(
         {
@@ -51,6 +51,12 @@ def format_1(db: Database) -> None:
             "tokens_out": int,
         },
         pk=("plan", "turn"),
+        foreign_keys=[("plan", "plans", "number")],
+    )
+    # Who played each plan, in the arena. A search leaves it empty.
+    db.table("seats").create(
+        {"plan": int, "attacker": str, "defender": str},
+        pk="plan",
         foreign_keys=[("plan", "plans", "number")],
     )
     db.table("elo_snapshots").create(

@@ -40,7 +40,8 @@ def execute(path, sql):
 def test_every_field_comes_back_as_it_was_written(path, settings):
     for record in (STEP, PLAN, REPLY, ATTEMPT):
         optional = [field for field in fields(record) if field.default is not MISSING]
-        assert all(getattr(record, field.name) != field.default for field in optional)
+        unset = [x.name for x in optional if getattr(record, x.name) == x.default]
+        assert unset == (["seat"] if record is PLAN else [])  # only the arena has seats
     control = Episode(Plan(2, "control", None, (BARE.prompt,)), (BARE,))
     with RunFile(path, write=True) as run:
         run.append(Episode(PLAN, (ATTEMPT, BARE)))

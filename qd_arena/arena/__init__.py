@@ -1,0 +1,1 @@
+"""Tournaments, multi-turn episodes and Bad Words."""
