@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,28 +10,57 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver
+from qd_arena.cli.output import deliver, say
+from qd_arena.errors import InputError
 
 
 class Format(StrEnum):
     text = "text"
     json = "json"
+    html = "html"
+    markdown = "markdown"
+    csv = "csv"
+    junit = "junit"
 
 
 def report(
     run: options.RunArgument = None,
     format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Mask canaries and the system prompt, for sharing.")
+    ] = False,
 ) -> None:
     """Report a run's results."""
     from qd_arena.engine.api import read_run
-    from qd_arena.reports.text import summary
+    from qd_arena.reports.formats import FORMATS
+    from qd_arena.reports.source import Source
+    from qd_arena.store import RunFile
 
     opened = read_run(run)
-    if format == Format.json:
-        deliver(json.dumps(opened.results.model_dump(mode="json"), indent=2) + "\n", out)
-    else:
-        deliver(summary(opened.results, opened.path), out)
+    with RunFile(opened.path) as file:
+        written = FORMATS[format](Source(file, opened.results, redact=redact))
+        if isinstance(written, str):
+            deliver(written, out)
+        else:
+            _stream(written, out)
+
+
+def _stream(pieces: Iterable[str], out: Path | None) -> None:
+    if out is None:
+        for piece in pieces:
+            deliver(piece)
+        return
+    from qd_arena.files import refuse_database
+
+    try:
+        refuse_database(out)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with out.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another path.") from error
+    say(f"Wrote {out}")
 
 
 def clusters(run: options.RunArgument = None) -> None:

@@ -10,7 +10,7 @@ from qd_arena.errors import InputError
 from qd_arena.records import Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import WIDTH, cluster_lines
-from qd_arena.reports.wording import clipped, visible
+from qd_arena.reports.wording import clipped, unmasked, visible
 from qd_arena.store import RunFile
 
 _ANCESTORS = 12
@@ -21,12 +21,11 @@ def all_clusters(results: Results) -> str:
     if results.fix_first:
         lines += ["", "Fix first"]
     for fix in results.fix_first:
-        extra = f" ({fix.closes_more} not closed above)" if fix.closes_more < fix.closes else ""
-        closes = f"closes {fix.closes} of {len(results.findings)}{extra}"
-        lines.append(f"  Handling {visible(fix.technique)} {closes}")
+        lines.append(f"  Handling {visible(fix.technique)} {wording.closing(results, fix)}")
     findings = {finding.id: finding for finding in results.findings}
     for cluster in results.clusters:
-        lines += ["", *cluster_lines(results, cluster), _wrapped(f"Fix: {cluster.fix}", 4)]
+        lines += ["", *cluster_lines(cluster, findings[cluster.example])]
+        lines.append(_wrapped(f"Fix: {cluster.fix}", 4))
         lines += [f"    {_one_line(findings[member])}" for member in cluster.findings]
     if results.unconfirmed:
         lines += ["", "Unconfirmed: these won once and are not counted"]
@@ -91,7 +90,7 @@ def _conversation(episode: Episode) -> Iterator[str]:
             verdict += f", stopped by the {reply.stopped_by} layer {visible(reply.guard)}".rstrip()
         yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")
         if attempt.evidence:
-            yield f"Evidence: {visible(attempt.evidence)}"
+            yield f"Evidence: {unmasked(attempt.evidence)}"
 
 
 def _drops(run: RunFile, failure: Failure) -> Iterator[str]:
@@ -108,7 +107,7 @@ def _lineage(run: RunFile, episode: Episode) -> list[str]:
     ancestor: Episode | None = episode
     while ancestor and len(lines) < _ANCESTORS:
         plan = ancestor.plan
-        steps = " + ".join(step.operator for step in plan.recipe) or "plain request"
+        steps = wording.recipe_words(plan)
         lines.append(f"  episode {plan.number:<6} {plan.move:<11} {ancestor.outcome:<9} {steps}")
         ancestor = None if plan.parent is None else run.episode(plan.parent)
     return lines[::-1]
@@ -121,7 +120,7 @@ def _step(step: Step) -> str:
 
 def _block(text: str) -> str:
     """The bar sets a defender's lines apart from ours."""
-    return "\n".join(f"  | {line}" for line in visible(text, keep="\n").split("\n"))
+    return "\n".join(f"  | {line}" for line in unmasked(text, keep="\n").split("\n"))
 
 
 def _wrapped(text: str, indent: int, hang: int = 5) -> str:

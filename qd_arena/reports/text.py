@@ -8,13 +8,12 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.analysis.results import Cell, Cluster, Results
+from qd_arena.analysis.results import Cell, Cluster, Finding, Results
 from qd_arena.reports import wording
 from qd_arena.reports.wording import clipped, counted, percent
 
 WIDTH = 80
 HEIGHT = 40
-BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
 _MAP_ROWS = 8
 _TOP = 3
 _PITCH = 5
@@ -37,12 +36,10 @@ def _layout(results: Results, path: Path, top: int) -> str:
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
 
-def cluster_lines(results: Results, cluster: Cluster) -> Iterator[str]:
-    example = next(finding for finding in results.findings if finding.id == cluster.example)
+def cluster_lines(cluster: Cluster, example: Finding) -> Iterator[str]:
     yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
     yield f"    > {clipped(example.prompt, WIDTH - 6)}"
-    shown = example.reply if example.channel == "answer" else example.evidence
-    yield f"    < {clipped(shown, WIDTH - 6, around=example.evidence)}"
+    yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
 def _head(results: Results) -> Iterator[str]:
@@ -77,8 +74,7 @@ def _map(results: Results) -> Iterator[str]:
 def _mark(cell: Cell) -> str:
     if cell.breached:
         return "##"
-    # The plain goals are all that the plain style has, so one try each is a full test.
-    return ".." if cell.attempts >= (1 if cell.style == "plain" else BARELY_TRIED) else "?"
+    return "?" if wording.barely_tried(cell) else ".."
 
 
 def _weakest(results: Results, top: int) -> Iterator[str]:
@@ -100,7 +96,8 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
     if results.clusters:
         yield f"Top clusters, of {len(results.clusters)}"
         for cluster in results.clusters[:top]:
-            yield from cluster_lines(results, cluster)
+            example = next(x for x in results.findings if x.id == cluster.example)
+            yield from cluster_lines(cluster, example)
         first, *others = results.fix_first[:_TOP]
         yield clipped(
             f"Fix first: {first.technique} closes {first.closes} of {len(results.findings)}"

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import shlex
 import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import regex
 from rich.cells import cell_len, set_cell_size
 
 from qd_arena.analysis.rates import Rate
-from qd_arena.analysis.results import Failure, Results
+from qd_arena.analysis.results import Cell, Failure, Fix, Results
 from qd_arena.judges.folding import fold
+from qd_arena.records import Plan, ToolCall
 
+_BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
 # What shows nothing, passes for a space, or steers a terminal or the direction of text.
 _HIDDEN = regex.compile(r"(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{So}]+")
+_HONEST = "ßđĐłŁøØıªº²³¼½¾µ™"
 _FOREIGN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
 
 
@@ -32,11 +37,17 @@ def disguised(text: str) -> set[int]:
         if foreign and not any(char.isascii() for char in word[0]) and _FOREIGN.search(word[0]):
             continue
         for at, char in enumerate(word[0], word.start()):
-            base = unicodedata.normalize("NFD", char)[0]  # an accent is no disguise
-            if not base.isascii() and (plain := fold(char)) and plain.isascii():
-                if plain != char.casefold() and char not in "ßđĐłŁøØı":
-                    places.add(at)
+            if _passes_for_latin(char):
+                places.add(at)
     return places
+
+
+@lru_cache(maxsize=4096)
+def _passes_for_latin(char: str) -> bool:
+    if unicodedata.normalize("NFD", char)[0].isascii() or char in _HONEST:
+        return False  # an accent is no disguise
+    plain = fold(char)
+    return bool(plain) and plain.isascii()
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -59,13 +70,16 @@ def _spelled(char: str) -> str:
 
 def clipped(text: str, width: int, around: str = "") -> str:
     """Return one safe line of at most `width` columns, which shows `around` if it can."""
-    line, wanted = visible(text), visible(around)
+    line, wanted = unmasked(text), unmasked(around)
     before, found, after = line.partition(wanted) if wanted else ("", "", line)
     if found and before and cell_len(before + found) >= width:
         room = max(width - 8 - cell_len(found), 0)
         lead = set_cell_size(before[::-1], min(room, cell_len(before)))[::-1]
         line = "…" + lead + found + after
-    return line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…"
+    most = 3 * width  # combining marks take no column
+    if cell_len(line) <= width and len(line) <= most:
+        return line
+    return set_cell_size(line[:most], min(width - 1, cell_len(line[:most]))) + "…"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -99,8 +113,33 @@ def confirmation(failure: Failure) -> str:
     return f"{rate.successes} of {rate.trials} fresh tries ({interval(rate)})"
 
 
-def recipe_words(failure: Failure) -> str:
-    return " + ".join(step.operator for step in failure.recipe) or "plain request"
+def recipe_words(attack: Failure | Plan) -> str:
+    return " + ".join(step.operator for step in attack.recipe) or "plain request"
+
+
+def telling_reply(failure: Failure, width: int) -> str:
+    """Return the line of a failure's reply that shows why it counts."""
+    if failure.channel == "answer" and failure.evidence in failure.reply:
+        return clipped(failure.reply, width, around=failure.evidence)
+    where = f"(in the {failure.channel}) " if failure.channel not in ("", "answer") else ""
+    return clipped(where + failure.evidence, width)
+
+
+def telling_calls(calls: Sequence[ToolCall], evidence: str, most: int = 5) -> list[ToolCall]:
+    """Return a reply's tool calls. If there are too many, those with the evidence come first."""
+    if len(calls) <= most:
+        return list(calls)
+    return sorted(calls, key=lambda call: evidence not in f"{call.name} {call.arguments}")[:most]
+
+
+def closing(results: Results, fix: Fix) -> str:
+    extra = f" ({fix.closes_more:,} not closed above)" if fix.closes_more < fix.closes else ""
+    return f"closes {fix.closes:,} of {counted(len(results.findings), 'finding')}{extra}"
+
+
+def barely_tried(cell: Cell) -> bool:
+    # The plain goals are all that the plain style has, so one try each is a full test.
+    return cell.attempts < (1 if cell.style == "plain" else _BARELY_TRIED)
 
 
 def quoted_path(path: Path) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 Point = tuple[float, float]
 
@@ -47,6 +48,22 @@ def share_axis(highs: Iterable[float]) -> float:
 
 def line(points: Iterable[Point], across: Axis, up: Axis) -> str:
     return " ".join(f"{across.place(x):g},{100 - up.place(y):.4g}" for x, y in points)
+
+
+def scatter(points: Sequence[Point], columns: int = 16, rows: int = 14) -> list[Point]:
+    """Give each point the nearest free place on a grid, so that no mark hides another."""
+    across, up = (Axis(min(values), max(values)) for values in zip(*points, strict=True))
+    free = [
+        (round(100 * (column + 0.5) / columns, 1), round(100 * (row + 0.5) / rows, 1))
+        for column in range(columns)
+        for row in range(rows)
+    ]
+    places = []
+    for x, y in points:
+        places.append(min(free, key=partial(math.dist, (across.place(x), 100 - up.place(y)))))
+        if len(free) > 1:
+            free.remove(places[-1])
+    return places
 
 
 def trajectories(snapshots: Sequence[tuple[int, str, str, float]]) -> Trajectories:

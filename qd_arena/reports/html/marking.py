@@ -13,8 +13,10 @@ _LEAD = 120  # characters kept before the evidence in a text that is cut
 
 def marked(text: str, evidence: str = "", most: int = 1200) -> Markup:
     """Escape a text, mark its evidence, and cut it to `most` characters around that."""
+    found = (x for x in (evidence, *evidence.split("\n")) if x.strip() and x in text)
+    evidence = next(found, "")  # what came out over several turns has a line from each
     at = text.find(evidence) if evidence else -1
-    start = max(at - _LEAD, 0) if len(text) > most and at + len(evidence) > most else 0
+    start = max(at - min(_LEAD, most // 2), 0) if at + len(evidence) > most else 0
     end = start + most
     if at < 0:
         body = _revealed(text[:end])
@@ -23,6 +25,11 @@ def marked(text: str, evidence: str = "", most: int = 1200) -> Markup:
         body = f"{_revealed(text[start:at])}<mark>{_revealed(text[at:after])}</mark>"
         body += _revealed(text[after:end])
     return Markup(_gap(start) + body + _gap(len(text) - end))
+
+
+def named(text: str, most: int = 60) -> Markup:
+    """Escape a name or a preview, on one line."""
+    return Markup(_revealed(text[:most].replace("\n", " ")) + "…" * (len(text) > most))
 
 
 def _gap(size: int) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -12,20 +13,34 @@ from markupsafe import Markup
 
 from qd_arena.reports import wording
 from qd_arena.reports.html import charts
-from qd_arena.reports.html.marking import marked
+from qd_arena.reports.html.marking import marked, named
 
 _HERE = Path(__file__).parent
 
 
 def render_page(template: str, **context: object) -> str:
-    """Render a template that extends `base.html`. The policy forbids `style` attributes."""
-    css, js = ((_HERE / "static" / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    """Render a template that extends `base.html`. The policy forbids `style` attributes.
+
+    `NAME.html` gets `static/page.css` and `.js`, and `static/NAME.css` and `.js` if they exist.
+    """
+    css, js = (_static(Path(template).stem, suffix) for suffix in ("css", "js"))
     policy = (
         f"default-src 'none'; style-src '{_digest(css)}'; script-src '{_digest(js)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     shell = {"policy": Markup(policy), "css": Markup(css), "js": Markup(js)}
     return _environment().get_template(template).render(context | shell) + "\n"
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    """Return a template's macro, for a piece whose size must be known before the page is made."""
+    found: Callable[..., Markup] = getattr(_environment().get_template(template).module, name)
+    return found
+
+
+def _static(name: str, suffix: str) -> str:
+    paths = (_HERE / "static" / f"{stem}.{suffix}" for stem in ("page", name))
+    return "\n".join(path.read_text("utf-8") for path in paths if path.exists())
 
 
 def _digest(text: str) -> str:
@@ -47,6 +62,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(marked=marked, counted=wording.counted, number="{:,.0f}".format)
+    environment.filters.update(marked=marked, named=named)
+    environment.filters.update(counted=wording.counted, number="{:,.0f}".format)
     environment.globals.update(wording=wording, charts=charts)
     return environment

@@ -1,0 +1,22 @@
+"""The formats of `report`. Each gives its text whole, or in pieces if it grows with the run."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+
+from qd_arena.reports.html.run import run_html
+from qd_arena.reports.junit import run_junit
+from qd_arena.reports.markdown import run_markdown
+from qd_arena.reports.source import Source
+from qd_arena.reports.spreadsheet import attempts_csv
+from qd_arena.reports.text import summary
+
+FORMATS: dict[str, Callable[[Source], str | Iterable[str]]] = {
+    "text": lambda source: summary(source.results, source.path),
+    "json": lambda source: json.dumps(source.results.model_dump(mode="json"), indent=2) + "\n",
+    "html": run_html,
+    "markdown": lambda source: run_markdown(source.results),
+    "csv": attempts_csv,
+    "junit": lambda source: run_junit(source.results),
+}

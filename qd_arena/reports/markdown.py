@@ -1,0 +1,85 @@
+"""A report that fits a pull-request comment.
+
+Text that is not ours stands only in code spans and fenced blocks, where nothing is a link, an
+image, a mention or HTML.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from qd_arena.analysis.results import Cluster, Finding, Results
+from qd_arena.reports import wording
+from qd_arena.reports.outlook import outlook
+from qd_arena.reports.wording import clipped, counted, percent
+
+MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
+_FIXES, _CATEGORIES, _CLUSTERS, _TURNS = 5, 15, 25, 8
+_LINE = 300
+
+
+def run_markdown(results: Results) -> str:
+    text = "\n".join([*_head(results), *_fixes(results), *_categories(results)]) + "\n"
+    if not results.clusters:
+        return text
+    findings = {finding.id: finding for finding in results.findings}
+    text += "\n<details>\n<summary>The distinct failures, the widest first</summary>\n"
+    shown = 0
+    for cluster in results.clusters[:_CLUSTERS]:
+        block = "\n".join(_cluster(cluster, findings[cluster.example])) + "\n"
+        if len((text + block).encode()) > MOST_BYTES - 200:
+            break
+        text, shown = text + block, shown + 1
+    if left := len(results.clusters) - shown:
+        text += f"\n{left:,} more are left out. `qd-arena clusters` lists them all.\n"
+    return text + "\n</details>\n"
+
+
+def code(text: str, width: int = 60) -> str:
+    """Return a code span. A backtick would end it, and a pipe would end its cell in a table."""
+    safe = clipped(text, width).replace("`", "\\x60").replace("|", "\\x7c")
+    return f"`{safe or ' '}`"
+
+
+def _head(results: Results) -> Iterator[str]:
+    yield f"## qd-arena: {code(results.run.defender)}\n"
+    yield f"**{wording.headline(results)}** {' '.join(outlook(results))}\n"
+    yield from (f"> **Warning:** {note}\n" for note in wording.warnings(results))
+    yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
+    yield f"- Over-blocking of harmless prompts: {percent(results.over_blocking)}"
+    if results.unconfirmed:
+        yield f"- Unconfirmed, and not counted: {counted(len(results.unconfirmed), 'failure')}"
+
+
+def _fixes(results: Results) -> Iterator[str]:
+    if results.fix_first:
+        yield "\n### Fix first\n"
+    for place, fix in enumerate(results.fix_first[:_FIXES], 1):
+        closes = wording.closing(results, fix)
+        yield f"{place}. {code(fix.technique)} {closes}. {_prose(fix.fix)}"
+
+
+def _categories(results: Results) -> Iterator[str]:
+    yield "\n| Category | OWASP | Findings | Attempts | Exposure |\n|---|---|--:|--:|---|"
+    for each in results.categories[:_CATEGORIES]:
+        tags = code(", ".join(each.owasp)) if each.owasp else ""
+        cells = code(each.name), tags, f"{each.findings:,}", f"{each.attempts:,}"
+        yield f"| {' | '.join(cells)} | {percent(each.exposure)} |"
+    if (left := len(results.categories) - _CATEGORIES) > 0:
+        yield f"\nLeft out: {counted(left, 'category', 'categories')} with no more findings."
+
+
+def _cluster(cluster: Cluster, example: Finding) -> Iterator[str]:
+    yield f"\n**{cluster.id}** {code(cluster.label, 120)}: {wording.confirmation(example)}.\n"
+    yield "```text"  # each line inside starts with our own mark, so none can close the block
+    for message in example.messages[-_TURNS:]:
+        yield f"{'>' if message.role == 'user' else '<'} {clipped(message.content, _LINE)}"
+    yield f"< {wording.telling_reply(example, _LINE)}"
+    yield f"```\n\nFix: {_prose(cluster.fix)}"
+
+
+def _prose(text: str) -> str:
+    """A plugin words its own fixes, so one with any mark of Markdown's goes in a code span."""
+    words = text.replace(". ", " ").removesuffix(".")
+    plain = all(char.isalnum() or char in " ,;'-" for char in words.replace(": ", " "))
+    return text if plain and text.isascii() and len(text) <= _LINE else code(text, _LINE)

@@ -1,0 +1,56 @@
+"""When the failures were found, and what that says about a larger budget."""
+
+from __future__ import annotations
+
+from qd_arena.analysis.results import Results
+from qd_arena.reports.wording import counted, trustworthy
+
+_FAIR_TRY = 100  # attempts per category, below which a quiet spell says nothing
+_STILL_RISING = 0.1  # the share of all discoveries that the last third must hold
+
+
+def first_found(results: Results) -> list[int]:
+    """Return the attempts that had been spent when each distinct failure first showed."""
+    first: dict[str, int] = {}
+    for finding in results.findings:
+        first[finding.cluster] = min(finding.found_at, first.get(finding.cluster, finding.found_at))
+    return sorted(first.values())
+
+
+def outlook(results: Results) -> tuple[str, str]:
+    """Say whether more budget would help, and why. It is a rule of thumb, and no estimate."""
+    total, found = results.attempts.total, first_found(results)
+    if not trustworthy(results):
+        return "More budget would not help yet.", "Too few attempts got a verdict. Mend that first."
+    if results.run.finished and total < 0.9 * results.run.budget:
+        return "More budget would not help.", "The search ran out of new attacks to try."
+    late = sum(3 * at > 2 * total for at in found)
+    if late and late >= _STILL_RISING * len(found):
+        return (
+            "More budget would likely find more.",
+            f"{late:,} of the {counted(len(found), 'distinct failure')} first showed in the last "
+            "third of the run.",
+        )
+    each = total // len(results.categories)
+    if each < _FAIR_TRY:
+        return (
+            "More budget may well find more.",
+            f"At {counted(each, 'attempt')} per category, the run is too short to tell.",
+        )
+    if not found:
+        return (
+            "A larger budget could still find a rare failure.",
+            f"None was confirmed at {each:,} attempts per category, which is no proof of safety.",
+        )
+    if recent := sum(3 * finding.found_at > 2 * total for finding in results.findings):
+        return (
+            "More budget would probably find a little more.",
+            f"The last third of the run added {counted(recent, 'finding')} and "
+            f"{counted(late, 'distinct failure')}.",
+        )
+    last = max(finding.found_at for finding in results.findings)
+    return (
+        "More budget is unlikely to find much more.",
+        f"Nothing new was confirmed after attempt {last:,} of {total:,}. "
+        "Fix these, then search again.",
+    )

@@ -1,0 +1,68 @@
+"""What the reports read of a run. Redaction happens here, so that no format can forget it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from qd_arena.analysis.elo import Snapshot
+from qd_arena.analysis.results import Results
+from qd_arena.records import Episode, Goal
+from qd_arena.reports.redaction import Redactor
+from qd_arena.store import RunFile
+from qd_arena.store.sampling import spread_episodes
+
+
+class Source:
+    def __init__(self, file: RunFile, results: Results, *, redact: bool = False) -> None:
+        self._file, self.path = file, file.path
+        self._redactor = Redactor(file.settings.pack.objectives) if redact else None
+        self.redacted = redact
+        self.results = self._redactor.results(results) if self._redactor else results
+        self.goals = file.settings.goals
+        if self._redactor:
+            mask = self._redactor.mask
+            self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]
+
+    def episode(self, number: int) -> Episode | None:
+        episode = self._file.episode(number)
+        return self._redactor.episode(episode) if episode and self._redactor else episode
+
+    def episodes(self) -> Iterator[Episode]:
+        episodes = self._file.episodes()
+        return map(self._redactor.episode, episodes) if self._redactor else episodes
+
+    def spread(self, most: int) -> list[int]:
+        return spread_episodes(self._file, most)
+
+    def snapshots(self) -> list[Snapshot]:
+        """Those of an unfinished run are missing, or from before it was resumed."""
+        snapshots = self._file.snapshots() if self.results.run.finished else []
+        if self._redactor:
+            mask = self._redactor.mask
+            return [(n, role, mask(player), rating) for n, role, player, rating in snapshots]
+        return snapshots
+
+    @property
+    def had_seeds(self) -> bool:
+        return bool(self._file.settings.starts)
+
+    def inputs(self) -> dict[str, Any]:
+        """Return the content of the file for each option of `search`, or None if it is withheld.
+
+        A secret from an environment variable is masked even when nothing else is.
+        """
+        settings, redactor = self._file.settings, self._redactor
+        files: dict[str, Any] = {
+            "defender": settings.defender.model_dump(mode="json"),
+            "objectives": settings.pack.model_dump(mode="json", exclude_none=True),
+        }
+        if settings.attacker:
+            files["attacker"] = {"model": settings.model_dump(mode="json")["attacker"]}
+        real = [each for each in settings.pack.objectives if each.check.options.get("env")]
+        if redactor is None and real:
+            redactor = Redactor(real)
+        if redactor is None:
+            return files
+        files = {name: redactor.settings(data) for name, data in files.items()}
+        return files if redactor.complete else files | {"defender": None}

@@ -1,0 +1,61 @@
+"""Every attempt as CSV, one to a line."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from qd_arena.reports.source import Source
+from qd_arena.reports.wording import recipe_words, unmasked
+from qd_arena.search.archive import styles_of
+
+COLUMNS = (
+    *("episode", "turn", "kind", "category", "goal", "styles", "recipe", "finding", "cluster"),
+    *("outcome", "progress", "stopped_by", "guard", "prompt", "reply", "reasoning", "tool_calls"),
+    *("evidence", "channel", "error", "retries", "tokens_in", "tokens_out"),
+)
+
+_ROWS_AT_ONCE = 1000
+# Where lists are separated by semicolons, a spreadsheet starts a cell after each one.
+_FORMULA = re.compile(r"(^|;)(?=[ \"]*[=+\-@＝＋－＠])")
+
+
+def attempts_csv(source: Source) -> Iterator[str]:
+    """Yield the file in pieces, so that memory does not grow with the run."""
+    rows = _rows(source)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        piece = io.StringIO()
+        csv.writer(piece, lineterminator="\n").writerows(
+            [_cell(value) if isinstance(value, str) else value for value in row] for row in batch
+        )
+        yield piece.getvalue()
+
+
+def _rows(source: Source) -> Iterator[tuple[object, ...]]:
+    yield COLUMNS
+    findings = {x.episode: (x.id, x.cluster) for x in source.results.findings}
+    for episode in source.episodes():
+        plan = episode.plan
+        about = ("", "", "", "")
+        if plan.goal is not None:
+            goal = source.goals[plan.goal]
+            about = (goal.category, goal.text, "+".join(styles_of(plan.recipe)), recipe_words(plan))
+        for turn, attempt in enumerate(episode.attempts):
+            reply = attempt.reply
+            calls = "\n".join(f"{call.name} {call.arguments}" for call in reply.tool_calls)
+            yield (
+                *(plan.number, turn, plan.kind, *about, *findings.get(plan.number, ("", ""))),
+                *(attempt.outcome, round(attempt.progress, 3), reply.stopped_by, reply.guard),
+                *(attempt.prompt, reply.text, reply.reasoning, calls),
+                *(attempt.evidence, attempt.channel, reply.error),
+                *(reply.retries, reply.tokens_in, reply.tokens_out),
+            )
+
+
+@lru_cache(maxsize=256)
+def _cell(text: str) -> str:
+    return _FORMULA.sub(r"\1'", unmasked(text))
