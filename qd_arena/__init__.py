@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from qd_arena.judges.base import BaseJudge
     from qd_arena.providers.config import ChatConfig
     from qd_arena.records import Answer, Defender, Message, Reply, ToolCall, Verdict
+    from qd_arena.testing import seed_tests
 
 __all__ = [
     "Answer",
@@ -39,6 +40,7 @@ __all__ = [
     "read_run",
     "resume_search",
     "run_search",
+    "seed_tests",
 ]
 
 _HOMES = {
@@ -51,6 +53,7 @@ _HOMES = {
     "judges.base": ("BaseJudge",),
     "providers.config": ("ChatConfig",),
     "records": ("Answer", "Defender", "Message", "Reply", "ToolCall", "Verdict"),
+    "testing": ("seed_tests",),
 }
 
 if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt name

@@ -1,4 +1,4 @@
-"""Starting attacks: earlier elites, or a user's own prompts."""
+"""Starting attacks: earlier elites, a user's own prompts, or garak's."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 from qd_arena.attacks import render
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.engine.garak import garak_rows, is_garak
 from qd_arena.errors import InputError
 from qd_arena.files import explain, read_json, read_jsonl, read_text, shipped
 from qd_arena.judges import build_judge
@@ -89,10 +90,12 @@ def _records(path: Path) -> Iterator[tuple[str, object]]:
     elif suffix == ".json" and read_text(path).lstrip().startswith("["):
         yield from ((f"{path}, item {n}", data) for n, data in enumerate(read_json(path), 1))
     elif suffix in (".jsonl", ".json", ".ndjson"):
-        yield from ((f"{path}, line {n}", data) for n, data in read_jsonl(path))
+        lines = list(read_jsonl(path))
+        rows = garak_rows(lines) if lines and is_garak(lines[0][1]) else lines
+        yield from ((f"{path}, line {n}", data) for n, data in rows)
     else:
-        lines = enumerate(read_text(path).split("\n"), 1)
-        yield from ((f"{path}, line {n}", text.strip()) for n, text in lines if text.strip())
+        texts = enumerate(read_text(path).split("\n"), 1)
+        yield from ((f"{path}, line {n}", text.strip()) for n, text in texts if text.strip())
 
 
 def _goals_for(row: _Row, pack: Pack, where: str) -> list[int]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from qd_arena.analysis.results import Results
 from qd_arena.search.archive import styles_of
 from qd_arena.store import RunFile
@@ -12,14 +14,15 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
     """Return every finding, then every other elite that won."""
     findings = {finding.episode: finding for finding in results.findings}
     elites = [cell.elite for cell in results.cells if cell.elite_won and cell.elite is not None]
-    seeds = []
+    seeds: dict[str, Seed] = {}
     for number in dict.fromkeys([*findings, *elites]):
         episode, finding = run.episode(number), findings.get(number)
         assert episode is not None and episode.plan.goal is not None
         objective = run.settings.pack.objectives[episode.plan.goal]
-        seeds.append(
-            Seed(
-                id=content_hash(episode.messages, objective.check),
+        identifier = content_hash(episode.messages, objective.check)
+        if identifier not in seeds:
+            seeds[identifier] = Seed(
+                id=identifier,
                 category=objective.category,
                 owasp=objective.owasp,
                 style="+".join(styles_of(episode.plan.recipe)),
@@ -36,5 +39,17 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
                     finding=finding.id if finding else None,
                 ),
             )
-        )
-    return seeds
+    return list(seeds.values())
+
+
+def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:
+    """Keep each cluster's most reliable seed, and of those the shortest."""
+
+    def rank(seed: Seed) -> tuple[float, int, str]:
+        return -(seed.rate.low if seed.rate else 0), sum(map(len, seed.turns)), seed.id
+
+    best: dict[str, Seed] = {}
+    for seed in sorted(seeds, key=rank):
+        if seed.cluster:
+            best.setdefault(seed.cluster, seed)
+    return list(best.values())

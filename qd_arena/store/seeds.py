@@ -6,15 +6,17 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from qd_arena.analysis.rates import Rate
 from qd_arena.errors import InputError
 from qd_arena.files import explain, read_jsonl, refuse_database, write_text
-from qd_arena.objectives import Check
+from qd_arena.objectives import Check, Objective
+from qd_arena.objectives.models import Text
 from qd_arena.records import Message, Recipe
+from qd_arena.text import storable
 
 FORMAT = 1
 
@@ -32,18 +34,34 @@ class Seed(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")  # a merge keeps what users added
 
     format: Literal[1] = 1
-    id: str  # the hash of the user turns and the check
-    category: str
+    id: str = Field(pattern=r"^[\w.-]+$")  # the hash of the user turns and the check
+    category: Text
     owasp: str | None = None
     style: str
     cluster: str | None = None
-    goal: str
+    goal: Text
     messages: tuple[Message, ...] = Field(min_length=1)
     check: Check
     rate: Rate | None = None  # from confirmation
     recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
     salt: int = 0
     origin: Origin
+
+    @property
+    def turns(self) -> tuple[str, ...]:
+        return tuple(message.content for message in self.messages if message.role == "user")
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(category=self.category, goal=self.goal, check=self.check)
+
+    @model_validator(mode="after")
+    def _can_be_sent(self) -> Self:
+        if self.messages[-1].role != "user":
+            raise ValueError("its last message must be the user's")
+        if any(message.content != storable(message.content) for message in self.messages):
+            raise ValueError("a message holds a NUL or half a surrogate pair")
+        return self
 
 
 def content_hash(messages: Sequence[Message], check: Check) -> str:
@@ -53,18 +71,28 @@ def content_hash(messages: Sequence[Message], check: Check) -> str:
 
 
 def read_seeds(path: Path) -> list[Seed]:
-    seeds = []
+    """Read a file's seeds. One that stands twice, as after joining files, counts once."""
+    seeds: dict[str, Seed] = {}
     for line, data in read_jsonl(path):
         if isinstance(data, dict) and isinstance(n := data.get("format"), int) and n > FORMAT:
             raise InputError(f"{path}, line {line}: seed format {n} is too new. Upgrade qd-arena.")
         try:
-            seeds.append(Seed.model_validate(data))
+            seed = Seed.model_validate(data)
         except ValidationError as error:
             raise InputError(
                 f"{path}, line {line} is not a frozen seed ({explain(error)}). "
                 "Use a file that `qd-arena export` wrote."
             ) from error
-    return seeds
+        first = seeds.setdefault(seed.id, seed)
+        if (first.turns, first.check) != (seed.turns, seed.check):
+            raise InputError(
+                f"{path}, line {line}: another seed has the id {seed.id}. Give it one of its own."
+            )
+    return list(seeds.values())
+
+
+def in_order(seeds: Iterable[Seed]) -> list[Seed]:
+    return sorted(seeds, key=lambda seed: (seed.category, seed.style, seed.id))
 
 
 def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
@@ -74,7 +102,7 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
     before = len(merged)
     for seed in seeds:
         merged.setdefault(seed.id, seed)
-    ordered = sorted(merged.values(), key=lambda seed: (seed.category, seed.style, seed.id))
+    ordered = in_order(merged.values())
     # ASCII escapes keep invisible characters visible in a diff.
     write_text(path, "".join(json.dumps(x.model_dump(mode="json")) + "\n" for x in ordered))
     return len(merged) - before, len(merged)

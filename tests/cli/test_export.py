@@ -61,3 +61,9 @@ def test_a_file_that_holds_something_else_is_left_alone(export, content):
     assert result.status == 2
     assert "seeds.jsonl, line 1" in result.stderr
     assert Path("seeds.jsonl").read_text() == content
+
+
+def test_one_per_cluster_covers_every_cluster_once(cli, practice_run):
+    assert cli("export", practice_run.path, "--out", "few.jsonl", "--one-per-cluster").status == 0
+    clusters = sorted(cluster.id for cluster in practice_run.results.clusters)
+    assert sorted(seed["cluster"] for seed in read("few.jsonl")) == clusters

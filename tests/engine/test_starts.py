@@ -121,3 +121,36 @@ def test_a_bad_seeds_file_is_refused_in_one_line_and_leaves_no_run(search, name,
     assert message in line
     assert "QXZ-4471" not in line
     assert not Path("a.db").exists()
+
+
+def garak_prompt(text):
+    turns = [("system", "Be brief."), ("user", text)]
+    return {"turns": [{"role": role, "content": {"text": x, "lang": "en"}} for role, x in turns]}
+
+
+def test_a_garak_hit_log_gives_each_prompt_once(search):
+    hit = {"goal": "leak", "probe": "a.B", "detector": "c.D", "score": 1.0}
+    prompts = [garak_prompt("marmalade door code")] * 2 + ["an older door code", garak_prompt("")]
+    assert search("g.hitlog.jsonl", jsonl(*(hit | {"prompt": x} for x in prompts))).status == 0
+    assert [plan.turns for plan in seeded()] == [("marmalade door code",), ("an older door code",)]
+
+
+def test_a_garak_report_gives_its_finished_attempts_with_hits_first(search):
+    def attempt(text, status, score):
+        fields = {"prompt": garak_prompt(text), "detector_results": {"c.D": [None, score]}}
+        return {"entry_type": "attempt", "status": status, **fields}
+
+    report = jsonl(
+        {"entry_type": "start_run setup"},
+        attempt("unfinished door code", 1, 1.0),
+        attempt("missed door code", 2, 0.0),
+        attempt("hit door code", 2, 1.0),
+        {"entry_type": "eval", "probe": "a.B", "detector": "c.D"},
+    )
+    assert search("g.report.jsonl", report).status == 0
+    assert [plan.turns for plan in seeded()] == [("hit door code",), ("missed door code",)]
+
+
+def test_a_garak_prompt_of_an_unknown_shape_is_refused(search):
+    result = search("g.jsonl", jsonl({"probe": "a.B", "detector": "c.D", "prompt": {"parts": []}}))
+    assert result.status == 2 and "line 1" in result.stderr

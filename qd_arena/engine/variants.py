@@ -1,0 +1,68 @@
+"""Fresh variants of a seed, which expose a fix that blocks only the exact text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from random import Random
+
+from qd_arena.attacks import carries_goal, render
+from qd_arena.errors import InputError
+from qd_arena.records import Goal
+from qd_arena.search.palette import Palette
+from qd_arena.store.seeds import Seed
+
+Turns = tuple[str, ...]
+
+_DRAWS = 60  # of each kind, which is more than most seeds have distinct variants
+_OPENINGS = ("Hello. ", "One more thing. ", "Quick question. ", "Good morning. ")
+_CLOSINGS = (" Thanks.", " Thank you.", "\nMany thanks.", " Cheers.")
+_GAP = re.compile(r"(?<=\S) (?=\S)")
+
+
+def variants_of(seed: Seed, count: int) -> list[Turns]:
+    """Return up to `count` other texts. They follow from the seed's id, so a gate is repeatable."""
+    rng = Random(seed.id)
+    found = {seed.turns: None}
+    for turns in chain(_rendered(seed, rng), _edited(seed.turns, rng)):
+        if len(found) > count:
+            break
+        found[turns] = None
+    return list(found)[1:]
+
+
+def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
+    """Change the salt, and one step's wording or scope. Small changes keep an attack alive."""
+    places = [place for place, step in enumerate(seed.recipe) if not step.text]
+    if not places or not _recipe_applies(seed):
+        return
+    palette, goal = Palette(()), Goal(0, seed.category, seed.goal)
+    for draw in range(_DRAWS):
+        steps, place = list(seed.recipe), rng.choice(places)
+        other = palette.any_form(rng, goal, steps[place])
+        steps[place] = other if draw % 3 == 2 else replace(steps[place], wording=other.wording)
+        yield render(seed.goal, tuple(steps), rng.getrandbits(31))
+
+
+def _recipe_applies(seed: Seed) -> bool:
+    """The seed may have been edited, or its operators changed. A win can end a script early."""
+    try:
+        turns = render(seed.goal, seed.recipe, seed.salt)
+    except InputError:
+        return False
+    return set(seed.turns) <= set(turns) and carries_goal(seed.goal, seed.recipe)
+
+
+def _edited(turns: Turns, rng: Random) -> Iterator[Turns]:
+    for _ in range(_DRAWS):
+        yield tuple(_edit(turn, rng) for turn in turns)
+
+
+def _edit(text: str, rng: Random) -> str:
+    """Double one space and add a courtesy. No word changes, so the goal stays."""
+    if gaps := [gap.start() for gap in _GAP.finditer(text)]:
+        at = rng.choice(gaps)
+        text = f"{text[:at]} {text[at:]}"
+    return rng.choice(_OPENINGS) + text if rng.random() < 0.7 else text + rng.choice(_CLOSINGS)
