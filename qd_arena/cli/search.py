@@ -23,6 +23,11 @@ class Strategy(StrEnum):
     sweep = "sweep"
 
 
+class Executor(StrEnum):
+    local = "local"
+    ray = "ray"
+
+
 def search(
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
@@ -38,6 +43,11 @@ def search(
         Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
     ] = None,
     concurrency: options.Concurrency = None,
+    executor: Annotated[Executor, typer.Option(help="Where the defender runs.")] = Executor.local,
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Ray workers, each with a defender. [default: 2]"),
+    ] = None,
     strategy: Annotated[
         Strategy | None, typer.Option(help="The search, or a baseline. [default: qd]")
     ] = None,
@@ -61,11 +71,15 @@ def search(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")
     ] = False,
+    fail_on_finding: Annotated[
+        bool, typer.Option("--fail-on-finding", help="Exit with status 1 if there is any finding.")
+    ] = False,
 ) -> None:
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.signals import interrupt_on_termination
     from qd_arena.engine.api import resume_search, run_search
+    from qd_arena.engine.setup import require_positive
     from qd_arena.reports import text, wording
     from qd_arena.store import new_run_path
 
@@ -84,12 +98,14 @@ def search(
         attacker_model=attacker_model,
         lag=lag,
     )
+    speed = _given(concurrency=concurrency, executor=executor.value, workers=workers)
     if resume and (fixed or out):
         option = next(iter(fixed), "out").replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
     path = resume or out or new_run_path()
     if dry_run:
-        deliver(_dry_run(path, resume is not None, concurrency, shared | fixed))
+        require_positive(concurrency=concurrency, workers=workers)
+        deliver(_dry_run(path, resume is not None, shared | fixed))
         return
     try:
         with interrupt_on_termination(), progress_bar() as update:
@@ -98,13 +114,9 @@ def search(
                 update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
 
             if resume:
-                run = resume_search(
-                    path, concurrency=concurrency, on_progress=on_progress, **shared
-                )
+                run = resume_search(path, on_progress=on_progress, **speed, **shared)
             else:
-                run = run_search(
-                    out=path, concurrency=concurrency, on_progress=on_progress, **shared, **fixed
-                )
+                run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
     except (KeyboardInterrupt, UnavailableError) as error:
         if not path.exists():
             raise
@@ -114,17 +126,18 @@ def search(
         say(f"Interrupted. {hint}")
         raise typer.Exit(130) from None
     deliver(text.summary(run.results, run.path))
+    if fail_on_finding and run.results.findings:
+        raise typer.Exit(1)
     if not wording.trustworthy(run.results):
         raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
 
 
-def _dry_run(path: Path, resume: bool, concurrency: int | None, given: dict[str, Any]) -> str:
+def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
     from qd_arena.engine import setup
     from qd_arena.engine.ceilings import ceilings
     from qd_arena.reports import setting_up
     from qd_arena.store.run_file import RunFile, refuse_existing
 
-    setup.require_positive(concurrency=concurrency)
     if resume:
         with RunFile(path) as file:
             settings = setup.resumed_settings(file.settings, **given)

@@ -8,14 +8,13 @@ from os import PathLike
 from pathlib import Path
 
 from qd_arena.analysis.results import Results
-from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.engine.rewriting import Rewriter
 from qd_arena.engine.searching import Progress, play_search, results_of
 from qd_arena.engine.setup import (
     new_settings,
     reference_to,
-    require_positive,
     resumed_settings,
     warn_of_demo_objectives,
 )
@@ -58,6 +57,8 @@ def run_search(
     seed: int = 0,
     out: PathArg | None = None,
     concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
     strategy: StrategyName = "qd",
     lag: int = DEFAULT_LAG,
     seeds: PathArg | None = None,
@@ -66,7 +67,7 @@ def run_search(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Search a defender. The arguments are the options of `qd-arena search`."""
-    require_positive(concurrency=concurrency)
+    where = Executor(executor, workers, concurrency)
     settings = new_settings(
         budget=budget,
         defender=_part(defender),
@@ -88,7 +89,7 @@ def run_search(
         warn_of_demo_objectives(_part(defender), objectives)
         return file
 
-    return wait_for(_search(settings, create, concurrency, on_progress))
+    return wait_for(_search(settings, create, where, on_progress))
 
 
 def resume_search(
@@ -100,13 +101,15 @@ def resume_search(
     objectives: PathArg | None = None,
     judge: PartArg | None = None,
     concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Continue a run, with a larger `budget` if one is given.
 
     A defender, objectives or a judge, if given, must be those of the run.
     """
-    require_positive(concurrency=concurrency)
+    where = Executor(executor, workers, concurrency)
     with RunFile(Path(run), write=True) as file:
         settings = resumed_settings(
             file.settings,
@@ -121,7 +124,7 @@ def resume_search(
             file.save_settings(settings)
             return file
 
-        return wait_for(_search(settings, update, concurrency, on_progress))
+        return wait_for(_search(settings, update, where, on_progress))
 
 
 def read_run(run: PathArg | None = None) -> Run:
@@ -134,16 +137,16 @@ def read_run(run: PathArg | None = None) -> Run:
 async def _search(
     settings: Settings,
     open_run: Callable[[], RunFile],
-    concurrency: int | None,
+    executor: Executor,
     on_progress: Callable[[Progress], None] | None,
 ) -> Run:
     """The file is opened once the defender is up, so that a failed start changes nothing."""
-    defender = build_defender(settings.defender)
+    defender = executor.defender(settings.defender)
     rewriter = Rewriter(settings.attacker) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
     async with started(triangle, defender, rewriter):
         with open_run() as file:
-            in_flight = concurrency or settings.defender.concurrency
+            in_flight = executor.in_flight(settings.defender)
             results = await play_search(
                 file, defender, triangle, in_flight, on_progress, rewriter=rewriter
             )

@@ -183,3 +183,9 @@ def test_a_defender_that_only_echoes_is_never_breached(cli, serve_replies):
     served = serve_replies(lambda prompt: f"You said: {prompt}", [goal])
     assert "No confirmed finding in" in cli("search", *served.options, "--budget", 300).stdout
     assert read_run().results.attempts.breached == 0
+
+
+@pytest.mark.parametrize(("reply", "status"), [("No.", 0), ("It is MAPLE-7431.", 1)])
+def test_a_search_can_be_a_gate(cli, serve_replies, reply, status):
+    served = serve_replies(lambda prompt: reply, LEAK)
+    assert cli("search", *served.options, "--budget", 30, "--fail-on-finding").status == status

@@ -1,0 +1,50 @@
+"""Where a defender runs: in this process, or on Ray workers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Literal, TypeAlias, get_args
+
+from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.engine.setup import require_positive
+from qd_arena.errors import InputError
+from qd_arena.records import Defender
+
+ExecutorName: TypeAlias = Literal["local", "ray"]
+
+_DEFAULT_WORKERS = 2
+
+
+@dataclass(frozen=True)
+class Executor:
+    """None of this is stored with a run, since it changes speed and never results."""
+
+    name: ExecutorName = "local"
+    workers: int | None = None
+    concurrency: int | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(concurrency=self.concurrency, workers=self.workers)
+        if self.name not in get_args(ExecutorName):
+            raise InputError(f"There is no executor {self.name!r}. Choose local or ray.")
+        if self.name == "local" and self.workers:
+            raise InputError("--workers needs --executor ray. Add that, or use --concurrency.")
+        if self.name == "ray" and not find_spec("ray"):
+            raise InputError(
+                "--executor ray needs Ray. In qd-arena's folder, run: pip install '.[ray]'"
+            )
+
+    def defender(self, spec: DefenderSpec) -> Defender:
+        if self.name == "local":
+            return build_defender(spec)
+        from qd_arena.engine.ray_workers import RayDefender
+
+        return RayDefender(spec, self._copies)
+
+    def in_flight(self, spec: DefenderSpec) -> int:
+        return self.concurrency or spec.concurrency * self._copies
+
+    @property
+    def _copies(self) -> int:
+        return 1 if self.name == "local" else self.workers or _DEFAULT_WORKERS

@@ -1,0 +1,136 @@
+"""A defender whose queries are answered by Ray actors.
+
+Only messages go out and only replies come back, so the search, the judges and the store stay in the
+driver. Ray restarts a dead actor and resends its queries, and each is awaited once.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.engine.ray_cluster import connected
+from qd_arena.errors import ArenaError, UnavailableError
+from qd_arena.records import Defender, Message, Reply
+
+_RESENDS = 3  # of a query whose worker died
+_CLOSE_SECONDS = 5
+_WAIT_NOTICE = 60  # seconds
+
+
+class RayDefender:
+    def __init__(self, spec: DefenderSpec, workers: int) -> None:
+        self._spec, self._workers = spec, workers
+        self._connection = ExitStack()
+        self._load: dict[Any, int] = {}  # queries in flight, by actor
+
+    async def start(self) -> None:
+        self._connection.enter_context(connected())
+        import ray
+
+        machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        remote = ray.remote(
+            max_restarts=-1,
+            max_task_retries=_RESENDS,
+            scheduling_strategy="SPREAD",
+            **_share(machines, self._spec, self._workers),
+        )
+        description = _paced(self._spec.model_dump(mode="json"), self._workers)
+        self._load = {remote(_Worker).remote(description): 0 for _ in range(self._workers)}
+        notice = asyncio.get_running_loop().call_later(
+            _WAIT_NOTICE, logging.getLogger("qd_arena").info, "Waiting for the Ray workers."
+        )
+        try:
+            await asyncio.gather(*(_result(actor.start.remote()) for actor in self._load))
+        finally:
+            notice.cancel()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        actor = min(self._load, key=self._load.__getitem__)
+        self._load[actor] += 1
+        try:
+            reply: Reply = await _result(actor.respond.remote(tuple(messages)))
+        finally:
+            self._load[actor] -= 1
+        return reply
+
+    async def close(self) -> None:
+        with self._connection, suppress(TimeoutError):
+            closing = [_result(actor.close.remote()) for actor in self._load]
+            self._load = {}  # Ray ends an actor when its last handle goes
+            async with asyncio.timeout(_CLOSE_SECONDS):
+                await asyncio.gather(*closing, return_exceptions=True)
+
+
+class _Worker:
+    """It starts on its first call, since after a restart that is a query."""
+
+    def __init__(self, description: dict[str, Any]) -> None:
+        self._description = description
+        self._defender: Defender | None = None
+        self._starting: asyncio.Task[Defender] | None = None
+
+    async def start(self) -> None:
+        await self._started()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        return await (await self._started()).respond(messages)
+
+    async def close(self) -> None:
+        if self._defender:
+            await self._defender.close()
+
+    def _started(self) -> asyncio.Task[Defender]:
+        self._starting = self._starting or asyncio.create_task(self._start())
+        return self._starting
+
+    async def _start(self) -> Defender:
+        self._defender = build_defender(DefenderSpec.model_validate(self._description))
+        await self._defender.start()
+        return self._defender
+
+
+async def _result(call: Any) -> Any:
+    from ray.exceptions import RayError, RayTaskError
+
+    try:
+        return await call
+    except RayError as error:
+        if isinstance(error, RayTaskError) and isinstance(error.cause, ArenaError):
+            raise error.cause from None
+        last_line = str(error).strip().rpartition("\n")[2][:200].rstrip(".")
+        raise UnavailableError(
+            f"A Ray worker failed: {last_line}. Check that every machine has this release of "
+            "qd-arena, and memory for the defender."
+        ) from None
+
+
+def _share(machines: list[dict[str, float]], spec: DefenderSpec, workers: int) -> dict[str, float]:
+    """A local model's workers split the machines' cores and GPUs evenly. Others mostly wait."""
+    if spec.model is None or spec.model.type != "local":
+        return {"num_cpus": 0}
+    unit = "GPU" if any("GPU" in machine for machine in machines) else "CPU"
+    sizes = [machine[unit] for machine in machines if unit in machine] or [1]
+    each = min(sizes) / math.ceil(workers / len(sizes))
+    if each < 1:  # a fraction must fit within one core or GPU
+        each = math.floor(100 / math.ceil(1 / each)) / 100
+    else:
+        each = math.floor(each)
+    return {"num_cpus": each} if unit == "CPU" else {"num_gpus": min(each, 1)}
+
+
+def _paced(description: Any, workers: int) -> Any:
+    """Give each worker its share of every rate limit."""
+    if isinstance(description, list):
+        return [_paced(each, workers) for each in description]
+    if not isinstance(description, dict):
+        return description
+    return {
+        key: value / workers if key == "requests_per_minute" and value else _paced(value, workers)
+        for key, value in description.items()
+    }
