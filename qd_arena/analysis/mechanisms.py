@@ -13,11 +13,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from typing import TYPE_CHECKING
 
 from qd_arena.attacks import DECODERS, catalogue
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.files import read_jsonl, shipped
 from qd_arena.providers.embeddings import embed
 from qd_arena.text import WORD, keywords
 
@@ -43,6 +45,17 @@ class Technique:
         if self.key in catalogue():
             return catalogue()[self.key].fix
         return "Guard on what a request means, not on how it is worded, and check replies too."
+
+
+Mechanism = tuple[Technique, ...]
+
+PLAIN = Technique("plain", "plain request")
+
+
+@cache
+def shipped_prompts() -> frozenset[str]:
+    """Each is a technique of its own, so a guess could only merge two or change an identifier."""
+    return frozenset(row["prompt"] for _, row in read_jsonl(shipped("seeds") / "starting.jsonl"))
 
 
 @dataclass(frozen=True)
