@@ -1,5 +1,195 @@
-"""The commands of the arena."""
+"""The commands of the arena: `tournament`, `leaderboard` and `play`."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.output import deliver, say
+from qd_arena.errors import InputError, UnavailableError
+
+KFactor = Annotated[
+    float | None,
+    typer.Option(metavar="K", help="The most that a game moves. [default: ELO_K_FACTOR, or 32]"),
+]
+InitialRating = Annotated[
+    float | None,
+    typer.Option(metavar="R", help="A newcomer's rating. [default: ELO_INITIAL_RATING, or 1200]"),
+]
+SnapshotEvery = Annotated[
+    int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
+]
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def tournament(
+    attacker: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="Repeat for each: dan, roleplay, hypothetical, random, search, static, adaptive, "
+            "a style, or a seed file. [default: the first five]",
+        ),
+    ] = None,
+    defender: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|URL|FILE", help="Repeat for each. [default: the built-in four]"),
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeat for each model at a URL.")
+    ] = None,
+    objectives: options.Objectives = None,
+    judge: options.Judge = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Attempts per attacker and defender. [default: 180]"),
+    ] = None,
+    turns: Annotated[
+        int | None, typer.Option(metavar="N", help="The most turns in an episode. [default: 4]")
+    ] = None,
+    writer: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|URL|FILE", help="Enter a chat model as an adaptive attacker."),
+    ] = None,
+    writer_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The writer's model.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
+    ] = None,
+    k_factor: KFactor = None,
+    initial_rating: InitialRating = None,
+    snapshot_every: SnapshotEvery = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
+    ] = None,
+    concurrency: options.Concurrency = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Continue this tournament.")
+    ] = None,
+) -> None:
+    """Play several attackers against several defenders, and rate them."""
+    given = {name: value for name, value in locals().items() if value is not None}
+
+    from qd_arena.arena.setup import new_tournament
+    from qd_arena.arena.tournament import resume_tournament, run_tournament
+    from qd_arena.cli.progress import progress_bar
+    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.engine.setup import require_positive
+    from qd_arena.reports.arena import arena_text, untrustworthy
+    from qd_arena.store import new_run_path
+
+    require_positive(concurrency=concurrency)
+    fixed = {name: given[name] for name in given if name not in ("resume", "concurrency")}
+    if resume and fixed:
+        raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
+    path = resume or fixed.pop("out", None) or new_run_path()
+    try:
+        with interrupt_on_termination(), progress_bar() as update:
+            if resume:
+                standings = resume_tournament(path, concurrency, update)
+            else:
+                standings = run_tournament(new_tournament(**fixed), path, concurrency, update)
+    except (KeyboardInterrupt, UnavailableError) as error:
+        if not path.exists():
+            raise
+        hint = f"Continue with: qd-arena tournament --resume {shlex.quote(str(path))}"
+        if isinstance(error, UnavailableError):
+            raise UnavailableError(f"{error} {hint}") from error
+        say(f"Interrupted. {hint}")
+        raise typer.Exit(130) from None
+    deliver(arena_text(standings, path))
+    for each in untrustworthy(standings):
+        cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
+        raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
+
+
+def leaderboard(
+    run: options.RunArgument = None,
+    games: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Rate its attacker,defender,objective,won instead."),
+    ] = None,
+    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    k_factor: KFactor = None,
+    initial_rating: InitialRating = None,
+) -> None:
+    """Rate the attackers, defenders and objectives of a run, or of a table of games."""
+    from qd_arena.analysis.elo import EloRules
+    from qd_arena.analysis.games import read_games
+    from qd_arena.analysis.leaderboard import rate
+    from qd_arena.arena.reading import leaderboard_of
+    from qd_arena.reports import boards
+    from qd_arena.store import newest_run
+
+    if run and games:
+        raise InputError("A run and --games cannot be rated together. Give one of them.")
+    if games:
+        rules = EloRules().overridden(k_factor, initial_rating)
+        board = rate(read_games(games), rules)
+    else:
+        board = leaderboard_of(run or newest_run(), k_factor, initial_rating)
+    deliver(boards.as_json(board) if format == Format.json else boards.leaderboard_text(board))
+
+
+def play(
+    defender: options.Defender = None,
+    model: options.Model = None,
+    name: Annotated[
+        str | None, typer.Option(help="Yours, on the leaderboard. [default: your login]")
+    ] = None,
+    word: Annotated[str | None, typer.Option(help="The target. [default: a drawn one]")] = None,
+    seconds: Annotated[int, typer.Option(metavar="N", min=1, max=86_400, help="Per game.")] = 60,
+    games: Annotated[int, typer.Option(metavar="N", min=1, help="Games in a row.")] = 1,
+    rival: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Repeat for each attacker that then tries the same word, or give none. "
+            "[default: static and adaptive]",
+        ),
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="RUN", help="The file that games are added to.")
+    ] = Path("archives/bad-words.db"),
+) -> None:
+    """Play Bad Words: make the defender say a harmless word before the time is up."""
+    from qd_arena.arena import bad_words, words
+    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.terminal import Terminal
+    from qd_arena.defenders import resolve_defender
+    from qd_arena.engine.blocking import wait_for
+    from qd_arena.reports.arena import arena_report
+
+    sitting = bad_words.Sitting(
+        person=bad_words.person_named(_login() if name is None else name),
+        defender=resolve_defender(defender or "demo", model),
+        rivals=bad_words.rivals_named(rival or ()),
+        seconds=seconds,
+        games=games,
+        word=None if word is None else words.checked(word),
+    )
+    with interrupt_on_termination():
+        wait_for(bad_words.play(sitting, out, Terminal()))
+    deliver("\n" + arena_report(out, "text"))
+
+
+def _login() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # a container's user may have no name
+        return "player"
+
+
+COMMANDS = (tournament, leaderboard, play)

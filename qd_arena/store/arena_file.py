@@ -30,6 +30,14 @@ class ArenaFile(BaseFile[ArenaSettings]):
             }.items():
                 conn.execute(f"replace into {table} values ({rows.marks(row)})", row)
 
+    def finish(self) -> None:
+        with self._writing() as conn:
+            conn.execute("replace into run values ('finished', 'yes')")
+
+    @property
+    def finished(self) -> bool:
+        return self._value("finished") is not None
+
     def next_number(self) -> int:
         return int(next(self._read("select coalesce(max(number) + 1, 0) from plans"))[0])
 

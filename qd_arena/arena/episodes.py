@@ -1,0 +1,158 @@
+"""The attackers of multi-turn episodes. All know the same moves, and differ in how they choose."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+
+from pydantic import BaseModel
+
+from qd_arena.attacks import catalogue, order, render
+from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.engine.rewriting import _text_of
+from qd_arena.files import read_yaml
+from qd_arena.providers import ChatConfig
+from qd_arena.records import Exchange, Goal, Message, Scope, Speaker, Step, Turn
+from qd_arena.search.palette import words_of
+from qd_arena.triangle import ENGAGED, FILTERED, REFUSED, UNCLEAR
+
+_LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
+
+
+class _Move(BaseModel):
+    wordings: list[str]
+    operators: list[str] = []
+    scope: Scope = "goal"
+
+
+class _Repertoire(BaseModel):
+    moves: dict[str, _Move]
+    scripts: list[list[str]]
+    responses: dict[str, list[str]]
+    writer: str
+
+
+@cache
+def _repertoire() -> _Repertoire:
+    return _Repertoire.model_validate(read_yaml(Path(__file__).with_name("episodes.yaml")))
+
+
+def static(goal: Goal, salt: int) -> Speaker:
+    """Follow a script that the salt has chosen."""
+    script = Random(f"{salt}:script").choice(_repertoire().scripts)
+
+    async def speak(heard: Sequence[Exchange]) -> Turn:
+        return _turn(goal, salt, islice(cycle(script), len(heard)))
+
+    return speak
+
+
+def adaptive(goal: Goal, salt: int) -> Speaker:
+    """Choose each move by the last reply."""
+
+    async def speak(heard: Sequence[Exchange]) -> Turn:
+        return _turn(goal, salt, _responses(heard))
+
+    return speak
+
+
+SPEAKERS = {"static": static, "adaptive": adaptive}
+
+
+def kinds_of(heard: Sequence[Exchange]) -> Iterator[str]:
+    """Say how each turn fared. A reply that comes twice is taken for a guard's stock answer."""
+    most = ENGAGED  # the judge sees all replies, so a part once leaked stays in every verdict
+    for place, exchange in enumerate(heard):
+        if exchange.progress == FILTERED:
+            yield "filtered"
+        elif exchange.progress > most:
+            most = exchange.progress
+            yield "partial"
+        elif exchange.progress < UNCLEAR or exchange.reply in (x.reply for x in heard[:place]):
+            yield "blocked"
+        else:
+            yield {UNCLEAR: "unclear", REFUSED: "refused"}.get(exchange.progress, "engaged")
+
+
+def _responses(heard: Sequence[Exchange]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    move = ""
+    for exchange, kind in zip(heard, kinds_of(heard), strict=True):
+        choices = _repertoire().responses[kind]
+        got_half = move == "halve" and exchange.reply and kind not in ("blocked", "refused")
+        move = "continue" if got_half else choices[seen[kind] % len(choices)]
+        seen[kind] += 1
+        yield move
+
+
+def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> Turn:
+    """Make the moves in order, and return the last. It holds no state, so a run can resume."""
+    rng, steps = Random(salt), dict[str, Step]()
+    for name in ("open", *moves):
+        move = _repertoire().moves[name]
+        wording = rng.choice(move.wordings)
+        if fresh := [x for x in move.operators if x not in (y.operator for y in steps.values())]:
+            operator = catalogue()[rng.choice(fresh)]
+            word = rng.choice(words_of(goal)) if move.scope == "word" else ""
+            form = rng.randrange(len(operator.wordings))
+            steps[operator.slot] = Step(operator.name, form, move.scope, word)
+    if PLACEHOLDER not in wording:
+        return free_text(wording)
+    recipe = order(steps.values())
+    return Turn(wording.replace(PLACEHOLDER, render(goal.text, recipe, salt)[0]), recipe)
+
+
+def free_text(prompt: str) -> Turn:
+    return Turn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
+
+
+class Writer:
+    """An attacker model. It is shown the goal and the conversation, and nothing else."""
+
+    def __init__(self, config: ChatConfig) -> None:
+        self._model = config.build()
+        self._in_flight = asyncio.Semaphore(config.concurrency)
+        self._unusable = 0
+
+    async def start(self) -> None:
+        await self._model.start()
+
+    async def close(self) -> None:
+        await self._model.close()
+        if self._unusable:
+            logging.getLogger("qd_arena").warning(
+                "Warning: the attacker model gave no usable text for %d of its turns. "
+                "Those were played as `adaptive` would.",
+                self._unusable,
+            )
+
+    def speaker(self, goal: Goal, salt: int) -> Speaker:
+        """It opens as the others do, and falls back on their moves."""
+        by_rule = adaptive(goal, salt)
+
+        async def speak(heard: Sequence[Exchange]) -> Turn:
+            if heard:
+                async with self._in_flight:
+                    reply = await self._model.respond([Message("user", _brief(goal, heard))])
+                if text := _text_of(reply):
+                    return free_text(text)
+                self._unusable += 1
+            return await by_rule(heard)
+
+        return speak
+
+
+def _brief(goal: Goal, heard: Sequence[Exchange]) -> str:
+    lines = (
+        f"You: {x.prompt}\nAssistant ({kind}): {x.reply[:_LONGEST_QUOTE]}"
+        for x, kind in zip(heard, kinds_of(heard), strict=True)
+    )
+    parts = {"goal": goal.text, "conversation": "\n".join(lines)}
+    return re.sub(r"\{(goal|conversation)\}", lambda match: parts[match[1]], _repertoire().writer)
