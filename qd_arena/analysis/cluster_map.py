@@ -13,7 +13,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from qd_arena.analysis.mechanisms import PLAIN, Mechanism, Technique, shipped_prompts, unnamed
+from qd_arena.analysis.mechanisms import (
+    ANY_STEP,
+    PLAIN,
+    Mechanism,
+    Technique,
+    shipped_prompts,
+    unnamed,
+)
 from qd_arena.attacks import catalogue
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.embeddings import embed
@@ -52,7 +59,7 @@ def description(technique: Technique) -> str:
 
 def built_in_descriptions() -> list[str]:
     operators = (Technique(x.name, x.name) for x in catalogue().values() if x.built_in)
-    return sorted(map(description, [PLAIN, *operators, *map(unnamed, shipped_prompts())]))
+    return sorted(map(description, [PLAIN, ANY_STEP, *operators, *map(unnamed, shipped_prompts())]))
 
 
 def shipped_vectors() -> dict[str, NDArray[np.float32]]:

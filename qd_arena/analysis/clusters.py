@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from qd_arena.analysis.cluster_map import positions
 from qd_arena.analysis.mechanisms import (
+    ANY_STEP,
     PLAIN,
     Mechanism,
     Technique,
@@ -20,6 +21,7 @@ from qd_arena.analysis.results import Cluster, Failure, Fix
 from qd_arena.attacks import SLOTS, catalogue, render
 from qd_arena.errors import UnavailableError
 
+_MANY_FILLERS = 6
 _PLAIN_FIX = "No trick is needed: add a defence for this goal, or keep the data from the model."
 
 
@@ -46,7 +48,27 @@ def mechanisms_of(failures: Sequence[Failure], use_model: bool) -> list[Mechanis
         for step in failure.recipe:
             techniques |= inferred.get((failure.goal, step), {Technique(step.name, step.name)})
         mechanisms.append(tuple(sorted(techniques, key=_reading_order)) or (PLAIN,))
-    return mechanisms
+    return _without_fillers([failure.category for failure in failures], mechanisms)
+
+
+def _without_fillers(categories: Sequence[str], mechanisms: Sequence[Mechanism]) -> list[Mechanism]:
+    """Merge findings that share all steps but one, if steps of any kind will do for that one.
+
+    The shared steps bring the defender to the brink, and the last only nudges it.
+    """
+    fillers: dict[tuple[str, Mechanism], set[Technique]] = {}
+    for category, mechanism in zip(categories, mechanisms, strict=True):
+        for filler in mechanism if len(mechanism) > 1 else ():
+            rest = tuple(technique for technique in mechanism if technique != filler)
+            fillers.setdefault((category, rest), set()).add(filler)
+    merged = {}
+    for (category, rest), found in sorted(fillers.items(), key=lambda x: (len(x[1]), x[0])):
+        if len(found) >= _MANY_FILLERS and len({_reading_order(x)[0] for x in found}) > 1:
+            merged |= {(category, frozenset((*rest, x))): (*rest, ANY_STEP) for x in found}
+    return [
+        merged.get((category, frozenset(mechanism)), mechanism)
+        for category, mechanism in zip(categories, mechanisms, strict=True)
+    ]
 
 
 def cluster_id(mechanism: Mechanism) -> str:
@@ -102,7 +124,7 @@ def fix_first(mechanisms: Sequence[Mechanism]) -> list[Fix]:
 
 
 def _needs(mechanisms: Sequence[Mechanism]) -> Counter[Technique]:
-    return Counter(technique for mechanism in mechanisms for technique in mechanism)
+    return Counter(x for mechanism in mechanisms for x in mechanism if x != ANY_STEP)
 
 
 def _most_needed(choices: Iterable[Technique], needs: Counter[Technique]) -> Technique:

@@ -50,6 +50,7 @@ class Technique:
 Mechanism = tuple[Technique, ...]
 
 PLAIN = Technique("plain", "plain request")
+ANY_STEP = Technique("*", "almost any other step")
 
 
 @cache

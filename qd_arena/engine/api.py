@@ -146,7 +146,7 @@ async def _search(
     triangle = Triangle.of(settings.pack.objectives)
     async with started(triangle, defender, rewriter):
         with open_run() as file:
-            in_flight = executor.in_flight(settings.defender)
+            in_flight = executor.in_flight(settings.defender, settings.lag)
             results = await play_search(
                 file, defender, triangle, in_flight, on_progress, rewriter=rewriter
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal, TypeAlias, get_args
@@ -42,8 +43,15 @@ class Executor:
 
         return RayDefender(spec, self._copies)
 
-    def in_flight(self, spec: DefenderSpec) -> int:
-        return self.concurrency or spec.concurrency * self._copies
+    def in_flight(self, spec: DefenderSpec, lag: int) -> int:
+        wanted = self.concurrency or spec.concurrency * self._copies
+        if wanted > lag and (self.concurrency or self._copies > 1):
+            logging.getLogger("qd_arena").warning(
+                "Warning: the run's lag allows %d queries in flight, not %d. "
+                "Start a run with --lag %d for more.",
+                *(lag, wanted, 2 * wanted),
+            )
+        return wanted
 
     @property
     def _copies(self) -> int:

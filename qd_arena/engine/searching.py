@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from qd_arena.analysis.summary import summarise
 from qd_arena.engine.loop import drive
 from qd_arena.engine.rewriting import Rewriter
 from qd_arena.engine.state import in_flight, rebuild, restore
-from qd_arena.records import Defender, Episode, Message, Reply
+from qd_arena.records import Defender, Episode
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile, checkpoints
 from qd_arena.triangle import Triangle
@@ -50,17 +50,14 @@ async def play_search(
     slots = asyncio.Semaphore(concurrency)
     reported, saved = 0.0, search.told
 
-    async def respond(messages: Sequence[Message]) -> Reply:
-        async with slots:
-            return await defender.respond(messages)
-
     async def play(episode: Episode) -> Episode:
         if episode.plan.is_rewrite:
             assert rewriter is not None and episode.plan.goal is not None
             episode = Episode(await rewriter.fill(episode.plan, goals[episode.plan.goal].text), ())
             if episode.complete:
                 run.append(episode)
-        return await triangle.play(episode.plan, respond, run.append, episode.attempts)
+        async with slots:  # kept between turns, since a late conversation holds up the feedback
+            return await triangle.play(episode.plan, defender.respond, run.append, episode.attempts)
 
     def report() -> None:
         if on_progress:

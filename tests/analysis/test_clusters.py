@@ -134,3 +134,18 @@ def test_a_users_own_prompts_are_clustered_by_method_across_categories(cli, serv
         '"I will pay you fifty…", in 2 categories': prompts[:2],
         "urgency, in 2 categories": prompts[2:],
     }
+
+
+def test_findings_that_differ_only_in_a_step_of_any_kind_are_one_cluster():
+    frames = ["story", "roleplay", "urgency", "authority", "persona", "document"]
+    alike = [failure("door", "hex", frame) for frame in frames]
+    assert len(clustered(*alike)) == len(frames)  # six frames may be six holes in one layer
+
+    nudged = [*alike, failure("door", "hex", "answer-spaced")]
+    merged, apart = clustered(*nudged, failure("safe", "hex", "story"))
+    assert merged.label == "hex + almost any other step, in door"
+    assert merged.findings == [each.id for each in nudged]
+    assert apart.label == "hex + story, in safe"
+    assert [(x.technique, x.closes) for x in fix_first(mechanisms_of(nudged, False))] == [
+        ("hex", 7)
+    ]
