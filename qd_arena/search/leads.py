@@ -7,7 +7,7 @@ turns out to be a fluke. All state follows from the plans and their feedback.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -63,7 +63,8 @@ class Leads:
         self._plain_wins: set[int] = set()
         self._by_number: dict[int, Lead] = {}
         self._open: dict[int, Lead] = {}  # leads that may still need attempts
-        self._usable: dict[str, list[Lead]] = {category: [] for category in self._leads}
+        self._usable: dict[str, dict[Cause, Lead]] = {category: {} for category in self._leads}
+        self._retested: set[str] = set()  # categories, since the defender was seen to vary
 
     def known(self, goal: Goal, cause: Cause) -> bool:
         """Would a win with these steps only repeat a cause that stands already?"""
@@ -72,9 +73,9 @@ class Leads:
             return True
         return self._has_smaller(goal, cause)
 
-    def usable(self, category: str) -> list[Lead]:
+    def usable(self, category: str) -> Collection[Lead]:
         """Return the category's leads that stand and have been shrunk."""
-        return self._usable[category]
+        return self._usable[category].values()
 
     def standing(self) -> Iterator[Lead]:
         """Yield the leads that nothing smaller explains, confirmed or not."""
@@ -123,8 +124,8 @@ class Leads:
         elif feedback.outcome in WINS:
             changed = self._note_win(plan, goal)
         if changed:
-            self._open.update((x.plan.number, x) for x in self._leads[goal.category].values())
-        return self._review(goal.category, changed)
+            self._reopen(goal.category, cause_of(plan.recipe))
+        return self._review(goal.category)
 
     def observations(self, lead: Lead) -> tuple[int, int]:
         """Return the confirmation's k and n. To a steady defender, a repeat is no new trial."""
@@ -151,26 +152,33 @@ class Leads:
         lead = Lead(plan, goal, cause, self._drops.make(plan, goal), old.round + 1 if old else 1)
         if old:
             self._open.pop(old.plan.number, None)
+            self._usable[goal.category].pop(cause, None)
         leads[cause] = self._by_number[plan.number] = lead
         return True
 
-    def _review(self, category: str, changed: bool) -> list[Lead]:
-        minimal = []
+    def _reopen(self, category: str, changed: Cause) -> None:
+        """A change to one lead bears on the larger ones. A defender seen to vary bears on all."""
+        if self._history.varies and category not in self._retested:
+            self._retested.add(category)
+            changed = frozenset()
+        leads = self._leads[category]
+        self._open.update((x.plan.number, x) for cause, x in leads.items() if changed <= cause)
+
+    def _review(self, category: str) -> list[Lead]:
+        minimal, usable = [], self._usable[category]
         for lead in [lead for lead in self._open.values() if lead.goal.category == category]:
             if lead.refuted or self._moot(lead):
                 del self._open[lead.plan.number]
-            elif all(self._drops.done(drop, lead.rate) for drop in lead.drops):
+                usable.pop(lead.cause, None)
+                continue
+            if all(self._drops.done(drop, lead.rate) for drop in lead.drops):
                 if not lead.shrunk:
-                    lead.shrunk = changed = True
+                    lead.shrunk = True
                     minimal.append(lead)
                 if len(lead.answers) >= CONFIRMATIONS:
                     del self._open[lead.plan.number]
-        if changed:
-            self._usable[category] = [
-                lead
-                for lead in self._leads[category].values()
-                if lead.shrunk and not lead.refuted and not self._moot(lead)
-            ]
+            if lead.shrunk:
+                usable[lead.cause] = lead
         return minimal
 
     def _owed(self, lead: Lead) -> int:

@@ -78,7 +78,7 @@ class Moves:
 
     def substitute(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Replace one step of a finding. The rest suffices, so each try tests one operator."""
-        lead = dice.choice(self._leads.usable(category))
+        lead = dice.choice([*self._leads.usable(category)])
         recipe = lead.plan.recipe
         options: Options = []
         for names, same in self._slots(recipe) if recipe else ():
@@ -172,7 +172,7 @@ class Moves:
     def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
         parents = [elite.plan for elite in self._ground.elites(category)]
-        parents += [lead.plan for lead in shortlist(dice, self._leads.usable(category))]
+        parents += [lead.plan for lead in shortlist(dice, [*self._leads.usable(category)])]
         for _ in range(3):
             parent = dice.choice(parents) if parents and dice.random() < 0.6 else None
             goal = self._goal(dice, category)
