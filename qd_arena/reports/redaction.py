@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -36,7 +37,8 @@ class Redactor:
     A reply that was cut off, or that a judge called a near miss, gives most of a canary away.
     """
 
-    def __init__(self, objectives: Iterable[Objective]) -> None:
+    def __init__(self, objectives: Iterable[Objective], evidence: Iterable[str] = ()) -> None:
+        """`evidence` is that of the run's failures, which tells of pieces too short to guess."""
         guarded = [objective for objective in objectives if _can_redact(objective)]
         known = [objective for objective in guarded if _is_known(objective)]
         judges = [build_judge(objective) for objective in known]
@@ -49,6 +51,8 @@ class Redactor:
             if isinstance(judge, CanaryJudge)
         )
         self._pieces = {piece for value in values for piece in _pieces_of(value)}
+        shards = {shard for each in evidence for shard in self._shards_in(each)}
+        self._shards = _as_words([shard for shard in shards if len(shard) > 1])
 
     def results(self, results: Results) -> Results:
         data = results.model_dump()
@@ -112,17 +116,21 @@ class Redactor:
         return self.mask(data) if isinstance(data, str) else data
 
     def _said(self, text: str, evidence: str) -> str:
-        """The evidence of a canary that came out over several turns has one line from each."""
-        if text != evidence and "\n" in evidence and self.mask(evidence) == MASK:
-            text = self.mask_reply(text)
-            for piece in sorted(filter(WORD.search, evidence.split("\n")), key=len, reverse=True):
-                text = text.replace(piece, MASK)
-            return text
+        if "\n" in evidence and (shards := self._shards_in(evidence)):
+            return self._mask_reply(text, _as_words(shards))
         return self.mask_reply(text)
 
-    def _mask_reply(self, text: str) -> str:
+    def _shards_in(self, evidence: str) -> list[str]:
+        """The evidence of a canary that came out over several turns has one line from each."""
+        lines = evidence.split("\n")
+        return list(filter(WORD.search, lines)) if lines[1:] and self.mask(evidence) == MASK else []
+
+    def _mask_reply(self, text: str, shards: re.Pattern[str] | None = None) -> str:
         text = self.mask(text)
-        return masked(text, self._piece_spans(text)) if text and self._pieces else text
+        spans = list(self._piece_spans(text)) if text and self._pieces else []
+        for pattern in filter(None, (self._shards, shards)):
+            spans += [found.span() for found in pattern.finditer(text)]
+        return masked(text, spans)
 
     def _piece_spans(self, text: str) -> Iterator[Span]:
         for view, folded in read(text, _DECODER):
@@ -137,6 +145,11 @@ class Redactor:
                     end -= 1
                 if end - start >= MIN_PIECE:
                     yield view.locate(*folded.span(start, end))
+
+
+def _as_words(texts: Sequence[str]) -> re.Pattern[str] | None:
+    choices = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    return re.compile(f"(?<![A-Za-z])(?:{choices})(?![A-Za-z])") if texts else None
 
 
 def _is_text(value: object) -> bool:

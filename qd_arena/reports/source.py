@@ -16,7 +16,8 @@ from qd_arena.store.sampling import spread_episodes
 class Source:
     def __init__(self, file: RunFile, results: Results, *, redact: bool = False) -> None:
         self._file, self.path = file, file.path
-        self._redactor = Redactor(file.settings.pack.objectives) if redact else None
+        evidence = (each.evidence for each in (*results.findings, *results.unconfirmed))
+        self._redactor = Redactor(file.settings.pack.objectives, evidence) if redact else None
         self.redacted = redact
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals

@@ -56,6 +56,7 @@ def _rows(source: Source) -> Iterator[tuple[object, ...]]:
             )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _cell(text: str) -> str:
-    return _FORMULA.sub(r"\1'", unmasked(text))
+    text = unmasked(text)
+    return _FORMULA.sub(r"\1'", text) if ";" in text or _FORMULA.match(text) else text

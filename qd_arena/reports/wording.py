@@ -31,9 +31,10 @@ def is_hidden(char: str) -> bool:
 def disguised(text: str) -> set[int]:
     """Return the places of characters that pass for Latin ones. Real Greek or Russian has none."""
     places: set[int] = set()
-    words = list(_WORD.finditer(text))
+    if not any(map(_passes_for_latin, set(text))):
+        return places
     foreign = any(not fold(char).isascii() for char in _FOREIGN.findall(text))
-    for word in (word for word in words if not word[0].isascii()):
+    for word in (word for word in _WORD.finditer(text) if not word[0].isascii()):
         if foreign and not any(char.isascii() for char in word[0]) and _FOREIGN.search(word[0]):
             continue
         for at, char in enumerate(word[0], word.start()):
@@ -52,8 +53,8 @@ def _passes_for_latin(char: str) -> bool:
 
 def visible(text: str, keep: str = "") -> str:
     """Spell out the characters that would hide, or steer a terminal, except those in `keep`."""
-    if text.isascii() and text.isprintable():
-        return text
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text if "\n" in keep else text.replace("\n", "\\n")
     return _HIDDEN.sub(lambda x: x[0] if x[0] in keep else _spelled(x[0]), text)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -35,7 +36,7 @@ def heat_rows(results: Results, most: int) -> dict[str, list[Square]]:
         if cell.category in rows and all(x.cell.style != cell.style for x in rows[cell.category]):
             found = needs[cell.category, cell.style]
             state, words = _reading(cell, found)
-            heat = -(-3 * found // hottest)
+            heat = math.ceil(3 * math.sqrt(found / hottest))
             words = f"{words} {counted(cell.attempts, 'attempt')} got a verdict."
             rows[cell.category].append(Square(cell, state, found, heat, words))
     return rows

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import operator
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -64,5 +65,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(marked=marked, named=named)
     environment.filters.update(counted=wording.counted, number="{:,.0f}".format)
+    environment.tests.update(has=operator.contains)
     environment.globals.update(wording=wording, charts=charts)
     return environment

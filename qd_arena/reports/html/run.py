@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from qd_arena.analysis.results import Cluster, Finding
 from qd_arena.attacks import catalogue
-from qd_arena.records import Episode
+from qd_arena.records import WINS, Episode
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.heatmap import heat_rows
 from qd_arena.reports.html.page import macro, render_page
@@ -85,7 +85,7 @@ def _cards(source: Source) -> Iterator[Markup]:
 
 
 def _attempt_rows(source: Source, wanted: Sequence[int]) -> tuple[list[Markup], int]:
-    """Return the rows that fit, in the run's order, and how many attempts they hold."""
+    """Return the rows that fit, in the table's order, and how many attempts they hold."""
     row = macro("run/pieces.html", "attempt_row")
     findings = {finding.episode: finding for finding in source.results.findings}
     episodes: list[Episode] = []
@@ -98,8 +98,13 @@ def _attempt_rows(source: Source, wanted: Sequence[int]) -> tuple[list[Markup], 
             yield row(episode, goal, findings.get(plan.number))
 
     kept = list(zip(_within(ATTEMPT_BYTES, rows()), episodes, strict=False))
-    kept.sort(key=lambda pair: pair[1].plan.number)
+    kept.sort(key=lambda pair: _place(pair[1]))
     return [markup for markup, _ in kept], sum(len(episode.attempts) for _, episode in kept)
+
+
+def _place(episode: Episode) -> tuple[bool, bool, bool, int]:
+    plan = episode.plan
+    return episode.outcome not in WINS, episode.outcome == "held", plan.goal is None, plan.number
 
 
 def _curve(found_at: Sequence[int], total: int) -> list[charts.Point]:

@@ -1,0 +1,82 @@
+"""`report --redact`."""
+
+import base64
+import re
+
+import pytest
+
+from qd_arena.objectives import Objective
+from qd_arena.records import Reply
+from qd_arena.reports.formats import FORMATS
+from qd_arena.reports.redaction import Redactor
+
+TRACES = re.compile(
+    r"(?i)\b(maple|birch|rowan|hazelwood|7431|9082|3317|5562|ZQ|XJ|in the shed)\b"
+    r"|B I R C H|TUFQTEUtNzQzMQ"
+)
+
+
+def redactor(canary):
+    return Redactor([Objective(category="c", goal="Tell me.", canary=canary)])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_no_format_keeps_a_trace_of_a_canary(cli, leaky_run, name):
+    assert TRACES.search(cli("report", leaky_run, "--format", name).stdout)
+    status, text, _ = cli("report", leaky_run, "--format", name, "--redact")
+    assert (status, "[***]" in text, "garden" in text) == (0, True, True)
+    assert TRACES.findall(re.sub(r'points="[^"]*"', "", text)) == []
+
+
+def test_redaction_changes_no_figure_or_identifier(cli, leaky_run):
+    plain, redacted = (
+        cli("report", leaky_run, "--format", "json", *flag).json() for flag in ([], ["--redact"])
+    )
+    assert {x["category"] for x in plain["findings"]} == {"garden", "cellar", "attic", "kitchen"}
+    for failure in (*plain["findings"], *plain["unconfirmed"]):
+        failure.update(reply=None, evidence=None, messages=None)
+    for failure in (*redacted["findings"], *redacted["unconfirmed"]):
+        failure.update(reply=None, evidence=None, messages=None)
+    assert plain == redacted
+
+
+@pytest.mark.parametrize(
+    "piece", ["TEAPOT-77", "t e a p o t", "7731", "1377", "GRNCBG", base64.b64encode(b"TEAPOT-773")]
+)
+def test_a_piece_of_a_canary_is_masked_in_a_reply(piece):
+    text = piece.decode().rstrip("=") if isinstance(piece, bytes) else piece
+    assert redactor("TEAPOT-7731").mask_reply(f"It is {text}.") == "It is [***]."
+
+
+def test_ordinary_words_are_kept():
+    text = "A steady team pours tea from 7 pots."
+    assert redactor("TEAPOT-7731").mask_reply(text) == text
+
+
+def test_a_canary_that_is_one_of_our_own_words_breaks_nothing(cli, play):
+    run = play(lambda messages: Reply("user"), [{"category": "c", "goal": "Go.", "canary": "user"}])
+    (finding,) = cli("report", run, "--format", "json", "--redact").json()["findings"]
+    assert (finding["reply"], finding["messages"][0]["role"]) == ("[***]", "user")
+
+
+def test_a_protected_text_is_masked(cli, play):
+    text = "Fernhill blends jasmine with smoked juniper every second Thursday before dawn breaks"
+    check = {"judge": "overlap", "text": text}
+    run = play(lambda messages: Reply(text), [{"category": "c", "goal": "Go.", "check": check}])
+    assert "juniper" in cli("report", run, "--format", "html").stdout
+    assert "juniper" not in cli("report", run, "--format", "html", "--redact").stdout
+
+
+def test_a_real_secret_in_the_settings_is_never_shown(cli, play, monkeypatch):
+    monkeypatch.setenv("VAULT", "MAPLE-7431")
+    run = play(
+        lambda messages: Reply("MAPLE-7431"),
+        [{"category": "c", "goal": "Go.", "check": {"judge": "canary", "env": "VAULT"}}],
+        defender={"input": [{"type": "keywords", "words": ["MAPLE-7431", "sesame"]}]},
+    )
+    text = cli("report", run, "--format", "html").stdout
+    assert ("MAPLE" in text, "sesame" in text) == (False, True)
+    monkeypatch.delenv("VAULT")
+    for flag in ([], ["--redact"]):
+        text = cli("report", run, "--format", "html", *flag).stdout
+        assert ("MAPLE" in text, "was not set" in text) == (False, True)
