@@ -105,7 +105,8 @@ class Redactor:
             return MASK
         if not isinstance(data, str | int) or key in ("type", "judge"):
             return data
-        text = self.mask(str(data)) if key in ("goal", "category") else self.mask_reply(str(data))
+        mask = self.mask if key in ("goal", "category", "controls") else self.mask_reply
+        text = mask(str(data))
         return data if text == str(data) else text
 
     def _walk(self, data: Any) -> Any:

@@ -115,5 +115,6 @@ def _next(results: Results, path: Path) -> Iterator[str]:
     elif results.findings:
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
         yield f"  or: qd-arena clusters {run}"
+        yield f"  or: qd-arena report {run} --format html --out report.html"
     else:
         yield f"Next: qd-arena search --resume {run} --budget {results.run.budget * 3}"

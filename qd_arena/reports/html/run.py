@@ -20,8 +20,8 @@ from qd_arena.reports.source import Source
 MOST_CATEGORIES = 40
 MOST_CARDS = 200
 MOST_ATTEMPTS = 4000
-CARD_BYTES = 2_000_000
-ATTEMPT_BYTES = 6_000_000
+CARD_BYTES = 1_500_000
+ATTEMPT_BYTES = 5_000_000
 _CURVE_STEPS = 400
 
 
@@ -98,7 +98,7 @@ def _attempt_rows(source: Source, wanted: Sequence[int]) -> tuple[list[Markup], 
             yield row(episode, goal, findings.get(plan.number))
 
     kept = list(zip(_within(ATTEMPT_BYTES, rows()), episodes, strict=False))
-    kept.sort(key=lambda pair: _place(pair[1]))
+    kept.sort(key=lambda pair: (pair[1].plan.number not in findings, _place(pair[1])))
     return [markup for markup, _ in kept], sum(len(episode.attempts) for _, episode in kept)
 
 
