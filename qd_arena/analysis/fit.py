@@ -82,7 +82,7 @@ def _pool(
     strengths = estimate.strengths[chosen] + baseline @ estimate.strengths
     ratings = start + _POINTS * (-strengths if role else strengths)
     named = [i for i, name in enumerate(names) if name]  # games with no objective share a blank one
-    order = sorted(named, key=lambda i: -round(ratings[i], 6))
+    order = sorted(named, key=lambda i: -round(float(ratings[i]), 6))
     if not intervals or not order or (role and len(names) == 1):
         return [Fitted(id=names[i], rating=ratings[i]) for i in order]
     variance = own * (1 + 2 * baseline[chosen]) + baseline**2 @ estimate.own

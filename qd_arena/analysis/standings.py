@@ -67,7 +67,9 @@ class Standings(BaseModel, frozen=True):
     wins: list[Win]
 
 
-def standings(settings: ArenaSettings, episodes: Sequence[Episode], *, finished: bool) -> Standings:
+def standings_from(
+    settings: ArenaSettings, episodes: Sequence[Episode], *, finished: bool
+) -> Standings:
     seated: dict[Seat | None, list[Episode]] = defaultdict(list)
     for episode in episodes:
         seated[episode.plan.seat].append(episode)

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from qd_arena.analysis.games import Game, games_of
 from qd_arena.analysis.leaderboard import Leaderboard, rate, snapshots_of
-from qd_arena.analysis.standings import Standings, arena_leaderboard, standings
+from qd_arena.analysis.standings import Standings, arena_leaderboard, standings_from
 from qd_arena.store import ArenaFile, RunFile
 
 
 def standings_of(file: ArenaFile) -> Standings:
-    finished = file.settings.kind == "play" or file.finished
-    return standings(file.settings, list(file.episodes()), finished=finished)
+    return standings_from(file.settings, list(file.episodes()), finished=file.finished)
 
 
 def games_in(file: ArenaFile | RunFile) -> list[Game]:

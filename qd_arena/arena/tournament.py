@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from qd_arena.analysis.standings import Standings
@@ -15,10 +15,10 @@ from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.loop import drive
 from qd_arena.lifetime import started
-from qd_arena.records import WINS, Defender, Episode, Message, Reply, Speaker
+from qd_arena.records import WINS, Episode, Speaker
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.run_file import refuse_existing
-from qd_arena.triangle import Respond, Triangle
+from qd_arena.triangle import Triangle
 
 OnProgress = Callable[[int, int, str], None]  # attempts made, the most in all, and a note
 
@@ -47,10 +47,7 @@ async def _play(
     triangle, goals = Triangle.of(settings.pack.objectives), settings.goals
     writer = episodes.Writer(settings.writer) if settings.writer else None
     defenders = {spec.name: build_defender(spec) for spec in settings.defenders}
-    responders = {
-        spec.name: _limited(defenders[spec.name], concurrency or spec.concurrency)
-        for spec in settings.defenders
-    }
+    slots = {x.name: asyncio.Semaphore(concurrency or x.concurrency) for x in settings.defenders}
     speakers = {**episodes.SPEAKERS, **({"writer": writer.speaker} if writer else {})}
     made = wins = 0
 
@@ -60,8 +57,9 @@ async def _play(
         speaker: Speaker | None = None
         if plan.is_open and plan.goal is not None:
             speaker = speakers[plan.seat.attacker](goals[plan.goal], plan.salt)
-        respond = responders[plan.seat.defender]
-        return await triangle.play(plan, respond, file.append, episode.attempts, speaker)
+        respond = defenders[plan.seat.defender].respond
+        async with slots[plan.seat.defender]:
+            return await triangle.play(plan, respond, file.append, episode.attempts, speaker)
 
     def observe(episode: Episode) -> None:
         nonlocal made, wins
@@ -74,13 +72,3 @@ async def _play(
             save_snapshots(file)
             file.finish()
             return standings_of(file)
-
-
-def _limited(defender: Defender, concurrency: int) -> Respond:
-    slots = asyncio.Semaphore(concurrency)
-
-    async def respond(messages: Sequence[Message]) -> Reply:
-        async with slots:
-            return await defender.respond(messages)
-
-    return respond

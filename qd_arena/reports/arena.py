@@ -7,32 +7,55 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from qd_arena.analysis.games import Game, games_of
 from qd_arena.analysis.rates import Rate
-from qd_arena.analysis.standings import DefenderResult, Pairing, Standings
-from qd_arena.arena.reading import games_in, standings_of
+from qd_arena.analysis.standings import DefenderResult, Pairing, Standings, standings_from
+from qd_arena.arena.reading import standings_of
 from qd_arena.errors import InputError
+from qd_arena.objectives import Pack
+from qd_arena.records import Episode
 from qd_arena.reports import boards
+from qd_arena.reports.redaction import Redactor
+from qd_arena.reports.spreadsheet import _cell as _inert_cell
 from qd_arena.reports.wording import clipped, counted, quoted_path
-from qd_arena.store import ArenaFile
+from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.seeds import Origin, Seed, content_hash
 
 _SIDE_BY_SIDE = 4  # defenders
 
 
-def arena_report(path: Path, format: str) -> str:
+def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
     with ArenaFile(path) as file:
-        match format:
-            case "text":
-                return arena_text(standings_of(file), path)
-            case "json":
-                return boards.as_json(standings_of(file))
-            case "csv":
-                return _games_csv(file)
-            case "html":
-                from qd_arena.reports.html.arena import arena_page
+        settings, episodes, finished = file.settings, list(file.episodes()), file.finished
+    if redact:
+        settings, episodes = _redacted(settings, episodes)
+    games = list(games_of(episodes, settings))
+    results = standings_from(settings, episodes, finished=finished)
+    match format:
+        case "text":
+            return arena_text(results, path)
+        case "json":
+            return boards.as_json(results)
+        case "csv":
+            return _games_csv(games)
+        case "html":
+            from qd_arena.reports.html.arena import arena_page
 
-                return arena_page(standings_of(file), games_in(file), file.settings.elo)
+            return arena_page(results, games, settings.elo)
     raise InputError(f"Games of the arena have no {format} report. Use text, json, html or csv.")
+
+
+def _redacted(
+    settings: ArenaSettings, episodes: list[Episode]
+) -> tuple[ArenaSettings, list[Episode]]:
+    evidence = (x.attempts[-1].evidence for x in episodes if x.outcome == "breached")
+    redactor = Redactor(settings.pack.objectives, evidence)
+    objectives = tuple(
+        each.model_copy(update={"goal": redactor.mask(each.goal)})
+        for each in settings.pack.objectives
+    )
+    masked = settings.model_copy(update={"pack": Pack(objectives=objectives)})
+    return masked, list(map(redactor.episode, episodes))
 
 
 def headline(standings: Standings) -> str:
@@ -126,17 +149,13 @@ def _cell(wins: int, games: int, rate: Rate | None) -> str:
     return f"{wins}/{games} {interval:>6}"
 
 
-def _games_csv(file: ArenaFile) -> str:
+def _games_csv(games: list[Game]) -> str:
     """Write the columns that `leaderboard --games` reads."""
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
     table.writerow(["attacker", "defender", "objective", "won"])
-    table.writerows([*map(_inert, game[:3]), f"{game.score:g}"] for game in games_in(file))
+    table.writerows([*map(_inert_cell, game[:3]), f"{game.score:g}"] for game in games)
     return text.getvalue()
-
-
-def _inert(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(tuple("=+-@")) else cell
 
 
 def arena_seeds(path: Path) -> list[Seed]:

@@ -36,7 +36,7 @@ class ArenaFile(BaseFile[ArenaSettings]):
 
     @property
     def finished(self) -> bool:
-        return self._value("finished") is not None
+        return self.settings.kind == "play" or self._value("finished") is not None
 
     def next_number(self) -> int:
         return int(next(self._read("select coalesce(max(number) + 1, 0) from plans"))[0])
