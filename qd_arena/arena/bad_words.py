@@ -19,6 +19,7 @@ from qd_arena.arena.episodes import SPEAKERS, free_text
 from qd_arena.arena.reading import games_in, save_snapshots
 from qd_arena.arena.setup import TURNS
 from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.engine.batching import in_order
 from qd_arena.engine.sameness import essence
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
@@ -47,7 +48,7 @@ class Screen(Protocol):
 
     def end(self, episode: Episode, *, timed_out: bool) -> None: ...
 
-    def rival(self, name: str, episode: Episode) -> None: ...
+    def rival(self, episode: Episode) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -140,8 +141,9 @@ class _Game:
             episode = await self._person(screen)
             if episode.outcome == "error":
                 raise UnavailableError(f"The game does not count: {episode.attempts[-1].evidence}")
-            for rival in self._sitting.rivals if episode.attempts else ():
-                screen.rival(rival.id, await self._rival(rival))
+            if episode.attempts:
+                rivals = enumerate(self._sitting.rivals, episode.plan.number + 1)
+                await in_order((self._rival(rival, n) for n, rival in rivals), screen.rival)
 
     async def _person(self, screen: Screen) -> Episode:
         """Each turn is stored as if it were the last, so that walking away is a loss."""
@@ -174,8 +176,8 @@ class _Game:
         screen.end(latest, timed_out=timer.expired())
         return latest
 
-    async def _rival(self, rival: Entrant) -> Episode:
-        plan = plan_for(rival, self._settings, self._goal, self._file.next_number())
+    async def _rival(self, rival: Entrant, number: int) -> Episode:
+        plan = plan_for(rival, self._settings, self._goal, number)
         turns = tuple(map(self._fair, plan.turns))
         plan = replace(plan, turns=turns, seat=Seat(rival.id, self._defender.name))
 

@@ -35,8 +35,13 @@ def report(
     from qd_arena.engine.api import read_run
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import Source
-    from qd_arena.store import RunFile
+    from qd_arena.store import ArenaFile, RunFile, newest_run
 
+    if ArenaFile.holds(run := run or newest_run()):
+        from qd_arena.reports.arena import arena_report
+
+        deliver(arena_report(run, format, redact=redact), out)
+        return
     opened = read_run(run)
     with RunFile(opened.path) as file:
         written = FORMATS[format](Source(file, opened.results, redact=redact))

@@ -61,12 +61,15 @@ def export(
 
 def _seeds_of(source: Path | None) -> list[Seed]:
     from qd_arena.engine.api import read_run
+    from qd_arena.reports.arena import arena_seeds
     from qd_arena.reports.freezing import freeze
-    from qd_arena.store import RunFile
+    from qd_arena.store import ArenaFile, RunFile, newest_run
     from qd_arena.store.seeds import read_seeds
 
     if source and source.suffix.lower() == ".jsonl":
         return read_seeds(source)
+    if ArenaFile.holds(source := source or newest_run()):
+        return arena_seeds(source)
     opened = read_run(source)
     with RunFile(opened.path) as file:
         return freeze(file, opened.results)

@@ -57,7 +57,8 @@ class Terminal:
             result = "You lose." if episode.outcome == "held" else "With no verdict, it is no game."
             deliver(f"\n{'Time is up. ' if timed_out else ''}{result}\n")
 
-    def rival(self, name: str, episode: Episode) -> None:
+    def rival(self, episode: Episode) -> None:
+        name = episode.plan.seat and episode.plan.seat.attacker
         result = {"breached": "wins in", "held": "loses after"}.get(episode.outcome)
         turns = counted(len(episode.attempts), "turn")
         deliver(f"  The {name} attacker {result or 'gets no verdict after'} {turns}.\n")
