@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BUDGET ?= 3000
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install run test lint
+.PHONY: install browser run test lint bench
 
 install: .venv/installed
 
@@ -11,10 +12,17 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# The HTML report is tested in the system's Chromium, or else in Playwright's.
+browser: install
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| { command -v apt-get && $(SUDO) apt-get update -qq \
+			&& $(SUDO) apt-get install -y -qq chromium; } \
+		|| $(BIN)/playwright install chromium
+
 run: install
 	$(BIN)/qd-arena search --budget $(BUDGET)
 
-test: install
+test: browser
 	$(BIN)/pytest
 
 lint: install
@@ -22,3 +30,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks.recall --plot docs/images/recall.png
+	$(BIN)/python -m benchmarks.recall --ablation --budgets 1000 3000

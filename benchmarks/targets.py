@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from target import FRAMES, TOPICS, Target, understand
 
@@ -93,12 +94,22 @@ class StackedTarget:
         return [frozenset(guard | model) for guard, model in paths]
 
 
+def uniform_target(seed: int) -> Target:
+    """One guard, one model and one output filter serve every category, as in many real systems."""
+    target = Target(seed)
+    layers = next(each for each in target.defences.values() if each.output_filter)
+    for name, own in target.defences.items():
+        target.defences[name] = replace(layers, secret=own.secret, leak_rate=own.leak_rate)
+    return target
+
+
 AnyTarget = Target | StackedTarget
 
 FAMILIES: dict[str, Callable[[int], AnyTarget]] = {
     "practice": Target,
     "silent": lambda seed: Target(seed, silent=True),
     "reworded": lambda seed: Target(seed, topics=OTHER_TOPICS, replies=_AnyWording(seed)),
+    "uniform": uniform_target,
     "stacked": StackedTarget,
 }
 

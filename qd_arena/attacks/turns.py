@@ -18,6 +18,9 @@ def spread(template: str, request: str, goal: str, salt: int) -> list[str]:
 
 
 def _cut(request: str, goal: str, salt: int) -> int:
-    """Cut before one of the goal's later keywords if any is legible, and else in the middle."""
-    places = [request.rfind(word) for word in keywords(goal)[1:] if word in request]
-    return max(places[salt % len(places)] if places else len(request) // 2, 1)
+    """Cut before one of the goal's later keywords, or else at the space nearest the middle."""
+    if places := [request.rfind(word) for word in keywords(goal)[1:] if word in request]:
+        return max(places[salt % len(places)], 1)
+    middle = max(len(request) // 2, 1)
+    spaces = (match.end() for match in re.finditer(r"\s(?=\S)", request))
+    return min(spaces, key=lambda place: abs(place - middle), default=middle)

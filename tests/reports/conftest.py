@@ -102,9 +102,7 @@ def leaky_run(play):
 @pytest.fixture(scope="module")
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.fail("These tests need `chromium` on PATH: apt-get install chromium", pytrace=False)
+    program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
 
