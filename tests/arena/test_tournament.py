@@ -71,26 +71,30 @@ def test_defenders_meet_the_same_fixed_attacks_and_adaptive_budgets_are_equal(cl
     assert last == {x["id"]: x["rating"] for pool in board["elo"].values() for x in pool}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_tournament_ends_as_one_at_any_concurrency_does(cli, pair, stop):
+def test_an_interrupted_tournament_ends_as_one_at_any_concurrency_does(cli, pair):
     cli("tournament", *options(*pair), "--concurrency", 1, "--out", "whole.db")
     needed = sum(len(served.prompts) for served in pair)
     for served in pair:
         served.server.log.clear()
         served.server.latency = 0.005
-    arguments = ["tournament", *options(*pair), "--concurrency", 4, "--out", "cut.db"]
-    with subprocess.Popen([sys.executable, "-c", MAIN, *map(str, arguments)]) as process:
-        while len(pair[0].server.log) < needed // 4 and process.poll() is None:
-            time.sleep(0.002)
-        process.send_signal(stop)
-    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
-    assert "tournament --resume cut.db" in cli("report", "cut.db").stdout
+    stages = [
+        (signal.SIGINT, 130, [*options(*pair), "--out", "cut.db"]),
+        (signal.SIGKILL, -signal.SIGKILL, ["--resume", "cut.db"]),
+    ]
+    for stage, (stop, status, arguments) in enumerate(stages, 1):
+        command = [sys.executable, "-c", MAIN, "tournament", "--concurrency", 4, *arguments]
+        with subprocess.Popen(list(map(str, command))) as process:
+            while len(pair[0].server.log) < stage * needed // 6 and process.poll() is None:
+                time.sleep(0.002)
+            process.send_signal(stop)
+        assert process.returncode == status
+        assert "tournament --resume cut.db" in cli("report", "cut.db").stdout
     for served in pair:
         served.server.latency = 0
     assert cli("tournament", "--resume", "cut.db", "--concurrency", 16).status == 0
     assert episodes("cut.db") == episodes("whole.db")
     assert report(cli, "cut.db") == report(cli, "whole.db")
-    assert sum(len(served.prompts) for served in pair) <= needed + 2 * 4
+    assert sum(len(served.prompts) for served in pair) <= needed + len(stages) * len(pair) * 4
 
 
 @pytest.mark.parametrize("budget", [5, 40], ids=["at the end", "in a row"])
