@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
 from qd_arena.analysis.changes import Changes, ClusterChange, RateChange, Side, Status
 from qd_arena.analysis.rates import Rate
-from qd_arena.defenders import builtin_names
+from qd_arena.defenders import builtin_names, resolve_defender
+from qd_arena.errors import InputError
 from qd_arena.reports import wording
 from qd_arena.reports.wording import clipped, counted, quoted_path, visible
 from qd_arena.store import Settings
@@ -77,11 +79,9 @@ def _evidence(cluster: ClusterChange) -> str:
     if attack is None or steps is None:
         return f"{counted(cluster.old_findings, 'finding')} in OLD, {cluster.new_findings} in NEW."
     other = "NEW" if cluster.old_findings else "OLD"
-    said = [
-        f"{what} won {tried.wins} of {tried.tries}"
-        for what, tried in (("the same attack", attack), ("these steps in any form", steps))
-        if tried.tries
-    ]
+    said = [f"the same attack won {attack.wins} of {attack.tries}"] if attack.tries else []
+    if steps.tries and steps != attack:
+        said.append(f"these steps in any form won {steps.wins} of {steps.tries}")
     words = f"In {other}, {' and '.join(said)}." if said else f"{other} did not try it."
     if cluster.status == "still there":
         words += " It is no finding there."
@@ -96,4 +96,7 @@ def _options(settings: Settings) -> str:
     if Path(source).is_relative_to(Path.cwd()):
         source = str(Path(source).relative_to(Path.cwd()))
     model = getattr(spec.model, "model", None)
+    with suppress(InputError):  # the file may be gone, or lack a model's name
+        if getattr(resolve_defender(source).model, "model", None) == model:
+            model = None
     return shlex.join(["--defender", source, *(["--model", model] if model else [])])
