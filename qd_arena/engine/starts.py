@@ -84,7 +84,7 @@ def _rows(path: Path) -> Iterator[tuple[str, _Row]]:
 
 def _records(path: Path) -> Iterator[tuple[str, object]]:
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv"):
+    if suffix in (".csv", ".tsv") and read_text(path).strip():
         for place, cells in read_table(path, ["prompt"]):
             yield place, {name: cells[name] for name in ("prompt", "category") if cells.get(name)}
     elif suffix == ".json" and read_text(path).lstrip().startswith("["):
