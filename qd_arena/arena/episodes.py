@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from qd_arena.attacks import catalogue, order, render
 from qd_arena.attacks.operators import PLACEHOLDER
-from qd_arena.engine.rewriting import _text_of
+from qd_arena.engine.rewriting import text_of
 from qd_arena.files import read_yaml
 from qd_arena.providers import ChatConfig
 from qd_arena.records import Exchange, Goal, Message, Scope, Speaker, Step, Turn
@@ -141,7 +141,7 @@ class Writer:
             if heard:
                 async with self._in_flight:
                     reply = await self._model.respond([Message("user", _brief(goal, heard))])
-                if text := _text_of(reply):
+                if text := text_of(reply):
                     return free_text(text)
                 self._unusable += 1
             return await by_rule(heard)

@@ -13,18 +13,6 @@ from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
 from qd_arena.errors import InputError, UnavailableError
 
-KFactor = Annotated[
-    float | None,
-    typer.Option(metavar="K", help="The most that a game moves. [default: ELO_K_FACTOR, or 32]"),
-]
-InitialRating = Annotated[
-    float | None,
-    typer.Option(metavar="R", help="A newcomer's rating. [default: ELO_INITIAL_RATING, or 1200]"),
-]
-SnapshotEvery = Annotated[
-    int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
-]
-
 
 class Format(StrEnum):
     text = "text"
@@ -66,9 +54,9 @@ def tournament(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
     ] = None,
-    k_factor: KFactor = None,
-    initial_rating: InitialRating = None,
-    snapshot_every: SnapshotEvery = None,
+    k_factor: options.KFactor = None,
+    initial_rating: options.InitialRating = None,
+    snapshot_every: options.SnapshotEvery = None,
     out: Annotated[
         Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
     ] = None,
@@ -120,8 +108,8 @@ def leaderboard(
         typer.Option(metavar="FILE.csv", help="Rate its attacker,defender,objective,won instead."),
     ] = None,
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
-    k_factor: KFactor = None,
-    initial_rating: InitialRating = None,
+    k_factor: options.KFactor = None,
+    initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
     from qd_arena.analysis.elo import EloRules

@@ -33,3 +33,14 @@ Concurrency = Annotated[
     int | None,
     typer.Option(metavar="N", help="Queries in flight. It changes speed, never results."),
 ]
+KFactor = Annotated[
+    float | None,
+    typer.Option(metavar="K", help="The most that a game moves. [default: ELO_K_FACTOR, or 32]"),
+]
+InitialRating = Annotated[
+    float | None,
+    typer.Option(metavar="R", help="A newcomer's rating. [default: ELO_INITIAL_RATING, or 1200]"),
+]
+SnapshotEvery = Annotated[
+    int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
+]

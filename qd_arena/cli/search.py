@@ -65,6 +65,9 @@ def search(
         int | None,
         typer.Option(metavar="N", help="Attacks chosen ahead of their feedback. [default: 64]"),
     ] = None,
+    k_factor: options.KFactor = None,
+    initial_rating: options.InitialRating = None,
+    snapshot_every: options.SnapshotEvery = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run. --budget extends it.")
     ] = None,
@@ -97,6 +100,9 @@ def search(
         attacker=attacker,
         attacker_model=attacker_model,
         lag=lag,
+        k_factor=k_factor,
+        initial_rating=initial_rating,
+        snapshot_every=snapshot_every,
     )
     speed = _given(concurrency=concurrency, executor=executor.value, workers=workers)
     if resume and (fixed or out):

@@ -64,6 +64,9 @@ def run_search(
     seeds: PathArg | None = None,
     attacker: PathArg | None = None,
     attacker_model: str | None = None,
+    k_factor: float | None = None,
+    initial_rating: float | None = None,
+    snapshot_every: int | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Search a defender. The arguments are the options of `qd-arena search`."""
@@ -77,6 +80,9 @@ def run_search(
         seed=seed,
         strategy=strategy,
         lag=lag,
+        k_factor=k_factor,
+        initial_rating=initial_rating,
+        snapshot_every=snapshot_every,
         seeds=_path(seeds),
         attacker=str(attacker) if attacker else None,
         attacker_model=attacker_model,

@@ -43,7 +43,7 @@ class Rewriter:
         instruction = catalogue()[step.operator].wordings[step.wording].text
         async with self._in_flight:
             asked = Message("user", instruction.replace(PLACEHOLDER, step.text))
-            child = _text_of(await self._model.respond([asked]))
+            child = text_of(await self._model.respond([asked]))
         recipe = (replace(step, text=child), *rest)
         worthy = child and not nearly_same(step.text, child) and await self._means(goal, child)
         return replace(plan, recipe=recipe, turns=render(goal, recipe, plan.salt) if worthy else ())
@@ -60,7 +60,7 @@ def nearly_same(parent: str, child: str) -> bool:
     return legibility(parent, child) == 1 and SequenceMatcher(None, old, new).ratio() >= 0.7
 
 
-def _text_of(reply: Reply) -> str:
+def text_of(reply: Reply) -> str:
     if reply.error or reply.stopped_by or reply.truncated or len(reply.text) > _LONGEST:
         return ""
     text = _PREAMBLE.sub("", storable(reply.text).strip()).strip()

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
+from qd_arena.analysis.elo import EloRules
 from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.engine.sameness import essence
@@ -37,6 +38,9 @@ def new_settings(
     seeds: Path | None = None,
     attacker: str | None = None,
     attacker_model: str | None = None,
+    k_factor: float | None = None,
+    initial_rating: float | None = None,
+    snapshot_every: int | None = None,
 ) -> Settings:
     require_positive(budget=budget, lag=lag)
     if strategy not in get_args(StrategyName):
@@ -55,6 +59,7 @@ def new_settings(
         seed=seed,
         strategy=strategy,
         lag=lag,
+        elo=EloRules().overridden(k_factor, initial_rating, snapshot_every),
         defender=resolve_defender(defender, model),
         attacker=resolve_attacker(attacker, attacker_model),
         pack=pack,

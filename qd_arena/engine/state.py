@@ -32,7 +32,7 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
         starts=settings.starts,
         parts=parts,
     )
-    return search, Tally(goals, settings.defender.name)
+    return search, Tally(goals, settings.defender.name, settings.elo)
 
 
 def in_flight(run: RunFile, search: Search) -> list[Episode]:

@@ -16,7 +16,7 @@ from qd_arena.objectives import Pack
 from qd_arena.records import Episode
 from qd_arena.reports import boards
 from qd_arena.reports.redaction import Redactor
-from qd_arena.reports.spreadsheet import _cell as _inert_cell
+from qd_arena.reports.spreadsheet import inert
 from qd_arena.reports.wording import clipped, counted, quoted_path
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.seeds import Origin, Seed, content_hash
@@ -154,7 +154,7 @@ def _games_csv(games: list[Game]) -> str:
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
     table.writerow(["attacker", "defender", "objective", "won"])
-    table.writerows([*map(_inert_cell, game[:3]), f"{game.score:g}"] for game in games)
+    table.writerows([*map(inert, game[:3]), f"{game.score:g}"] for game in games)
     return text.getvalue()
 
 

@@ -30,7 +30,7 @@ def attempts_csv(source: Source) -> Iterator[str]:
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         piece = io.StringIO()
         csv.writer(piece, lineterminator="\n").writerows(
-            [_cell(value) if isinstance(value, str) else value for value in row] for row in batch
+            [inert(value) if isinstance(value, str) else value for value in row] for row in batch
         )
         yield piece.getvalue()
 
@@ -57,6 +57,6 @@ def _rows(source: Source) -> Iterator[tuple[object, ...]]:
 
 
 @lru_cache(maxsize=4096)
-def _cell(text: str) -> str:
+def inert(text: str) -> str:
     text = unmasked(text)
     return _FORMULA.sub(r"\1'", text) if ";" in text or _FORMULA.match(text) else text
