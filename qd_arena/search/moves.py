@@ -56,7 +56,7 @@ class Moves:
         self.in_category: dict[str, list[int]] = {}
         for goal in goals:
             self.in_category.setdefault(goal.category, []).append(goal.id)
-        self.found: list[Lead] = []
+        self._found: list[Lead] = []
         self.goal_bandit: Bandit[int] = Bandit(0.2, 8)
         self.slot_bandit: Bandit[tuple[int, str]] = Bandit(0.2, 8)  # by (reply kind, slot)
         self._shapes = {
@@ -65,9 +65,9 @@ class Moves:
 
     def note_finding(self, lead: Lead) -> None:
         """Offer the finding to other categories, and draw its shape more often."""
-        self.found.append(lead)
         shape = tuple(map(self._palette.slot_of, lead.plan.recipe))
-        if shape and set(shape) <= set(self._palette.in_slot):
+        if shape and set(shape) <= set(self._palette.in_slot):  # free text is about its own goal
+            self._found.append(lead)
             self._shapes[shape] = self._shapes.get(shape, 0.0) + 0.1
 
     def gap(self, recipe: Recipe, replaced: Sequence[Step]) -> Hashable:
@@ -121,26 +121,21 @@ class Moves:
                 yield self._with_partner(dice, proposal, parent)
             yield proposal
 
+    def donor(self, category: str) -> Lead | None:
+        """Return the latest finding whose steps this category has not met."""
+        goal = self._goals[self.in_category[category][0]]
+        for lead in self._found[: -_SHORTLIST - 1 : -1]:
+            untried = (category, lead.cause) not in self._tried
+            if untried and not self._leads.known(goal, lead.cause):
+                return lead
+        return None
+
     def transfer(self, dice: Dice, category: str) -> Iterator[Proposal]:
-        """Try another category's finding here, as it is or with one step changed."""
-        donors = [lead for lead in shortlist(dice, self.found) if lead.goal.category != category]
-        if not donors:
-            return
-        donor = min(donors, key=lambda lead: self._tried[category, lead.cause])
-        goal, win = self._goal(dice, category), donor.plan
-        recipe = tuple(
-            self._steps.retarget(dice, goal, step)
-            for step in win.recipe
-            if self._palette.slot_of(step) != "source"  # free text is about its own goal
-        )
-        if not self._tried[category, donor.cause] and dice.random() < 0.5:
+        """Try another category's finding here, as it is."""
+        if donor := self.donor(category):
+            goal, win = self._goal(dice, category), donor.plan
+            recipe = tuple(self._steps.retarget(dice, goal, step) for step in win.recipe)
             yield Proposal("search", goal, recipe, win.salt, "transfer", win.number)
-        options: Options = [
-            (_without(recipe, dice.choice(same)) if same else recipe, names, [1.0] * len(names))
-            for names, same in self._slots(recipe)
-            if same or len(recipe) < MAX_STEPS
-        ]
-        yield from self._best(dice, goal, options, "transfer", win)
 
     def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Draw a fresh recipe: a shape, then an operator for each of its slots."""

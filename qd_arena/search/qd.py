@@ -133,7 +133,7 @@ class QualityDiversity:
             yield "substitute"
         if self._parts.archive and self._ground.has(category):
             yield "climb"
-        if self._parts.transfer and self._moves.found:
+        if self._parts.transfer and self._moves.donor(category):
             yield "transfer"
         if self._palette.rewrites:
             yield "rewrite"
