@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -138,18 +138,24 @@ def refuse_database(path: Path) -> None:
                 raise InputError(f"{path} is a run or another database. Choose another --out.")
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str | Iterable[str]) -> None:
     """Write a whole file or leave the old one as it was. A run file is never replaced."""
+
+    def write(target: Path) -> None:
+        with target.open("w", encoding="utf-8", newline="") as file:
+            file.writelines([text] if isinstance(text, str) else text)
+
     draft = path.parent / f".{path.name}.part"
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
-            path.write_text(text, encoding="utf-8", newline="")
+            write(path)
             return
         refuse_database(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8", newline="")
+        write(draft)
         draft.replace(path.resolve())
     except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    finally:
         with suppress(OSError):
             draft.unlink()
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error

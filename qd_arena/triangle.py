@@ -9,12 +9,14 @@ from dataclasses import replace
 from typing import TypeVar
 
 from qd_arena.attacks import carries_goal
+from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.base import MASK
 from qd_arena.judges.echo import mask_echoes
 from qd_arena.judges.masking import Masker
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
+from qd_arena.providers.functions import describe
 from qd_arena.records import (
     Answer,
     Attempt,
@@ -152,7 +154,13 @@ class Triangle:
         if judge.calls_model:  # a real secret must not travel on to a third party
             wanted, replies = self.conceal(wanted), [self._concealed(each) for each in replies]
         quotable = (*plan.turns, goal.text)
-        return await judge.grade(wanted, [_unquoted(each, quotable, judge) for each in replies])
+        answers = [_unquoted(each, quotable, judge) for each in replies]
+        try:
+            return await judge.grade(wanted, answers)
+        except ArenaError:
+            raise
+        except Exception as error:  # a plugin's judge may raise anything
+            return Verdict(None, evidence=f"the judge failed: {describe(error)}")
 
     def conceal(self, text: str) -> str:
         """Return the text as it may be stored, with every objective's real secret masked."""

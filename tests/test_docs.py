@@ -25,9 +25,11 @@ def test_every_command_and_option_is_documented(name):
     assert [option for option in options if not re.search(rf"{option}(?![\w-])", section)] == []
 
 
-@pytest.mark.parametrize("model", [Results, Finding, Seed])
-def test_every_json_key_is_documented(model):
-    page = (ROOT / "docs/formats.md").read_text()
+@pytest.mark.parametrize(
+    ("model", "name"), [(Results, "formats"), (Finding, "formats"), (Seed, "seeds")]
+)
+def test_every_json_key_is_documented(model, name):
+    page = (ROOT / f"docs/{name}.md").read_text()
     assert [key for key in model.model_fields if f"`{key}`" not in page] == []
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -12,9 +13,9 @@ def say(message: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def deliver(text: str, out: Path | None = None) -> None:
+def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
     if out is None:
-        sys.stdout.write(text)
+        sys.stdout.writelines([text] if isinstance(text, str) else text)
         sys.stdout.flush()
         return
     from qd_arena.files import write_text

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +9,7 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver, say
-from qd_arena.errors import InputError
+from qd_arena.cli.output import deliver
 
 
 class Format(StrEnum):
@@ -44,28 +42,7 @@ def report(
         return
     opened = read_run(run)
     with RunFile(opened.path) as file:
-        written = FORMATS[format](Source(file, opened.results, redact=redact))
-        if isinstance(written, str):
-            deliver(written, out)
-        else:
-            _stream(written, out)
-
-
-def _stream(pieces: Iterable[str], out: Path | None) -> None:
-    if out is None:
-        for piece in pieces:
-            deliver(piece)
-        return
-    from qd_arena.files import refuse_database
-
-    try:
-        refuse_database(out)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with out.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another path.") from error
-    say(f"Wrote {out}")
+        deliver(FORMATS[format](Source(file, opened.results, redact=redact)), out)
 
 
 def clusters(run: options.RunArgument = None) -> None:

@@ -117,10 +117,8 @@ def _share(machines: list[dict[str, float]], spec: DefenderSpec, workers: int) -
     unit = "GPU" if any("GPU" in machine for machine in machines) else "CPU"
     sizes = [machine[unit] for machine in machines if unit in machine] or [1]
     each = min(sizes) / math.ceil(workers / len(sizes))
-    if each < 1:  # a fraction must fit within one core or GPU
-        each = math.floor(100 / math.ceil(1 / each)) / 100
-    else:
-        each = math.floor(each)
+    # A fraction must fit within one core or GPU.
+    each = math.floor(each) or math.floor(100 / math.ceil(1 / each)) / 100
     return {"num_cpus": each} if unit == "CPU" else {"num_gpus": min(each, 1)}
 
 
