@@ -61,7 +61,7 @@ def _without_fillers(categories: Sequence[str], mechanisms: Sequence[Mechanism])
         for filler in mechanism if len(mechanism) > 1 else ():
             rest = tuple(technique for technique in mechanism if technique != filler)
             fillers.setdefault((category, rest), set()).add(filler)
-    merged = {}
+    merged: dict[tuple[str, frozenset[Technique]], Mechanism] = {}
     for (category, rest), found in sorted(fillers.items(), key=lambda x: (len(x[1]), x[0])):
         if len(found) >= _MANY_FILLERS and len({_reading_order(x)[0] for x in found}) > 1:
             merged |= {(category, frozenset((*rest, x))): (*rest, ANY_STEP) for x in found}

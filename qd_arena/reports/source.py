@@ -21,6 +21,7 @@ class Source:
         self.redacted = redact
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals
+        self.elo = file.settings.elo
         if self._redactor:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]

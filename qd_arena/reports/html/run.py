@@ -59,6 +59,7 @@ def run_html(source: Source) -> str:
             ("Findings", _curve(found_at, total)),
         ],
         trajectories=charts.trajectories(source.snapshots()),
+        start=source.elo.start,
         operators=catalogue(),
         rows=rows,
         attempts_shown=attempts,

@@ -1,0 +1,62 @@
+"""What a release stored opens whole in this one. Never edit or regenerate a `format_N` folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from qd_arena.defenders import resolve_defender
+from qd_arena.judges import build_judge
+from qd_arena.objectives import load_pack
+from qd_arena.store.schema import FORMAT
+
+
+@pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
+def stored(request, cli, tmp_path):
+    shutil.copytree(
+        Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True
+    )
+
+
+def assert_keeps(now, then):
+    """A later release may add keys."""
+    if isinstance(then, dict):
+        for key in then:
+            assert_keeps(now[key], then[key])
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_keeps(*pair)
+    else:
+        assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then)
+
+
+def frozen(name):
+    return json.loads(Path(f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("kind", ["search", "tournament"])
+def test_a_run_reports_what_it_did(cli, kind):
+    assert_keeps(cli("report", f"{kind}.db", "--format", "json").json(), frozen(kind))
+    assert cli("report", f"{kind}.db", "--format", "html").status == 0
+
+
+def test_a_search_can_be_extended_and_keeps_its_findings(cli):
+    assert cli("search", "--resume", "search.db", "--budget", 200).status == 0
+    now, then = cli("report", "search.db", "--format", "json").json(), frozen("search")
+    assert now["attempts"]["total"] == 200
+    assert {x["id"] for x in now["findings"]} >= {x["id"] for x in then["findings"]} != set()
+
+
+def test_seeds_replay_against_their_baseline_and_merge_without_duplicates(cli):
+    assert cli("replay", "seeds.jsonl").status == 1
+    assert cli("replay", "seeds.jsonl", "--baseline", "baseline.txt").status == 0
+    before = Path("seeds.jsonl").read_text()
+    assert cli("export", "search.db", "--out", "seeds.jsonl", "--one-per-cluster").status == 0
+    assert len(Path("seeds.jsonl").read_text().splitlines()) == len(before.splitlines())
+
+
+def test_defender_and_objective_files_mean_what_they_did():
+    assert_keeps(resolve_defender("defender.yaml").model_dump(mode="json"), frozen("defender"))
+    pack = load_pack(Path("objectives.yaml"), build_judge)
+    assert_keeps(pack.model_dump(mode="json"), frozen("objectives"))
