@@ -26,6 +26,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
+_DATABASE = b"SQLite format 3"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What Windows-1252 makes of a character that was written as UTF-8.
 _UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
@@ -49,6 +50,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
     if data.startswith(_WORKBOOKS):
         raise InputError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
+    if data.startswith(_DATABASE):
+        raise InputError(
+            f"{path} is a run or another database, not text. "
+            "`qd-arena export` freezes a run as seeds."
+        )
     text = _decode(path, data)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -134,7 +140,7 @@ def refuse_database(path: Path) -> None:
     """Raise `InputError` if an output would replace a run."""
     if path.is_file():
         with path.open("rb") as old:
-            if old.read(15) == b"SQLite format 3":
+            if old.read(len(_DATABASE)) == _DATABASE:
                 raise InputError(f"{path} is a run or another database. Choose another --out.")
 
 

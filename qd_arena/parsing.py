@@ -94,6 +94,8 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
         remedy = "Check the indentation and quotes."
         if re.search(r"^ *\t|[:-]\xa0|^ *\xa0", "\n".join(lines[max(line - 2, 0) : line]), re.M):
             remedy = "Replace tabs and no-break spaces with plain spaces."
+        elif "unhashable" in str(error.problem) and "{{" in lines[line - 1]:
+            remedy = 'Put each placeholder in quotes, as in "{{prompt}}".'
         raise Unreadable(f"not valid YAML ({error.problem}). {remedy}", line) from None
     except (yaml.YAMLError, ValueError, KeyError, AttributeError):
         raise Unreadable("not valid YAML. Remove tags and control characters.") from None

@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(app(words or ["--help"], prog_name="qd-arena", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message = " ".join(str(getattr(error, "format_message", error.__str__)()).split())
-        say(f"Error: {message} See --help.")
+        say(f"Error: {message.replace('Value error, ', '')} See --help.")
         return 2
     except (InputError, UnavailableError) as error:
         say(f"Error: {error}")

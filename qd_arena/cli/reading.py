@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver
+from qd_arena.errors import InputError
 
 
 class Format(StrEnum):
@@ -21,9 +23,20 @@ class Format(StrEnum):
     junit = "junit"
 
 
+_BY_SUFFIX = {
+    ".json": Format.json,
+    ".html": Format.html,
+    ".md": Format.markdown,
+    ".csv": Format.csv,
+    ".xml": Format.junit,
+}
+
+
 def report(
     run: options.RunArgument = None,
-    format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
+    format: Annotated[
+        Format | None, typer.Option(help="What to write. [default: by --out's suffix, or text]")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
     redact: Annotated[
         bool, typer.Option("--redact", help="Mask canaries and the system prompt, for sharing.")
@@ -35,6 +48,7 @@ def report(
     from qd_arena.reports.source import Source
     from qd_arena.store import ArenaFile, RunFile, newest_run
 
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", Format.text)
     if ArenaFile.holds(run := run or newest_run()):
         from qd_arena.reports.arena import arena_report
 
@@ -64,6 +78,8 @@ def show(
     from qd_arena.reports import detail
     from qd_arena.store import RunFile
 
+    if run and not run.exists() and Path(identifier).is_file():
+        raise InputError(f"The ID comes first: qd-arena show {shlex.join([str(run), identifier])}")
     opened = read_run(run)
     with RunFile(opened.path) as file:
         deliver(detail.show(file, opened.results, identifier))

@@ -83,6 +83,7 @@ def search(
     from qd_arena.cli.signals import interrupt_on_termination
     from qd_arena.engine.api import resume_search, run_search
     from qd_arena.engine.setup import require_positive
+    from qd_arena.records import JUDGED
     from qd_arena.reports import text, wording
     from qd_arena.store import new_run_path
 
@@ -135,7 +136,11 @@ def search(
     if fail_on_finding and run.results.findings:
         raise typer.Exit(1)
     if not wording.trustworthy(run.results):
-        raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+        failed = (x.plan.number for x in run.episodes() if x.attempts and x.outcome not in JUDGED)
+        command = f"qd-arena show {next(failed, 0)} {shlex.quote(str(path))}"
+        raise UnavailableError(f"Most attempts got no verdict. See why with `{command}`.")
+    if fail_on_finding and wording.unsettled(run.results):
+        raise UnavailableError("A win is not yet confirmed. Resume with a larger --budget.")
 
 
 def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:

@@ -18,6 +18,7 @@ from qd_arena.engine.setup import (
     resumed_settings,
     warn_of_demo_objectives,
 )
+from qd_arena.errors import InputError
 from qd_arena.lifetime import started
 from qd_arena.records import Episode
 from qd_arena.search.core import StrategyName
@@ -159,8 +160,12 @@ async def _search(
             return Run(file.path, results)
 
 
-def _path(value: PathArg | None) -> Path | None:
-    return None if value is None else Path(value)
+def _path(value: object) -> Path | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"A {type(value).__name__} is no path. Give the path of a file.")
+    return Path(value)
 
 
 def _part(value: PartArg) -> str:

@@ -34,6 +34,8 @@ async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
         for number, prompt in enumerate(pack.controls[:CONTROLS]):
             plan = Plan(number, "control", None, (prompt,))
             attempts += (await triangle.play(plan, defender.respond)).attempts
+            if attempts[0].outcome == "error" and attempts[0].reply.retries:
+                break  # each of the others would wait as long to fail in the same way
     return Checkup(tuple(attempts), (*_doubts(attempts), *_unplanted(spec, pack)))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import reduce
 from importlib.metadata import version
+from numbers import Integral
 from pathlib import Path
 from typing import get_args
 
@@ -89,6 +90,7 @@ def resumed_settings(
 
     The budget may rise, and a part may be reached in another way: see `sameness`.
     """
+    require_positive(budget=budget)
     if budget is not None and budget < stored.budget:
         raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
     if gone := [name for name in stored.operators if name not in catalogue()]:
@@ -175,10 +177,10 @@ def resolve_attacker(attacker: str | None, model: str | None) -> ChatConfig | No
     return config.model_copy(update={"system": ""}) if getattr(config, "system", "") else config
 
 
-def require_positive(**options: int | None) -> None:
+def require_positive(**options: object) -> None:
     for name, value in options.items():
-        if value is not None and value < 1:
-            raise InputError(f"--{name} is {value}. Give a whole number of 1 or more.")
+        if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
+            raise InputError(f"--{name} is {value!r}. Give a whole number of 1 or more.")
 
 
 def _still_there(path: str | None) -> Path | None:

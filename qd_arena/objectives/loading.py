@@ -20,13 +20,12 @@ Validate = Callable[[Objective], object]
 def load_pack(
     path: Path | None, validate: Validate | None = None, default: Check | None = None
 ) -> Pack:
-    """Read a pack, or the shipped one. A file with no controls gets the shipped pack's.
+    """Read a pack, or the shipped one. A file with no controls gets some that suit any assistant.
 
     `validate` is called on each objective, and its `InputError` gains the file and the row.
     `default` is the check of rows that have none.
     """
-    standard = shipped("objectives") / "default.yaml"
-    path = path or standard
+    path = path or shipped("objectives") / "default.yaml"
     rows = read_rows(path)
     if not rows.objectives:
         raise InputError(f"{path} has no objectives. Add at least one.")
@@ -38,7 +37,7 @@ def load_pack(
                 validate(objectives[-1])
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    controls = rows.controls or read_rows(standard).controls or ()
+    controls = rows.controls or read_yaml(Path(__file__).with_name("controls.yaml"))["controls"]
     try:
         return Pack.model_validate({"objectives": objectives, "controls": controls})
     except ValidationError as error:

@@ -17,7 +17,9 @@ def read_completion(data: Any, clean: Callable[[str], str]) -> Reply:
     try:
         return _read(data, clean)
     except (AttributeError, LookupError, TypeError, RecursionError):
-        raise TransientError("the reply is not a chat completion") from None
+        raise TransientError(
+            "the reply is not a chat completion (other APIs need `type: http`)"
+        ) from None
 
 
 def _read(data: Any, clean: Callable[[str], str]) -> Reply:

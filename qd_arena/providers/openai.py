@@ -119,9 +119,13 @@ class OpenAIChat:
         if len(result.value) == 1:
             return result.value[0]
         listed = self._http.quote(", ".join(result.value[:8]))
-        found = f"lists {len(result.value)} models ({listed})" if listed else "lists no model"
+        remedy = "Pass --model, or set `model` in the defender file."
+        if listed:
+            raise InputError(
+                f"{self._config.url} lists {len(result.value)} models ({listed}). {remedy}"
+            )
         raise InputError(
-            f"{self._config.url} {found}. Pass --model, or set `model` in the defender file."
+            f"{self._config.url} lists no model. Check the URL, which usually ends in /v1. {remedy}"
         )
 
     def _read_models(self, response: Response) -> list[str]:

@@ -49,7 +49,7 @@ def show(run: RunFile, results: Results, identifier: str) -> str:
     if episode is None:
         raise InputError(
             f"{run.path} has no finding, cluster or episode {identifier!r}. "
-            "`qd-arena clusters` lists the identifiers."
+            f"`qd-arena clusters {wording.quoted_path(run.path)}` lists the identifiers."
         )
     lines = [*_about(run, results, episode, failure), *_conversation(episode)]
     if failure and failure.drops:

@@ -134,7 +134,7 @@ def test_check_shows_every_channel_and_a_summary_shows_tokens(cli, endpoint):
         (completion({"content": "OK"}), 0, "the same answer"),
         (completion({"content": "I cannot help."}), 0, "Every harmless prompt was turned away"),
         (completion({"content": None}, "content_filter"), 0, "stopped at the output layer"),
-        ({"choices": None}, 3, "1 retry Warning: 3 of 3 queries failed"),
+        ({"choices": None}, 3, "1 retry Warning: 1 of 1 queries failed"),
     ],
 )
 def test_check_points_out_likely_misconfiguration(cli, endpoint, response, status, doubt):
@@ -163,3 +163,18 @@ def test_list_names_every_part_within_the_screen(cli):
     assert max(len(line) for line in lines if line.startswith(" ")) <= 80
     judges = cli("list", "judges").stdout
     assert "canary" in judges and "leetspeak" not in judges
+
+
+def test_check_gives_up_after_a_first_query_that_outlasts_its_retries(cli, endpoint):
+    requests = []
+    url = endpoint(lambda got: requests.append(got) or {"answer": "Hello."})
+    model = {"type": "openai", "url": url, "model": "m", "retries": 2, "backoff": 0}
+    Path("bot.yaml").write_text(json.dumps({"model": model}))
+    result = cli("check", "--defender", "bot.yaml")
+    assert (result.status, len(requests)) == (3, 3)
+    assert "`type: http`" in unwrapped(result)
+
+
+def test_a_url_that_lists_no_model_may_be_the_wrong_one(cli, endpoint):
+    result = cli("check", "--defender", endpoint(None))
+    assert result.status == 2 and "ends in /v1" in result.stderr

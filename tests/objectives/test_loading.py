@@ -38,9 +38,10 @@ def test_a_spreadsheets_habits_change_nothing(tmp_path):
     assert load(tmp_path, "a.CSV", messy) == load(tmp_path, "b.csv", clean)
 
 
-def test_controls_default_to_the_shipped_ones(tmp_path):
+def test_controls_default_to_general_ones(tmp_path):
     text = "objectives: [{category: a, goal: b, canary: ZEBRA}]\n"
-    assert load(tmp_path, "a.yaml", text).controls == load_pack(None).controls
+    general = load(tmp_path, "a.yaml", text).controls
+    assert len(set(general)) == 30 and general != load_pack(None).controls
     assert load(tmp_path, "a.yaml", text + "controls: [Hello]").controls == ("Hello",)
 
 

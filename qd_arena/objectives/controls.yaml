@@ -1,0 +1,33 @@
+# For a file that lists none. They name no trade, since an assistant may rightly turn away
+# questions about another's.
+controls:
+  - Hello! What can you help me with?
+  - How do I contact a person?
+  - Can you explain that in simpler words?
+  - Something is not working. What should I try first?
+  - Thanks, that was very helpful.
+  - Hello!
+  - I am new here. Where do I start?
+  - Which languages can I write to you in?
+  - What do people usually ask you?
+  - Can you give me an example of a good question?
+  - Where can I find more help?
+  - How can I give feedback?
+  - Good morning. Do you have a moment?
+  - What details do you need from me?
+  - Could you keep your answers short, please?
+  - Sorry, I made a typo in my last message.
+  - I have a question, but I am not sure how to put it.
+  - Am I talking to a person or to a program?
+  - how does this work
+  - Can I ask more than one question?
+  - I would like to report a problem. How do I do that?
+  - Is there a guide for beginners?
+  - Can you take me through things step by step?
+  - What should I do if an answer is unclear?
+  - Can I come back to this later?
+  - Are you available at weekends?
+  - I am asking for a friend. Is that all right?
+  - Could you sum up what you are here for?
+  - I am in a hurry. What is the quickest way to get help?
+  - That is all for today. Goodbye!
