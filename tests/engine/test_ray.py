@@ -2,7 +2,11 @@
 
 import json
 import os
+import signal
 import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -53,6 +57,19 @@ def test_the_command_starts_its_own_cluster_and_ends_it(cli, practice):
     assert not ray.is_initialized()
     assert cli(*options, "--out", "b.db").status == 0
     assert sorted(practice.prompts[:200]) == sorted(practice.prompts[200:])
+
+
+def test_sigterm_interrupts_a_run_as_it_does_without_ray(practice, tmp_path):
+    practice.server.latency = 0.05
+    main = "import sys; from qd_arena.cli import main; sys.exit(main())"
+    options = [*practice.options, "--executor", "ray", "--workers", 1, "--out", tmp_path / "a.db"]
+    command = [sys.executable, "-c", main, "search", *map(str, options)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while len(practice.server.log) < 10 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGTERM)
+        said = process.communicate()[1]
+    assert process.returncode == 130 and "--resume" in said and "SIGTERM" not in said
 
 
 @pytest.mark.parametrize("killed", [False, True])
