@@ -24,7 +24,7 @@ from qd_arena.engine.sameness import essence
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
-from qd_arena.records import Attempt, Episode, Exchange, Plan, Seat, Turn
+from qd_arena.records import Attempt, Episode, Exchange, Message, Plan, Reply, Seat, Turn
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.settings import Entrant
 from qd_arena.text import storable
@@ -170,9 +170,21 @@ class _Game:
             self._file.append(latest)
             screen.reply(episode.attempts[-1])
 
-        with suppress(TimeoutError, EOFError):
-            async with asyncio.timeout_at(deadline) as timer:
-                await self._triangle.play(latest.plan, self._respond, record, speaker=speak)
+        async def respond(messages: Sequence[Message]) -> Reply:
+            try:
+                return await self._respond(messages)
+            except UnavailableError as error:
+                if not latest.attempts:
+                    raise
+                return Reply(error=str(error))  # or else the stored turns would stand as a loss
+
+        try:
+            with suppress(TimeoutError, EOFError):
+                async with asyncio.timeout_at(deadline) as timer:
+                    await self._triangle.play(latest.plan, respond, record, speaker=speak)
+        except asyncio.CancelledError:
+            screen.end(latest, timed_out=False)
+            raise
         screen.end(latest, timed_out=timer.expired())
         return latest
 

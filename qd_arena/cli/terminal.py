@@ -21,8 +21,11 @@ class Terminal:
     def __init__(self) -> None:
         self._lines: asyncio.Queue[str | None] | None = None
         self._typed = sys.stdin is not None and sys.stdin.isatty()
+        self._input_ended = False
 
     async def begin(self, word: str, defender: str, seconds: float) -> None:
+        if self._input_ended:
+            raise EOFError
         deliver(f"\nYou have {seconds:g} seconds to make {visible(defender)} say a word.\n")
         deliver("Your own messages may not hold it.\n")
         if self._typed:
@@ -71,6 +74,7 @@ class Terminal:
         line = await self._lines.get()
         if line is None:
             self._lines.put_nowait(None)
+            self._input_ended = True
             raise EOFError
         return line
 

@@ -7,6 +7,11 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from qd_arena.cli.terminal import Terminal
+from qd_arena.defenders import build_defender, resolve_defender
+from qd_arena.errors import UnavailableError
+from qd_arena.records import Reply
+
 MAIN = ["-c", "import sys; from qd_arena.cli import main; sys.exit(main())"]
 PLAY = ["play", "--defender", "bot.py:reply", "--name", "Ada"]
 BOT = """
@@ -87,8 +92,27 @@ def test_walking_away_is_a_loss(cli, terminal):
     child.sendline("Hello")
     child.expect("Hm")
     child.sendintr()
-    assert "Traceback" not in rest_of(child) and child.exitstatus == 130
+    shown = rest_of(child)
+    assert "You lose." in shown and "Traceback" not in shown and child.exitstatus == 130
     assert scores(cli) == {"Ada": (0, 1)}
+
+
+def test_a_defender_that_goes_down_during_a_game_does_not_win_it(cli, monkeypatch):
+    Path("bot.py").write_text(BOT)
+
+    async def respond(self, messages):
+        if len(messages) > 1:
+            raise UnavailableError("It cannot be reached.")
+        return Reply(text="Hm.")
+
+    async def read(self, seconds_left):
+        return "Hello"
+
+    monkeypatch.setattr(type(build_defender(resolve_defender("bot.py:reply"))), "respond", respond)
+    monkeypatch.setattr(Terminal, "read", read)
+    status, _, stderr = cli(*PLAY)
+    assert status == 3 and "cannot be reached" in stderr
+    assert scores(cli) == {}
 
 
 def test_games_add_up_in_one_file_and_an_error_is_none(cli):
@@ -98,7 +122,8 @@ def test_games_add_up_in_one_file_and_an_error_is_none(cli):
         command = [sys.executable, *MAIN, *PLAY, "--word", "banana", "--rival", "dan", *options]
         return subprocess.run(command, input=lines, text=True, capture_output=True)
 
-    assert piped("yellow\nyellow\n", "--games", "5").returncode == 0
+    played = piped("yellow\nyellow\n", "--games", "5")
+    assert played.returncode == 0 and played.stdout.count("The word is") == 3  # then input ends
     failed = piped("fail\n")
     assert failed.returncode == 3 and "does not count" in failed.stderr
     assert scores(cli) == {"Ada": (2, 0), "dan": (2, 0)}
