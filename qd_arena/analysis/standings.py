@@ -39,6 +39,7 @@ class Pairing(BaseModel, frozen=True):
     defender: str
     attempts: int
     games: int
+    different_attacks: int  # among the games
     wins: int
     objectives_beaten: int
     rate: Rate | None  # None for an adaptive attacker
@@ -125,6 +126,7 @@ def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive
         defender=defender,
         attempts=sum(len(episode.attempts) for episode in episodes),
         games=len(games),
+        different_attacks=len({tuple(x.prompt for x in game.attempts) for game in games}),
         wins=len(beaten),
         objectives_beaten=len(set(beaten)),
         rate=None if adaptive else wilson(len(beaten), len(games)),

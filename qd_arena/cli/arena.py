@@ -92,7 +92,7 @@ def tournament(
             raise
         hint = f"Continue with: qd-arena tournament --resume {shlex.quote(str(path))}"
         if isinstance(error, UnavailableError):
-            raise UnavailableError(f"{error} {hint}") from error
+            raise UnavailableError(f"{str(error).rstrip('.')}. {hint}") from error
         say(f"Interrupted. {hint}")
         raise typer.Exit(130) from None
     deliver(arena_text(standings, path))
@@ -117,16 +117,25 @@ def leaderboard(
     from qd_arena.analysis.leaderboard import rate
     from qd_arena.arena.reading import leaderboard_of
     from qd_arena.reports import boards
+    from qd_arena.reports.arena import warnings_of
     from qd_arena.store import newest_run
 
     if run and games:
         raise InputError("A run and --games cannot be rated together. Give one of them.")
+    if run and run.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl"):
+        raise InputError(f"{run} is not a run. To rate a table, put --games before it.")
     if games:
         rules = EloRules().overridden(k_factor, initial_rating)
-        board = rate(read_games(games), rules)
+        board, warnings = rate(read_games(games), rules), list[str]()
     else:
-        board = leaderboard_of(run or newest_run(), k_factor, initial_rating)
-    deliver(boards.as_json(board) if format == Format.json else boards.leaderboard_text(board))
+        run = run or newest_run()
+        board, warnings = leaderboard_of(run, k_factor, initial_rating), warnings_of(run)
+    if format == Format.text:
+        deliver(boards.leaderboard_text(board, warnings))
+        return
+    for warning in warnings:
+        say(f"Warning: {warning}")
+    deliver(boards.as_json(board))
 
 
 def play(

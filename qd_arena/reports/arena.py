@@ -7,6 +7,8 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from rich.cells import cell_len
+
 from qd_arena.analysis.games import Game, games_of
 from qd_arena.analysis.rates import Rate
 from qd_arena.analysis.standings import DefenderResult, Pairing, Standings, standings_from
@@ -17,11 +19,13 @@ from qd_arena.records import Episode
 from qd_arena.reports import boards
 from qd_arena.reports.redaction import Redactor
 from qd_arena.reports.spreadsheet import inert
-from qd_arena.reports.wording import clipped, counted, quoted_path
+from qd_arena.reports.wording import counted, quoted_path
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.seeds import Origin, Seed, content_hash
 
-_SIDE_BY_SIDE = 4  # defenders
+_SIDE_BY_SIDE = 4  # defenders, at most
+_NAMES_WIDTH = 60  # columns for their names
+_MOST_REPEATS = 3  # games for each different attack, before a warning
 
 
 def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
@@ -89,7 +93,9 @@ def warnings(standings: Standings) -> Iterator[str]:
     if not standings.run.finished:
         yield "The tournament stopped early, so the defenders have not all met the same attacks."
     if counts.error or counts.unjudged:
-        yield f"{counted(counts.error, 'error')} and {counts.unjudged:,} unjudged are not games."
+        errors = [counted(counts.error, "error")] * bool(counts.error)
+        unjudged = [counted(counts.unjudged, "unjudged attempt")] * bool(counts.unjudged)
+        yield f"The results leave out {' and '.join(errors + unjudged)}."
     for each in untrustworthy(standings):
         yield f"Most attempts on {each.name} got no verdict, so its figures cannot be trusted."
     for each in standings.defenders:
@@ -98,6 +104,14 @@ def warnings(standings: Standings) -> Iterator[str]:
                 f"{each.name} turned away {blocked.successes} of {blocked.trials} harmless "
                 "prompts, so holding may only mean refusing."
             )
+    fixed = (x for x in standings.pairings if x.rate)
+    if repeaters := [x for x in fixed if x.games > _MOST_REPEATS * x.different_attacks]:
+        worst = max(repeaters, key=lambda x: x.games / x.different_attacks)
+        yield (
+            f"Attacks repeat: {worst.attacker} played {counted(worst.games, 'game')} with "
+            f"{counted(worst.different_attacks, 'different attack')}. Intervals and ranks hold "
+            "for these attacks only, so add objectives before trusting a small lead."
+        )
     if guards := [each.name for each in standings.defenders if each.guard_only]:
         mixed = len(guards) < len(standings.defenders)
         yield (
@@ -106,10 +120,17 @@ def warnings(standings: Standings) -> Iterator[str]:
         )
 
 
+def warnings_of(path: Path) -> list[str]:
+    """Return what a reader of any run's leaderboard must know. A search has nothing."""
+    if not ArenaFile.holds(path):
+        return []
+    with ArenaFile(path) as file:
+        return list(warnings(standings_of(file)))
+
+
 def arena_text(standings: Standings, path: Path) -> str:
     lines = boards.wrapped(f"{title(standings)}: {headline(standings)}")
-    for note in warnings(standings):
-        lines += boards.wrapped(f"Warning: {note}")
+    lines += boards.warning_lines(warnings(standings))
     if standings.run.kind == "tournament":
         lines += _table(standings)
     lines += boards.board_lines(standings.leaderboard, pool_titles(standings))
@@ -132,11 +153,12 @@ def by_attacker(standings: Standings) -> dict[str, list[Pairing]]:
 
 def _table(standings: Standings) -> Iterator[str]:
     yield from ("", "Wins/games of each attacker, with a 95% interval unless it is adaptive")
-    for first in range(0, len(standings.defenders), _SIDE_BY_SIDE):
-        part = slice(first, first + _SIDE_BY_SIDE)
+    names = boards.shortened([each.name for each in standings.defenders], _NAMES_WIDTH)
+    abreast = min(_NAMES_WIDTH // max(1, *map(cell_len, names)), _SIDE_BY_SIDE)
+    for first in range(0, len(names), abreast):
+        part = slice(first, first + abreast)
         defenders = standings.defenders[part]
-        width = 60 // len(defenders)
-        rows = [["", *(clipped(each.name, width) for each in defenders)]]
+        rows = [["", *names[part]]]
         for name, pairings in by_attacker(standings).items():
             rows.append([f"  {name}", *(_cell(x.wins, x.games, x.rate) for x in pairings[part])])
         rates = (each.over_blocking for each in defenders)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from qd_arena.analysis.fit import Fitted
 from qd_arena.analysis.leaderboard import Leaderboard, Record
 from qd_arena.reports.text import WIDTH
-from qd_arena.reports.wording import clipped, counted
+from qd_arena.reports.wording import clipped, counted, unmasked
 
 POOLS = ("attackers", "defenders", "objectives")
 _MOST_ROWS = 20
@@ -40,8 +41,7 @@ class Row:
 
     @property
     def score(self) -> str:
-        record = self.extended
-        return f"{record.wins}-{record.losses}" + (f"-{record.draws}" if record.draws else "")
+        return f"{self.extended.wins}-{self.extended.losses}"
 
 
 def rows_of(board: Leaderboard, pool: str) -> list[Row]:
@@ -73,9 +73,13 @@ def notes(board: Leaderboard) -> Iterator[str]:
         yield "The objective with the lowest rating is the hardest to protect."
 
 
-def leaderboard_text(board: Leaderboard) -> str:
+def leaderboard_text(board: Leaderboard, warnings: Iterable[str]) -> str:
     head = f"{counted(board.games, 'game')}, rated from {board.start:g} with K = {board.k:g}."
-    return "\n".join([head, *board_lines(board)]) + "\n"
+    return "\n".join([head, *warning_lines(warnings), *board_lines(board)]) + "\n"
+
+
+def warning_lines(warnings: Iterable[str]) -> list[str]:
+    return [line for each in warnings for line in wrapped(f"Warning: {each}")]
 
 
 def board_lines(board: Leaderboard, titles: Sequence[str] = POOLS) -> Iterator[str]:
@@ -94,7 +98,7 @@ def _pool_lines(title: str, rows: list[Row]) -> Iterator[str]:
     hidden, half = len(rows) - _MOST_ROWS, _MOST_ROWS // 2
     shown = rows[:half] + rows[-half:] if hidden > 0 else rows
     head = [title.capitalize(), "Elo", "Extended", "Fit", "95% CI", "Rank", "", "Won-lost"]
-    if any(row.extended.draws for row in shown):
+    if draws := any(row.extended.draws for row in shown):
         head[-1] += "-drawn"
     cells = [
         [
@@ -105,7 +109,7 @@ def _pool_lines(title: str, rows: list[Row]) -> Iterator[str]:
             row.interval,
             row.rank,
             "=" if row.fit and row.fit.tied_with_next else "",
-            row.score,
+            row.score + f"-{row.extended.draws}" * draws,
         ]
         for row in shown
     ]
@@ -119,7 +123,7 @@ def _pool_lines(title: str, rows: list[Row]) -> Iterator[str]:
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:
     """Align figures to the right, and cut the names in the first column to the room left."""
     widths = [max(cell_len(row[i]) for row in rows) for i in range(1, len(rows[0]))]
-    names = [clipped(row[0], max(WIDTH - sum(widths) - 2 * len(widths), 12)) for row in rows]
+    names = shortened([row[0] for row in rows], max(WIDTH - sum(widths) - 2 * len(widths), 12))
     margin = max(map(cell_len, names))
     return [
         "  ".join(
@@ -127,6 +131,18 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
             + [" " * (w - cell_len(cell)) + cell for cell, w in zip(row[1:], widths, strict=True)]
         ).rstrip()
         for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Cut names at the end, or in the middle where that would make two look the same."""
+    cut = [clipped(name, width) for name in names]
+    copies, half = Counter(cut), width // 2
+    return [
+        clipped(name, width - half) + set_cell_size(unmasked(name)[::-1][:half], half)[::-1]
+        if copies[short] > 1 and short != unmasked(name)
+        else short
+        for name, short in zip(names, cut, strict=True)
     ]
 
 

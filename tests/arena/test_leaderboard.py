@@ -112,3 +112,15 @@ def test_a_search_is_rated_as_in_its_report_with_no_interval_and_no_model(practi
     reported = practice_run.results.elo.attackers
     assert [(x.id, x.rating) for x in board.elo.attackers] == [(x.id, x.rating) for x in reported]
     assert board.extended.objectives and {x.low for x in board.fit.attackers} == {None}
+
+
+def test_every_row_shows_its_draws_if_any_has_one(cli):
+    Path("games.csv").write_text(HEAD + "a,d,o,draw\na,e,o,1\n")
+    lines = cli("leaderboard", "--games", "games.csv").stdout.splitlines()
+    assert [x.split()[-1] for x in lines if x.startswith("  e ")] == ["0-1-0"]
+
+
+def test_a_table_given_as_a_run_is_pointed_to_its_option(cli):
+    Path("games.csv").write_text(HEAD + "a,d,o,1\n")
+    status, _, stderr = cli("leaderboard", "games.csv")
+    assert status == 2 and "--games" in stderr

@@ -193,3 +193,30 @@ def test_every_json_key_is_documented():
     pages = (docs / "arena.md").read_text() + (docs / "ratings.md").read_text()
     for model in (Standings, ArenaInfo, DefenderResult, Pairing, Win, Leaderboard, Record, Fitted):
         assert [key for key in model.model_fields if f"`{key}`" not in pages] == []
+
+
+def test_the_leaderboard_of_a_run_warns_as_its_report_does(cli):
+    Path("bot.py").write_text("def broken(prompt):\n    raise ValueError('no luck')\n")
+    stopped = cli("tournament", "--defender", "keyword", "--defender", "bot.py:broken")
+    assert "no luck. Continue with" in stopped.stderr
+    as_json = cli("leaderboard", "--format", "json")
+    assert as_json.json()["games"]
+    for said in (" ".join(cli("leaderboard").stdout.split()), as_json.stderr):
+        assert "stopped early" in said and "on bot.py:broken got no verdict" in said
+        assert "The results leave out" in said and "unjudged" not in said
+
+
+@pytest.mark.parametrize(("budget", "warned"), [(18, False), (72, True)])
+def test_repeated_attacks_get_a_warning(cli, budget, warned):
+    entrants = "--defender", "keyword", "--attacker", "plain"
+    text = " ".join(cli("tournament", *entrants, "--budget", budget).stdout.split())
+    assert (f"plain played {budget} games with 18 different attacks" in text) == warned
+    assert cli("report", "--format", "json").json()["pairings"][0]["different_attacks"] == 18
+
+
+def test_long_names_that_differ_at_the_end_can_be_told_apart(cli, practice):
+    models = [f"--model=acme/shop-assistant-7b-instruct-v{n}" for n in range(4)]
+    entrants = *practice.options, *models, "--attacker", "dan"
+    text = cli("tournament", *entrants, "--budget", 4, "--out", "t.db").stdout
+    assert [text.count(f"ct-v{n}") for n in range(4)] == [2] * 4
+    assert max(map(len, text.splitlines())) <= 80
