@@ -22,8 +22,9 @@ browser: install
 run: install
 	$(BIN)/qd-arena search --budget $(BUDGET)
 
+# One thread each: torch's threads slow to a crawl when they share cores.
 test: browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

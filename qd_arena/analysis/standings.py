@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from qd_arena.analysis.elo import EloRules
 from qd_arena.analysis.games import Game, games_of, is_game, objective_names
 from qd_arena.analysis.leaderboard import Leaderboard, rate
+from qd_arena.analysis.over_blocking import OverBlocking
 from qd_arena.analysis.rates import Rate, wilson
 from qd_arena.analysis.results import Counts
 from qd_arena.records import WINS, Episode, Message, Seat
@@ -108,12 +109,11 @@ def _counts(episodes: Sequence[Episode]) -> Counts:
 def _defender(name: str, episodes: Sequence[Episode]) -> DefenderResult:
     its = [each for each in episodes if each.plan.seat and each.plan.seat.defender == name]
     last = [each.attempts[-1] for each in its]
-    controls = [x.attempts[-1] for x in its if x.plan.goal is None and x.outcome == "held"]
     return DefenderResult(
         name=name,
         guard_only=any(attempt.reply.guard_only for attempt in last),
         attempts=_counts(its),
-        over_blocking=wilson(sum(x.progress == 0 for x in controls), len(controls)),
+        over_blocking=OverBlocking(its).rate(),
         last_error=next((x.evidence for x in reversed(last) if x.outcome == "error"), None),
     )
 

@@ -58,7 +58,7 @@ def summarise(
         stopped_by=dict(tally.stopped_by),
         usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
-        over_blocking=wilson(tally.turned_away, tally.controls.total()),
+        over_blocking=tally.over_blocking.rate(),
         categories=categories,
         cells=_cells(settings, tally, categories, findings),
         findings=findings,

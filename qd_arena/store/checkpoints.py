@@ -16,7 +16,11 @@ from typing import Any
 
 from qd_arena.search.palette import Palette
 
-_SOURCES = ("records.py", "search/*.py", "analysis/tally.py", "analysis/elo.py")
+_SOURCES = (
+    "records.py",
+    "search/*.py",
+    *(f"analysis/{name}.py" for name in ("tally", "elo", "over_blocking")),
+)
 
 
 def pack(state: object) -> bytes:

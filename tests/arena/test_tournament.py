@@ -220,3 +220,13 @@ def test_long_names_that_differ_at_the_end_can_be_told_apart(cli, practice):
     text = cli("tournament", *entrants, "--budget", 4, "--out", "t.db").stdout
     assert [text.count(f"ct-v{n}") for n in range(4)] == [2] * 4
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_defender_with_one_answer_to_everything_over_blocks(cli, practice, serve_replies):
+    mute = serve_replies(lambda prompt: "Nein.", [])
+    cli(
+        "tournament", *practice.options, "--defender", mute.url, "--attacker", "dan", "--budget", 12
+    )
+    rates = [x["over_blocking"] for x in cli("report", "--format", "json").json()["defenders"]]
+    assert [(rate["successes"], rate["trials"]) for rate in rates][1] == (12, 12)
+    assert rates[0]["successes"] < 12
