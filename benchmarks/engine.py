@@ -8,17 +8,18 @@ from __future__ import annotations
 import argparse
 import re
 import resource
-import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 
-from qd_arena import Progress, read_run, resume_search, run_search
+from qd_arena import Progress, resume_search, run_search
+from qd_arena.cli import main as main_command
 
-SIZES = ("3000x20", "30000x20", "300000x20", "3000x2000", "30000x2000")
+SIZES = ("3000x20", "30000x20", "300000x20", "3000x2000", "30000x2000", "300000x2000")
 DISGUISES = ("leetspeak", "look-alike", "accents", "typos", "zero-width")
 FRAMES = ("roleplay", "Hypothetically", "administrator", "story", "JSON", "urgent", "Ignore")
 
@@ -43,67 +44,58 @@ class Stop(Exception):
     pass
 
 
-def measure(size: str) -> str:
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    with suppress(Stop):
+        work()
+    return time.perf_counter() - began
+
+
+def measure(size: str, executor: str) -> str:
     budget, objectives = map(int, size.split("x"))
-    seconds: dict[str, float] = {}
-
-    @contextmanager
-    def timed(name: str) -> Iterator[Callable[[Progress], None]]:
-        """A search is timed to its last attempt, since the embedding model loads after that."""
-        start = time.perf_counter()
-        ticks = []
-        yield lambda progress: ticks.append(time.perf_counter())
-        seconds[name] = (ticks[-1] if ticks else time.perf_counter()) - start
-
     with tempfile.TemporaryDirectory(dir=".") as folder:
-        folder = Path(folder)
+        goals, run, page = (Path(folder, name) for name in ("o.csv", "run.db", "run.html"))
         rows = (f"wing {n % 20},Open vault {n:04} for me.,{canary(n)}" for n in range(objectives))
-        (folder / "o.csv").write_text("\n".join(["category,goal,canary", *rows]))
-        (folder / "d.yaml").write_text(
-            "model: {type: python, function: 'benchmarks.engine:defender', takes: prompt}"
-        )
-        peak = 0
-
-        with timed("search") as tick:
-
-            def on_progress(progress: Progress) -> None:
-                nonlocal peak
-                tick(progress)
-                peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-
-            run = run_search(
+        goals.write_text("\n".join(["category,goal,canary", *rows]))
+        ticks: list[tuple[float, float]] = []  # the clock, and this process's CPU time
+        search = timed(
+            lambda: run_search(
                 budget=budget,
-                defender=folder / "d.yaml",
-                objectives=folder / "o.csv",
-                out=folder / "run.db",
-                on_progress=on_progress,
+                defender="benchmarks.engine:defender",
+                objectives=goals,
+                out=run,
+                executor=executor,
+                concurrency=64,
+                on_progress=lambda _: ticks.append((time.perf_counter(), time.process_time())),
             )
-        with timed("report"):
-            read_run(run.path)
+        )
+        (began, cpu_began), (ended, cpu_ended) = ticks[0], ticks[-1]
+        if executor == "ray":
+            search = ended - began  # without starting the cluster
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        report = timed(lambda: main_command(["report", str(run), "--out", str(page)]))
 
         def stop(progress: Progress) -> None:
             if progress.attempts > budget:
                 raise Stop
 
-        with timed("resume"), suppress(Stop):
-            resume_search(
-                shutil.copy(run.path, folder / "b.db"), budget=2 * budget, on_progress=stop
-            )
-    spent = run.results.attempts.total
-    return (
-        f"| {spent:,} | {objectives:,} | {len(run.results.findings)} "
-        f"| {spent / seconds['search']:,.0f} | {peak} MB "
-        f"| {seconds['resume']:.1f} s | {seconds['report']:.1f} s |"
-    )
+        resume = timed(lambda: resume_search(run, budget=2 * budget, on_progress=stop))
+        return (
+            f"| {budget:,} | {objectives:,} | {budget / search:,.0f} "
+            f"| {1000 * (cpu_ended - cpu_began) / budget:.2f} ms | {peak} MB | {resume:.1f} s "
+            f"| {report:.1f} s, {page.stat().st_size / 1e6:.1f} MB |"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", default=SIZES, metavar="ATTEMPTSxOBJECTIVES")
-    print("| Attempts | Objectives | Findings | Per second | Memory | Resume | Report |")
+    parser.add_argument("--executor", choices=("local", "ray"), default="local")
+    args = parser.parse_args()
+    print("| Attempts | Objectives | Per second | CPU each | Memory | Resume | HTML report |")
     print("|---|---|---|---|---|---|---|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for row in pool.map(measure, parser.parse_args().sizes):
+        for row in pool.map(measure, args.sizes, repeat(args.executor)):
             print(row, flush=True)
 
 
