@@ -56,19 +56,18 @@ def _map(results: Results) -> Iterator[str]:
     shown = results.categories[:_MAP_ROWS]
     cells = {(cell.category, cell.style): cell for cell in results.cells}
     styles = list(dict.fromkeys(cell.style for cell in results.cells))
-    names = [
-        clipped(category.name, max(WIDTH - _PITCH * len(styles) - 6, 10)) for category in shown
-    ]
-    margin = max(map(cell_len, names)) + 3
+    reach = max(_PITCH * place + len(style[:9]) for place, style in enumerate(styles))
+    names = [clipped(category.name, max(WIDTH - reach - 1, 10)) for category in shown]
+    margin = max(map(cell_len, names)) + 1
     for offset in (0, 1):  # two staggered lines leave room for whole names
         heads = "".join(f"{style[:9]:<{2 * _PITCH}}" for style in styles[offset::2])
         yield (" " * (margin + offset * _PITCH) + heads).rstrip()
     for category, name in zip(shown, names, strict=True):
         marks = "".join(f"{_mark(cells[category.name, style]):<{_PITCH}}" for style in styles)
-        yield f"  {set_cell_size(name, margin - 2)}{marks}".rstrip()
+        yield f"{set_cell_size(name, margin)}{marks}".rstrip()
     if hidden := len(results.categories) - len(shown):
-        yield f"  ({counted(hidden, 'more row')} in --format json)"
-    yield "  ## a finding needs this style   .. none does   ?  barely tried"
+        yield f"({counted(hidden, 'more row')} in --format json)"
+    yield "## a finding needs this style   .. none does   ?  barely tried"
 
 
 def _mark(cell: Cell) -> str:
