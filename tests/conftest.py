@@ -16,6 +16,11 @@ from qd_arena.cli import main
 from qd_arena.engine.api import run_search
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, so that no core waits for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_tutorial.py")
+
+
 class Result(NamedTuple):
     status: int
     stdout: str

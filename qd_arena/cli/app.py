@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for module in (onboarding, search, reading, seeds, arena, judging):
     for command in module.COMMANDS:
-        app.command(command.__name__.rstrip("_"))(command)
+        app.command(command.__name__.rstrip("_"), short_help=command.__doc__)(command)
 
 
 class _ToStandardError(logging.Handler):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena import InputError, UnavailableError, run_search
+from qd_arena import InputError, run_search
 from qd_arena.defenders import resolve_defender
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
@@ -90,7 +90,7 @@ def test_a_key_comes_from_the_workers_environment(cluster, practice, tmp_path, m
     monkeypatch.setenv("ONLY_IN_THE_DRIVER", "sk-0123456789abcdef")
     model = {"type": "openai", "url": practice.url, "key_env": "ONLY_IN_THE_DRIVER"}
     (tmp_path / "d.yaml").write_text(json.dumps({"model": model}))
-    with pytest.raises((InputError, UnavailableError), match="ONLY_IN_THE_DRIVER"):
+    with pytest.raises(InputError, match="ONLY_IN_THE_DRIVER"):
         run_search(defender=tmp_path / "d.yaml", out=tmp_path / "r.db", executor="ray", workers=1)
     assert not (tmp_path / "r.db").exists()
 
