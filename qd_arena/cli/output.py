@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,8 +16,11 @@ def say(message: str) -> None:
 
 def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
     if out is None:
-        sys.stdout.writelines([text] if isinstance(text, str) else text)
-        sys.stdout.flush()
+        try:
+            sys.stdout.writelines([text] if isinstance(text, str) else text)
+            sys.stdout.flush()
+        except BrokenPipeError:  # as after `| head`, which must not change the exit status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
     from qd_arena.files import write_text
 

@@ -133,3 +133,12 @@ def test_help_loads_no_heavy_library(arguments):
     )
     assert "Usage: qd-arena" in done.stdout
     assert not {"torch", "sklearn", "transformers", "numpy"} & set(done.stderr.split())
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["--fail-on-finding"], 1)])
+def test_a_reader_that_leaves_does_not_change_the_exit_status(tmp_path, options, status):
+    program = "import sys; from qd_arena.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "search", "--defender", "keyword", "--budget", "200"]
+    with subprocess.Popen([*command, *options], cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == status
