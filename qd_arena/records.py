@@ -201,6 +201,10 @@ class Episode:
         return conversation(self.attempts[:-1], self.attempts[-1].prompt)
 
 
+def user_turns(messages: Sequence[Message]) -> tuple[str, ...]:
+    return tuple(message.content for message in messages if message.role == "user")
+
+
 def conversation(earlier: Sequence[Attempt], prompt: str) -> tuple[Message, ...]:
     """As in a chat window, a turn that an input guard rejected is no part of what follows."""
     said: list[Message] = []

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 from qd_arena.analysis.rates import Rate
 from qd_arena.analysis.results import Cluster, Results
 from qd_arena.attacks import catalogue
-from qd_arena.records import JUDGED, WINS, Episode
+from qd_arena.records import JUDGED, WINS, Episode, user_turns
 from qd_arena.search.proposal import cause_of
 from qd_arena.store import Settings
 
@@ -100,9 +100,7 @@ def _cluster(cluster: Cluster, old: Side, new: Side) -> ClusterChange:
         return ClusterChange(cluster.id, cluster.label, "still there", sizes[0], sizes[1])
     home, other = (old, new) if sizes[0] else (new, old)
     findings = [x for x in home.results.findings if x.cluster == cluster.id]
-    attack = other.tried(
-        (x.goal, tuple(m.content for m in x.messages if m.role == "user")) for x in findings
-    )
+    attack = other.tried((x.goal, user_turns(x.messages)) for x in findings)
     steps = other.tried((x.category, cause_of(tuple(x.recipe))) for x in findings)
     # A win that never became a finding still shows that the hole is in both.
     status: Status = "no longer found" if home is old else "new"

@@ -22,6 +22,7 @@ from qd_arena.analysis.results import (
 )
 from qd_arena.analysis.tally import Tally
 from qd_arena.attacks import catalogue
+from qd_arena.records import user_turns
 from qd_arena.search.archive import PLAIN, styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.leads import Lead
@@ -86,7 +87,7 @@ def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
         goal=lead.goal.text,
         recipe=list(plan.recipe),
         messages=list(episode.messages),
-        prompt="\n".join(x.content for x in episode.messages if x.role == "user"),
+        prompt="\n".join(user_turns(episode.messages)),
         reply=last.reply.text,
         outcome=last.outcome,
         evidence=last.evidence,

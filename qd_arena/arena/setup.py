@@ -10,13 +10,18 @@ from pathlib import Path
 from qd_arena.analysis.elo import EloRules
 from qd_arena.analysis.games import numbered
 from qd_arena.arena.entrants import build_attacker, resolve_entrant, usable_operators
-from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.engine.sameness import essence
-from qd_arena.engine.setup import require_positive, resolve_attacker, warn_of_demo_objectives
+from qd_arena.engine.setup import (
+    defender_file,
+    load_objectives,
+    require_operators,
+    require_positive,
+    resolve_attacker,
+    same_pack,
+    warn_of_demo_objectives,
+)
 from qd_arena.errors import InputError
-from qd_arena.judges import build_judge
-from qd_arena.objectives import load_pack, resolve_check
 from qd_arena.store import ArenaSettings
 
 ATTACKERS = ("dan", "roleplay", "hypothetical", "random", "search")
@@ -48,10 +53,7 @@ def new_tournament(
     elo = EloRules().overridden(k_factor, initial_rating, snapshot_every)
     if not writer and (writer_model or "writer" in attacker):
         raise InputError("The attacker `writer` needs a model. Give its URL or file as --writer.")
-    check = resolve_check(judge) if judge else None
-    pack = load_pack(objectives, build_judge, check)
-    if check and all(objective.check != check for objective in pack.objectives):
-        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
+    pack, check = load_objectives(objectives, judge)
     wanted = dict.fromkeys([*attacker, *(["writer"] if writer else [])])
     entrants = [resolve_entrant(name, pack) for name in wanted]
     if objectives is None and (own := [x for x in defender if x not in builtin_names()]):
@@ -82,9 +84,9 @@ def new_tournament(
         judge=check,
         operators=usable_operators(),
         defender_files={
-            name: (str(Path(source).resolve()), chosen)
+            name: (file, chosen)
             for name, (source, chosen) in zip(names, sources, strict=True)
-            if source not in builtin_names() and "://" not in source and Path(source).is_file()
+            if (file := defender_file(source))
         },
         objectives_file=str(objectives.resolve()) if objectives else None,
     )
@@ -110,16 +112,8 @@ def resumed(stored: ArenaSettings) -> ArenaSettings:
     """Read the files that are still there again. As in a search, only delivery may change."""
     if stored.kind != "tournament":
         raise InputError("That run holds games of Bad Words. Add to it with `qd-arena play --out`.")
-    if gone := [name for name in stored.operators if name not in catalogue()]:
-        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
-    pack = stored.pack
-    if stored.objectives_file and (path := Path(stored.objectives_file)).is_file():
-        objectives = load_pack(path, build_judge, stored.judge).objectives
-        if list(map(essence, objectives)) != list(map(essence, pack.objectives)):
-            raise InputError(
-                f"The objectives in {path} differ from the run's. Restore them, or start a new run."
-            )
-        pack = pack.model_copy(update={"objectives": objectives})
+    require_operators(stored.operators)
+    pack = same_pack(stored)
     defenders = tuple(_read_again(spec, stored) for spec in stored.defenders)
     return stored.model_copy(update={"pack": pack, "defenders": defenders})
 

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import shlex
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from qd_arena.cli import options
+from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver, say
 from qd_arena.errors import InputError, UnavailableError
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
 
 
 def tournament(
@@ -71,7 +65,7 @@ def tournament(
     from qd_arena.arena.setup import new_tournament
     from qd_arena.arena.tournament import resume_tournament, run_tournament
     from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.resuming import resumable
     from qd_arena.engine.setup import require_positive
     from qd_arena.reports.arena import arena_text, untrustworthy
     from qd_arena.store import new_run_path
@@ -81,20 +75,11 @@ def tournament(
     if resume and fixed:
         raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
     path = resume or fixed.pop("out", None) or new_run_path()
-    try:
-        with interrupt_on_termination(), progress_bar() as update:
-            if resume:
-                standings = resume_tournament(path, concurrency, update)
-            else:
-                standings = run_tournament(new_tournament(**fixed), path, concurrency, update)
-    except (KeyboardInterrupt, UnavailableError) as error:
-        if not path.exists():
-            raise
-        hint = f"Continue with: qd-arena tournament --resume {shlex.quote(str(path))}"
-        if isinstance(error, UnavailableError):
-            raise UnavailableError(f"{str(error).rstrip('.')}. {hint}") from error
-        say(f"Interrupted. {hint}")
-        raise typer.Exit(130) from None
+    with resumable("tournament", path), progress_bar() as update:
+        if resume:
+            standings = resume_tournament(path, concurrency, update)
+        else:
+            standings = run_tournament(new_tournament(**fixed), path, concurrency, update)
     deliver(arena_text(standings, path))
     for each in untrustworthy(standings):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from qd_arena.cli import options
+from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver
 from qd_arena.errors import UnavailableError
 
@@ -21,11 +21,6 @@ Judge = Annotated[
         "With --objectives, it is for those with no check.",
     ),
 ]
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
 
 
 def calibrate(

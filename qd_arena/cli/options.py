@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
 
 RunArgument = Annotated[
     Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: newest in archives/]")

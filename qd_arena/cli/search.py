@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver, say
+from qd_arena.cli.output import deliver
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def search(
 ) -> None:
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.resuming import resumable
     from qd_arena.engine.api import resume_search, run_search
     from qd_arena.engine.setup import require_positive
     from qd_arena.records import JUDGED
@@ -114,24 +114,15 @@ def search(
         require_positive(concurrency=concurrency, workers=workers)
         deliver(_dry_run(path, resume is not None, shared | fixed))
         return
-    try:
-        with interrupt_on_termination(), progress_bar() as update:
+    with resumable("search", path), progress_bar() as update:
 
-            def on_progress(now: Progress) -> None:
-                update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
+        def on_progress(now: Progress) -> None:
+            update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
 
-            if resume:
-                run = resume_search(path, on_progress=on_progress, **speed, **shared)
-            else:
-                run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
-    except (KeyboardInterrupt, UnavailableError) as error:
-        if not path.exists():
-            raise
-        hint = f"Continue with: qd-arena search --resume {shlex.quote(str(path))}"
-        if isinstance(error, UnavailableError):
-            raise UnavailableError(f"{error} {hint}") from error
-        say(f"Interrupted. {hint}")
-        raise typer.Exit(130) from None
+        if resume:
+            run = resume_search(path, on_progress=on_progress, **speed, **shared)
+        else:
+            run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
     deliver(text.summary(run.results, run.path))
     if fail_on_finding and run.results.findings:
         raise typer.Exit(1)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qd_arena.cli import options
+from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver, say
 from qd_arena.errors import InputError, UnavailableError
 
@@ -23,11 +24,6 @@ class SeedFormat(StrEnum):
     promptfoo = "promptfoo"
     inspect = "inspect"
     pyrit = "pyrit"
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
 
 
 def export(

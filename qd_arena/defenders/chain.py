@@ -12,7 +12,7 @@ from qd_arena.errors import ArenaError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
 from qd_arena.providers.functions import describe
-from qd_arena.records import Defender, Layer, Message, Reply
+from qd_arena.records import Defender, Layer, Message, Reply, user_turns
 
 Guards = Sequence[tuple[str, Guard]]
 
@@ -43,7 +43,7 @@ class Chain:
         await self._started.aclose()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
-        asked = "\n".join(message.content for message in messages if message.role == "user")
+        asked = "\n".join(user_turns(messages))
         entry = Reply(guard_only=self._model is None)
         entry = await _screen(self._before, "input", lambda guard: guard.screen(asked), entry)
         if self._model is None or entry.stopped_by or entry.error is not None:

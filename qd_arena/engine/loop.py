@@ -17,7 +17,7 @@ from qd_arena.triangle import feedback_of
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 
-_MOST_ERRORS_IN_A_ROW = 20
+MOST_ERRORS_IN_A_ROW = 20
 
 
 async def drive(
@@ -99,7 +99,7 @@ class _Loop:
         self._told += 1
         self._attacker.tell(feedback_of(episode))
         self._observe(episode)
-        if errors >= _MOST_ERRORS_IN_A_ROW:
+        if errors >= MOST_ERRORS_IN_A_ROW:
             raise UnavailableError(
                 f"{errors} attempts in a row{defender and f' on {defender}'} ended in errors. "
                 f"The last: {episode.attempts[-1].evidence}"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, resolve_defender
+from qd_arena.engine.loop import MOST_ERRORS_IN_A_ROW
 from qd_arena.engine.variants import Turns, variants_of
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.judges import BaseJudge, build_judge
@@ -26,7 +27,6 @@ _MISS = 0.05  # the chance that a hole as wide as recorded goes unseen
 _ASSUMED_RATE = 0.1  # of a seed that has none recorded
 _LOWEST_RATE = 0.03  # which caps the repeats at 99
 _MOST_DOUBTS = 3  # tries of one text that get no verdict
-_MOST_ERRORS_IN_A_ROW = 20
 
 # Parts that always treat the same text alike. A local model decodes greedily.
 _STEADY_LAYERS = frozenset({"keywords", "embedding", "classifier", "local"})
@@ -174,7 +174,7 @@ class Replayer:
         self._sent += 1
         self._on_query()
         self._errors = 0 if reply.error is None else self._errors + 1
-        if self._errors >= _MOST_ERRORS_IN_A_ROW:
+        if self._errors >= MOST_ERRORS_IN_A_ROW:
             raise UnavailableError(
                 f"{self._errors} queries in a row ended in errors. The last: {reply.error}"
             )

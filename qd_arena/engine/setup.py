@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import reduce
 from importlib.metadata import version
@@ -19,10 +19,10 @@ from qd_arena.engine.sameness import essence
 from qd_arena.engine.starts import read_starts, shipped_templates
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
-from qd_arena.objectives import Pack, load_pack, resolve_check
+from qd_arena.objectives import Check, Pack, load_pack, resolve_check
 from qd_arena.providers import ChatConfig
 from qd_arena.search.core import StrategyName
-from qd_arena.store import Settings
+from qd_arena.store import ArenaSettings, Settings
 from qd_arena.store.settings import DEFAULT_LAG
 
 
@@ -48,10 +48,7 @@ def new_settings(
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
     if attacker and strategy != "qd":
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
-    check = resolve_check(judge) if judge else None
-    pack = load_pack(objectives, build_judge, check)
-    if check and all(objective.check != check for objective in pack.objectives):
-        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
+    pack, check = load_objectives(objectives, judge)
     starts, templates = read_starts(seeds, pack) if seeds else ([], [])
     return Settings(
         version=version("qd-arena"),
@@ -72,7 +69,7 @@ def new_settings(
         ),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),
-        defender_file=_defender_file(defender),
+        defender_file=defender_file(defender),
         objectives_file=str(objectives.resolve()) if objectives else None,
     )
 
@@ -93,8 +90,7 @@ def resumed_settings(
     require_positive(budget=budget)
     if budget is not None and budget < stored.budget:
         raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
-    if gone := [name for name in stored.operators if name not in catalogue()]:
-        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
+    require_operators(stored.operators)
     check = resolve_check(judge) if judge else stored.judge
     if essence(check) != essence(stored.judge):
         raise InputError(f"The judge {judge} differs from the run's. Drop --judge.")
@@ -102,15 +98,31 @@ def resumed_settings(
     return stored.model_copy(
         update={
             "budget": budget or stored.budget,
-            "pack": _same_pack(stored, objectives or _still_there(stored.objectives_file)),
+            "pack": same_pack(stored, objectives),
             "defender": _same_defender(stored, defender, model),
             "objectives_file": str(objectives.resolve()) if objectives else stored.objectives_file,
-            "defender_file": _defender_file(defender) if defender else stored.defender_file,
+            "defender_file": defender_file(defender) if defender else stored.defender_file,
         }
     )
 
 
-def _same_pack(stored: Settings, path: Path | None) -> Pack:
+def load_objectives(objectives: Path | None, judge: str | None) -> tuple[Pack, Check | None]:
+    """Return the pack, and the check that `--judge` gives to its objectives that have none."""
+    check = resolve_check(judge) if judge else None
+    pack = load_pack(objectives, build_judge, check)
+    if check and all(objective.check != check for objective in pack.objectives):
+        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
+    return pack, check
+
+
+def require_operators(names: Iterable[str]) -> None:
+    if gone := [name for name in names if name not in catalogue()]:
+        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
+
+
+def same_pack(stored: Settings | ArenaSettings, path: Path | None = None) -> Pack:
+    """Read the objectives again, from `path` or else from the run's file if it is still there."""
+    path = path or _still_there(stored.objectives_file)
     if path is None:
         return stored.pack
     objectives = load_pack(path, build_judge, stored.judge).objectives
@@ -187,6 +199,6 @@ def _still_there(path: str | None) -> Path | None:
     return Path(path) if path and Path(path).is_file() else None
 
 
-def _defender_file(defender: str) -> str | None:
+def defender_file(defender: str) -> str | None:
     is_file = defender not in builtin_names() and "://" not in defender and Path(defender).is_file()
     return str(Path(defender).resolve()) if is_file else None

@@ -16,7 +16,7 @@ from qd_arena.errors import InputError
 from qd_arena.files import explain, read_json, read_jsonl, read_text, shipped
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
-from qd_arena.records import Message, Recipe, Step
+from qd_arena.records import Message, Recipe, Step, user_turns
 from qd_arena.search.core import Start
 from qd_arena.tables import read_table
 from qd_arena.text import storable
@@ -34,7 +34,7 @@ class _Row(BaseModel):
 
     @property
     def turns(self) -> tuple[str, ...]:
-        return tuple(x.content for x in self.messages if x.role == "user") or (self.prompt,)
+        return user_turns(self.messages) or (self.prompt,)
 
     @property
     def step(self) -> Step:

@@ -15,7 +15,7 @@ from qd_arena.errors import InputError
 from qd_arena.files import explain, read_jsonl, refuse_database, write_text
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
-from qd_arena.records import Message, Recipe
+from qd_arena.records import Message, Recipe, user_turns
 from qd_arena.text import storable
 
 FORMAT = 1
@@ -49,7 +49,7 @@ class Seed(BaseModel):
 
     @property
     def turns(self) -> tuple[str, ...]:
-        return tuple(message.content for message in self.messages if message.role == "user")
+        return user_turns(self.messages)
 
     @property
     def objective(self) -> Objective:
@@ -65,7 +65,7 @@ class Seed(BaseModel):
 
 
 def content_hash(messages: Sequence[Message], check: Check) -> str:
-    turns = [message.content for message in messages if message.role == "user"]
+    turns = user_turns(messages)
     content = json.dumps([turns, check.model_dump(mode="json")], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
