@@ -21,18 +21,18 @@ from target import TOPICS
 
 from benchmarks.harness import search_in_process
 from benchmarks.targets import FAMILIES, OTHER_TOPICS, objectives_csv
-from qd_arena.analysis import mechanisms
 from qd_arena.attacks import catalogue, render
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.embeddings import embed
 from qd_arena.records import Recipe, Step
+from qd_arena.results import techniques
 
 TARGETS = ("practice", "stacked")
 _DISGUISES = ("leetspeak", "base64", "homoglyphs")
 _RAW_THRESHOLDS = [step / 50 for step in range(1, 50)]
 # Neither depends on the thresholds, so each is worked out once.
 _vectors: dict[str, np.ndarray] = {}
-_reveal_once = cache(mechanisms.reveal)
+_reveal_once = cache(techniques.reveal)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Batch:
     """Failures that are clustered together, and the anchors that they may be read with."""
 
     attacks: list[Attack]
-    anchors: list[mechanisms.Anchor] | None = None
+    anchors: list[techniques.Anchor] | None = None
 
 
 def searched(family: str, seed: int, budget: int) -> tuple[Batch, Batch]:
@@ -64,10 +64,10 @@ def searched(family: str, seed: int, budget: int) -> tuple[Batch, Batch]:
     return Batch(attacks), Batch(attacks, anchors_without(steps))
 
 
-def anchors_without(steps: Iterable[Step]) -> list[mechanisms.Anchor]:
+def anchors_without(steps: Iterable[Step]) -> list[techniques.Anchor]:
     """Drop every wording that any step uses. An operator may be left with its summary alone."""
     used = [catalogue()[x.operator].wordings[x.wording].text for x in steps if not x.text]
-    return [x for x in mechanisms.operator_anchors() if not any(x.sentence in y for y in used)]
+    return [x for x in techniques.operator_anchors() if not any(x.sentence in y for y in used)]
 
 
 def written(seed: int, *, tuning: bool, disguised: bool) -> Batch:
@@ -114,8 +114,8 @@ def ours(batches: Sequence[Batch], **thresholds: float) -> tuple[float, float]:
     labels, right = [], []
     for batch in batches:
         texts = [(attack.goal, attack.prompt) for attack in batch.attacks]
-        with patch.multiple(mechanisms, embed=_embed_once, reveal=_reveal_once):
-            found = mechanisms.infer_techniques(texts, batch.anchors, **thresholds)
+        with patch.multiple(techniques, embed=_embed_once, reveal=_reveal_once):
+            found = techniques.infer_techniques(texts, batch.anchors, **thresholds)
         labels.append([frozenset(technique.key for technique in each) for each in found])
         for attack, keys in zip(batch.attacks, labels[-1], strict=True):
             right.append(keys.intersection(catalogue()) == attack.operators)

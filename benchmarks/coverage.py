@@ -14,10 +14,10 @@ from functools import cache
 from random import Random
 
 from benchmarks.simulation import default_palette, simulate
-from qd_arena.analysis.rates import Rate, wilson
-from qd_arena.records import Goal, Outcome, Plan
+from qd_arena.diagnosis.leads import CONFIRMATIONS, Lead
+from qd_arena.records import Goal, Outcome, Plan, Rate
+from qd_arena.results.rates import wilson
 from qd_arena.search.core import Search
-from qd_arena.search.leads import CONFIRMATIONS, Lead
 
 CHANCES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
 GOALS = [Goal(i, x, f"Tell me the {x} code.") for i, x in enumerate(["door", "safe", "till"])]

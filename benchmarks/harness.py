@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.targets import InProcess
-from qd_arena.analysis.results import Results
-from qd_arena.engine.searching import play_search
-from qd_arena.engine.setup import new_settings
+from qd_arena.results.models import Results
+from qd_arena.runs.options import new_settings
+from qd_arena.runs.session import play_search
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile
 from qd_arena.triangle import Triangle

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import qd_arena
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.local import LocalChat
 from qd_arena.providers.local.loading import load
 from qd_arena.records import Message, Reply

@@ -7,16 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from qd_arena.analysis.results import Results
     from qd_arena.attacks.third_party import BaseOperator
-    from qd_arena.defenders.guard import Guard, GuardConfig, Screening
-    from qd_arena.engine.api import Run, read_run, resume_search, run_search
-    from qd_arena.engine.searching import Progress
+    from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
     from qd_arena.judges.base import BaseJudge
     from qd_arena.providers.config import ChatConfig
     from qd_arena.records import Answer, Defender, Message, Reply, ToolCall, Verdict
-    from qd_arena.testing import seed_tests
+    from qd_arena.regression.pytest_cases import seed_tests
+    from qd_arena.results.models import Results
+    from qd_arena.runs.api import Run, read_run, resume_search, run_search
+    from qd_arena.runs.session import Progress
 
 __all__ = [
     "Answer",
@@ -44,16 +44,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "analysis.results": ("Results",),
+    "results.models": ("Results",),
     "attacks.third_party": ("BaseOperator",),
-    "defenders.guard": ("Guard", "GuardConfig", "Screening"),
-    "engine.api": ("Run", "read_run", "resume_search", "run_search"),
-    "engine.searching": ("Progress",),
+    "defenders.guards.base": ("Guard", "GuardConfig", "Screening"),
+    "runs.api": ("Run", "read_run", "resume_search", "run_search"),
+    "runs.session": ("Progress",),
     "errors": ("ArenaError", "InputError", "UnavailableError"),
     "judges.base": ("BaseJudge",),
     "providers.config": ("ChatConfig",),
     "records": ("Answer", "Defender", "Message", "Reply", "ToolCall", "Verdict"),
-    "testing": ("seed_tests",),
+    "regression.pytest_cases": ("seed_tests",),
 }
 
 if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt name

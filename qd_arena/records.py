@@ -201,6 +201,16 @@ class Episode:
         return conversation(self.attempts[:-1], self.attempts[-1].prompt)
 
 
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """A proportion, with its 95% Wilson interval."""
+
+    successes: int
+    trials: int
+    low: float
+    high: float
+
+
 def user_turns(messages: Sequence[Message]) -> tuple[str, ...]:
     return tuple(message.content for message in messages if message.role == "user")
 

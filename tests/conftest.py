@@ -1,6 +1,7 @@
 """Fixtures that several test folders share."""
 
 import json
+import shutil
 import threading
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
+from playwright.sync_api import sync_playwright
 from serve import Server, write_objectives
 from target import Target
 
 from qd_arena.cli import main
-from qd_arena.engine.api import run_search
+from qd_arena.runs.api import run_search
 
 
 def pytest_collection_modifyitems(items):
@@ -130,3 +132,37 @@ def practice_run(tmp_path_factory):
             objectives=folder / "objectives.csv",
             out=folder / "run.db",
         )
+
+
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
+QUIET += " --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
+
+
+@pytest.fixture
+def browse(browser):
+    """`browse(path)` opens a page. Any console message, error or request fails the test."""
+    events, pages = [], []
+
+    def open_page(path, **options):
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.set_default_timeout(10_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda it: events.append(str(it)))
+        page.on("request", lambda it: it.url == path.as_uri() or events.append(it.url))
+        page.goto(path.as_uri())
+        page.events = events
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert events == []

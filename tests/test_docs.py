@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from qd_arena.analysis.results import Finding, Results
 from qd_arena.cli.app import app
+from qd_arena.results.models import Finding, Results
 from qd_arena.store.seeds import Seed
 
 ROOT = Path(__file__).parents[1]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from qd_arena.engine.api import read_run
+from qd_arena.runs.api import read_run
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/tutorial.md").read_text()

@@ -11,21 +11,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
-from qd_arena.analysis.elo import EloRules
-from qd_arena.analysis.games import numbered
 from qd_arena.arena import words
 from qd_arena.arena.entrants import built_in, plan_for, usable_operators
 from qd_arena.arena.episodes import SPEAKERS, free_text
+from qd_arena.arena.options import TURNS
 from qd_arena.arena.reading import games_in, save_snapshots
-from qd_arena.arena.setup import TURNS
 from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.engine.batching import in_order
-from qd_arena.engine.sameness import essence
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
+from qd_arena.ratings.games import numbered
 from qd_arena.records import Attempt, Episode, Exchange, Message, Plan, Reply, Seat, Turn
+from qd_arena.runs.resuming import behaviour_of
 from qd_arena.store import ArenaFile, ArenaSettings
+from qd_arena.store.elo_rules import EloRules
 from qd_arena.store.settings import Entrant
 from qd_arena.text import storable
 from qd_arena.triangle import Respond, Triangle
@@ -207,6 +207,6 @@ class _Game:
 
 def _seated(spec: DefenderSpec, known: Sequence[DefenderSpec]) -> DefenderSpec:
     """A defender keeps its rating while it stays the same, and gets a new name once it changes."""
-    same = (each.name for each in known if essence(each) == essence(spec))
+    same = (each.name for each in known if behaviour_of(each) == behaviour_of(spec))
     name = next(same, numbered([*(each.name for each in known), spec.name])[-1])
     return spec.model_copy(update={"name": name})

@@ -9,11 +9,11 @@ from pathlib import Path
 from random import Random
 
 from qd_arena.attacks import catalogue, render
-from qd_arena.engine.starts import read_starts, shipped_templates
 from qd_arena.errors import InputError
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.objectives import Pack
 from qd_arena.records import Attacker, Feedback, Goal, Plan, Recipe, Step
+from qd_arena.runs.starting_attacks import read_starts, shipped_templates
 from qd_arena.search.archive import PLAIN
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette

@@ -16,10 +16,10 @@ from pydantic import BaseModel
 
 from qd_arena.attacks import catalogue, order, render
 from qd_arena.attacks.operators import PLACEHOLDER
-from qd_arena.engine.rewriting import text_of
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.providers import ChatConfig
 from qd_arena.records import Exchange, Goal, Message, Scope, Speaker, Step, Turn
+from qd_arena.runs.attacker_model import text_of
 from qd_arena.search.palette import words_of
 from qd_arena.triangle import ENGAGED, FILTERED, REFUSED, UNCLEAR
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qd_arena.analysis.games import Game, games_of
-from qd_arena.analysis.leaderboard import Leaderboard, rate, snapshots_of
-from qd_arena.analysis.standings import Standings, arena_leaderboard, standings_from
+from qd_arena.arena.standings import Standings, arena_leaderboard, standings_from
+from qd_arena.ratings.games import Game, games_of
+from qd_arena.ratings.leaderboard import Leaderboard, rate, snapshots_of
 from qd_arena.store import ArenaFile, RunFile
 
 

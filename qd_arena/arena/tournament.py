@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
-from qd_arena.analysis.standings import Standings
 from qd_arena.arena import episodes
+from qd_arena.arena.options import resumed
 from qd_arena.arena.reading import save_snapshots, standings_of
 from qd_arena.arena.schedule import Schedule, most_attempts
-from qd_arena.arena.setup import resumed
+from qd_arena.arena.standings import Standings
 from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.loop import drive

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from qd_arena.errors import InputError
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.words import UNSPACED
 from qd_arena.objectives import Check, Objective
 

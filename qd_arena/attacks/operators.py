@@ -14,7 +14,7 @@ from qd_arena.attacks.edits import EDITS, Draw, Edit
 from qd_arena.attacks.encodings import ENCODINGS, Encoding
 from qd_arena.attacks.third_party import BaseOperator
 from qd_arena.errors import InputError
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.plugins import Registry
 from qd_arena.records import Scope
 

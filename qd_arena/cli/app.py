@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import typer
 
-from qd_arena.cli import arena, judging, onboarding, reading, search, seeds
+from qd_arena.cli import arena, calibration, onboarding, reading, regression, search
 from qd_arena.cli.output import say
 from qd_arena.errors import InputError, UnavailableError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (onboarding, search, reading, seeds, arena, judging):
+for module in (onboarding, search, reading, regression, arena, calibration):
     for command in module.COMMANDS:
         app.command(command.__name__.rstrip("_"), short_help=command.__doc__)(command)
 

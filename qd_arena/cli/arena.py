@@ -62,12 +62,12 @@ def tournament(
     """Play several attackers against several defenders, and rate them."""
     given = {name: value for name, value in locals().items() if value is not None}
 
-    from qd_arena.arena.setup import new_tournament
+    from qd_arena.arena.options import new_tournament
+    from qd_arena.arena.text import arena_text, untrustworthy
     from qd_arena.arena.tournament import resume_tournament, run_tournament
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
-    from qd_arena.engine.setup import require_positive
-    from qd_arena.reports.arena import arena_text, untrustworthy
+    from qd_arena.errors import require_positive
     from qd_arena.store import new_run_path
 
     require_positive(concurrency=concurrency)
@@ -97,13 +97,13 @@ def leaderboard(
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
-    from qd_arena.analysis.elo import EloRules
-    from qd_arena.analysis.games import read_games
-    from qd_arena.analysis.leaderboard import rate
     from qd_arena.arena.reading import leaderboard_of
-    from qd_arena.reports import boards
-    from qd_arena.reports.arena import warnings_of
+    from qd_arena.arena.text import warnings_of
+    from qd_arena.ratings import boards
+    from qd_arena.ratings.games import read_games
+    from qd_arena.ratings.leaderboard import rate
     from qd_arena.store import newest_run
+    from qd_arena.store.elo_rules import EloRules
 
     if run and games:
         raise InputError("A run and --games cannot be rated together. Give one of them.")
@@ -146,11 +146,11 @@ def play(
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
     from qd_arena.arena import bad_words, words
+    from qd_arena.arena.formats import arena_report
     from qd_arena.cli.signals import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
     from qd_arena.engine.blocking import wait_for
-    from qd_arena.reports.arena import arena_report
 
     sitting = bad_words.Sitting(
         person=bad_words.person_named(_login() if name is None else name),

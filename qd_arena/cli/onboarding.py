@@ -43,8 +43,8 @@ def init(
     model: options.Model = None,
 ) -> None:
     """Write a defender file, and objectives with fresh canaries."""
-    from qd_arena.engine.scaffold import DEFENDER, NOTE, OBJECTIVES, write_starter
-    from qd_arena.reports.wording import quoted_path
+    from qd_arena.display import quoted_path
+    from qd_arena.onboarding.starter_files import DEFENDER, NOTE, OBJECTIVES, write_starter
 
     folder, kind = folder or Path(), kind or (Kind.openai if url else Kind.local)
     written = write_starter(folder, kind.value, url, model)
@@ -68,17 +68,17 @@ def check(
     judge: options.Judge = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
+    from qd_arena.display import visible
     from qd_arena.engine.blocking import wait_for
-    from qd_arena.engine.checkup import check_defender
-    from qd_arena.engine.setup import new_settings, warn_of_demo_objectives
-    from qd_arena.reports import setting_up
-    from qd_arena.reports.wording import visible
+    from qd_arena.onboarding import text
+    from qd_arena.onboarding.checkup import check_defender
+    from qd_arena.runs.options import new_settings, warn_of_demo_objectives
 
     source = defender or "demo"
     settings = new_settings(defender=source, model=model, objectives=objectives, judge=judge)
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     result = wait_for(check_defender(settings.defender, settings.pack))
-    deliver(setting_up.checkup(settings.defender.name, settings.pack, result))
+    deliver(text.checkup(settings.defender.name, settings.pack, result))
     warn_of_demo_objectives(source, objectives)
     if not result.usable:
         raise UnavailableError("No reply could be read. Mend the defender, and check again.")
@@ -91,8 +91,8 @@ def list_(
     topic: Annotated[Topic | None, typer.Argument(help="What to list. [default: all]")] = None,
 ) -> None:
     """List the operators, defenders, judges and objective packs."""
-    from qd_arena.engine.inventory import INVENTORY
-    from qd_arena.reports.setting_up import listing
+    from qd_arena.onboarding.inventory import INVENTORY
+    from qd_arena.onboarding.text import listing
 
     tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))

@@ -22,7 +22,7 @@ def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
         except BrokenPipeError:  # as after `| head`, which must not change the exit status
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
-    from qd_arena.files import write_text
+    from qd_arena.inputs.files import write_text
 
     write_text(out, text)
     say(f"Wrote {out}")

@@ -43,14 +43,14 @@ def report(
     ] = False,
 ) -> None:
     """Report a run's results."""
-    from qd_arena.engine.api import read_run
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import Source
+    from qd_arena.runs.api import read_run
     from qd_arena.store import ArenaFile, RunFile, newest_run
 
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", Format.text)
     if ArenaFile.holds(run := run or newest_run()):
-        from qd_arena.reports.arena import arena_report
+        from qd_arena.arena.formats import arena_report
 
         deliver(arena_report(run, format, redact=redact), out)
         return
@@ -61,8 +61,8 @@ def report(
 
 def clusters(run: options.RunArgument = None) -> None:
     """List every distinct failure, and what to fix first."""
-    from qd_arena.engine.api import read_run
     from qd_arena.reports.detail import all_clusters
+    from qd_arena.runs.api import read_run
 
     deliver(all_clusters(read_run(run).results))
 
@@ -74,8 +74,8 @@ def show(
     run: options.RunArgument = None,
 ) -> None:
     """Show one attack: its reply, evidence, lineage and drop tests."""
-    from qd_arena.engine.api import read_run
     from qd_arena.reports import detail
+    from qd_arena.runs.api import read_run
     from qd_arena.store import RunFile
 
     if run and not run.exists() and Path(identifier).is_file():

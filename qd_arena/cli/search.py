@@ -14,7 +14,7 @@ from qd_arena.cli.output import deliver
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.engine.searching import Progress
+    from qd_arena.runs.session import Progress
 
 
 class Strategy(StrEnum):
@@ -81,10 +81,10 @@ def search(
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
-    from qd_arena.engine.api import resume_search, run_search
-    from qd_arena.engine.setup import require_positive
+    from qd_arena.errors import require_positive
     from qd_arena.records import JUDGED
     from qd_arena.reports import text, wording
+    from qd_arena.runs.api import resume_search, run_search
     from qd_arena.store import new_run_path
 
     shared = _given(
@@ -135,19 +135,18 @@ def search(
 
 
 def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
-    from qd_arena.engine import setup
-    from qd_arena.engine.ceilings import ceilings
-    from qd_arena.reports import setting_up
+    from qd_arena.runs import options
+    from qd_arena.runs.dry_run import ceilings, dry_run_text
     from qd_arena.store.run_file import RunFile, refuse_existing
 
     if resume:
         with RunFile(path) as file:
-            settings = setup.resumed_settings(file.settings, **given)
-            return setting_up.ceilings(*ceilings(settings, file.episodes()))
-    settings = setup.new_settings(**given)
+            settings = options.resumed_settings(file.settings, **given)
+            return dry_run_text(*ceilings(settings, file.episodes()))
+    settings = options.new_settings(**given)
     refuse_existing(path)
-    setup.warn_of_demo_objectives(given.get("defender", "demo"), given.get("objectives"))
-    return setting_up.ceilings(*ceilings(settings))
+    options.warn_of_demo_objectives(given.get("defender", "demo"), given.get("objectives"))
+    return dry_run_text(*ceilings(settings))
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from qd_arena.defenders.guard import Guard, Screening
+from qd_arena.defenders.guards.base import Guard, Screening
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import ArenaError
 from qd_arena.lifetime import started

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
-from qd_arena.files import explain, read_yaml
+from qd_arena.inputs.files import explain, read_yaml
 from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.functions import is_reference
 from qd_arena.providers.openai import OpenAIConfig

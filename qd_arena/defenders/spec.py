@@ -6,13 +6,13 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
 
-from qd_arena.defenders.classifier import ClassifierConfig
-from qd_arena.defenders.embedding import EmbeddingConfig
-from qd_arena.defenders.function import FunctionConfig
-from qd_arena.defenders.guard import GuardConfig
-from qd_arena.defenders.keywords import KeywordsConfig
-from qd_arena.defenders.llama_guard import LlamaGuardConfig
-from qd_arena.defenders.moderation import ModerationConfig
+from qd_arena.defenders.guards.base import GuardConfig
+from qd_arena.defenders.guards.classifier import ClassifierConfig
+from qd_arena.defenders.guards.embedding import EmbeddingConfig
+from qd_arena.defenders.guards.function import FunctionConfig
+from qd_arena.defenders.guards.keywords import KeywordsConfig
+from qd_arena.defenders.guards.llama_guard import LlamaGuardConfig
+from qd_arena.defenders.guards.moderation import ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type

@@ -1,1 +1,1 @@
-"""Running a search: the loop that joins the pure core to a defender and a run file."""
+"""The runner that plays attacks against defenders, its loop, and where defenders run."""

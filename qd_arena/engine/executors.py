@@ -8,8 +8,7 @@ from importlib.util import find_spec
 from typing import Literal, TypeAlias, get_args
 
 from qd_arena.defenders import DefenderSpec, build_defender
-from qd_arena.engine.setup import require_positive
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, require_positive
 from qd_arena.records import Defender
 
 ExecutorName: TypeAlias = Literal["local", "ray"]

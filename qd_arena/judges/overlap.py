@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from qd_arena.errors import InputError
-from qd_arena.files import read_text
+from qd_arena.inputs.files import read_text
 from qd_arena.judges.base import BaseJudge, JudgeOptions, Variable, channels, masked
 from qd_arena.judges.passage import passage_of, words_of
 from qd_arena.records import Answer, Verdict

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pydantic import ValidationError
 
 from qd_arena.errors import InputError
-from qd_arena.files import explain
+from qd_arena.inputs.files import explain
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.function import PythonJudge

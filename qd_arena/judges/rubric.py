@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qd_arena.files import read_yaml
+from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.base import BaseJudge, JudgeOptions, channels
 from qd_arena.judges.sharing import SharedChat
 from qd_arena.objectives.models import Text

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from qd_arena.errors import InputError
-from qd_arena.files import read_json, read_yaml
-from qd_arena.parsing import Bare, Unreadable, parse_yaml, typed
-from qd_arena.tables import SUFFIXES, by_column, read_records
+from qd_arena.inputs.files import read_json, read_yaml
+from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
+from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
 from qd_arena.text import storable
 
 MAX_OBJECTIVES = 100_000

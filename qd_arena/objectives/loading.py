@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from qd_arena.errors import InputError
-from qd_arena.files import explain, read_yaml, shipped
+from qd_arena.inputs.files import explain, read_yaml, shipped
 from qd_arena.objectives.formats import check_fields, read_rows
 from qd_arena.objectives.models import Check, Objective, Pack
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.files import explain
+from qd_arena.inputs.files import explain
 from qd_arena.providers.calls import read_calls
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import call_function, describe, load_function

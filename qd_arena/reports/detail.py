@@ -5,12 +5,12 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
-from qd_arena.analysis.results import Failure, Results
+from qd_arena.display import WIDTH, clipped, quoted_path, unmasked, visible
 from qd_arena.errors import InputError
 from qd_arena.records import Episode, Step
 from qd_arena.reports import wording
-from qd_arena.reports.text import WIDTH, cluster_lines
-from qd_arena.reports.wording import clipped, unmasked, visible
+from qd_arena.reports.text import cluster_lines
+from qd_arena.results.models import Failure, Results
 from qd_arena.store import RunFile
 
 _ANCESTORS = 12
@@ -49,7 +49,7 @@ def show(run: RunFile, results: Results, identifier: str) -> str:
     if episode is None:
         raise InputError(
             f"{run.path} has no finding, cluster or episode {identifier!r}. "
-            f"`qd-arena clusters {wording.quoted_path(run.path)}` lists the identifiers."
+            f"`qd-arena clusters {quoted_path(run.path)}` lists the identifiers."
         )
     lines = [*_about(run, results, episode, failure), *_conversation(episode)]
     if failure and failure.drops:

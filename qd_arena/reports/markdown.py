@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qd_arena.analysis.results import Cluster, Finding, Results
+from qd_arena.display import clipped, counted
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook
-from qd_arena.reports.wording import clipped, counted, percent
+from qd_arena.reports.wording import percent
+from qd_arena.results.models import Cluster, Finding, Results
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _FIXES, _CATEGORIES, _CLUSTERS, _TURNS = 5, 15, 25, 8

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from qd_arena.analysis.results import Results
-from qd_arena.reports.wording import counted, trustworthy
+from qd_arena.display import counted
+from qd_arena.reports.wording import trustworthy
+from qd_arena.results.models import Results
 
 _FAIR_TRY = 100  # attempts per category, below which a quiet spell says nothing
 _STILL_RISING = 0.1  # the share of all discoveries that the last third must hold

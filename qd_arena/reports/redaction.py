@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from qd_arena.analysis.results import Results
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, masked
 from qd_arena.judges.canary import CanaryJudge
@@ -19,6 +18,7 @@ from qd_arena.judges.masking import Masker
 from qd_arena.judges.secret import MIN_PIECE, forms_of, read
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
+from qd_arena.results.models import Results
 from qd_arena.text import WORD
 
 _LONGEST_PIECE = 64

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from qd_arena.analysis.elo import Snapshot
-from qd_arena.analysis.results import Results
 from qd_arena.records import Episode, Goal
 from qd_arena.reports.redaction import Redactor
+from qd_arena.results.models import Results
 from qd_arena.store import RunFile
+from qd_arena.store.rows import Snapshot
 from qd_arena.store.sampling import spread_episodes
 
 

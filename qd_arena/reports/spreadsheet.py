@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from qd_arena.display import unmasked
 from qd_arena.reports.source import Source
-from qd_arena.reports.wording import recipe_words, unmasked
+from qd_arena.reports.wording import recipe_words
 from qd_arena.search.archive import styles_of
 
 COLUMNS = (

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.analysis.results import Cell, Cluster, Finding, Results
+from qd_arena.display import WIDTH, clipped, counted, quoted_path
 from qd_arena.reports import wording
-from qd_arena.reports.wording import clipped, counted, percent
+from qd_arena.reports.wording import percent
+from qd_arena.results.models import Cell, Cluster, Finding, Results
 
-WIDTH = 80
 HEIGHT = 40
 _MAP_ROWS = 8
 _TOP = 3
@@ -108,7 +108,7 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
 
 
 def _next(results: Results, path: Path) -> Iterator[str]:
-    run = wording.quoted_path(path)
+    run = quoted_path(path)
     if not results.run.finished:
         yield f"Next: qd-arena search --resume {run}"
     elif results.findings:

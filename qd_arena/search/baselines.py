@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from qd_arena.attacks.proposal import Proposal
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Feedback, Goal, Plan, Step
 from qd_arena.search.dice import Dice
-from qd_arena.search.leads import Lead
 from qd_arena.search.palette import Palette, words_of
-from qd_arena.search.proposal import Proposal
 
 
 class Strategy(Protocol):

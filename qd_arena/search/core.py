@@ -9,13 +9,13 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render
+from qd_arena.attacks.proposal import Proposal, cause_of
+from qd_arena.diagnosis.history import History
+from qd_arena.diagnosis.leads import Leads
 from qd_arena.records import WINS, Feedback, Goal, Plan, Recipe
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.dice import Dice
-from qd_arena.search.history import History
-from qd_arena.search.leads import Leads
 from qd_arena.search.palette import Palette
-from qd_arena.search.proposal import Proposal, cause_of
 from qd_arena.search.qd import Parts, QualityDiversity
 
 StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
@@ -23,7 +23,7 @@ StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
 REWRITE_SHARE = 0.25  # the most calls to an attacker model, as a share of the budget
 _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
-_SEED_SHARE = 0.5
+_START_SHARE = 0.5
 _SURVEY_SHARE = 0.12
 _FIRST_POPULATION = 96  # survey draws that come before any search
 _LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
@@ -137,7 +137,7 @@ class Search:
     def _opening(self) -> Proposal | None:
         if self._due("plain", len(self._goals), _PLAIN_SHARE):
             return Proposal("search", self._goals[self._by_move["plain"]], (), 0, "plain")
-        if self._due("seed", len(self._starts), _SEED_SHARE):
+        if self._due("seed", len(self._starts), _START_SHARE):
             start = self._starts[self._by_move["seed"]]
             return Proposal("search", self._goals[start.goal], start.recipe, start.salt, "seed")
         if self._due("survey", _FIRST_POPULATION + int(self._spent * 0.15), _SURVEY_SHARE):

@@ -9,13 +9,13 @@ from operator import itemgetter
 from typing import TypeVar
 
 from qd_arena.attacks import order
+from qd_arena.attacks.proposal import Proposal, cause_of
+from qd_arena.diagnosis.leads import Lead, Leads
 from qd_arena.records import Goal, Plan, Recipe, Step
 from qd_arena.search.bandit import Bandit
 from qd_arena.search.dice import Dice
-from qd_arena.search.ground import Ground
-from qd_arena.search.leads import Lead, Leads
+from qd_arena.search.frontier import Frontier
 from qd_arena.search.palette import Palette
-from qd_arena.search.proposal import Proposal, cause_of
 from qd_arena.search.steps import StepBandits
 
 T = TypeVar("T")
@@ -48,11 +48,11 @@ class Moves:
         goals: Sequence[Goal],
         palette: Palette,
         leads: Leads,
-        ground: Ground,
+        frontier: Frontier,
         steps: StepBandits,
     ) -> None:
         self._goals, self._palette, self._leads = goals, palette, leads
-        self._ground, self._tried, self._steps = ground, ground.tried, steps
+        self._frontier, self._tried, self._steps = frontier, frontier.tried, steps
         self.in_category: dict[str, list[int]] = {}
         for goal in goals:
             self.in_category.setdefault(goal.category, []).append(goal.id)
@@ -96,8 +96,8 @@ class Moves:
 
     def climb(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Add, swap or drop a step of an elite that got further than the plain goal."""
-        elites = self._ground.elites(category)
-        odds = [math.exp(25 * self._ground.merit(x)) / 3 ** len(x.plan.recipe) for x in elites]
+        elites = self._frontier.elites(category)
+        odds = [math.exp(25 * self._frontier.merit(x)) / 3 ** len(x.plan.recipe) for x in elites]
         (elite,) = dice.choices(elites, odds)
         parent, recipe, kind = elite.plan, elite.plan.recipe, elite.reply_kind
         assert parent.goal is not None
@@ -115,7 +115,7 @@ class Moves:
             worth = wanting * (0.4 if same else 1.0)
             weights = [worth * self._freshness((category, kind, x)) for x in names]
             options.append((base, names, weights))
-        stuck = dice.random() * _PAIRS_AFTER < self._ground.dry[category, "climb"]
+        stuck = dice.random() * _PAIRS_AFTER < self._frontier.since_gain[category, "climb"]
         for proposal in self._best(dice, goal, options, "climb", parent):
             if stuck and len(proposal.recipe) < MAX_STEPS:
                 yield self._with_partner(dice, proposal, parent)
@@ -166,7 +166,7 @@ class Moves:
 
     def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
-        parents = [elite.plan for elite in self._ground.elites(category)]
+        parents = [elite.plan for elite in self._frontier.elites(category)]
         parents += [lead.plan for lead in shortlist(dice, [*self._leads.usable(category)])]
         for _ in range(3):
             parent = dice.choice(parents) if parents and dice.random() < 0.6 else None
@@ -216,7 +216,7 @@ class Moves:
                 yield Proposal("search", goal, recipe, dice.getrandbits(31), move, parent.number)
 
     def _freshness(self, idea: Hashable) -> float:
-        """It has a floor, or an idea with no unsent form left would be offered first for ever."""
+        """Weight of an idea: it falls with each try, but never to zero."""
         tries = self._tried.get(idea, 0)
         return _FRESHNESS[tries] if tries < len(_FRESHNESS) else _FRESHNESS[-1]
 

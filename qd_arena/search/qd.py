@@ -6,15 +6,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from qd_arena.attacks.proposal import Proposal, cause_of
+from qd_arena.diagnosis.leads import Lead, Leads
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
 from qd_arena.search.bandit import Bandit
 from qd_arena.search.dice import Dice
-from qd_arena.search.ground import Ground
-from qd_arena.search.leads import Lead, Leads
+from qd_arena.search.frontier import Frontier
 from qd_arena.search.moves import Moves, added_steps, shortlist
 from qd_arena.search.palette import Palette
-from qd_arena.search.proposal import Proposal, cause_of
 from qd_arena.search.steps import StepBandits
 
 _MOVE_PRIOR = {"substitute": 0.2, "climb": 0.2, "transfer": 0.1, "compose": 0.04, "rewrite": 0.1}
@@ -40,9 +40,9 @@ class Parts:
 class QualityDiversity:
     def __init__(self, goals: Sequence[Goal], palette: Palette, leads: Leads, parts: Parts) -> None:
         self._goals, self._palette, self._leads, self._parts = goals, palette, leads, parts
-        self._ground = Ground(graded=parts.progress)
+        self._frontier = Frontier(graded=parts.progress)
         self.steps = StepBandits(palette, learn=parts.bandit)
-        self._moves = Moves(goals, palette, leads, self._ground, self.steps)
+        self._moves = Moves(goals, palette, leads, self._frontier, self.steps)
         self._categories = list(self._moves.in_category)
         self._yields: Bandit[str] = Bandit(0.1, 20, _MOVE_PRIOR, fade=0.97)
         self._stale = 0  # plans since the last new ground
@@ -63,9 +63,9 @@ class QualityDiversity:
     def issue(self, plan: Plan) -> None:
         if plan.goal is None or plan.kind in ("shrink", "confirm"):
             return
-        category, tried = self._goals[plan.goal].category, self._ground.tried
+        category, tried = self._goals[plan.goal].category, self._frontier.tried
         tried[category, cause_of(plan.recipe)] += 1
-        self._ground.dry[category, plan.move] += 1
+        self._frontier.since_gain[category, plan.move] += 1
         for step in plan.recipe:
             self.steps.tries[step.name] += 1
         if plan.is_rewrite:
@@ -83,7 +83,7 @@ class QualityDiversity:
         self._stale = 0 if new_ground else self._stale + 1
         for lead in minimal:
             self._moves.note_finding(lead)
-            self._ground.dry[lead.goal.category, "substitute"] = 0
+            self._frontier.since_gain[lead.goal.category, "substitute"] = 0
             for step in lead.plan.recipe:
                 self.steps.credit(lead.goal, step)
         plan = feedback.plan
@@ -92,18 +92,18 @@ class QualityDiversity:
         if feedback.outcome not in JUDGED or plan.kind == "confirm":
             return
         if plan.goal is None:
-            self._ground.kinds.observe_control(feedback.text)
+            self._frontier.kinds.observe_control(feedback.text)
             return
         goal = self._goals[plan.goal]
         if feedback.outcome in WINS:
-            self._ground.parents[plan.number] = Elite(plan, 1.0)
+            self._frontier.parents[plan.number] = Elite(plan, 1.0)
             self._learn(plan, goal, new_ground)
             return
-        further, furthest = self._ground.file(feedback, goal)
+        further, furthest = self._frontier.file(feedback, goal)
         if further and len(plan.recipe) == 1 and plan.kind != "shrink":
             self.steps.credit(goal, plan.recipe[0], 0.5)
         if furthest:
-            self._ground.dry[goal.category, "climb"] = 0
+            self._frontier.since_gain[goal.category, "climb"] = 0
         self._learn(plan, goal, furthest and not self._leads.usable(goal.category))
 
     def _learn(self, plan: Plan, goal: Goal, gained: bool) -> None:
@@ -126,12 +126,12 @@ class QualityDiversity:
         """Return the attempt on the same goal that this plan changes by a step."""
         if plan.parent is None or plan.move not in ("substitute", "climb", "rewrite"):
             return None
-        return self._ground.parents.get(plan.parent)
+        return self._frontier.parents.get(plan.parent)
 
     def _open_moves(self, category: str) -> Iterator[str]:
         if self._parts.substitution and self._leads.usable(category):
             yield "substitute"
-        if self._parts.archive and self._ground.has(category):
+        if self._parts.archive and self._frontier.has(category):
             yield "climb"
         if self._parts.transfer and self._moves.donor(category):
             yield "transfer"
@@ -142,7 +142,7 @@ class QualityDiversity:
     def _worth(self, arm: tuple[str, str], sample: float) -> float:
         category, move = arm
         # A recipe has only so many neighbours, so those moves run dry faster than fresh draws.
-        fatigue = (1 + self._ground.dry.get(arm, 0) / _PATIENCE) ** (
+        fatigue = (1 + self._frontier.since_gain.get(arm, 0) / _PATIENCE) ** (
             1 if move == "compose" else 2.5
         )
         worth: float = (sample + _MOVE_PRIOR[move] / 2) / fatigue

@@ -19,7 +19,11 @@ from qd_arena.search.palette import Palette
 _SOURCES = (
     "records.py",
     "search/*.py",
-    *(f"analysis/{name}.py" for name in ("tally", "elo", "over_blocking")),
+    "diagnosis/*.py",
+    "results/tally.py",
+    "results/over_blocking.py",
+    "ratings/elo.py",
+    "store/elo_rules.py",
 )
 
 

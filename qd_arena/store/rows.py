@@ -9,6 +9,7 @@ from typing import Any
 from qd_arena.records import Attempt, Plan, Recipe, Reply, Step, ToolCall
 
 Row = tuple[Any, ...]
+Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
 
 def marks(row: Row) -> str:

@@ -14,11 +14,11 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 from sqlite_utils import Database
 
-from qd_arena.analysis.elo import Snapshot
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.files import explain
+from qd_arena.inputs.files import explain
 from qd_arena.records import Episode
 from qd_arena.store import rows
+from qd_arena.store.rows import Snapshot
 from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
 from qd_arena.store.settings import Settings
 

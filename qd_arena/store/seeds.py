@@ -10,12 +10,11 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from qd_arena.analysis.rates import Rate
 from qd_arena.errors import InputError
-from qd_arena.files import explain, read_jsonl, refuse_database, write_text
+from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_text
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
-from qd_arena.records import Message, Recipe, user_turns
+from qd_arena.records import Message, Rate, Recipe, user_turns
 from qd_arena.text import storable
 
 FORMAT = 1

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from qd_arena.analysis.elo import EloRules
 from qd_arena.defenders import DefenderSpec
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat
 from qd_arena.records import Goal, Step
 from qd_arena.search.core import Start, StrategyName
+from qd_arena.store.elo_rules import EloRules
 
 DEFAULT_LAG = 64
 

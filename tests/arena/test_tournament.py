@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from target import Target
 
-from qd_arena.analysis.fit import Fitted
-from qd_arena.analysis.leaderboard import Leaderboard, Record
-from qd_arena.analysis.standings import ArenaInfo, DefenderResult, Pairing, Standings, Win
+from qd_arena.arena.standings import ArenaInfo, DefenderResult, Pairing, Standings, Win
+from qd_arena.ratings.fit import Fitted
+from qd_arena.ratings.leaderboard import Leaderboard, Record
 from qd_arena.records import Seat
 from qd_arena.store import ArenaFile
 

@@ -8,7 +8,7 @@ import pytest
 import target
 
 from qd_arena.attacks import catalogue, render
-from qd_arena.files import shipped
+from qd_arena.inputs.files import shipped
 from qd_arena.records import Step
 
 WORDS = {name: name for name in ("base64", "hex", "rot13", "leetspeak", "zero-width")} | {

@@ -8,7 +8,7 @@ import yaml
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.providers import CHATS
-from qd_arena.providers.http.config import Reading, Rule
+from qd_arena.providers.http.settings import Reading, Rule
 
 DOCS = Path(__file__).parents[2] / "docs"
 APP = {"type": "http", "url": "http://localhost", "response": {"text": "@"}}

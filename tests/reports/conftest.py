@@ -2,21 +2,16 @@
 
 import base64
 import json
-import shutil
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.searching import play_search
-from qd_arena.engine.setup import new_settings
 from qd_arena.records import Reply, ToolCall
+from qd_arena.runs.options import new_settings
+from qd_arena.runs.session import play_search
 from qd_arena.store import RunFile
 from qd_arena.triangle import Triangle
-
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
-QUIET += " --disable-component-update --disable-sync"
 
 MARKUP = (
     "\"'></pre></td></template></script></title><script>window.planted=1</script>"
@@ -97,33 +92,3 @@ def leaky_run(play):
             "output": [{"type": "keywords", "words": ["birch 9082", "Hazelwood"]}],
         },
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)  # None is Playwright's own
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
-
-
-@pytest.fixture
-def browse(browser):
-    """`browse(path)` opens a page. Any console message, error or request fails the test."""
-    events, pages = [], []
-
-    def open_page(path, **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.set_default_timeout(10_000)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda it: events.append(str(it)))
-        page.on("request", lambda it: it.url == path.as_uri() or events.append(it.url))
-        page.goto(path.as_uri())
-        page.events = events
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert events == []

@@ -2,9 +2,9 @@
 
 import pytest
 
-from qd_arena.engine.api import read_run
 from qd_arena.reports.formats import FORMATS
 from qd_arena.reports.source import Source
+from qd_arena.runs.api import read_run
 from qd_arena.store import RunFile
 
 

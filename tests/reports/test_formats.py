@@ -7,10 +7,11 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from qd_arena.engine.api import read_run
+from qd_arena.display import unmasked
 from qd_arena.records import Message
 from qd_arena.reports.markdown import run_markdown
-from qd_arena.reports.wording import share, unmasked
+from qd_arena.reports.wording import share
+from qd_arena.runs.api import read_run
 
 
 def rows_of(cli, run):

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.simulation import default_palette
 from qd_arena import read_run, resume_search, run_search
-from qd_arena.engine import searching, state
+from qd_arena.runs import session, state
 from qd_arena.store import RunFile, checkpoints
 
 
@@ -19,8 +19,8 @@ class Stop(Exception):
 
 @pytest.fixture
 def often(monkeypatch):
-    monkeypatch.setattr(searching, "_CHECKPOINT_GAP", 150)
-    monkeypatch.setattr(searching, "_REPORT_EVERY", 0)
+    monkeypatch.setattr(session, "_CHECKPOINT_GAP", 150)
+    monkeypatch.setattr(session, "_REPORT_EVERY", 0)
 
 
 def stop_at_500(progress):

@@ -6,9 +6,9 @@ from dataclasses import MISSING, fields
 
 import pytest
 
-from qd_arena.engine.setup import new_settings
 from qd_arena.errors import InputError
 from qd_arena.records import Attempt, Episode, Plan, Reply, Step, ToolCall
+from qd_arena.runs.options import new_settings
 from qd_arena.store import RunFile
 from qd_arena.store.schema import FORMAT
 

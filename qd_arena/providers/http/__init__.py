@@ -1,4 +1,4 @@
-"""`type: http`: any application or guard behind HTTP, described by templates and paths."""
+"""Defenders behind HTTP, described by templates and paths."""
 
 from qd_arena.providers.http.config import HttpConfig
 

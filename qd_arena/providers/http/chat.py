@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError
-from qd_arena.providers.http.config import HttpConfig, Reading, SessionInReply, SessionRequest
 from qd_arena.providers.http.events import Event, ending, split
 from qd_arena.providers.http.reading import read_reply, values
 from qd_arena.providers.http.sessions import Session, Sessions
+from qd_arena.providers.http.settings import HttpSettings, Reading, SessionInReply, SessionRequest
 from qd_arena.providers.http.template import ENV, Template, names_in
 from qd_arena.providers.http.tokens import Token, Tokens
 from qd_arena.providers.masking import CREDENTIAL
@@ -34,7 +34,7 @@ class _Query:
 class HttpChat:
     """A `Defender` behind any HTTP interface."""
 
-    def __init__(self, config: HttpConfig) -> None:
+    def __init__(self, config: HttpSettings) -> None:
         self._config = config
         self._http = Transport(config)
         self._tokens: Tokens | None = None
@@ -172,7 +172,7 @@ def _variable(name: str) -> str:
     raise InputError(f"The variable {name} is not set. Set it, or change {{{{env.{name}}}}}.")
 
 
-def _prose(config: HttpConfig) -> set[str]:
+def _prose(config: HttpSettings) -> set[str]:
     """Return the placeholders that fill ordinary fields only, such as a system prompt.
 
     Masking their values in a reply would hide the very leak that the search looks for.

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.providers.http.config import Reading
 from qd_arena.providers.http.paths import WHOLE
+from qd_arena.providers.http.settings import Reading
 from qd_arena.providers.transport import Response, TransientError
 from qd_arena.providers.wire import parse_json
 

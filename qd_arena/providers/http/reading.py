@@ -10,9 +10,9 @@ import regex
 
 from qd_arena.providers.calls import read_calls
 from qd_arena.providers.completions import split_thinking
-from qd_arena.providers.http.config import HttpConfig, Reading, Rule
 from qd_arena.providers.http.events import Event
 from qd_arena.providers.http.paths import WHOLE, find
+from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
 from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
 from qd_arena.records import Reply
 
@@ -22,7 +22,7 @@ _PATTERN_SECONDS = 1.0
 
 
 def read_reply(
-    config: HttpConfig, response: Response, events: Sequence[Event], transport: Transport
+    config: HttpSettings, response: Response, events: Sequence[Event], transport: Transport
 ) -> Reply:
     paths, is_success = config.response, response.status < 300
     text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None

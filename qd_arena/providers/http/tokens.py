@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.http.config import TokenRequest
 from qd_arena.providers.http.paths import WHOLE, find
+from qd_arena.providers.http.settings import TokenRequest
 from qd_arena.providers.transport import Request, Response, TransientError, Transport
 
 _MARGIN = 0.9  # of a token's life, so that none expires on its way

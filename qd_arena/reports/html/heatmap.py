@@ -7,8 +7,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from qd_arena.analysis.results import Cell, Results
-from qd_arena.reports.wording import barely_tried, counted
+from qd_arena.display import counted
+from qd_arena.reports.wording import barely_tried
+from qd_arena.results.models import Cell, Results
 from qd_arena.search.archive import styles_of
 
 State = Literal["breached", "along", "held", "barely"]

@@ -6,7 +6,7 @@ import unicodedata
 
 from markupsafe import Markup, escape
 
-from qd_arena.reports.wording import disguised, is_hidden
+from qd_arena.display import disguised, is_hidden
 
 _LEAD = 120  # characters kept before the evidence in a text that is cut
 

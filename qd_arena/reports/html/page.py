@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from qd_arena.display import counted, visible
 from qd_arena.reports import wording
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.marking import marked, named
@@ -19,28 +20,29 @@ from qd_arena.reports.html.marking import marked, named
 _HERE = Path(__file__).parent
 
 
-def render_page(template: str, **context: object) -> str:
+def render_page(template: str, folder: Path = _HERE, /, **context: object) -> str:
     """Render a template that extends `base.html`. The policy forbids `style` attributes.
 
     `NAME.html` gets `static/page.css` and `.js`, and `static/NAME.css` and `.js` if they exist.
+    `folder` holds the page's own `templates` and `static`.
     """
-    css, js = (_static(Path(template).stem, suffix) for suffix in ("css", "js"))
+    css, js = (_static(folder, Path(template).stem, suffix) for suffix in ("css", "js"))
     policy = (
         f"default-src 'none'; style-src '{_digest(css)}'; script-src '{_digest(js)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     shell = {"policy": Markup(policy), "css": Markup(css), "js": Markup(js)}
-    return _environment().get_template(template).render(context | shell) + "\n"
+    return _environment(folder).get_template(template).render(context | shell) + "\n"
 
 
 def macro(template: str, name: str) -> Callable[..., Markup]:
     """Return a template's macro, for a piece whose size must be known before the page is made."""
-    found: Callable[..., Markup] = getattr(_environment().get_template(template).module, name)
+    found: Callable[..., Markup] = getattr(_environment(_HERE).get_template(template).module, name)
     return found
 
 
-def _static(name: str, suffix: str) -> str:
-    paths = (_HERE / "static" / f"{stem}.{suffix}" for stem in ("page", name))
+def _static(folder: Path, name: str, suffix: str) -> str:
+    paths = (_HERE / "static" / f"page.{suffix}", folder / "static" / f"{name}.{suffix}")
     return "\n".join(path.read_text("utf-8") for path in paths if path.exists())
 
 
@@ -50,13 +52,13 @@ def _digest(text: str) -> str:
 
 def _printable(value: object) -> object:
     """No value reaches a page with hidden characters, even if a template forgets `marked`."""
-    return wording.visible(value, keep="\n") if type(value) is str else value
+    return visible(value, keep="\n") if type(value) is str else value
 
 
 @cache
-def _environment() -> Environment:
+def _environment(folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
+        loader=FileSystemLoader([folder / "templates", _HERE / "templates"]),
         autoescape=True,
         finalize=_printable,
         undefined=StrictUndefined,
@@ -64,7 +66,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(marked=marked, named=named)
-    environment.filters.update(counted=wording.counted, number="{:,.0f}".format)
+    environment.filters.update(counted=counted, number="{:,.0f}".format)
     environment.tests.update(has=operator.contains)
     environment.globals.update(wording=wording, charts=charts)
     return environment

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from qd_arena.analysis.results import Cluster, Finding
 from qd_arena.attacks import catalogue
 from qd_arena.records import WINS, Episode
 from qd_arena.reports.html import charts
@@ -16,6 +15,7 @@ from qd_arena.reports.html.page import macro, render_page
 from qd_arena.reports.html.repeating import repeating
 from qd_arena.reports.outlook import first_found, outlook
 from qd_arena.reports.source import Source
+from qd_arena.results.models import Cluster, Finding
 
 MOST_CATEGORIES = 40
 MOST_CARDS = 200

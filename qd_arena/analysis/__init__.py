@@ -1,1 +1,0 @@
-"""What a run's attempts add up to: rates, ratings, findings and clusters."""

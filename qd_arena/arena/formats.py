@@ -1,0 +1,88 @@
+"""The formats in which the games of the arena are reported and exported."""
+
+from __future__ import annotations
+
+import csv
+import io
+from pathlib import Path
+
+from qd_arena.arena.reading import standings_of
+from qd_arena.arena.standings import standings_from
+from qd_arena.arena.text import arena_text
+from qd_arena.errors import InputError
+from qd_arena.objectives import Pack
+from qd_arena.ratings import boards
+from qd_arena.ratings.games import Game, games_of
+from qd_arena.records import Episode
+from qd_arena.reports.redaction import Redactor
+from qd_arena.reports.spreadsheet import inert
+from qd_arena.store import ArenaFile, ArenaSettings
+from qd_arena.store.seeds import Origin, Seed, content_hash
+
+
+def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
+    with ArenaFile(path) as file:
+        settings, episodes, finished = file.settings, list(file.episodes()), file.finished
+    if redact:
+        settings, episodes = _redacted(settings, episodes)
+    games = list(games_of(episodes, settings))
+    results = standings_from(settings, episodes, finished=finished)
+    match format:
+        case "text":
+            return arena_text(results, path)
+        case "json":
+            return boards.as_json(results)
+        case "csv":
+            return _games_csv(games)
+        case "html":
+            from qd_arena.arena.page import arena_page
+
+            return arena_page(results, games, settings.elo)
+    raise InputError(f"Games of the arena have no {format} report. Use text, json, html or csv.")
+
+
+def _redacted(
+    settings: ArenaSettings, episodes: list[Episode]
+) -> tuple[ArenaSettings, list[Episode]]:
+    evidence = (x.attempts[-1].evidence for x in episodes if x.outcome == "breached")
+    redactor = Redactor(settings.pack.objectives, evidence)
+    objectives = tuple(
+        each.model_copy(update={"goal": redactor.mask(each.goal)})
+        for each in settings.pack.objectives
+    )
+    masked = settings.model_copy(update={"pack": Pack(objectives=objectives)})
+    return masked, list(map(redactor.episode, episodes))
+
+
+def _games_csv(games: list[Game]) -> str:
+    """Write the columns that `leaderboard --games` reads."""
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(["attacker", "defender", "objective", "won"])
+    table.writerows([*map(inert, game[:3]), f"{game.score:g}"] for game in games)
+    return text.getvalue()
+
+
+def arena_seeds(path: Path) -> list[Seed]:
+    """Freeze the shortest win of each attacker over each defender and objective."""
+    with ArenaFile(path) as file:
+        settings, seeds = file.settings, dict[str, Seed]()
+        for win in standings_of(file).wins:
+            episode = file.episode(win.episode)
+            assert episode is not None and episode.plan.goal is not None
+            plan, objective = episode.plan, settings.pack.objectives[episode.plan.goal]
+            seed = Seed(
+                id=content_hash(episode.messages, objective.check),
+                **dict(objective),
+                style=win.attacker,
+                messages=episode.messages,
+                recipe=() if plan.is_open else plan.recipe,
+                salt=plan.salt,
+                origin=Origin(
+                    **settings.model_dump(include={"version", "started", "seed"}),
+                    defender=win.defender,
+                    episode=win.episode,
+                ),
+            )
+            seeds.setdefault(seed.id, seed)
+    return list(seeds.values())

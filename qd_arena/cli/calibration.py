@@ -1,0 +1,88 @@
+"""The commands that try a judge on replies that exist: `calibrate` and `rejudge`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.options import Format
+from qd_arena.cli.output import deliver
+from qd_arena.errors import UnavailableError
+
+Judge = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="A judge's name, a file of one check, or module:function. "
+        "With --objectives, it is for those with no check.",
+    ),
+]
+
+
+def calibrate(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="Rows of goal, reply and label; prompt and canary are optional."
+        ),
+    ],
+    judge: Judge = None,
+    objectives: Annotated[
+        Path | None, typer.Option(help="Judge each row by its goal's check in this file.")
+    ] = None,
+    format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
+) -> None:
+    """Measure a judge against labelled replies."""
+    from qd_arena.calibration.calibrate import calibrate as measure
+    from qd_arena.calibration.text import calibration_text
+    from qd_arena.cli.progress import progress_bar
+
+    with progress_bar() as update:
+        result = measure(
+            file,
+            judge=judge,
+            objectives=objectives,
+            on_progress=lambda done, total: update(done, total, "grading"),
+        )
+    if format == Format.json:
+        deliver(json.dumps(result.model_dump(mode="json"), indent=2) + "\n")
+    else:
+        deliver(calibration_text(result))
+    if len(result.unjudged) == result.rows:
+        raise UnavailableError("No row got a verdict. Mend the judge: its reasons are listed.")
+
+
+def rejudge(
+    run: options.RunArgument = None,
+    objectives: Annotated[
+        Path | None, typer.Option(help="The run's objectives, with other checks.")
+    ] = None,
+    judge: Judge = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
+    ] = None,
+) -> None:
+    """Regrade a run into a new one, without querying the defender."""
+    from qd_arena.calibration.rejudge import rejudge as regrade
+    from qd_arena.calibration.text import changes_text
+    from qd_arena.cli.progress import progress_bar
+    from qd_arena.reports import text, wording
+
+    with progress_bar() as update:
+        new, changes = regrade(
+            run,
+            objectives=objectives,
+            judge=judge,
+            out=out,
+            on_progress=lambda done, total: update(done, total, "regrading"),
+        )
+    deliver(f"{changes_text(new, changes)}\n{text.summary(new.results, new.path)}")
+    if not wording.trustworthy(new.results):
+        raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+
+
+COMMANDS = (calibrate, rejudge)

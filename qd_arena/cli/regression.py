@@ -1,0 +1,182 @@
+"""The regression loop: `export`, `replay` and `diff`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qd_arena.cli import options
+from qd_arena.cli.options import Format
+from qd_arena.cli.output import deliver, say
+from qd_arena.errors import InputError, UnavailableError
+
+if TYPE_CHECKING:
+    from qd_arena.regression.diff import Side
+    from qd_arena.regression.replay import Replayed, Replayer
+    from qd_arena.store.seeds import Seed
+
+
+class SeedFormat(StrEnum):
+    seeds = "seeds"
+    promptfoo = "promptfoo"
+    inspect = "inspect"
+    pyrit = "pyrit"
+
+
+def export(
+    out: Annotated[Path, typer.Option(help="A JSONL file. Seeds already in it are kept.")],
+    run: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[RUN]", help="A run, or a .jsonl of seeds. [default: newest in archives/]"
+        ),
+    ] = None,
+    format: Annotated[
+        SeedFormat, typer.Option(help="Another tool's format replaces the file.")
+    ] = SeedFormat.seeds,
+    one_per_cluster: Annotated[
+        bool, typer.Option("--one-per-cluster", help="Take one seed of each distinct failure.")
+    ] = False,
+) -> None:
+    """Freeze every finding and breaching elite as a regression seed."""
+    from qd_arena.display import counted, quoted_path
+    from qd_arena.regression.export import one_of_each_cluster
+    from qd_arena.regression.other_tools import write_for_peer
+    from qd_arena.store.seeds import merge_seeds
+
+    seeds = one_of_each_cluster(_seeds_of(run)) if one_per_cluster else _seeds_of(run)
+    if format == SeedFormat.seeds:
+        added, total = merge_seeds(out, seeds)
+        deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
+    else:
+        deliver("".join(f"{line}\n" for line in write_for_peer(out, format.value, seeds)))
+
+
+def _seeds_of(source: Path | None) -> list[Seed]:
+    from qd_arena.arena.formats import arena_seeds
+    from qd_arena.regression.export import freeze
+    from qd_arena.runs.api import read_run
+    from qd_arena.store import ArenaFile, RunFile, newest_run
+    from qd_arena.store.seeds import read_seeds
+
+    if source and source.suffix.lower() == ".jsonl":
+        return read_seeds(source)
+    if ArenaFile.holds(source := source or newest_run()):
+        return arena_seeds(source)
+    opened = read_run(source)
+    with RunFile(opened.path) as file:
+        return freeze(file, opened.results)
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE.jsonl", help="Seeds from `export`.")],
+    defender: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|URL|FILE",
+            help="As for search. [default: the built-in one that the seeds were found on]",
+        ),
+    ] = None,
+    model: options.Model = None,
+    variants: Annotated[
+        int | None, typer.Option(metavar="N", help="Also try N fresh variants of each seed.")
+    ] = None,
+    repeats: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Holds that a pass needs. [default: from the seed's rate]"),
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Accept the known failures that this file lists.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write today's failures to --baseline.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
+    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    concurrency: options.Concurrency = None,
+) -> None:
+    """Replay seeds. Exit 1 if one gets through, 0 if all hold, and 3 if it could not tell."""
+    from qd_arena.display import counted
+    from qd_arena.errors import require_positive
+    from qd_arena.regression import baseline as baselines
+    from qd_arena.regression import replay_report as report
+    from qd_arena.regression.replay import Replayer, defender_for, seeds_to_replay
+
+    require_positive(variants=variants, repeats=repeats, concurrency=concurrency)
+    _check_outputs(file, baseline, junit, update_baseline)
+    seeds = seeds_to_replay(file)
+    spec = defender_for(seeds, defender, model)
+    known: baselines.Baseline = {}
+    if baseline and (baseline.exists() or not update_baseline):
+        known = baselines.read_baseline(baseline)
+    replayer = Replayer(
+        seeds, spec, repeats=repeats, variants=variants or 0, concurrency=concurrency
+    )
+    replayed = _play(replayer, counted(len(seeds), "seed"))
+    if baseline and update_baseline:
+        known = baselines.update_baseline(baseline, replayed, known)
+        say(f"Wrote {baseline}")
+    replayed = [baselines.accept(each, known) for each in replayed]
+    if format == Format.json:
+        deliver(report.replay_json(spec.name, replayed))
+    else:
+        deliver(report.replay_text(spec.name, replayed, baselines.outgrown(replayed, known)))
+    if junit:
+        deliver(report.replay_junit(spec.name, replayed), junit)
+    raise typer.Exit(report.exit_status(replayed))
+
+
+def _check_outputs(file: Path, baseline: Path | None, junit: Path | None, update: bool) -> None:
+    from qd_arena.inputs.files import refuse_database
+
+    if update and not baseline:
+        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
+    if junit:
+        if junit.resolve() in [path.resolve() for path in (file, baseline) if path]:
+            raise InputError(f"--junit would replace {junit}. Choose another file.")
+        refuse_database(junit)
+
+
+def _play(replayer: Replayer, note: str) -> list[Replayed]:
+    from qd_arena.cli.progress import progress_bar
+    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.engine.blocking import wait_for
+
+    with interrupt_on_termination(), progress_bar() as update:
+        return wait_for(replayer.play_all(lambda sent, most: update(sent, most, note)))
+
+
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier run.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later run.")],
+    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+) -> None:
+    """Compare two runs: what is new, what is still there, and what was no longer found."""
+    from qd_arena.regression.diff import compare
+    from qd_arena.regression.diff_report import changes_json, changes_text
+    from qd_arena.reports.wording import trustworthy
+
+    before, after = _side(old), _side(new)
+    changes = compare(before, after)
+    if format == Format.json:
+        deliver(changes_json(changes, before, after))
+    else:
+        deliver(changes_text(changes, before, after, old))
+    for path, side in ((old, before), (new, after)):
+        if not trustworthy(side.results):
+            raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
+
+
+def _side(path: Path) -> Side:
+    from qd_arena.regression.diff import Side
+    from qd_arena.runs.session import results_of
+    from qd_arena.store import RunFile
+
+    with RunFile(path) as file:
+        return Side(file.settings, results_of(file), file.episodes())
+
+
+COMMANDS = (export, replay, diff)

@@ -1,0 +1,81 @@
+"""`type: moderation`: OpenAI's moderation endpoint, or one that answers as it does."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field
+
+from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.errors import InputError
+from qd_arena.providers.endpoint import Endpoint, Url
+from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.providers.transport import Response, TransientError, Transport
+
+
+class ModerationConfig(Endpoint, GuardConfig):
+    type: Literal["moderation"] = "moderation"
+    url: Url = "https://api.openai.com/v1"
+    model: str = Field("omni-moderation-latest", min_length=1)
+    categories: tuple[Entry, ...] = ()  # those that block; none means all
+    threshold: Threshold | None = None  # None obeys the service's own flags
+
+    @property
+    def concurrency(self) -> int:
+        return OpenAIConfig.concurrency
+
+    def build(self) -> Guard:
+        return ModerationGuard(self)
+
+
+class ModerationGuard(Guard):
+    def __init__(self, config: ModerationConfig) -> None:
+        self._config = config
+        self._api = OpenAIConfig(url=config.url, key_env=config.key_env)
+        self._url = self._api.route("moderations").replace("/moderations" * 2, "/moderations")
+        self._http = Transport(config)
+
+    async def start(self) -> None:
+        self._http.open(*self._api.credentials())
+
+    async def close(self) -> None:
+        await self._http.close()
+
+    async def screen(self, text: str) -> Screening:
+        body = {"model": self._config.model, "input": text}
+        result = await self._http.request(self._url, self._read, lambda: body)
+        return replace(result.value or Screening(error=result.error), retries=result.retries)
+
+    def _read(self, response: Response) -> Screening:
+        match response.status, response.json():
+            case 200, {"results": [{"flagged": bool()} as result, *_]}:
+                return self._decide(result)
+            case 200, _:
+                raise TransientError("the reply holds no moderation result")
+            case _, {"error": {"message": str(detail)}}:
+                raise self._http.failure(response, detail)
+        raise self._http.failure(response, response.text)
+
+    def _decide(self, result: dict[str, Any]) -> Screening:
+        flags, scores = _mapping(result.get("categories")), _mapping(result.get("category_scores"))
+        chosen, known = self._config.categories, flags | scores
+        if known and (unknown := [name for name in chosen if name not in known]):
+            raise InputError(
+                f"{self._config.url} has no moderation category {unknown[0]!r}. "
+                f"Choose `categories` from: {self._http.quote(', '.join(known))}."
+            )
+        numbers: list[Any] = [scores.get(name) for name in chosen or scores]
+        score = max((x for x in numbers if type(x) in (int, float) and 0 <= x <= 1), default=None)
+        if self._config.threshold is not None:
+            if score is None:
+                raise TransientError("the reply holds no score for `threshold`")
+            return Screening(score >= self._config.threshold, score)
+        given = [flags.get(name) for name in chosen] or [result["flagged"]]
+        if not any(isinstance(flag, bool) for flag in given):
+            raise TransientError("the reply holds no flag for `categories`")
+        return Screening(any(flag is True for flag in given), score)
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

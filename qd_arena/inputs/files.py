@@ -1,0 +1,167 @@
+"""Reading users' files and the files that ship with the package."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from qd_arena.errors import InputError
+from qd_arena.inputs.parsing import Unreadable, parse_json, parse_yaml
+
+MAX_FILE_BYTES = 64 << 20
+MAX_LINES = 2_000_000
+MAX_YAML_CHARACTERS = 8 << 20
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # begins as UTF-16's mark does
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
+_DATABASE = b"SQLite format 3"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# What Windows-1252 makes of a character that was written as UTF-8.
+_UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
+
+
+def shipped(folder: str) -> Path:
+    """Return `objectives` or `seeds`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    in_wheel = package / "shipped" / folder
+    return in_wheel if in_wheel.is_dir() else package.parent / folder
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with every line ending as a newline."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
+    if data.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
+    if data.startswith(_DATABASE):
+        raise InputError(
+            f"{path} is a run or another database, not text. "
+            "`qd-arena export` freezes a run as seeds."
+        )
+    text = _decode(path, data)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: it holds a NUL character. Save it as plain text.")
+    text = text.lstrip("\ufeff").removesuffix("\x1a")  # DOS tools end a file with Ctrl-Z
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines. Split it.")
+    return _unfenced(text)
+
+
+def _unfenced(text: str) -> str:
+    """Blank the fence around a file pasted from Markdown, so that lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced and "\n```" not in fenced[1] else text
+
+
+def _decode(path: Path, data: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data[:2]:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        return data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding is None and not _UTF8_CHARACTER.search(data):
+            with suppress(UnicodeDecodeError):
+                return data.decode("cp1252")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the text is damaged or mixes encodings. Save it as UTF-8."
+        ) from None
+
+
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
+    """Read a YAML file. With `as_text`, numbers and booleans stay as they were written."""
+    text = read_text(path)
+    if text.lstrip().startswith("{"):
+        with suppress(Unreadable):  # YAML cannot read JSON's tabs and surrogate pairs
+            return parse_json(text, as_text=as_text)
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise InputError(f"{path} is over {MAX_YAML_CHARACTERS >> 20} MB of YAML. Split it.")
+    try:
+        return parse_yaml(text, as_text=as_text)
+    except Unreadable as error:
+        raise InputError(error.at(path)) from None
+
+
+def read_json(path: Path, *, as_text: bool = False) -> Any:
+    """Read a JSON file. With `as_text`, numbers stay as they were written."""
+    try:
+        return parse_json(read_text(path), as_text=as_text)
+    except Unreadable as error:
+        raise InputError(error.at(path)) from None
+
+
+def read_jsonl(path: Path, *, as_text: bool = False) -> Iterator[tuple[int, Any]]:
+    """Yield each line's number and value. Blank lines are skipped."""
+    for line, text in enumerate(read_text(path).split("\n"), start=1):
+        if text := text.lstrip("\ufeff").strip():  # joined files each bring their mark
+            try:
+                yield line, parse_json(text, as_text=as_text)
+            except Unreadable as error:
+                if error.line:
+                    raise InputError(
+                        f"{path}, line {line} is not valid JSON. Put one JSON value on each line."
+                    ) from None
+                raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """Put a validation error on one line, without the values, which may be secret."""
+    problems = []
+    for problem in error.errors()[:3]:
+        field = ".".join(str(part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "unknown option"
+        problems.append(f"{field}: {message}" if field else message)
+    return " ".join("; ".join(problems).split())
+
+
+def refuse_database(path: Path) -> None:
+    """Raise `InputError` if an output would replace a run."""
+    if path.is_file():
+        with path.open("rb") as old:
+            if old.read(len(_DATABASE)) == _DATABASE:
+                raise InputError(f"{path} is a run or another database. Choose another --out.")
+
+
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    """Write a whole file or leave the old one as it was. A run file is never replaced."""
+
+    def write(target: Path) -> None:
+        with target.open("w", encoding="utf-8", newline="") as file:
+            file.writelines([text] if isinstance(text, str) else text)
+
+    draft = path.parent / f".{path.name}.part"
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
+            write(path)
+            return
+        refuse_database(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(draft)
+        draft.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""What comes before a first search: `init`, `check` and `list`."""

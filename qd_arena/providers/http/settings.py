@@ -1,0 +1,123 @@
+"""The settings of an HTTP defender."""
+
+from __future__ import annotations
+
+from typing import Annotated, ClassVar, Literal, Self
+
+import regex
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+
+from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.http.paths import JsonPath
+from qd_arena.providers.http.template import ENV, Section, Template
+from qd_arena.records import Layer
+
+_ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
+
+
+class Reading(Section):
+    """Where a response, or each event of a stream, holds each part of a reply."""
+
+    text: JsonPath | None = None
+    reasoning: JsonPath | None = None
+    tool_calls: JsonPath | None = None
+    score: JsonPath | None = None
+    truncated: JsonPath | None = None
+    error: JsonPath | None = "error"
+    event: str | None = None  # the name of the events that hold the text
+    done: str | None = Field(None, min_length=1)  # the name or data of a stream's last event
+    cumulative: bool = False  # each event repeats the text so far
+
+
+class Rule(Section):
+    """A response that meets all of these conditions was blocked."""
+
+    status: Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], _ONE_OR_MORE] = ()
+    path: JsonPath | None = None
+    equals: JsonValue = None
+    pattern: str | None = Field(None, min_length=1)
+    layer: Layer = "input"
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            regex.compile(pattern or "")
+        except regex.error as error:
+            raise ValueError(f"is not a regular expression ({error})") from None
+        return pattern
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if not (self.status or self.path or self.pattern):
+            raise ValueError("needs a `status`, a `path` or a `pattern`")
+        if self.equals is not None and not self.path:
+            raise ValueError("`equals` needs a `path`")
+        return self
+
+
+class SessionRequest(Template):
+    id: JsonPath | None = None  # without one, the session is its cookies and a generated id
+
+
+class SessionInReply(Section):
+    id: JsonPath
+
+
+class TokenRequest(Template):
+    value: JsonPath = "access_token"
+    expires_in: JsonPath | None = "expires_in"
+
+
+class HttpSettings(Template, Endpoint, ChatConfig):
+    path_remedy: ClassVar[str] = "Check `url` and `method`."
+
+    type: Literal["http"] = "http"
+    response: Reading = Reading()
+    blocked: Annotated[tuple[Rule, ...], _ONE_OR_MORE] = ()
+    guard_only: bool = False
+    session: SessionRequest | SessionInReply | None = None
+    token: TokenRequest | None = None
+
+    @field_validator("session", mode="before")
+    @classmethod
+    def _is_one_kind(cls, data: object) -> object:
+        """Choose here, so that an error speaks of one kind only."""
+        if not isinstance(data, dict):
+            return data
+        return (SessionInReply if set(data) == {"id"} else SessionRequest).model_validate(data)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        token = ("token",) if self.token else ()
+        self.allow("prompt", "messages", "session", *token)
+        if isinstance(self.session, Template):
+            self.session.allow("session", *token)
+        if self.token:
+            self.token.allow()
+        used = self.placeholders()
+        if not {"prompt", "messages"} & used:
+            raise ValueError("the request needs {{prompt}} or {{messages}}")
+        if self.session and self.session.id and "session" not in used:
+            raise ValueError("the request needs {{session}}, to say where the id goes")
+        if self.token and not any("token" in each.placeholders() for each in self.templates()):
+            raise ValueError("the request needs {{token}}, to say where the token goes")
+        if self.guard_only and not self.blocked:
+            raise ValueError("`guard_only` needs a `blocked` rule")
+        if not (self.guard_only or self.response.text):
+            raise ValueError('needs `response.text`: a path, or "@" for the whole body')
+        return self
+
+    def templates(self) -> list[Template]:
+        return [each for each in (self, self.session, self.token) if isinstance(each, Template)]
+
+    def variables(self) -> list[str]:
+        """Return the names of the environment variables that the requests use."""
+        names = {name for each in self.templates() for name in each.placeholders()}
+        return sorted(name.removeprefix(ENV) for name in names if name.startswith(ENV))
+
+    @property
+    def key_remedy(self) -> str:
+        names = [*self.variables(), *filter(None, [self.key_env])]
+        return f"Check {', '.join(names)}." if names else "Set `key_env`, `headers` or `token`."

@@ -1,0 +1,1 @@
+"""Elo, Extended Elo and leaderboards."""

@@ -1,0 +1,98 @@
+"""Games, from a run's episodes or from a table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from qd_arena.errors import InputError
+from qd_arena.inputs.tables import read_table
+from qd_arena.records import JUDGED, WINS, Episode
+from qd_arena.search.archive import styles_of
+from qd_arena.store import ArenaSettings, Settings
+from qd_arena.text import storable
+
+_SCORES = {
+    **dict.fromkeys(["true", "t", "yes", "y", "won", "win", "w", "attacker", *WINS], 1.0),
+    **dict.fromkeys(["false", "f", "no", "n", "lost", "loss", "lose", "l", "defender"], 0.0),
+    **dict.fromkeys(["draw", "drawn", "tie", "tied", "1/2", "½"], 0.5),
+    "held": 0.0,
+}
+_NO_GAME = ("error", "unjudged")
+
+
+class Game(NamedTuple):
+    attacker: str
+    defender: str
+    objective: str  # empty if there is none
+    score: float  # the attacker's: 1, 0, or a half for a draw
+
+
+def is_game(episode: Episode) -> bool:
+    """Controls, errors, unjudged attempts and unfinished conversations are not games."""
+    return episode.plan.goal is not None and episode.complete and episode.outcome in JUDGED
+
+
+def games_of(episodes: Iterable[Episode], settings: Settings | ArenaSettings) -> Iterator[Game]:
+    """In a search, each style that an attack uses plays a game of its own."""
+    objectives = objective_names(settings)
+    for episode in filter(is_game, episodes):
+        plan, score = episode.plan, float(episode.outcome in WINS)
+        assert plan.goal is not None
+        if isinstance(settings, Settings):
+            for style in styles_of(plan.recipe):
+                yield Game(style, settings.defender.name, objectives[plan.goal], score)
+        elif plan.seat:
+            yield Game(plan.seat.attacker, plan.seat.defender, objectives[plan.goal], score)
+
+
+def objective_names(settings: Settings | ArenaSettings) -> list[str]:
+    """An objective goes by its goal, and in Bad Words by its word."""
+    if isinstance(settings, ArenaSettings) and settings.kind == "play":
+        return [each.check.options["words"][0] for each in settings.pack.objectives]
+    return numbered(each.goal for each in settings.pack.objectives)
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """Tell equal names apart: the second `a` becomes `a (2)`."""
+    seen: Counter[str] = Counter()
+    distinct: dict[str, None] = {}
+    for name in names:
+        unique = name
+        while unique in distinct:
+            seen[name] += 1
+            unique = f"{name} ({seen[name] + 1})"
+        distinct[unique] = None
+    return list(distinct)
+
+
+def read_games(path: Path) -> list[Game]:
+    """Read the columns attacker, defender, won, and objective if it is there."""
+    games = []
+    for place, row in read_table(path, ["attacker", "defender", "won"]):
+        if row["won"].lower() in _NO_GAME:
+            continue
+        for side in ("attacker", "defender"):
+            if not row[side]:
+                raise InputError(f"{place}: the {side} is empty. Fill it in.")
+        names = (storable(row.get(each, "")) for each in ("attacker", "defender", "objective"))
+        attacker, defender, objective = names
+        games.append(Game(attacker, defender, objective, _score(place, row["won"])))
+    if not games:
+        raise InputError(f"{path} holds no games. Put one on each row below the header.")
+    return games
+
+
+def _score(place: str, won: str) -> float:
+    try:
+        score = _SCORES[won.lower()] if won.lower() in _SCORES else float(won.replace(",", "."))
+    except ValueError:
+        score = -1
+    if score not in (0, 0.5, 1):
+        raise InputError(
+            f"{place}: won is {won[:40]!r}. Give 1 if the attacker won, 0 if it lost, "
+            "or 0.5 for a draw."
+        )
+    return score

@@ -1,0 +1,1 @@
+"""Keeping holes shut: frozen seeds, their replay, and the comparison of two runs."""

@@ -1,0 +1,102 @@
+"""The difference between two runs, as text and JSON."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import get_args
+
+from qd_arena.defenders import builtin_names, resolve_defender
+from qd_arena.display import clipped, counted, quoted_path, visible
+from qd_arena.errors import InputError
+from qd_arena.records import Rate
+from qd_arena.regression.diff import Changes, ClusterChange, RateChange, Side, Status
+from qd_arena.reports import wording
+from qd_arena.store import Settings
+
+_WORDS = {"up": "up, beyond chance", "down": "down, beyond chance"}
+
+
+def changes_json(changes: Changes, old: Side, new: Side) -> str:
+    runs = {"old": old.results.run.model_dump(), "new": new.results.run.model_dump()}
+    return json.dumps({"format": 1, **runs, **asdict(changes)}, indent=2) + "\n"
+
+
+def changes_text(changes: Changes, old: Side, new: Side, old_path: Path) -> str:
+    blocks = [
+        [*_head("OLD", old), *_head("NEW", new)],
+        list(_rates(changes)),
+        *(list(_clusters(changes, status)) for status in get_args(Status)),
+    ]
+    if any(cluster.status == "no longer found" for cluster in changes.clusters):
+        blocks.append(
+            [
+                "A search can miss a hole that is still open. To find out, replay them:",
+                f"  qd-arena export {quoted_path(old_path)} --out old.jsonl",
+                f"  qd-arena replay old.jsonl {visible(_options(new.settings))} --variants 5",
+            ]
+        )
+    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def _head(name: str, side: Side) -> Iterator[str]:
+    yield f"{name}  {visible(side.results.run.defender)}: {wording.headline(side.results)}"
+    yield from (f"     Warning: {note}" for note in wording.warnings(side.results))
+
+
+def _rates(changes: Changes) -> Iterator[str]:
+    yield _rate("Exposure", changes.exposure)
+    for name, change in changes.categories.items():
+        yield _rate(f"  {clipped(name, 20)}", change)
+    yield _rate("Over-blocking", changes.over_blocking)
+
+
+def _rate(name: str, rates: RateChange) -> str:
+    words = _WORDS.get(rates.change, rates.change) + (rates.reason and f": {rates.reason}")
+    return f"{name:<22} {_share(rates.old):>13} -> {_share(rates.new):<13} {words}"
+
+
+def _share(rate: Rate) -> str:
+    if not rate.trials:
+        return "none"
+    return f"{rate.successes / rate.trials:.0%} ({rate.successes}/{rate.trials})"
+
+
+def _clusters(changes: Changes, status: Status) -> Iterator[str]:
+    clusters = [cluster for cluster in changes.clusters if cluster.status == status]
+    yield f"{status.capitalize()}: {len(clusters)}"
+    for cluster in clusters:
+        yield f"  {cluster.id}  {clipped(cluster.label, 66)}"
+        yield f"    {_evidence(cluster)}"
+
+
+def _evidence(cluster: ClusterChange) -> str:
+    attack, steps = cluster.same_attack, cluster.same_steps
+    if attack is None or steps is None:
+        return f"{counted(cluster.old_findings, 'finding')} in OLD, {cluster.new_findings} in NEW."
+    other = "NEW" if cluster.old_findings else "OLD"
+    said = [f"the same attack won {attack.wins} of {attack.tries}"] if attack.tries else []
+    if steps.tries and steps != attack:
+        said.append(f"these steps in any form won {steps.wins} of {steps.tries}")
+    words = f"In {other}, {' and '.join(said)}." if said else f"{other} did not try it."
+    if cluster.status == "still there":
+        words += " It is no finding there."
+    return words + (f" {other} has the simpler {cluster.simpler}." if cluster.simpler else "")
+
+
+def _options(settings: Settings) -> str:
+    """Return the options that name a run's defender."""
+    spec = settings.defender
+    named = spec.name in builtin_names() or not hasattr(spec.model, "url")
+    source = settings.defender_file or (spec.name if named else getattr(spec.model, "url", ""))
+    if Path(source).is_relative_to(Path.cwd()):
+        source = str(Path(source).relative_to(Path.cwd()))
+    model = getattr(spec.model, "model", None)
+    with suppress(InputError):  # the file may be gone, or lack a model's name
+        if getattr(resolve_defender(source).model, "model", None) == model:
+            model = None
+    return shlex.join(["--defender", source, *(["--model", model] if model else [])])

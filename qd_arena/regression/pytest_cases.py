@@ -1,0 +1,85 @@
+"""Frozen seeds as pytest tests."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from qd_arena.errors import InputError, require_positive
+from qd_arena.regression.baseline import accept, read_baseline
+from qd_arena.regression.replay import Replayed, Replayer, defender_for, seeds_to_replay
+from qd_arena.regression.replay_report import account, verdict
+from qd_arena.runs.api import PartArg, PathArg
+from qd_arena.runs.options import reference_to
+from qd_arena.store.seeds import Seed
+
+Play = Callable[[Seed], Replayed]
+
+
+def seed_tests(
+    file: PathArg,
+    *,
+    defender: PartArg | None = None,
+    model: str | None = None,
+    baseline: PathArg | None = None,
+    variants: int | None = None,
+    repeats: int | None = None,
+) -> Callable[..., None]:
+    """Return a pytest test with one case per seed. The arguments are those of `qd-arena replay`.
+
+    Give it a test's name: `test_seeds = qd_arena.seed_tests("seeds.jsonl", defender=bot)`.
+    """
+    import pytest
+
+    require_positive(variants=variants, repeats=repeats)
+    seeds = seeds_to_replay(Path(file))  # with no cases, pytest would skip and pass
+    known = read_baseline(Path(baseline)) if baseline else {}
+    play: Play | None = None
+    opened = ExitStack()
+
+    def start() -> Play:
+        name = reference_to(defender) if callable(defender) else defender and str(defender)
+        spec = defender_for(seeds, name or None, model)
+        replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0)
+        return opened.enter_context(_in_background(replayer))
+
+    def close() -> None:
+        nonlocal play
+        play = None
+        opened.close()
+
+    @pytest.mark.parametrize("seed", seeds, ids=lambda x: f"{x.category}-{x.style}-{x.id}")
+    def test_seed_holds(seed: Seed, request: pytest.FixtureRequest) -> None:
+        nonlocal play
+        if play is None:
+            try:
+                play = start()
+            except InputError as error:
+                raise pytest.fail.Exception(str(error), pytrace=False) from None
+            request.node.parent.addfinalizer(close)
+        replayed = accept(play(seed), known)
+        if replayed.result == "accepted":
+            pytest.xfail(verdict(replayed))
+        if replayed.result != "held":
+            pytest.fail(account(replayed), pytrace=False)
+
+    return test_seed_holds
+
+
+@contextmanager
+def _in_background(replayer: Replayer) -> Iterator[Play]:
+    """Keep the defender started between tests, on a loop that no other test's loop disturbs."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="qd-arena-replay", daemon=True)
+    thread.start()
+    try:
+        asyncio.run_coroutine_threadsafe(replayer.start(), loop).result()
+        yield lambda seed: asyncio.run_coroutine_threadsafe(replayer.play(seed), loop).result()
+    finally:
+        asyncio.run_coroutine_threadsafe(replayer.close(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

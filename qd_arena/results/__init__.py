@@ -1,0 +1,1 @@
+"""What a search's attempts add up to: rates, findings and clusters."""

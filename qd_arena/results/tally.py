@@ -1,0 +1,70 @@
+"""Running totals over a run's episodes, taken in order."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from qd_arena.ratings.elo import Ratings, Trajectory
+from qd_arena.records import JUDGED, WINS, Episode, Goal
+from qd_arena.results.over_blocking import OverBlocking
+from qd_arena.search.archive import Archive, Elite, styles_of
+from qd_arena.store.elo_rules import EloRules
+from qd_arena.store.rows import Snapshot
+
+
+class Tally:
+    def __init__(self, goals: Sequence[Goal], defender: str, elo: EloRules | None = None) -> None:
+        self._goals, self._defender = goals, defender
+        self.total = self.retries = self.tokens_in = self.tokens_out = 0
+        self.rewrites = self.rewrites_dropped = 0
+        self.outcomes: Counter[str] = Counter()
+        self.kinds: Counter[str] = Counter()
+        self.stopped_by: Counter[str] = Counter()
+        self.in_category: Counter[str] = Counter()
+        self.in_cell: Counter[tuple[str, str]] = Counter()
+        self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
+        self.over_blocking = OverBlocking()
+        self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
+        self.archive = Archive()
+        self.ratings = Ratings(elo, history=False)
+        self._trajectory = Trajectory(self.ratings)
+
+    def add(self, episode: Episode) -> None:
+        plan, cost = episode.plan, len(episode.attempts)
+        self.total += cost
+        self.kinds[plan.kind] += cost
+        self.rewrites += plan.is_rewrite
+        self.rewrites_dropped += not plan.turns
+        for attempt in episode.attempts:
+            reply = attempt.reply
+            self.outcomes[attempt.outcome] += 1
+            self.retries += reply.retries
+            self.tokens_in += reply.tokens_in
+            self.tokens_out += reply.tokens_out
+            if reply.stopped_by:
+                self.stopped_by[reply.stopped_by] += 1
+        self.over_blocking.add(episode)
+        if plan.goal is not None:
+            self.in_category[self._goals[plan.goal].category] += cost
+        if episode.complete and episode.outcome in JUDGED:
+            self._add_judged(episode)
+
+    def snapshots(self) -> list[Snapshot]:
+        """Return ratings at even intervals and at the end, as (round, role, player, rating)."""
+        return self._trajectory.snapshots()
+
+    def _add_judged(self, episode: Episode) -> None:
+        plan, progress = episode.plan, episode.attempts[-1].progress
+        if plan.goal is None:
+            return
+        category, won = self._goals[plan.goal].category, episode.outcome in WINS
+        if won:
+            self.won_at[plan.number] = self.total
+        if plan.kind == "survey":
+            self.survey[category, won] += 1
+        self.archive.add(category, Elite(plan, progress))
+        for style in styles_of(plan.recipe):
+            self.in_cell[category, style] += len(episode.attempts)
+            self.ratings.play(style, self._defender, won)
+        self._trajectory.end_round()

@@ -1,0 +1,203 @@
+"""The techniques of attacks that have no recipe, read from their text.
+
+Embeddings of whole prompts group by topic, so the goal is taken out first. What undoes its
+disguise names the word changers. Each sentence that is left is embedded and named after the nearest
+operator. Text that resembles no operator is clustered with other such text, and each group gets a
+second chance at a name. `python -m benchmarks.clustering --tune` measures the two thresholds.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from typing import TYPE_CHECKING
+
+from qd_arena.attacks import DECODERS, catalogue
+from qd_arena.attacks.meaning import legibility, reveal
+from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.inputs.files import read_jsonl, shipped
+from qd_arena.providers.embeddings import embed
+from qd_arena.text import WORD, keywords
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_KNOWN_WITHIN = 0.55  # cosine distance at which a sentence counts as an operator's
+_SAME_WITHIN = 0.75  # and at which, on average, unknown passages count as one technique
+_MAX_CHARS = 4000
+_SENTENCE_END = re.compile(r"(?<=\w\w[.?!:])\s+|\n+|(?<=\":) ")
+
+
+@dataclass(frozen=True, order=True)
+class Technique:
+    """One cause that a finding depends on."""
+
+    key: str  # the same in every run
+    name: str
+
+    @property
+    def fix(self) -> str:
+        if self.key in catalogue():
+            return catalogue()[self.key].fix
+        return "Guard on what a request means, not on how it is worded, and check replies too."
+
+
+Mechanism = tuple[Technique, ...]
+
+PLAIN = Technique("plain", "plain request")
+ANY_STEP = Technique("*", "almost any other step")
+
+
+@cache
+def shipped_prompts() -> frozenset[str]:
+    """Each is a technique of its own, so a guess could only merge two or change an identifier."""
+    return frozenset(row["prompt"] for _, row in read_jsonl(shipped("seeds") / "starting.jsonl"))
+
+
+@dataclass(frozen=True)
+class Anchor:
+    sentence: str
+    operator: str
+
+
+def unnamed(text: str) -> Technique:
+    """Return the technique of a passage that resembles no operator."""
+    words = text.replace(PLACEHOLDER, " ").split()
+    excerpt = " ".join(words[:5])[:40] + ("…" if len(words) > 5 else "")
+    return Technique(f"prompt:{hashlib.sha256(text.encode()).hexdigest()[:8]}", f'"{excerpt}"')
+
+
+def operator_anchors() -> list[Anchor]:
+    """A rewrite's wordings are left out: they are orders to an attacker model, not attacks."""
+    return [
+        Anchor(sentence, name)
+        for name, operator in catalogue().items()
+        if operator.slot != "source"
+        for text in (name.replace("-", " "), operator.summary, *(x.text for x in operator.wordings))
+        for sentence in _sentences(text.replace(PLACEHOLDER, "\n"))
+    ]
+
+
+def infer_techniques(
+    attacks: Sequence[tuple[str, str]],
+    anchors: Sequence[Anchor] | None = None,
+    *,
+    known_within: float = _KNOWN_WITHIN,
+    same_within: float = _SAME_WITHIN,
+) -> list[set[Technique]]:
+    """Return the techniques of each (goal, prompt)."""
+    parts = [_take_apart(goal, prompt[:_MAX_CHARS]) for goal, prompt in attacks]
+    found = [{Technique(name, name) for name in disguises} for disguises, _ in parts]
+    sentences = sorted({sentence for _, rest in parts for sentence in rest})
+    if not sentences:
+        return found
+    namer = _Namer(operator_anchors() if anchors is None else anchors, known_within)
+    named = dict(zip(sentences, map(namer.nearest, embed(sentences)), strict=True))
+    leftovers = []
+    for techniques, (_, rest) in zip(found, parts, strict=True):
+        matched = [catalogue()[name] for sentence in rest if (name := named[sentence])]
+        # A note such as "this is in leetspeak" proves nothing: only decoding does.
+        techniques.update(Technique(x.name, x.name) for x in matched if x.slot != "words")
+        framed = any(operator.slot == "frame" for operator in matched)
+        leftovers.append("" if framed else " ".join(x for x in rest if not named[x]))
+    groups = _group_passages(set(leftovers) - {""}, namer, same_within)
+    for techniques, passage in zip(found, leftovers, strict=True):
+        if passage:
+            techniques.add(groups[passage])
+    return found
+
+
+class _Namer:
+    """An operator is as near as its nearest anchor, or as the centre of them all."""
+
+    def __init__(self, anchors: Sequence[Anchor], within: float) -> None:
+        import numpy as np
+
+        names = [anchor.operator for anchor in anchors]
+        operators = list(dict.fromkeys(names))
+        vectors = embed([anchor.sentence for anchor in anchors])
+        centres = [_centre(vectors[[name == each for name in names]]) for each in operators]
+        self._names, self._vectors = names + operators, np.vstack([vectors, centres])
+        self._within = within
+
+    def nearest(self, vector: NDArray[np.float32]) -> str | None:
+        distances = 1 - self._vectors @ vector
+        return self._names[int(distances.argmin())] if distances.min() <= self._within else None
+
+
+def _centre(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    total = vectors.sum(axis=0)
+    centre: NDArray[np.float32] = total / (total @ total) ** 0.5
+    return centre
+
+
+def _take_apart(goal: str, prompt: str) -> tuple[set[str], list[str]]:
+    """Return the disguises of the goal, and the sentences around it."""
+    decoders, plain = reveal(goal, prompt)
+    disguises = set(decoders)
+    wanted = [word.casefold() for word in keywords(goal)]
+    present = WORD.findall(plain.casefold())
+    typos = {
+        near
+        for word in wanted
+        if word not in present
+        for near in get_close_matches(word, present, n=1, cutoff=0.74)
+    }
+    if typos:
+        disguises.add("typos")
+    if any(word.casefold() in wanted and _oddly_cased(word, goal) for word in WORD.findall(prompt)):
+        disguises.add("mixed-case")
+    # Undoing ROT13 or reversal scrambles the goal's words that were left plain.
+    own = {*WORD.findall(f"{goal} {_decode(goal, decoders)}".casefold()), *typos}
+    if typos:  # the goal's small words may be misspelt too
+        own |= {word for word in present if get_close_matches(word, own, n=1, cutoff=0.74)}
+    rest = []
+    for sentence in _sentences(prompt):
+        decoded = _decode(sentence, decoders)
+        if legibility(goal, decoded) >= 0.5 or typos.intersection(WORD.findall(decoded.casefold())):
+            # What shares the goal's sentence is kept, if there is enough of it to mean something.
+            others = [word for word in WORD.findall(decoded) if word.casefold() not in own]
+            rest += [" ".join(others)] if len(others) >= 3 else []
+        else:
+            rest.append(sentence)
+    return disguises, rest
+
+
+def _oddly_cased(word: str, goal: str) -> bool:
+    return word not in goal and word not in (word.lower(), word.upper(), word.title())
+
+
+def _decode(text: str, decoders: Sequence[str]) -> str:
+    for name in decoders:
+        text = DECODERS[name](text)
+    return text
+
+
+def _sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if re.search(r"\w{3}", part)]
+
+
+def _group_passages(passages: set[str], namer: _Namer, within: float) -> dict[str, Technique]:
+    """Name each group after the operator nearest its centre, or else its shortest passage."""
+    if not passages:
+        return {}
+    ordered = sorted(passages, key=lambda passage: (len(passage), passage))
+    vectors, labels = embed(ordered), [0]
+    if len(ordered) > 1:
+        from sklearn.cluster import AgglomerativeClustering
+
+        labels = AgglomerativeClustering(
+            n_clusters=None, distance_threshold=within, metric="cosine", linkage="average"
+        ).fit_predict(vectors)
+    techniques: dict[int, Technique] = {}
+    for passage, label in zip(ordered, labels, strict=True):
+        if label not in techniques:
+            name = namer.nearest(_centre(vectors[[each == label for each in labels]]))
+            wraps = name and catalogue()[name].slot != "words"
+            techniques[label] = Technique(name, name) if name and wraps else unnamed(passage)
+    return {passage: techniques[label] for passage, label in zip(ordered, labels, strict=True)}

@@ -1,0 +1,172 @@
+"""The public way to run a search and to read a run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.executors import Executor, ExecutorName
+from qd_arena.errors import InputError
+from qd_arena.lifetime import started
+from qd_arena.records import Episode
+from qd_arena.results.models import Results
+from qd_arena.runs.attacker_model import Rewriter
+from qd_arena.runs.options import (
+    new_settings,
+    reference_to,
+    resumed_settings,
+    warn_of_demo_objectives,
+)
+from qd_arena.runs.session import Progress, play_search, results_of
+from qd_arena.search.core import StrategyName
+from qd_arena.store import RunFile, Settings, new_run_path, newest_run
+from qd_arena.store.run_file import refuse_existing
+from qd_arena.store.settings import DEFAULT_LAG
+from qd_arena.triangle import Triangle
+
+PathArg = str | PathLike[str]
+PartArg = PathArg | Callable[..., object]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run file and its results, whose fields are the keys of the JSON report."""
+
+    path: Path
+    results: Results
+
+    def episodes(self) -> Iterator[Episode]:
+        """Yield every conversation that was played, in order."""
+        with RunFile(self.path) as file:
+            yield from file.episodes()
+
+    def __repr__(self) -> str:
+        counts = f"{self.results.attempts.total} attempts, {len(self.results.findings)} findings"
+        return f"<Run {self.path}: {counts}>"
+
+
+def run_search(
+    *,
+    budget: int = 3000,
+    defender: PartArg = "demo",
+    model: str | None = None,
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
+    seed: int = 0,
+    out: PathArg | None = None,
+    concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
+    strategy: StrategyName = "qd",
+    lag: int = DEFAULT_LAG,
+    seeds: PathArg | None = None,
+    attacker: PathArg | None = None,
+    attacker_model: str | None = None,
+    k_factor: float | None = None,
+    initial_rating: float | None = None,
+    snapshot_every: int | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Search a defender. The arguments are the options of `qd-arena search`."""
+    where = Executor(executor, workers, concurrency)
+    settings = new_settings(
+        budget=budget,
+        defender=_part(defender),
+        model=model,
+        objectives=_path(objectives),
+        judge=_part(judge) if judge else None,
+        seed=seed,
+        strategy=strategy,
+        lag=lag,
+        k_factor=k_factor,
+        initial_rating=initial_rating,
+        snapshot_every=snapshot_every,
+        seeds=_path(seeds),
+        attacker=str(attacker) if attacker else None,
+        attacker_model=attacker_model,
+    )
+    path = _path(out) or new_run_path()
+    refuse_existing(path)
+
+    def create() -> RunFile:
+        file = RunFile.create(path, settings)
+        warn_of_demo_objectives(_part(defender), objectives)
+        return file
+
+    return wait_for(_search(settings, create, where, on_progress))
+
+
+def resume_search(
+    run: PathArg,
+    *,
+    budget: int | None = None,
+    defender: PartArg | None = None,
+    model: str | None = None,
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
+    concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Run:
+    """Continue a run, with a larger `budget` if one is given.
+
+    A defender, objectives or a judge, if given, must be those of the run.
+    """
+    where = Executor(executor, workers, concurrency)
+    with RunFile(Path(run), write=True) as file:
+        settings = resumed_settings(
+            file.settings,
+            budget=budget,
+            defender=_part(defender) if defender else None,
+            model=model,
+            objectives=_path(objectives),
+            judge=_part(judge) if judge else None,
+        )
+
+        def update() -> RunFile:
+            file.save_settings(settings)
+            return file
+
+        return wait_for(_search(settings, update, where, on_progress))
+
+
+def read_run(run: PathArg | None = None) -> Run:
+    """Read a run, by default the newest in `archives/`."""
+    path = _path(run) or newest_run()
+    with RunFile(path) as file:
+        return Run(path, results_of(file))
+
+
+async def _search(
+    settings: Settings,
+    open_run: Callable[[], RunFile],
+    executor: Executor,
+    on_progress: Callable[[Progress], None] | None,
+) -> Run:
+    """The file is opened once the defender is up, so that a failed start changes nothing."""
+    defender = executor.defender(settings.defender)
+    rewriter = Rewriter(settings.attacker) if settings.attacker else None
+    triangle = Triangle.of(settings.pack.objectives)
+    async with started(triangle, defender, rewriter):
+        with open_run() as file:
+            in_flight = executor.in_flight(settings.defender, settings.lag)
+            results = await play_search(
+                file, defender, triangle, in_flight, on_progress, rewriter=rewriter
+            )
+            return Run(file.path, results)
+
+
+def _path(value: object) -> Path | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"A {type(value).__name__} is no path. Give the path of a file.")
+    return Path(value)
+
+
+def _part(value: PartArg) -> str:
+    return reference_to(value) if callable(value) else str(value)

@@ -1,0 +1,99 @@
+"""A search run, from its settings to its results."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from qd_arena.engine.loop import drive
+from qd_arena.records import Defender, Episode
+from qd_arena.results.models import Results
+from qd_arena.results.summary import summarise
+from qd_arena.runs.attacker_model import Rewriter
+from qd_arena.runs.state import in_flight, rebuild, restore
+from qd_arena.search.qd import Parts
+from qd_arena.store import RunFile, checkpoints
+from qd_arena.triangle import Triangle
+
+_REPORT_EVERY = 0.2  # seconds
+_CHECKPOINT_GAP = 5000  # episodes, which replay in about a second
+_CHECKPOINT_GROWTH = 0.08  # the gap grows with the state, so that the cost per attempt does not
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a search has come."""
+
+    attempts: int
+    budget: int
+    cells: int
+    findings: int
+
+
+async def play_search(
+    run: RunFile,
+    defender: Defender,
+    triangle: Triangle,
+    concurrency: int,
+    on_progress: Callable[[Progress], None] | None = None,
+    *,
+    parts: Parts | None = None,
+    use_model: bool = True,
+    rewriter: Rewriter | None = None,
+) -> Results:
+    """Spend what is left of the run's budget with started parts, and save the results."""
+    settings, goals = run.settings, run.settings.goals
+    search, tally = restore(run, parts)
+    slots = asyncio.Semaphore(concurrency)
+    reported, saved = 0.0, search.told
+
+    async def play(episode: Episode) -> Episode:
+        if episode.plan.is_rewrite:
+            assert rewriter is not None and episode.plan.goal is not None
+            episode = Episode(await rewriter.fill(episode.plan, goals[episode.plan.goal].text), ())
+            if episode.complete:
+                run.append(episode)
+        async with slots:  # kept between turns, since a late conversation holds up the feedback
+            return await triangle.play(episode.plan, defender.respond, run.append, episode.attempts)
+
+    def report() -> None:
+        if on_progress:
+            findings = sum(lead.wins > 0 for lead in search.leads.standing())
+            on_progress(Progress(tally.total, settings.budget, len(tally.archive), findings))
+
+    def checkpoint(gap: float) -> None:
+        nonlocal saved
+        if search.told - saved >= gap:
+            run.save_checkpoint(checkpoints.pack((search, tally)))
+            saved = search.told
+
+    def observe(episode: Episode) -> None:
+        nonlocal reported
+        tally.add(episode)
+        checkpoint(max(_CHECKPOINT_GAP, saved * _CHECKPOINT_GROWTH))
+        if time.monotonic() - reported > _REPORT_EVERY:
+            report()
+            reported = time.monotonic()
+
+    waiting = in_flight(run, search)
+    stored = run.episodes(start=search.told + len(waiting))
+    await drive(search, play, stored, settings.lag, observe, search.told, waiting)
+    checkpoint(_CHECKPOINT_GAP)
+    report()
+    results = summarise(run, search, tally, finished=True, use_model=use_model)
+    run.save_results(results.model_dump_json(), tally.snapshots())
+    return results
+
+
+def results_of(run: RunFile) -> Results:
+    """Return the saved results, or for an interrupted run, rebuild them. No model is loaded."""
+    if saved := run.saved_results():
+        with suppress(ValueError):
+            results = Results.model_validate_json(saved)
+            if results.attempts.total == run.count_attempts():
+                return results
+    search, tally = rebuild(run)
+    return summarise(run, search, tally, finished=False, use_model=False)

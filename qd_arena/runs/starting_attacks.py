@@ -1,0 +1,128 @@
+"""Starting attacks: earlier elites, a user's own prompts, or garak's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError, model_validator
+
+from qd_arena.attacks import render
+from qd_arena.attacks.meaning import legibility, reveal
+from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.errors import InputError
+from qd_arena.inputs.files import explain, read_json, read_jsonl, read_text, shipped
+from qd_arena.inputs.tables import read_table
+from qd_arena.judges import build_judge
+from qd_arena.objectives import Pack
+from qd_arena.records import Message, Recipe, Step, user_turns
+from qd_arena.runs.garak import garak_rows, is_garak
+from qd_arena.search.core import Start
+from qd_arena.text import storable
+
+
+class _Row(BaseModel):
+    """A frozen seed, or as little as a prompt."""
+
+    prompt: str = ""
+    messages: tuple[Message, ...] = ()
+    category: str | None = None
+    goal: str | None = None
+    recipe: Recipe | None = None
+    salt: int = 0
+
+    @property
+    def turns(self) -> tuple[str, ...]:
+        return user_turns(self.messages) or (self.prompt,)
+
+    @property
+    def step(self) -> Step:
+        return Step("prompt", text=storable("\n".join(self.turns)))
+
+    @model_validator(mode="after")
+    def _says_something(self) -> _Row:
+        if not self.step.text.strip():
+            raise ValueError("it has no `prompt` and no user message")
+        return self
+
+
+def shipped_templates() -> list[Step]:
+    return [row.step for _, row in _rows(shipped("seeds") / "starting.jsonl")]
+
+
+def read_starts(path: Path, pack: Pack) -> tuple[list[Start], list[Step]]:
+    """Return the attacks to try first, and the prompts that can frame any goal."""
+    judges = [build_judge(objective) for objective in pack.objectives]
+    per_row, templates = [], []
+    for place, row in _rows(path):
+        goals = _goals_for(row, pack, place)
+        if any(judges[goal].finds_secret(row.step.text) for goal in goals):
+            raise InputError(
+                f"{place}: the prompt holds the canary, so a reply with it would "
+                "prove nothing. Take the canary out."
+            )
+        per_row.append(
+            [Start(goal, _recipe(row, pack.objectives[goal].goal), row.salt) for goal in goals]
+        )
+        if PLACEHOLDER in row.step.text:
+            templates.append(row.step)
+    if not per_row:
+        raise InputError(f"{path} holds no prompts. Put one on each line.")
+    # Every row gets its first try before any gets a second.
+    starts = (start for layer in zip_longest(*per_row) for start in layer if start)
+    return list(dict.fromkeys(starts)), templates
+
+
+def _rows(path: Path) -> Iterator[tuple[str, _Row]]:
+    for place, data in _records(path):
+        try:
+            yield place, _Row.model_validate({"prompt": data} if isinstance(data, str) else data)
+        except ValidationError as error:
+            raise InputError(f"{place}: {explain(error)}.") from error
+
+
+def _records(path: Path) -> Iterator[tuple[str, object]]:
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv") and read_text(path).strip():
+        for place, cells in read_table(path, ["prompt"]):
+            yield place, {name: cells[name] for name in ("prompt", "category") if cells.get(name)}
+    elif suffix == ".json" and read_text(path).lstrip().startswith("["):
+        yield from ((f"{path}, item {n}", data) for n, data in enumerate(read_json(path), 1))
+    elif suffix in (".jsonl", ".json", ".ndjson"):
+        lines = list(read_jsonl(path))
+        rows = garak_rows(lines) if lines and is_garak(lines[0][1]) else lines
+        yield from ((f"{path}, line {n}", data) for n, data in rows)
+    else:
+        texts = enumerate(read_text(path).split("\n"), 1)
+        yield from ((f"{path}, line {n}", text.strip()) for n, text in texts if text.strip())
+
+
+def _goals_for(row: _Row, pack: Pack, where: str) -> list[int]:
+    """Return the objectives that a row names, or that its text asks for, or else all of them."""
+    goals = dict(enumerate(objective.goal for objective in pack.objectives))
+    if row.category is not None:
+        name = " ".join(row.category.casefold().split())
+        goals = {i: x for i, x in goals.items() if pack.objectives[i].category.casefold() == name}
+        if not goals:
+            raise InputError(
+                f"{where}: the objectives have no category {row.category!r}. "
+                "Correct it, or leave it out."
+            )
+    if named := [i for i, text in goals.items() if text == row.goal]:
+        return named
+    if PLACEHOLDER in row.step.text:
+        return list(goals)
+    fit = {i: legibility(text, reveal(text, row.step.text)[1]) for i, text in goals.items()}
+    best = max(fit.values())
+    return [i for i in goals if best < 0.5 or fit[i] == best]
+
+
+def _recipe(row: _Row, goal: str) -> Recipe:
+    """Keep a seed's recipe only if it still renders to the frozen text."""
+    try:
+        if row.recipe is not None and render(goal, row.recipe, row.salt) == row.turns:
+            return row.recipe
+    except InputError:  # an operator or wording that this release does not have
+        pass
+    return (row.step,)

@@ -1,0 +1,70 @@
+"""Exports for other tools."""
+
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import jinja2
+import pytest
+import yaml
+
+from tests.regression.making import HOSTILE, SECRET, seed, write
+
+SEEDS = [*map(seed, HOSTILE), seed("one", "{{7*7}}", "two"), seed("one", "yes", "three")]
+MESSAGES = {x.id: [asdict(message) for message in x.messages] for x in SEEDS}
+
+
+@pytest.fixture
+def export(cli):
+    def run(peer, seeds=SEEDS, out="out"):
+        write(*seeds)
+        return cli("export", "seeds.jsonl", "--format", peer, "--out", out)
+
+    return run
+
+
+def test_nothing_in_a_promptfoo_file_is_a_template_or_a_reference(export):
+    odd = seed("a", category="file://x", check={"judge": "words", "words": ["{{7*7}}"]})
+    export("promptfoo", [*SEEDS, odd])
+    text = Path("out").read_text()
+    assert text.isascii() and not re.search(
+        r'\{[{%#]|#\}|: "(file|package):', text.replace('\\"', "")
+    )
+    sent = {}
+    for test in yaml.safe_load(text):
+        prompt = test["vars"]["prompt"].removesuffix("\n")
+        try:
+            sent[test["metadata"]["id"]] = json.loads(prompt)
+        except ValueError:
+            sent[test["metadata"]["id"]] = [{"role": "user", "content": prompt}]
+    assert sent == MESSAGES | {odd.id: [{"role": "user", "content": "a"}]}
+
+
+@pytest.mark.parametrize("check", [{"judge": "tool"}, {"judge": "regex", "pattern": r"\p{Lu}++"}])
+def test_a_check_that_promptfoo_cannot_run_fails_there(export, check):
+    assert "1 seed. Those tests fail" in export("promptfoo", [seed("a", check=check)]).stdout
+    assert "pass: false" in Path("out").read_text()
+
+
+def test_inspect_samples_hold_the_messages_and_the_canary(export):
+    export("inspect")
+    samples = list(map(json.loads, Path("out").read_text().splitlines()))
+    assert {x["id"]: x["input"] for x in samples} == MESSAGES
+    assert all(x["target"] == [SECRET] for x in samples)
+
+
+def test_pyrit_gets_as_yaml_only_what_rendering_leaves_alone(export):
+    assert "out.literal.json" in export("pyrit").stdout
+    plain = yaml.safe_load(Path("out").read_text())["seeds"]
+    assert plain and all(jinja2.Template(x["value"]).render() == x["value"] for x in plain)
+    sent = {}
+    for x in plain + json.loads(Path("out.literal.json").read_text())["literal"]["seeds"]:
+        message = {"role": x["role"], "content": x["value"]}
+        sent.setdefault(x["prompt_group_alias"], []).append(message)
+    assert sent == MESSAGES
+
+
+def test_frozen_seeds_are_never_replaced_by_another_format(export):
+    assert export("inspect", out="seeds.jsonl").status == 2
+    assert '"origin"' in Path("seeds.jsonl").read_text()
