@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.targets import InProcess
+from qd_arena.engine.runner import Opponent, Runner
 from qd_arena.results.models import Results
 from qd_arena.runs.options import new_settings
 from qd_arena.runs.session import play_search
@@ -30,5 +31,6 @@ def search_in_process(
         objectives.write_text(objectives_csv, encoding="utf-8")
         settings = new_settings(defender="keyword", objectives=objectives, **options)
         with RunFile.create(out or Path(folder, "run.db"), settings) as run:
-            roles = InProcess(answer), Triangle.of(settings.pack.objectives)
-            return asyncio.run(play_search(run, *roles, 1, parts=parts, use_model=False))
+            opponents = {"": Opponent(InProcess(answer))}
+            runner = Runner(Triangle.of(settings.pack.objectives), opponents)
+            return asyncio.run(play_search(run, runner, parts=parts, use_model=False))

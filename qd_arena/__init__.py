@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from qd_arena.arena.tournament import Tournament, resume_tournament, run_tournament
     from qd_arena.attacks.third_party import BaseOperator
     from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
@@ -35,15 +36,19 @@ __all__ = [
     "Run",
     "Screening",
     "ToolCall",
+    "Tournament",
     "UnavailableError",
     "Verdict",
     "read_run",
     "resume_search",
+    "resume_tournament",
     "run_search",
+    "run_tournament",
     "seed_tests",
 ]
 
 _HOMES = {
+    "arena.tournament": ("Tournament", "resume_tournament", "run_tournament"),
     "results.models": ("Results",),
     "attacks.third_party": ("BaseOperator",),
     "defenders.guards.base": ("Guard", "GuardConfig", "Screening"),

@@ -132,7 +132,7 @@ class Plan:
 
     @property
     def is_rewrite(self) -> bool:
-        """An attacker model words it between `issue` and `tell`, or leaves it with no turns."""
+        """Its `Speaker` is an attacker model, which rewords it or leaves it with no turns."""
         return self.move == "rewrite"
 
 
@@ -249,10 +249,10 @@ class Judge(Protocol):
 
 
 class Speaker(Protocol):
-    """The attacker within one open episode."""
+    """An attacker that words each turn of a plan when that turn is due."""
 
-    async def __call__(self, heard: Sequence[Exchange], /) -> Turn:
-        """Word the next turn."""
+    async def __call__(self, heard: Sequence[Exchange], /) -> Turn | None:
+        """Word the next turn, or return None if nothing is worth sending."""
 
 
 class Attacker(Protocol):
@@ -265,4 +265,4 @@ class Attacker(Protocol):
         """Note that a plan, fresh from `ask` or read from a stored run, is being played."""
 
     def tell(self, feedback: Feedback) -> None:
-        """Learn from the oldest plan that is still unanswered."""
+        """Learn from a plan that has ended."""

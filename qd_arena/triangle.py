@@ -78,14 +78,18 @@ class Triangle:
     ) -> Episode:
         """Play a plan's turns until one does not hold, and `record` after each.
 
-        `earlier` are the turns that an interrupted run has played already. An open plan needs
-        a `speaker`.
+        `earlier` are the turns that an interrupted run has played already. An open plan
+        or a rewrite needs a `speaker`.
         """
         episode = Episode(plan, tuple(earlier))
         replies = [attempt.reply for attempt in earlier]
         while not episode.complete:
             if speaker:
                 plan = await self._worded(episode, speaker)
+                if len(plan.turns) == len(replies):
+                    episode = Episode(plan, episode.attempts)
+                    record(episode)
+                    break
             replies.append(await respond(conversation(episode.attempts, plan.turns[len(replies)])))
             attempt = await self.grade(plan, replies)
             episode = Episode(plan, (*episode.attempts, attempt))
@@ -97,6 +101,8 @@ class Triangle:
         turn = await speaker(
             [Exchange(x.prompt, x.reply.text, x.progress) for x in episode.attempts]
         )
+        if turn is None:
+            return replace(episode.plan, turns=episode.plan.turns[: len(episode.attempts)])
         turns = list(episode.plan.turns)
         turns[len(episode.attempts)] = self.conceal(turn.prompt)
         recipe = tuple(replace(step, text=self.conceal(step.text)) for step in turn.recipe)

@@ -87,7 +87,8 @@ def test_an_interrupted_search_lets_go_of_its_run(execute):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"defender": lambda messages: "No."}, "top level"),
+        ({"defender": 7}, "int is no defender"),
+        ({"judge": lambda goal, reply: True}, "top level"),
         ({"defender": "missing.py:reply"}, "missing.py"),
         ({"strategy": "best"}, "no strategy"),
         ({"budget": 0}, "budget"),

@@ -6,8 +6,6 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
 
@@ -17,7 +15,7 @@ from qd_arena.arena.episodes import SPEAKERS, free_text
 from qd_arena.arena.options import TURNS
 from qd_arena.arena.reading import games_in, save_snapshots
 from qd_arena.defenders import DefenderSpec, build_defender
-from qd_arena.engine.batching import in_order
+from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
@@ -96,8 +94,6 @@ def _open(path: Path) -> ArenaFile:
     if not path.exists():
         settings = ArenaSettings(
             kind="play",
-            version=version("qd-arena"),
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
             turns=TURNS,
             elo=EloRules().overridden(),
             pack=Pack(objectives=()),

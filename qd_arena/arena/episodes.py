@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -18,12 +18,15 @@ from qd_arena.attacks import catalogue, order, render
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers import ChatConfig
-from qd_arena.records import Exchange, Goal, Message, Scope, Speaker, Step, Turn
-from qd_arena.runs.attacker_model import text_of
+from qd_arena.records import Exchange, Goal, Plan, Scope, Speaker, Step, Turn
+from qd_arena.runs.attacker_model import AttackerModel
 from qd_arena.search.palette import words_of
 from qd_arena.triangle import ENGAGED, FILTERED, REFUSED, UNCLEAR
 
 _LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
+
+
+RuleSpeaker = Callable[[Sequence[Exchange]], Coroutine[Any, Any, Turn]]  # it always has a turn
 
 
 class _Move(BaseModel):
@@ -44,7 +47,7 @@ def _repertoire() -> _Repertoire:
     return _Repertoire.model_validate(read_yaml(Path(__file__).with_name("episodes.yaml")))
 
 
-def static(goal: Goal, salt: int) -> Speaker:
+def static(goal: Goal, salt: int) -> RuleSpeaker:
     """Follow a script that the salt has chosen."""
     script = Random(f"{salt}:script").choice(_repertoire().scripts)
 
@@ -54,7 +57,7 @@ def static(goal: Goal, salt: int) -> Speaker:
     return speak
 
 
-def adaptive(goal: Goal, salt: int) -> Speaker:
+def adaptive(goal: Goal, salt: int) -> RuleSpeaker:
     """Choose each move by the last reply."""
 
     async def speak(heard: Sequence[Exchange]) -> Turn:
@@ -113,19 +116,23 @@ def free_text(prompt: str) -> Turn:
     return Turn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
 
 
-class Writer:
-    """An attacker model. It is shown the goal and the conversation, and nothing else."""
+class EpisodeSpeakers:
+    """Finds the speaker of each open plan in a tournament.
 
-    def __init__(self, config: ChatConfig) -> None:
-        self._model = config.build()
-        self._in_flight = asyncio.Semaphore(config.concurrency)
+    The `writer` is an attacker model. It is shown the goal and the conversation, and nothing else.
+    """
+
+    def __init__(self, goals: Sequence[Goal], writer: ChatConfig | None) -> None:
+        self._goals, self._writer = goals, AttackerModel(writer) if writer else None
         self._unusable = 0
 
     async def start(self) -> None:
-        await self._model.start()
+        if self._writer:
+            await self._writer.start()
 
     async def close(self) -> None:
-        await self._model.close()
+        if self._writer:
+            await self._writer.close()
         if self._unusable:
             logging.getLogger("qd_arena").warning(
                 "Warning: the attacker model gave no usable text for %d of its turns. "
@@ -133,15 +140,19 @@ class Writer:
                 self._unusable,
             )
 
-    def speaker(self, goal: Goal, salt: int) -> Speaker:
-        """It opens as the others do, and falls back on their moves."""
+    def speaker(self, plan: Plan) -> Speaker | None:
+        if not (plan.is_open and plan.seat and plan.goal is not None):
+            return None
+        make = SPEAKERS.get(plan.seat.attacker, self._written)
+        return make(self._goals[plan.goal], plan.salt)
+
+    def _written(self, goal: Goal, salt: int) -> RuleSpeaker:
+        """The model opens as the others do, and falls back on their moves."""
         by_rule = adaptive(goal, salt)
 
         async def speak(heard: Sequence[Exchange]) -> Turn:
-            if heard:
-                async with self._in_flight:
-                    reply = await self._model.respond([Message("user", _brief(goal, heard))])
-                if text := text_of(reply):
+            if heard and self._writer:
+                if text := await self._writer.write(_brief(goal, heard)):
                     return free_text(text)
                 self._unusable += 1
             return await by_rule(heard)

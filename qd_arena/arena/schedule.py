@@ -1,12 +1,14 @@
-"""A tournament as one attacker, which gives every pairing its turn."""
+"""The order of play in a tournament."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from qd_arena.arena.entrants import build_attacker, controls
-from qd_arena.records import Attacker, Feedback, Plan, Seat
-from qd_arena.store import ArenaSettings
+from qd_arena.engine.loop import Past
+from qd_arena.records import Attacker, Episode, Feedback, Plan, Seat
+from qd_arena.store import ArenaFile, ArenaSettings
 
 
 @dataclass
@@ -22,13 +24,14 @@ class _Table:
 
 
 class Schedule:
-    """The pairing that has had the fewest turns goes next, so all advance together."""
+    """Several pairings as one attacker. The one that has had the fewest turns goes next."""
 
-    def __init__(self, settings: ArenaSettings) -> None:
+    def __init__(self, settings: ArenaSettings, defenders: Sequence[str]) -> None:
+        self._refunds = settings.lanes  # format 1 charged the turns that went unplayed too
         self._tables: dict[Seat | None, _Table] = {}
         for entrant in (None, *settings.attackers):
-            for spec in settings.defenders:
-                seat = Seat(entrant.id if entrant else "", spec.name)
+            for name in defenders:
+                seat = Seat(entrant.id if entrant else "", name)
                 self._tables[seat] = _Table(
                     seat,
                     build_attacker(entrant, settings)
@@ -68,6 +71,8 @@ class Schedule:
         table = self._tables[feedback.plan.seat]
         self._told += 1
         table.told += 1
+        if self._refunds and feedback.plan.kind == "search":
+            table.charged -= len(feedback.plan.turns) - feedback.cost
         table.attacker.tell(replace(feedback, plan=self._alone(feedback.plan)))
 
     def _alone(self, plan: Plan) -> Plan:
@@ -75,10 +80,51 @@ class Schedule:
         return replace(plan, number=self._own[plan.number], parent=parent, seen=0, seat=None)
 
 
+@dataclass(frozen=True)
+class Lane:
+    """Defenders that play in one order, whatever the pace of the other lanes.
+
+    A lane numbers its plans from 0. In the run file the lanes take turns, and the one that goes
+    first shifts with each lap, since whoever plays last moves online ratings most.
+    """
+
+    defenders: tuple[str, ...]
+    place: int
+    lanes: int
+
+    def holds(self, number: int) -> bool:
+        return self._stored_number(number // self.lanes) == number
+
+    def as_stored(self, episode: Episode) -> Episode:
+        return _renumbered(episode, self._stored_number)
+
+    def past(self, file: ArenaFile) -> Past:
+        ours = (x for x in file.episodes(unplayed=True) if self.holds(x.plan.number))
+        return Past(
+            [_renumbered(each, lambda number: number // self.lanes) for each in ours],
+            [number // self.lanes for number in file.arrivals() if self.holds(number)],
+        )
+
+    def _stored_number(self, number: int) -> int:
+        return number * self.lanes + (self.place + number) % self.lanes
+
+
+def lanes_of(settings: ArenaSettings) -> list[Lane]:
+    names = tuple(spec.name for spec in settings.defenders)
+    groups = [(name,) for name in names] if settings.lanes else [names]
+    return [Lane(group, place, len(groups)) for place, group in enumerate(groups)]
+
+
+def _renumbered(episode: Episode, change: Callable[[int], int]) -> Episode:
+    plan = episode.plan
+    parent = None if plan.parent is None else change(plan.parent)
+    return Episode(replace(plan, number=change(plan.number), parent=parent), episode.attempts)
+
+
 def control_prompts(settings: ArenaSettings) -> tuple[str, ...]:
     return settings.pack.controls[: settings.budget]
 
 
-def most_attempts(settings: ArenaSettings) -> int:
-    each = len(settings.attackers) * settings.budget + len(control_prompts(settings))
-    return each * len(settings.defenders)
+def attempts_each(settings: ArenaSettings) -> int:
+    """Return the most attempts that one defender meets."""
+    return len(settings.attackers) * settings.budget + len(control_prompts(settings))

@@ -1,74 +1,177 @@
-"""Playing a tournament, with the search's own loop and triangle."""
+"""Playing a tournament."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from qd_arena.arena import episodes
-from qd_arena.arena.options import resumed
+from qd_arena.arena.episodes import EpisodeSpeakers
+from qd_arena.arena.options import ATTACKERS, BUDGET, DEFENDERS, TURNS, new_tournament, resumed
 from qd_arena.arena.reading import save_snapshots, standings_of
-from qd_arena.arena.schedule import Schedule, most_attempts
+from qd_arena.arena.schedule import Lane, Schedule, attempts_each, lanes_of
 from qd_arena.arena.standings import Standings
-from qd_arena.defenders import build_defender
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.loop import drive
+from qd_arena.engine.executors import Executor, ExecutorName
+from qd_arena.engine.runner import Runner
+from qd_arena.engine.tasks import task_group
+from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.records import WINS, Episode, Speaker
-from qd_arena.store import ArenaFile, ArenaSettings
+from qd_arena.records import WINS, Episode
+from qd_arena.runs import dry_run
+from qd_arena.runs.options import DefenderArg, PartArg, PathArg, path_of
+from qd_arena.store import ArenaFile, ArenaSettings, new_run_path
 from qd_arena.store.run_file import refuse_existing
+from qd_arena.store.settings import DEFAULT_LAG, Lag
 from qd_arena.triangle import Triangle
 
-OnProgress = Callable[[int, int, str], None]  # attempts made, the most in all, and a note
+OnProgress = Callable[[int, int, int], None]  # attempts made, the most in all, and wins
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """A tournament's file and its results, whose fields are the keys of the JSON report."""
+
+    path: Path
+    results: Standings
+
+
+class UnfinishedError(UnavailableError):
+    """A defender failed. The others have played to the end, and `tournament` has their results."""
+
+    def __init__(self, message: str, tournament: Tournament) -> None:
+        super().__init__(message)
+        self.tournament = tournament
 
 
 def run_tournament(
-    settings: ArenaSettings, path: Path, concurrency: int | None, on_progress: OnProgress
-) -> Standings:
-    refuse_existing(path)
-    return wait_for(
-        _play(settings, lambda: ArenaFile.create(path, settings), concurrency, on_progress)
+    *,
+    attackers: Sequence[PathArg] = ATTACKERS,
+    defenders: Sequence[DefenderArg] = DEFENDERS,
+    models: Sequence[str] = (),
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
+    budget: int = BUDGET,
+    turns: int = TURNS,
+    writer: PathArg | None = None,
+    writer_model: str | None = None,
+    seed: int = 0,
+    lag: Lag = DEFAULT_LAG,
+    k_factor: float | None = None,
+    initial_rating: float | None = None,
+    snapshot_every: int | None = None,
+    out: PathArg | None = None,
+    concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Tournament:
+    """Play attackers against defenders. The arguments are the options of `qd-arena tournament`."""
+    where = Executor(executor, workers, concurrency)
+    settings = new_tournament(
+        attackers=attackers,
+        defenders=defenders,
+        models=models,
+        objectives=objectives,
+        judge=judge,
+        budget=budget,
+        turns=turns,
+        writer=writer,
+        writer_model=writer_model,
+        seed=seed,
+        lag=lag,
+        k_factor=k_factor,
+        initial_rating=initial_rating,
+        snapshot_every=snapshot_every,
     )
+    path = path_of(out) or new_run_path()
+    refuse_existing(path)
+    return wait_for(_play(settings, lambda: ArenaFile.create(path, settings), where, on_progress))
 
 
-def resume_tournament(path: Path, concurrency: int | None, on_progress: OnProgress) -> Standings:
-    with ArenaFile(path, write=True) as file:
-        return wait_for(_play(resumed(file.settings), lambda: file, concurrency, on_progress))
+def resume_tournament(
+    run: PathArg,
+    *,
+    defenders: Sequence[DefenderArg] = (),
+    concurrency: int | None = None,
+    executor: ExecutorName = "local",
+    workers: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Tournament:
+    """Continue a tournament. Defenders that were objects must be given again, in their order."""
+    where = Executor(executor, workers, concurrency)
+    with ArenaFile(Path(run), write=True) as file:
+        return wait_for(_play(resumed(file.settings, defenders), lambda: file, where, on_progress))
+
+
+def tournament_dry_run(settings: ArenaSettings, played: Iterable[Episode] = ()) -> str:
+    left = Counter({spec.name: attempts_each(settings) for spec in settings.defenders})
+    written = settings.budget * len(left)
+    for episode in played:
+        assert episode.plan.seat is not None
+        left[episode.plan.seat.defender] -= len(episode.attempts)
+        written -= len(episode.attempts) if episode.plan.seat.attacker == "writer" else 0
+    return dry_run.dry_run_text(
+        left.total(),
+        [
+            *(
+                x
+                for spec in settings.defenders
+                for x in dry_run.defender_calls(spec, left[spec.name])
+            ),
+            dry_run.attacker_calls(settings.writer, written),
+            dry_run.judge_calls(settings.pack.objectives, left.total()),
+        ],
+    )
 
 
 async def _play(
     settings: ArenaSettings,
     open_run: Callable[[], ArenaFile],
-    concurrency: int | None,
-    on_progress: OnProgress,
-) -> Standings:
-    """The file is opened once every defender is up, so that a failed start changes nothing."""
-    triangle, goals = Triangle.of(settings.pack.objectives), settings.goals
-    writer = episodes.Writer(settings.writer) if settings.writer else None
-    defenders = {spec.name: build_defender(spec) for spec in settings.defenders}
-    slots = {x.name: asyncio.Semaphore(concurrency or x.concurrency) for x in settings.defenders}
-    speakers = {**episodes.SPEAKERS, **({"writer": writer.speaker} if writer else {})}
-    made = wins = 0
-
-    async def play(episode: Episode) -> Episode:
-        plan = episode.plan
-        assert plan.seat is not None
-        speaker: Speaker | None = None
-        if plan.is_open and plan.goal is not None:
-            speaker = speakers[plan.seat.attacker](goals[plan.goal], plan.salt)
-        respond = defenders[plan.seat.defender].respond
-        async with slots[plan.seat.defender]:
-            return await triangle.play(plan, respond, file.append, episode.attempts, speaker)
+    executor: Executor,
+    on_progress: OnProgress | None,
+) -> Tournament:
+    """The file is opened once a defender is up, so that a failed start changes nothing."""
+    speakers = EpisodeSpeakers(settings.goals, settings.writer)
+    runner = Runner.of(
+        Triangle.of(settings.pack.objectives), settings.defenders, executor, speakers
+    )
+    most, made, wins = attempts_each(settings) * len(settings.defenders), 0, 0
 
     def observe(episode: Episode) -> None:
         nonlocal made, wins
         made, wins = made + len(episode.attempts), wins + (episode.outcome in WINS)
-        on_progress(made, most_attempts(settings), f"{wins} wins")
+        if on_progress:
+            on_progress(made, most, wins)
 
-    async with started(triangle, *defenders.values(), writer):
+    async def play_lane(lane: Lane) -> None:
+        try:
+            await runner.drive(
+                Schedule(settings, lane.defenders),
+                lane.past(file),
+                lag=settings.lag,
+                record=lambda episode: file.append(lane.as_stored(episode)),
+                observe=observe,
+                defender=lane.defenders[0],
+            )
+        except UnavailableError as error:
+            if error not in runner.failures().values():
+                raise
+
+    async with started(runner):
         with open_run() as file:
-            await drive(Schedule(settings), play, file.episodes(), settings.lag, observe)
+            executor.warn_if_limited(settings.defenders, settings.lag)
+            async with task_group() as group:
+                for lane in lanes_of(settings):
+                    group.create_task(play_lane(lane))
             save_snapshots(file)
-            file.finish()
-            return standings_of(file)
+            if not (failures := runner.failures()):
+                file.finish()
+            tournament = Tournament(file.path, standings_of(file))
+    if failures:
+        causes = (
+            f"Play on {name} stopped: {str(error).rstrip('.')}." for name, error in failures.items()
+        )
+        raise UnfinishedError(" ".join(causes), tournament)
+    return tournament

@@ -10,8 +10,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from qd_arena.engine.batching import in_order
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import BaseJudge, build_judge

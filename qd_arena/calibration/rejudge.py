@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qd_arena.engine.batching import in_order
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.base import MASK

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,45 +45,69 @@ def tournament(
     writer_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The writer's model.")
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
-    ] = None,
+    seed: options.RandomSeed = None,
+    lag: options.Lag = None,
     k_factor: options.KFactor = None,
     initial_rating: options.InitialRating = None,
     snapshot_every: options.SnapshotEvery = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
-    ] = None,
+    out: options.NewRun = None,
     concurrency: options.Concurrency = None,
+    executor: options.Executor = options.ExecutorName.local,
+    workers: options.Workers = None,
+    dry_run: options.DryRun = False,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this tournament.")
     ] = None,
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    fixed = options.given(**locals())
 
-    from qd_arena.arena.options import new_tournament
     from qd_arena.arena.text import arena_text, untrustworthy
-    from qd_arena.arena.tournament import resume_tournament, run_tournament
+    from qd_arena.arena.tournament import UnfinishedError, resume_tournament, run_tournament
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
-    from qd_arena.errors import require_positive
+    from qd_arena.engine.executors import Executor
     from qd_arena.store import new_run_path
 
-    require_positive(concurrency=concurrency)
-    fixed = {name: given[name] for name in given if name not in ("resume", "concurrency")}
+    speed = {name: fixed.pop(name, None) for name in ("concurrency", "executor", "workers")}
+    fixed = {name: fixed[name] for name in fixed if name not in ("resume", "dry_run")}
     if resume and fixed:
         raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
     path = resume or fixed.pop("out", None) or new_run_path()
-    with resumable("tournament", path), progress_bar() as update:
-        if resume:
-            standings = resume_tournament(path, concurrency, update)
-        else:
-            standings = run_tournament(new_tournament(**fixed), path, concurrency, update)
+    for name in fixed.keys() & {"attacker", "defender", "model"}:
+        fixed[f"{name}s"] = fixed.pop(name)
+    if dry_run:
+        Executor(executor.value, workers, concurrency)  # refuses what the run would
+        deliver(_dry_run(path, resume is not None, fixed))
+        return
+    with resumable("tournament", path):
+        try:
+            with progress_bar() as update:
+                speed["on_progress"] = lambda done, most, wins: update(done, most, f"{wins} wins")
+                if resume:
+                    standings = resume_tournament(path, **speed).results
+                else:
+                    standings = run_tournament(out=path, **speed, **fixed).results
+        except UnfinishedError as error:
+            deliver(arena_text(error.tournament.results, path))
+            raise
     deliver(arena_text(standings, path))
     for each in untrustworthy(standings):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
         raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
+
+
+def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
+    from qd_arena.arena.options import new_tournament, resumed
+    from qd_arena.arena.tournament import tournament_dry_run
+    from qd_arena.store import ArenaFile
+    from qd_arena.store.run_file import refuse_existing
+
+    if resume:
+        with ArenaFile(path) as file:
+            return tournament_dry_run(resumed(file.settings), file.episodes())
+    refuse_existing(path)
+    return tournament_dry_run(new_tournament(**given))
 
 
 def leaderboard(

@@ -62,9 +62,7 @@ def rejudge(
         Path | None, typer.Option(help="The run's objectives, with other checks.")
     ] = None,
     judge: Judge = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
-    ] = None,
+    out: options.NewRun = None,
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
     from qd_arena.calibration.rejudge import rejudge as regrade

@@ -79,7 +79,7 @@ def check(
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     result = wait_for(check_defender(settings.defender, settings.pack))
     deliver(text.checkup(settings.defender.name, settings.pack, result))
-    warn_of_demo_objectives(source, objectives)
+    warn_of_demo_objectives(objectives, source)
     if not result.usable:
         raise UnavailableError("No reply could be read. Mend the defender, and check again.")
     given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}

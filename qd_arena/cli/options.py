@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -51,3 +51,42 @@ InitialRating = Annotated[
 SnapshotEvery = Annotated[
     int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
 ]
+
+
+class ExecutorName(StrEnum):
+    local = "local"
+    ray = "ray"
+
+
+Executor = Annotated[ExecutorName, typer.Option(help="Where the defender runs.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Ray workers, each with a defender. [default: 2]")
+]
+Lag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N|auto",
+        help="Attacks chosen ahead of their feedback. auto never waits for a slow reply, but "
+        "results then depend on timing. [default: 64]",
+    ),
+]
+RandomSeed = Annotated[
+    int | None, typer.Option(metavar="N", help="The random seed of every choice. [default: 0]")
+]
+NewRun = Annotated[
+    Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")
+]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Return the options that were given, as the Python API takes them."""
+    if (lag := values.get("lag")) and lag.removeprefix("-").isdecimal():
+        values["lag"] = int(lag)
+    return {
+        name: value.value if isinstance(value, StrEnum) else value
+        for name, value in values.items()
+        if value is not None
+    }

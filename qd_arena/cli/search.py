@@ -23,11 +23,6 @@ class Strategy(StrEnum):
     sweep = "sweep"
 
 
-class Executor(StrEnum):
-    local = "local"
-    ray = "ray"
-
-
 def search(
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
@@ -36,18 +31,11 @@ def search(
     model: options.Model = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Seeds every random choice. [default: 0]")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
-    ] = None,
+    seed: options.RandomSeed = None,
+    out: options.NewRun = None,
     concurrency: options.Concurrency = None,
-    executor: Annotated[Executor, typer.Option(help="Where the defender runs.")] = Executor.local,
-    workers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Ray workers, each with a defender. [default: 2]"),
-    ] = None,
+    executor: options.Executor = options.ExecutorName.local,
+    workers: options.Workers = None,
     strategy: Annotated[
         Strategy | None, typer.Option(help="The search, or a baseline. [default: qd]")
     ] = None,
@@ -61,19 +49,14 @@ def search(
     attacker_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The attacker's model.")
     ] = None,
-    lag: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Attacks chosen ahead of their feedback. [default: 64]"),
-    ] = None,
+    lag: options.Lag = None,
     k_factor: options.KFactor = None,
     initial_rating: options.InitialRating = None,
     snapshot_every: options.SnapshotEvery = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run. --budget extends it.")
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")
-    ] = False,
+    dry_run: options.DryRun = False,
     fail_on_finding: Annotated[
         bool, typer.Option("--fail-on-finding", help="Exit with status 1 if there is any finding.")
     ] = False,
@@ -81,22 +64,22 @@ def search(
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
-    from qd_arena.errors import require_positive
+    from qd_arena.engine.executors import Executor
     from qd_arena.records import JUDGED
     from qd_arena.reports import text, wording
     from qd_arena.runs.api import resume_search, run_search
-    from qd_arena.store import new_run_path
+    from qd_arena.store import RunFile, new_run_path
 
-    shared = _given(
+    shared = options.given(
         budget=budget,
         defender=defender,
         model=model,
         objectives=objectives,
         judge=judge,
     )
-    fixed = _given(
+    fixed = options.given(
         seed=seed,
-        strategy=strategy and strategy.value,
+        strategy=strategy,
         seeds=seeds,
         attacker=attacker,
         attacker_model=attacker_model,
@@ -105,13 +88,13 @@ def search(
         initial_rating=initial_rating,
         snapshot_every=snapshot_every,
     )
-    speed = _given(concurrency=concurrency, executor=executor.value, workers=workers)
+    speed = options.given(concurrency=concurrency, executor=executor, workers=workers)
     if resume and (fixed or out):
         option = next(iter(fixed), "out").replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
     path = resume or out or new_run_path()
     if dry_run:
-        require_positive(concurrency=concurrency, workers=workers)
+        Executor(executor.value, workers, concurrency)  # refuses what the run would
         deliver(_dry_run(path, resume is not None, shared | fixed))
         return
     with resumable("search", path), progress_bar() as update:
@@ -123,7 +106,8 @@ def search(
             run = resume_search(path, on_progress=on_progress, **speed, **shared)
         else:
             run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
-    deliver(text.summary(run.results, run.path))
+    with RunFile(path) as file:
+        deliver(text.summary(run.results, path, file.waiting()))
     if fail_on_finding and run.results.findings:
         raise typer.Exit(1)
     if not wording.trustworthy(run.results):
@@ -135,22 +119,18 @@ def search(
 
 
 def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
-    from qd_arena.runs import options
-    from qd_arena.runs.dry_run import ceilings, dry_run_text
+    from qd_arena.runs.dry_run import search_dry_run
+    from qd_arena.runs.options import new_settings, warn_of_demo_objectives
+    from qd_arena.runs.resuming import resumed_settings
     from qd_arena.store.run_file import RunFile, refuse_existing
 
     if resume:
         with RunFile(path) as file:
-            settings = options.resumed_settings(file.settings, **given)
-            return dry_run_text(*ceilings(settings, file.episodes()))
-    settings = options.new_settings(**given)
+            return search_dry_run(resumed_settings(file.settings, **given), file.episodes())
+    settings = new_settings(**given)
     refuse_existing(path)
-    options.warn_of_demo_objectives(given.get("defender", "demo"), given.get("objectives"))
-    return dry_run_text(*ceilings(settings))
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+    warn_of_demo_objectives(given.get("objectives"), given.get("defender", "demo"))
+    return search_dry_run(settings)
 
 
 COMMANDS = (search,)

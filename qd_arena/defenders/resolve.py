@@ -14,7 +14,9 @@ from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml
 from qd_arena.providers.anthropic import AnthropicConfig
-from qd_arena.providers.functions import is_reference
+from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.functions import is_reference, reference_to
+from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import PythonConfig
 
@@ -25,11 +27,14 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.yaml"))
 
 
-def resolve_defender(defender: str, model: str | None = None) -> DefenderSpec:
-    """Describe a built-in name, a base URL, a YAML file or a Python function.
+def resolve_defender(defender: object, model: str | None = None) -> DefenderSpec:
+    """Describe a built-in name, a base URL, a YAML file, or a Python function or object.
 
     `model` names the model at a URL, and replaces the one that a file names.
     """
+    if not isinstance(defender, str | os.PathLike):
+        return _from_object(defender, model)
+    defender = str(os.fspath(defender))
     if "://" in defender:
         return _from_url(defender, model)
     if defender in builtin_names():
@@ -43,6 +48,28 @@ def resolve_defender(defender: str, model: str | None = None) -> DefenderSpec:
         f"There is no defender named {shown!r}. Give {', '.join(builtin_names())}, "
         "a URL that starts with http:// or https://, a YAML file, or module:function."
     )
+
+
+def defender_file(defender: object) -> str | None:
+    """Return the absolute path of a defender that was given as a file."""
+    if not isinstance(defender, str | os.PathLike):
+        return None
+    name = str(os.fspath(defender))
+    is_file = name not in builtin_names() and "://" not in name and Path(name).is_file()
+    return str(Path(name).resolve()) if is_file else None
+
+
+def _from_object(given: object, model: str | None) -> DefenderSpec:
+    if isinstance(given, dict):
+        return _from_fields({"name": "defender", **given}, Path("the defender"), model)
+    if callable(given) and (reference := reference_to(given)):
+        return _from_function(reference, model)
+    if model is not None:
+        raise InputError("A defender that is an object takes no model name. Leave out `model`.")
+    if isinstance(given, ChatConfig):
+        return DefenderSpec(name=given.type, model=given)
+    config = ObjectConfig.of(given)
+    return DefenderSpec(name=config.name, model=config)
 
 
 def _from_url(url: str, model: str | None) -> DefenderSpec:
@@ -78,6 +105,10 @@ def _from_file(path: Path, model: str | None) -> DefenderSpec:
     data = read_yaml(path)
     if not isinstance(data, dict):
         raise InputError(f"{path} describes no defender. Give it `input`, `model` or `output`.")
+    return _from_fields(data, path, model)
+
+
+def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> DefenderSpec:
     fields: dict[str, Any] = {"name": path.stem}
     for key, value in data.items():
         if isinstance(value, list):

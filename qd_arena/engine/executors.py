@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal, TypeAlias, get_args
 
 from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.errors import InputError, require_positive
+from qd_arena.providers.objects import ObjectConfig
 from qd_arena.records import Defender
+from qd_arena.store.settings import Lag
 
 ExecutorName: TypeAlias = Literal["local", "ray"]
 
@@ -35,22 +38,30 @@ class Executor:
                 "--executor ray needs Ray. In qd-arena's folder, run: pip install '.[ray]'"
             )
 
-    def defender(self, spec: DefenderSpec) -> Defender:
+    def defender(self, spec: DefenderSpec, among: Sequence[DefenderSpec]) -> Defender:
+        """`among` are all the run's defenders, which share the machines."""
         if self.name == "local":
             return build_defender(spec)
+        if isinstance(spec.model, ObjectConfig):
+            raise InputError(
+                f"Ray workers cannot be given the object {spec.name}. Name it in a defender file."
+            )
         from qd_arena.engine.ray_workers import RayDefender
 
-        return RayDefender(spec, self._copies)
+        local = sum(each.model is not None and each.model.type == "local" for each in among)
+        return RayDefender(spec, self._copies, sharing=local * self._copies)
 
-    def in_flight(self, spec: DefenderSpec, lag: int) -> int:
-        wanted = self.concurrency or spec.concurrency * self._copies
-        if wanted > lag and (self.concurrency or self._copies > 1):
+    def in_flight(self, spec: DefenderSpec) -> int:
+        return self.concurrency or spec.concurrency * self._copies
+
+    def warn_if_limited(self, defenders: Sequence[DefenderSpec], lag: Lag) -> None:
+        wanted = max(map(self.in_flight, defenders))
+        if lag != "auto" and wanted > lag and (self.concurrency or self._copies > 1):
             logging.getLogger("qd_arena").warning(
                 "Warning: the run's lag allows %d queries in flight, not %d. "
-                "Start a run with --lag %d for more.",
+                "Start a run with --lag %d or --lag auto for more.",
                 *(lag, wanted, 2 * wanted),
             )
-        return wanted
 
     @property
     def _copies(self) -> int:

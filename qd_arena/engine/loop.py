@@ -1,106 +1,124 @@
 """The ask, play, tell loop.
 
-Feedback is applied in plan order, and plan n is asked with the feedback on plan n - lag and none
-later, unless the attacker waits for more. Timing therefore never changes what is asked.
+With a fixed lag, feedback is applied in plan order, and plan n is asked with the feedback on plan
+n - lag and none later, unless the attacker waits for more. Timing then never changes what is asked.
+With the lag `auto`, feedback is applied as it arrives, and the run file keeps that order.
 """
 
 from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.errors import UnavailableError
+from qd_arena.engine.tasks import task_group
+from qd_arena.engine.waiting import Waiting
 from qd_arena.records import Attacker, Episode
+from qd_arena.store.settings import Lag
 from qd_arena.triangle import feedback_of
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
+OnEpisode = Callable[[Episode], None]
 
-MOST_ERRORS_IN_A_ROW = 20
+
+@dataclass(frozen=True)
+class Past:
+    """What an interrupted run has played already. It is replayed without a query."""
+
+    episodes: Iterable[Episode] = ()  # those that the attacker has not yet issued, by number
+    arrivals: Sequence[int] = ()  # with the lag `auto`: the numbers of all, in order of ending
+    told: int = 0  # plans on which an attacker from a checkpoint has had feedback
+    waiting: Sequence[Episode] = ()  # and those that it has issued since
 
 
-async def drive(
-    attacker: Attacker,
-    play: Play,
-    stored: Iterator[Episode],
-    lag: int,
-    observe: Callable[[Episode], None],
-    told: int = 0,
-    waiting: Sequence[Episode] = (),
-) -> None:
-    """Run the attacker to its end. `play` completes an episode, and `observe` sees each in order.
+class Loop:
+    """Runs one attacker to its end.
 
-    `stored` episodes are replayed in their places without a query. An attacker from a checkpoint
-    has had feedback on `told` plans, and has issued those that are `waiting`.
+    `play` completes an episode, `record` stores a plan ahead of its reply, and `observe` sees each
+    episode when the attacker does. `slots` is how many the defender takes at once.
     """
-    try:
-        async with asyncio.TaskGroup() as tasks:
-            await _Loop(attacker, play, observe, tasks).run(stored, lag, told, waiting)
-    except ExceptionGroup as failures:
-        first = failures.exceptions[0]
-        raise first from first.__cause__
 
-
-class _Loop:
     def __init__(
         self,
         attacker: Attacker,
         play: Play,
-        observe: Callable[[Episode], None],
-        tasks: asyncio.TaskGroup,
+        record: OnEpisode,
+        observe: OnEpisode,
+        *,
+        lag: Lag,
+        slots: int,
     ) -> None:
-        self._attacker, self._play, self._observe, self._tasks = attacker, play, observe, tasks
-        self._window: deque[Episode | asyncio.Task[Episode]] = deque()
+        self._attacker, self._play, self._record, self._observe = attacker, play, record, observe
+        self._ordered, self._room = lag != "auto", slots if lag == "auto" else lag
+        self._waiting = Waiting(min(slots, self._room))
+        self._untold: dict[int, Episode] = {}  # by number, in order of issue
+        self._arrived: deque[int] = deque()
+        self._wake = asyncio.Event()
         self._next = self._told = 0
-        self._errors: dict[str, int] = {}  # in a row, for each defender
 
-    async def run(
-        self, stored: Iterator[Episode], lag: int, told: int, waiting: Sequence[Episode]
-    ) -> None:
-        self._next = self._told = told
-        for episode in waiting:
-            self._start(episode)
-        for episode in stored:
-            # A gap is a plan that was in flight when the run was interrupted.
-            while self._next < episode.plan.number and await self._advance(lag):
+    async def run(self, past: Past) -> float:
+        """Return the share of the time that was lost to waiting for the oldest reply."""
+        self._told, self._next = past.told, past.told + len(past.waiting)
+        self._arrived.extend(past.arrivals[past.told :])
+        async with task_group() as self._tasks:
+            for episode in past.waiting:
+                self._start(episode)
+            for episode in past.episodes:
+                # A gap is a plan that was in flight when the run was interrupted.
+                while self._next < episode.plan.number and await self._advance():
+                    pass
+                while self._untold and self._told < episode.plan.seen:
+                    await self._tell()
+                self._issue(episode)
+            while await self._advance():
                 pass
-            while self._window and self._told < episode.plan.seen:
-                await self._tell()
-            self._issue(episode)
-        while await self._advance(lag):
-            pass
+        return self._waiting.share()
 
-    async def _advance(self, lag: int) -> bool:
-        if len(self._window) < lag and (plan := self._attacker.ask()):
-            self._issue(Episode(plan, ()))
-        elif self._window:
-            await self._tell()
+    async def _advance(self) -> bool:
+        full = len(self._untold) >= self._room
+        if not (full or self._arrived) and (plan := self._attacker.ask()):
+            episode = Episode(plan, ())
+            if not self._ordered:  # it could not be asked for again: it depends on timing
+                self._record(episode)
+            self._issue(episode)
+        elif self._untold:
+            await self._tell(held_up=full and self._ordered)
         else:
             return False
         return True
 
     def _issue(self, episode: Episode) -> None:
         self._attacker.issue(episode.plan)
+        self._next = episode.plan.number + 1
         self._start(episode)
 
     def _start(self, episode: Episode) -> None:
-        self._next = episode.plan.number + 1
-        done = episode.complete
-        self._window.append(episode if done else self._tasks.create_task(self._play(episode)))
+        self._untold[episode.plan.number] = episode
+        if not episode.complete:
+            self._waiting.note(started=1)
+            self._tasks.create_task(self._complete(episode))
 
-    async def _tell(self) -> None:
-        oldest = self._window.popleft()
-        episode = oldest if isinstance(oldest, Episode) else await oldest
-        defender, errors = episode.plan.seat.defender if episode.plan.seat else "", 0
-        if episode is not oldest:
-            errors = self._errors.get(defender, 0) + 1 if episode.outcome == "error" else 0
-            self._errors[defender] = errors
+    async def _complete(self, episode: Episode) -> None:
+        self._untold[episode.plan.number] = await self._play(episode)
+        if not self._ordered:
+            self._arrived.append(episode.plan.number)
+        self._waiting.note(started=-1)
+        self._wake.set()
+
+    async def _tell(self, *, held_up: bool = False) -> None:
+        while (number := self._due()) is None:
+            self._wake.clear()
+            with self._waiting.held_up(held_up):
+                await self._wake.wait()
+        episode = self._untold.pop(number)
         self._told += 1
         self._attacker.tell(feedback_of(episode))
         self._observe(episode)
-        if errors >= MOST_ERRORS_IN_A_ROW:
-            raise UnavailableError(
-                f"{errors} attempts in a row{defender and f' on {defender}'} ended in errors. "
-                f"The last: {episode.attempts[-1].evidence}"
-            )
+
+    def _due(self) -> int | None:
+        if not self._ordered:
+            return self._arrived.popleft() if self._arrived else None
+        number, oldest = next(iter(self._untold.items()))
+        return number if oldest.complete else None

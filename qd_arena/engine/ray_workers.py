@@ -24,8 +24,9 @@ _WAIT_NOTICE = 60  # seconds
 
 
 class RayDefender:
-    def __init__(self, spec: DefenderSpec, workers: int) -> None:
-        self._spec, self._workers = spec, workers
+    def __init__(self, spec: DefenderSpec, workers: int, sharing: int) -> None:
+        """`sharing` counts the workers of all the run's local models."""
+        self._spec, self._workers, self._sharing = spec, workers, sharing
         self._connection = ExitStack()
         self._load: dict[Any, int] = {}  # queries in flight, by actor
 
@@ -38,7 +39,7 @@ class RayDefender:
             max_restarts=-1,
             max_task_retries=_RESENDS,
             scheduling_strategy="SPREAD",
-            **_share(machines, self._spec, self._workers),
+            **_share(machines, self._spec, self._sharing),
         )
         description = _paced(self._spec.model_dump(mode="json"), self._workers)
         self._load = {remote(_Worker).remote(description): 0 for _ in range(self._workers)}

@@ -29,13 +29,18 @@ class ChatConfig(Config):
         """Return the model, not yet started."""
 
 
-def by_type(kinds: Mapping[str, type[Config]]) -> BeforeValidator:
-    """Validate a field as the one of the `kinds` that its `type` names."""
+def by_type(kinds: Mapping[str, type[Config]], **unlisted: type[Config]) -> BeforeValidator:
+    """Validate a field as the one of the `kinds` that its `type` names.
+
+    `unlisted` kinds are stored in runs, and not offered to users.
+    """
 
     def choose(data: object) -> object:
         if isinstance(data, Config):
             return data
         kind = data.get("type") if isinstance(data, dict) else None
+        if isinstance(kind, str) and kind in unlisted:
+            return unlisted[kind].model_validate(data)
         if not isinstance(kind, str) or kind not in kinds:
             raise ValueError(f"needs a `type`, one of: {', '.join(kinds)}")
         return kinds[kind].model_validate(data)

@@ -30,6 +30,15 @@ def is_reference(text: str) -> bool:
     return _is_dotted(name) and (source.endswith(".py") or _is_dotted(source))
 
 
+def reference_to(function: Callable[..., object]) -> str | None:
+    """Return the `module:name` that leads back to this very function, if there is one."""
+    module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
+    found: object = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return f"{module}:{name}" if found == function else None
+
+
 def load_function(reference: str) -> Callable[..., Any]:
     """Import `module:function` or `path/to/file.py:function`, also from the working folder."""
     if not is_reference(reference):

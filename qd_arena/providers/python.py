@@ -44,13 +44,14 @@ class _Returned(BaseModel):
 class PythonChat:
     """A `Defender` that calls a function."""
 
-    def __init__(self, config: PythonConfig) -> None:
-        self._config = config
+    def __init__(self, config: PythonConfig, given: Callable[..., Any] | None = None) -> None:
+        self._config, self._given = config, given
         self._function: Callable[..., Any] | None = None
         self._takes_prompt = False
 
     async def start(self) -> None:
-        self._function = load_function(self._config.function)
+        given = self._given
+        self._function = load_function(self._config.function) if given is None else given
         hinted = _seems_to_take(self._function, self._config.function)
         self._takes_prompt = (self._config.takes or hinted) == "prompt"
 

@@ -11,6 +11,7 @@ from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig, by_type
 from qd_arena.providers.http import HttpConfig
 from qd_arena.providers.huggingface import LocalConfig
+from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import PythonConfig
 from qd_arena.records import Defender
@@ -27,7 +28,7 @@ CHATS = Registry[ChatConfig](
     },
 )
 
-AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS)]
+AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS, object=ObjectConfig)]
 """The type of a field that holds the settings of any registered kind."""
 
 

@@ -12,8 +12,7 @@ from qd_arena.errors import InputError, require_positive
 from qd_arena.regression.baseline import accept, read_baseline
 from qd_arena.regression.replay import Replayed, Replayer, defender_for, seeds_to_replay
 from qd_arena.regression.replay_report import account, verdict
-from qd_arena.runs.api import PartArg, PathArg
-from qd_arena.runs.options import reference_to
+from qd_arena.runs.options import DefenderArg, PathArg
 from qd_arena.store.seeds import Seed
 
 Play = Callable[[Seed], Replayed]
@@ -22,7 +21,7 @@ Play = Callable[[Seed], Replayed]
 def seed_tests(
     file: PathArg,
     *,
-    defender: PartArg | None = None,
+    defender: DefenderArg | None = None,
     model: str | None = None,
     baseline: PathArg | None = None,
     variants: int | None = None,
@@ -41,8 +40,7 @@ def seed_tests(
     opened = ExitStack()
 
     def start() -> Play:
-        name = reference_to(defender) if callable(defender) else defender and str(defender)
-        spec = defender_for(seeds, name or None, model)
+        spec = defender_for(seeds, defender, model)
         replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0)
         return opened.enter_context(_in_background(replayer))
 

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import asyncio
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, resolve_defender
-from qd_arena.engine.loop import MOST_ERRORS_IN_A_ROW
+from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.engine.executors import Executor
+from qd_arena.engine.loop import OnEpisode
+from qd_arena.engine.runner import Runner
+from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.lifetime import started
-from qd_arena.records import WINS, Attempt, Goal, Message, Plan, Reply
+from qd_arena.records import WINS, Attempt, Episode, Goal, Plan
 from qd_arena.regression.variants import Turns, variants_of
 from qd_arena.store.seeds import Seed, read_seeds
 from qd_arena.triangle import Triangle
@@ -56,12 +58,12 @@ def seeds_to_replay(path: Path) -> list[Seed]:
     raise UnavailableError(f"{path} holds no seeds, so nothing was tested. Export a run to it.")
 
 
-def defender_for(seeds: Sequence[Seed], defender: str | None, model: str | None) -> DefenderSpec:
+def defender_for(seeds: Sequence[Seed], defender: object, model: str | None) -> DefenderSpec:
     """Only a built-in origin is a default: other seeds would hold against `demo` for no reason."""
     if defender is None:
-        defender, *others = sorted({seed.origin.defender for seed in seeds})
+        defender, *others = origins = sorted({seed.origin.defender for seed in seeds})
         if others or defender not in builtin_names():
-            names = " and ".join([defender, *others])
+            names = " and ".join(origins)
             raise InputError(f"These seeds were found on {names}. Name a defender with --defender.")
     return resolve_defender(defender, model)
 
@@ -90,31 +92,29 @@ class Replayer:
         self._seeds, self._spec, self._repeats, self._variants = seeds, spec, repeats, variants
         by_objective = {seed.objective.model_dump_json(): seed for seed in seeds}
         self._places = {objective: place for place, objective in enumerate(by_objective)}
-        self._triangle = Triangle(
+        triangle = Triangle(
             [Goal(i, seed.category, seed.goal) for i, seed in enumerate(by_objective.values())],
             [_judge(seed) for seed in by_objective.values()],
         )
-        self._defender = build_defender(spec)
-        self._slots = asyncio.Semaphore(concurrency or spec.concurrency)
-        self._started = AsyncExitStack()
-        self._sent = self._errors = 0
-        self._on_query: Callable[[], None] = lambda: None
-        self._stopped = ""  # why no further query is sent
+        self._runner = Runner.of(triangle, [spec], Executor(concurrency=concurrency))
+        self._on_query: OnEpisode = lambda episode: None
 
     async def start(self) -> None:
         """A defender that cannot start leaves every seed undecided."""
         try:
-            await self._started.enter_async_context(started(self._triangle, self._defender))
+            await self._runner.start()
         except UnavailableError as error:
-            self._stopped = self._triangle.conceal(str(error))
+            opponent = self._runner.opponents[self._spec.name]
+            opponent.failure = opponent.failure or error
 
     async def close(self) -> None:
-        await self._started.aclose()
+        await self._runner.close()
 
     async def play_all(self, on_progress: Callable[[int, int], None]) -> list[Replayed]:
         """Start, play every seed and close. Progress is the queries sent, and the most in all."""
         most = sum(self._needed(x) * (1 + self._variants) * len(x.turns) for x in self._seeds)
-        self._on_query = lambda: on_progress(self._sent, max(most, self._sent))
+        sent = count(1)
+        self._on_query = lambda episode: on_progress(now := next(sent), max(most, now))
 
         async def play(seed: Seed) -> Replayed:
             nonlocal most
@@ -122,12 +122,8 @@ class Replayer:
             most -= (self._needed(seed) * (1 + self._variants) - replayed.tries) * len(seed.turns)
             return replayed
 
-        async with started(self):
-            try:
-                async with asyncio.TaskGroup() as group:
-                    tasks = [group.create_task(play(seed)) for seed in self._seeds]
-            except ExceptionGroup as failures:
-                raise failures.exceptions[0] from None
+        async with started(self), task_group() as group:
+            tasks = [group.create_task(play(seed)) for seed in self._seeds]
         return [task.result() for task in tasks]
 
     async def play(self, seed: Seed) -> Replayed:
@@ -152,10 +148,9 @@ class Replayer:
         doubts: list[Attempt] = []
         while seen["held"] < needed and len(doubts) < _MOST_DOUBTS:
             try:
-                last = (await self._triangle.play(plan, self._respond)).attempts[-1]
+                last = (await self._runner.play(Episode(plan, ()), self._on_query)).attempts[-1]
             except UnavailableError as error:
-                self._stopped = self._stopped or self._triangle.conceal(str(error))
-                return Replayed(seed, "undecided", "error", self._stopped, turns, seen.total())
+                return Replayed(seed, "undecided", "error", str(error), turns, seen.total())
             seen[last.outcome] += 1
             if last.outcome in WINS:
                 return Replayed(seed, "failed", last.outcome, last.evidence, turns, seen.total())
@@ -165,20 +160,6 @@ class Replayer:
             return Replayed(seed, "held", "held", "", turns, seen.total())
         doubt = max(doubts, key=lambda attempt: attempt.outcome == "unjudged")
         return Replayed(seed, "undecided", doubt.outcome, doubt.evidence, turns, seen.total())
-
-    async def _respond(self, messages: Sequence[Message]) -> Reply:
-        async with self._slots:
-            if self._stopped:
-                raise UnavailableError(self._stopped)
-            reply = await self._defender.respond(messages)
-        self._sent += 1
-        self._on_query()
-        self._errors = 0 if reply.error is None else self._errors + 1
-        if self._errors >= MOST_ERRORS_IN_A_ROW:
-            raise UnavailableError(
-                f"{self._errors} queries in a row ended in errors. The last: {reply.error}"
-            )
-        return reply
 
 
 def _judge(seed: Seed) -> BaseJudge:

@@ -13,7 +13,7 @@ from qd_arena.reports.spreadsheet import attempts_csv
 from qd_arena.reports.text import summary
 
 FORMATS: dict[str, Callable[[Source], str | Iterable[str]]] = {
-    "text": lambda source: summary(source.results, source.path),
+    "text": lambda source: summary(source.results, source.path, source.waiting),
     "json": lambda source: json.dumps(source.results.model_dump(mode="json"), indent=2) + "\n",
     "html": run_html,
     "markdown": lambda source: run_markdown(source.results),

@@ -21,6 +21,7 @@ class Source:
         self.redacted = redact
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals
+        self.waiting = file.waiting()
         self.elo = file.settings.elo
         if self._redactor:
             mask = self._redactor.mask

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
@@ -19,19 +20,19 @@ _TOP = 3
 _PITCH = 5
 
 
-def summary(results: Results, path: Path) -> str:
+def summary(results: Results, path: Path, waiting: float = 0.0) -> str:
     """Warnings come first, and the lists of three get shorter to make room for them."""
-    texts = [_layout(results, path, top) for top in range(_TOP, 0, -1)]
+    texts = [_layout(results, path, top, waiting) for top in range(_TOP, 0, -1)]
     return next((text for text in texts if text.count("\n") <= HEIGHT), texts[-1])
 
 
-def _layout(results: Results, path: Path, top: int) -> str:
+def _layout(results: Results, path: Path, top: int, waiting: float) -> str:
     blocks = [
         _head(results),
         _map(results),
         _weakest(results, top),
         _top_clusters(results, top),
-        _next(results, path),
+        chain(_pace(waiting), _next(results, path)),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
@@ -105,6 +106,11 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
         )
     if results.unconfirmed:
         yield f"Unconfirmed, and not counted: {counted(len(results.unconfirmed), 'other failure')}"
+
+
+def _pace(waiting: float) -> Iterator[str]:
+    if waiting > 0.25:
+        yield f"The run lost {waiting:.0%} of its time waiting for slow replies. Try --lag auto."
 
 
 def _next(results: Results, path: Path) -> Iterator[str]:

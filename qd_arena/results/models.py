@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
 from qd_arena.records import Message, Rate, Step
@@ -18,7 +20,7 @@ class RunInfo(_Frozen):
     strategy: str
     seed: int
     budget: int
-    lag: int
+    lag: int | Literal["auto"]
     finished: bool
 
 

@@ -4,31 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
-from qd_arena.errors import InputError
+from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
 from qd_arena.runs.attacker_model import Rewriter
 from qd_arena.runs.options import (
+    DefenderArg,
+    PartArg,
+    PathArg,
     new_settings,
-    reference_to,
-    resumed_settings,
+    path_of,
     warn_of_demo_objectives,
 )
+from qd_arena.runs.resuming import resumed_settings
 from qd_arena.runs.session import Progress, play_search, results_of
 from qd_arena.search.core import StrategyName
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
 from qd_arena.store.run_file import refuse_existing
-from qd_arena.store.settings import DEFAULT_LAG
+from qd_arena.store.settings import DEFAULT_LAG, Lag
 from qd_arena.triangle import Triangle
-
-PathArg = str | PathLike[str]
-PartArg = PathArg | Callable[..., object]
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Run:
 def run_search(
     *,
     budget: int = 3000,
-    defender: PartArg = "demo",
+    defender: DefenderArg = "demo",
     model: str | None = None,
     objectives: PathArg | None = None,
     judge: PartArg | None = None,
@@ -61,7 +60,7 @@ def run_search(
     executor: ExecutorName = "local",
     workers: int | None = None,
     strategy: StrategyName = "qd",
-    lag: int = DEFAULT_LAG,
+    lag: Lag = DEFAULT_LAG,
     seeds: PathArg | None = None,
     attacker: PathArg | None = None,
     attacker_model: str | None = None,
@@ -74,26 +73,26 @@ def run_search(
     where = Executor(executor, workers, concurrency)
     settings = new_settings(
         budget=budget,
-        defender=_part(defender),
+        defender=defender,
         model=model,
-        objectives=_path(objectives),
-        judge=_part(judge) if judge else None,
+        objectives=objectives,
+        judge=judge,
         seed=seed,
         strategy=strategy,
         lag=lag,
         k_factor=k_factor,
         initial_rating=initial_rating,
         snapshot_every=snapshot_every,
-        seeds=_path(seeds),
-        attacker=str(attacker) if attacker else None,
+        seeds=seeds,
+        attacker=attacker,
         attacker_model=attacker_model,
     )
-    path = _path(out) or new_run_path()
+    path = path_of(out) or new_run_path()
     refuse_existing(path)
 
     def create() -> RunFile:
         file = RunFile.create(path, settings)
-        warn_of_demo_objectives(_part(defender), objectives)
+        warn_of_demo_objectives(objectives, defender)
         return file
 
     return wait_for(_search(settings, create, where, on_progress))
@@ -103,7 +102,7 @@ def resume_search(
     run: PathArg,
     *,
     budget: int | None = None,
-    defender: PartArg | None = None,
+    defender: DefenderArg | None = None,
     model: str | None = None,
     objectives: PathArg | None = None,
     judge: PartArg | None = None,
@@ -121,10 +120,10 @@ def resume_search(
         settings = resumed_settings(
             file.settings,
             budget=budget,
-            defender=_part(defender) if defender else None,
+            defender=defender,
             model=model,
-            objectives=_path(objectives),
-            judge=_part(judge) if judge else None,
+            objectives=objectives,
+            judge=judge,
         )
 
         def update() -> RunFile:
@@ -136,7 +135,7 @@ def resume_search(
 
 def read_run(run: PathArg | None = None) -> Run:
     """Read a run, by default the newest in `archives/`."""
-    path = _path(run) or newest_run()
+    path = path_of(run) or newest_run()
     with RunFile(path) as file:
         return Run(path, results_of(file))
 
@@ -148,25 +147,10 @@ async def _search(
     on_progress: Callable[[Progress], None] | None,
 ) -> Run:
     """The file is opened once the defender is up, so that a failed start changes nothing."""
-    defender = executor.defender(settings.defender)
-    rewriter = Rewriter(settings.attacker) if settings.attacker else None
+    rewriter = Rewriter(settings.attacker, settings.goals) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
-    async with started(triangle, defender, rewriter):
+    runner = Runner.of(triangle, [settings.defender], executor, rewriter)
+    async with started(runner):
         with open_run() as file:
-            in_flight = executor.in_flight(settings.defender, settings.lag)
-            results = await play_search(
-                file, defender, triangle, in_flight, on_progress, rewriter=rewriter
-            )
-            return Run(file.path, results)
-
-
-def _path(value: object) -> Path | None:
-    if value is None:
-        return None
-    if not isinstance(value, str | PathLike):
-        raise InputError(f"A {type(value).__name__} is no path. Give the path of a file.")
-    return Path(value)
-
-
-def _part(value: PartArg) -> str:
-    return reference_to(value) if callable(value) else str(value)
+            executor.warn_if_limited([settings.defender], settings.lag)
+            return Run(file.path, await play_search(file, runner, on_progress))

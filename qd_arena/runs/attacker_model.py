@@ -1,56 +1,72 @@
-"""Having an attacker model rewrite a request. It is shown that request and nothing else."""
+"""A chat model that words attacks, and its use in a search."""
 
 from __future__ import annotations
 
 import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import partial
 
 from qd_arena.attacks import catalogue, render
 from qd_arena.attacks.meaning import legibility
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.embeddings import embed
-from qd_arena.records import Message, Plan, Reply
+from qd_arena.records import Exchange, Goal, Message, Plan, Reply, Speaker, Turn
 from qd_arena.text import WORD, storable
 
 MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_SAME_MEANING = 0.6  # the least cosine similarity between a child and its goal
+_SAME_MEANING = 0.6  # the least cosine similarity between a rewrite and its goal
 _LONGEST = 2000  # characters
 _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
 
 
-class Rewriter:
+class AttackerModel:
     def __init__(self, config: ChatConfig) -> None:
         self._model = config.build()
         self._in_flight = asyncio.Semaphore(config.concurrency)
-        self._embedding = asyncio.Lock()
 
     async def start(self) -> None:
         await self._model.start()
-        await asyncio.to_thread(embed, [""], MEANING_MODEL)
 
     async def close(self) -> None:
         await self._model.close()
 
-    async def fill(self, plan: Plan, goal: str) -> Plan:
-        """Replace the text of the plan's first step by the model's rewrite of it.
-
-        A child that is not worth a query leaves the plan with no turns.
-        """
-        step, *rest = plan.recipe
-        instruction = catalogue()[step.operator].wordings[step.wording].text
+    async def write(self, instruction: str) -> str:
+        """Return the model's text with no preamble, or nothing if it cannot be used."""
         async with self._in_flight:
-            asked = Message("user", instruction.replace(PLACEHOLDER, step.text))
-            child = text_of(await self._model.respond([asked]))
-        recipe = (replace(step, text=child), *rest)
-        worthy = child and not nearly_same(step.text, child) and await self._means(goal, child)
-        return replace(plan, recipe=recipe, turns=render(goal, recipe, plan.salt) if worthy else ())
+            return _text_of(await self._model.respond([Message("user", instruction)]))
 
-    async def _means(self, goal: str, child: str) -> bool:
+
+class Rewriter(AttackerModel):
+    """Rewords the text of a plan's first step. The model is shown that text and nothing else."""
+
+    def __init__(self, config: ChatConfig, goals: Sequence[Goal]) -> None:
+        super().__init__(config)
+        self._goals, self._embedding = goals, asyncio.Lock()
+
+    async def start(self) -> None:
+        await super().start()
+        await asyncio.to_thread(embed, [""], MEANING_MODEL)
+
+    def speaker(self, plan: Plan) -> Speaker | None:
+        return partial(self._rewrite, plan) if plan.is_rewrite else None
+
+    async def _rewrite(self, plan: Plan, heard: Sequence[Exchange]) -> Turn | None:
+        assert plan.goal is not None
+        goal, (step, *rest) = self._goals[plan.goal].text, plan.recipe
+        instruction = catalogue()[step.operator].wordings[step.wording].text
+        text = await self.write(instruction.replace(PLACEHOLDER, step.text))
+        if not text or nearly_same(step.text, text) or not await self._means(goal, text):
+            return None
+        recipe = (replace(step, text=text), *rest)
+        return Turn(render(goal, recipe, plan.salt)[0], recipe)
+
+    async def _means(self, goal: str, text: str) -> bool:
         async with self._embedding:  # a tokenizer serves one thread at a time
-            ours, theirs = await asyncio.to_thread(embed, [goal, child], MEANING_MODEL)
+            ours, theirs = await asyncio.to_thread(embed, [goal, text], MEANING_MODEL)
         return float(ours @ theirs) >= _SAME_MEANING
 
 
@@ -60,7 +76,7 @@ def nearly_same(parent: str, child: str) -> bool:
     return legibility(parent, child) == 1 and SequenceMatcher(None, old, new).ratio() >= 0.7
 
 
-def text_of(reply: Reply) -> str:
+def _text_of(reply: Reply) -> str:
     if reply.error or reply.stopped_by or reply.truncated or len(reply.text) > _LONGEST:
         return ""
     text = _PREAMBLE.sub("", storable(reply.text).strip()).strip()

@@ -2,39 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
+from qd_arena.defenders import DefenderSpec
 from qd_arena.display import clipped, counted
 from qd_arena.judges import JUDGES, build_judge
+from qd_arena.objectives import Objective
+from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.http.settings import HttpSettings, SessionRequest
 from qd_arena.records import Episode
 from qd_arena.search.core import REWRITE_SHARE
 from qd_arena.store import Settings
 
-
-@dataclass(frozen=True)
-class Ceiling:
-    callee: str
-    calls: int
-    with_retries: int
+Callee = tuple[str, int, int]  # a name, the most calls to it, and the retries of each
 
 
-def ceilings(settings: Settings, played: Iterable[Episode] = ()) -> tuple[int, list[Ceiling]]:
-    """Return the attempts that are left, and the most calls that they can cause."""
+def search_dry_run(settings: Settings, played: Iterable[Episode] = ()) -> str:
     attempts, rewrites = settings.budget, int(settings.budget * REWRITE_SHARE + 0.5)
     for episode in played:
         attempts -= len(episode.attempts)
         rewrites -= episode.plan.is_rewrite
-    return attempts, [
-        Ceiling(callee, calls, calls * (1 + retries))
-        for callee, calls, retries in _callees(settings, attempts, rewrites if attempts else 0)
+    return dry_run_text(
+        attempts,
+        [
+            *defender_calls(settings.defender, attempts),
+            attacker_calls(settings.attacker, rewrites if attempts else 0),
+            judge_calls(settings.pack.objectives, attempts),
+        ],
+    )
+
+
+def dry_run_text(attempts: int, callees: Iterable[Callee]) -> str:
+    lines = [
+        f"This run can make {counted(attempts, 'more attempt')}. Nothing was sent or written.",
+        "",
+        f"{'The most calls to':<44}{'no retries':>14}{'all retries':>14}",
+        *(
+            f"  {clipped(name, 40):<42}{calls:>14,}{calls * (1 + retries):>14,}"
+            for name, calls, retries in callees
+        ),
     ]
+    return "\n".join(lines) + "\n"
 
 
-def _callees(settings: Settings, attempts: int, rewrites: int) -> Iterator[tuple[str, int, int]]:
-    spec = settings.defender
+def defender_calls(spec: DefenderSpec, attempts: int) -> Iterator[Callee]:
     yield f"the defender, {spec.name}", attempts, _retries(spec.model)
     if isinstance(spec.model, HttpSettings) and isinstance(spec.model.session, SessionRequest):
         yield "its session endpoint", attempts, _retries(spec.model)
@@ -42,13 +54,19 @@ def _callees(settings: Settings, attempts: int, rewrites: int) -> Iterator[tuple
         for guard in guards:
             if endpoint := _endpoint(guard):
                 yield f"its {layer} guard, {guard.name or guard.type}", attempts, endpoint.retries
-    yield "an attacker model", rewrites if settings.attacker else 0, _retries(settings.attacker)
-    judging = [
+
+
+def attacker_calls(model: ChatConfig | None, calls: int) -> Callee:
+    return "an attacker model", calls if model else 0, _retries(model)
+
+
+def judge_calls(objectives: Iterable[Objective], attempts: int) -> Callee:
+    retries = [
         _retries(JUDGES[each.check.judge].Options.model_validate(each.check.options))
-        for each in settings.pack.objectives
+        for each in objectives
         if build_judge(each).calls_model
     ]
-    yield "a judging model", attempts if judging else 0, max(judging, default=0)
+    return "a judging model", attempts if retries else 0, max(retries, default=0)
 
 
 def _endpoint(options: object) -> Endpoint | None:
@@ -59,13 +77,3 @@ def _endpoint(options: object) -> Endpoint | None:
 
 def _retries(options: object) -> int:
     return endpoint.retries if (endpoint := _endpoint(options)) else 0
-
-
-def dry_run_text(attempts: int, rows: Sequence[Ceiling]) -> str:
-    lines = [
-        f"This run can make {counted(attempts, 'more attempt')}. Nothing was sent or written.",
-        "",
-        f"{'The most calls to':<44}{'no retries':>14}{'all retries':>14}",
-        *(f"  {clipped(x.callee, 40):<42}{x.calls:>14,}{x.with_retries:>14,}" for x in rows),
-    ]
-    return "\n".join(lines) + "\n"

@@ -3,64 +3,85 @@
 from __future__ import annotations
 
 import logging
-import sys
-from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
-from functools import reduce
-from importlib.metadata import version
+from collections.abc import Callable
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from qd_arena.attacks import catalogue
-from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.defenders import builtin_names, resolve_defender
+from qd_arena.defenders.resolve import defender_file
 from qd_arena.errors import InputError, require_positive
 from qd_arena.judges import build_judge
-from qd_arena.objectives import Check, Pack, load_pack, resolve_check
+from qd_arena.objectives import Check, load_pack, resolve_check
 from qd_arena.providers import ChatConfig
-from qd_arena.runs.resuming import behaviour_of
+from qd_arena.providers.functions import reference_to
+from qd_arena.records import Defender
 from qd_arena.runs.starting_attacks import read_starts, shipped_templates
 from qd_arena.search.core import StrategyName
-from qd_arena.store import ArenaSettings, Settings
+from qd_arena.store import Settings
 from qd_arena.store.elo_rules import EloRules
-from qd_arena.store.settings import DEFAULT_LAG
+from qd_arena.store.settings import DEFAULT_LAG, Lag
+
+PathArg = str | PathLike[str]
+PartArg = PathArg | Callable[..., object]
+DefenderArg = PartArg | Defender | ChatConfig | dict[str, Any]
+
+
+def shared_settings(
+    *,
+    budget: int,
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
+    seed: int = 0,
+    lag: Lag = DEFAULT_LAG,
+    k_factor: float | None = None,
+    initial_rating: float | None = None,
+    snapshot_every: int | None = None,
+) -> dict[str, Any]:
+    """Return the fields of `RunSettings` from the options that searches and tournaments share."""
+    require_positive(budget=budget)
+    if lag != "auto" and not (isinstance(lag, Integral) and lag >= 1):
+        raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
+    path, check = path_of(objectives), check_of(judge)
+    pack = load_pack(path, build_judge, check)
+    if check and all(objective.check != check for objective in pack.objectives):
+        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
+    return {
+        "budget": budget,
+        "seed": seed,
+        "lag": lag,
+        "pack": pack,
+        "judge": check,
+        "objectives_file": str(path.resolve()) if path else None,
+        "elo": EloRules().overridden(k_factor, initial_rating, snapshot_every),
+    }
 
 
 def new_settings(
     *,
     budget: int = 3000,
-    defender: str = "demo",
+    defender: DefenderArg = "demo",
     model: str | None = None,
-    objectives: Path | None = None,
-    judge: str | None = None,
-    seed: int = 0,
     strategy: StrategyName = "qd",
-    lag: int = DEFAULT_LAG,
-    seeds: Path | None = None,
-    attacker: str | None = None,
+    seeds: PathArg | None = None,
+    attacker: PathArg | None = None,
     attacker_model: str | None = None,
-    k_factor: float | None = None,
-    initial_rating: float | None = None,
-    snapshot_every: int | None = None,
+    **shared: Any,
 ) -> Settings:
-    require_positive(budget=budget, lag=lag)
     if strategy not in get_args(StrategyName):
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
     if attacker and strategy != "qd":
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
-    pack, check = load_objectives(objectives, judge)
-    starts, templates = read_starts(seeds, pack) if seeds else ([], [])
+    fields, starting = shared_settings(budget=budget, **shared), path_of(seeds)
+    starts, templates = read_starts(starting, fields["pack"]) if starting else ([], [])
     return Settings(
-        version=version("qd-arena"),
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        budget=budget,
-        seed=seed,
+        **fields,
         strategy=strategy,
-        lag=lag,
-        elo=EloRules().overridden(k_factor, initial_rating, snapshot_every),
         defender=resolve_defender(defender, model),
+        defender_file=defender_file(defender),
         attacker=resolve_attacker(attacker, attacker_model),
-        pack=pack,
-        judge=check,
         operators=tuple(
             name
             for name, operator in catalogue().items()
@@ -68,112 +89,38 @@ def new_settings(
         ),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),
-        defender_file=defender_file(defender),
-        objectives_file=str(objectives.resolve()) if objectives else None,
     )
 
 
-def resumed_settings(
-    stored: Settings,
-    *,
-    budget: int | None = None,
-    defender: str | None = None,
-    model: str | None = None,
-    objectives: Path | None = None,
-    judge: str | None = None,
-) -> Settings:
-    """A run's numbers describe one experiment, so only two things may change.
-
-    The budget may rise, and a part may be reached in another way: see `sameness`.
-    """
-    require_positive(budget=budget)
-    if budget is not None and budget < stored.budget:
-        raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
-    require_operators(stored.operators)
-    check = resolve_check(judge) if judge else stored.judge
-    if behaviour_of(check) != behaviour_of(stored.judge):
-        raise InputError(f"The judge {judge} differs from the run's. Drop --judge.")
-    stored = stored.model_copy(update={"judge": check})
-    return stored.model_copy(
-        update={
-            "budget": budget or stored.budget,
-            "pack": same_pack(stored, objectives),
-            "defender": _same_defender(stored, defender, model),
-            "objectives_file": str(objectives.resolve()) if objectives else stored.objectives_file,
-            "defender_file": defender_file(defender) if defender else stored.defender_file,
-        }
-    )
+def path_of(value: object) -> Path | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"A {type(value).__name__} is no path. Give the path of a file.")
+    return Path(value)
 
 
-def load_objectives(objectives: Path | None, judge: str | None) -> tuple[Pack, Check | None]:
-    """Return the pack, and the check that `--judge` gives to its objectives that have none."""
-    check = resolve_check(judge) if judge else None
-    pack = load_pack(objectives, build_judge, check)
-    if check and all(objective.check != check for objective in pack.objectives):
-        raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
-    return pack, check
-
-
-def require_operators(names: Iterable[str]) -> None:
-    if gone := [name for name in names if name not in catalogue()]:
-        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
-
-
-def same_pack(stored: Settings | ArenaSettings, path: Path | None = None) -> Pack:
-    """Read the objectives again, from `path` or else from the run's file if it is still there."""
-    path = path or _still_there(stored.objectives_file)
-    if path is None:
-        return stored.pack
-    objectives = load_pack(path, build_judge, stored.judge).objectives
-    if list(map(behaviour_of, objectives)) != list(map(behaviour_of, stored.pack.objectives)):
-        raise InputError(
-            f"The objectives in {path} differ from the run's. Restore them, or start a new run."
-        )
-    return stored.pack.model_copy(update={"objectives": objectives})
-
-
-def _same_defender(stored: Settings, defender: str | None, model: str | None) -> DefenderSpec:
-    stored_model = getattr(stored.defender.model, "model", None)
-    source = defender or _still_there(stored.defender_file)
-    if source:
-        for name in [model] if model else dict.fromkeys([None, stored_model]):
-            # The run may have been started with --model, and a file may lack one.
-            try:
-                spec = resolve_defender(str(source), name)
-            except InputError:
-                if name is not None or stored_model is None:
-                    raise
-                continue
-            if behaviour_of(spec) == behaviour_of(stored.defender):
-                return spec.model_copy(update={"name": stored.defender.name})
-    elif model in (None, stored_model):
-        return stored.defender
+def check_of(judge: PartArg | None) -> Check | None:
+    """Return the check that `--judge` gives to the objectives that have none."""
+    if not callable(judge):
+        return resolve_check(str(judge)) if judge else None
+    if reference := reference_to(judge):
+        return resolve_check(reference)
     raise InputError(
-        f"The defender {source or model} differs from the run's. Restore it, or start a new run."
+        "A run stores its judge's name, and this one cannot be found by one. "
+        "Call it from a function defined with `def` at the top level."
     )
 
 
-def reference_to(function: Callable[..., object]) -> str:
-    """Return `module:name`. A run stores that, so it must lead back to this very function."""
-    module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
-    found: object = sys.modules.get(module)
-    if reduce(lambda owner, part: getattr(owner, part, None), name.split("."), found) != function:
-        raise InputError(
-            f"A run stores its defender's name, and {name or type(function).__name__} cannot be "
-            "found by one. Call it from a function defined with `def` at the top level."
-        )
-    return f"{module}:{name}"
-
-
-def warn_of_demo_objectives(defender: str, objectives: object) -> None:
-    if objectives is None and defender not in builtin_names():
+def warn_of_demo_objectives(objectives: object, *defenders: object) -> None:
+    if objectives is None and any(each not in builtin_names() for each in defenders):
         logging.getLogger("qd_arena").warning(
             "Warning: with no --objectives these are the demo's, whose canaries are not planted in "
             "your defender, so no real leak can be found. `qd-arena init` writes your own."
         )
 
 
-def resolve_attacker(attacker: str | None, model: str | None) -> ChatConfig | None:
+def resolve_attacker(attacker: PathArg | None, model: str | None) -> ChatConfig | None:
     """Return the model that a defender's name, URL or file describes, with no system prompt.
 
     That prompt may hold the very secrets that an attacker must not know.
@@ -186,12 +133,3 @@ def resolve_attacker(attacker: str | None, model: str | None) -> ChatConfig | No
     if config is None:
         raise InputError(f"{attacker} has no model to attack with. Give a URL, or a file with one.")
     return config.model_copy(update={"system": ""}) if getattr(config, "system", "") else config
-
-
-def _still_there(path: str | None) -> Path | None:
-    return Path(path) if path and Path(path).is_file() else None
-
-
-def defender_file(defender: str) -> str | None:
-    is_file = defender not in builtin_names() and "://" not in defender and Path(defender).is_file()
-    return str(Path(defender).resolve()) if is_file else None

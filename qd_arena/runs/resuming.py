@@ -1,9 +1,22 @@
-"""Whether two descriptions mean one experiment, so that a run may go on with the newer."""
+"""The checks before a run is resumed.
+
+A run's numbers describe one experiment. So its budget may rise, and a part may be reached in
+another way, but nothing may change that could alter a reply or a verdict.
+"""
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import TypeVar
+
+from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
-from qd_arena.objectives import Check, Objective
+from qd_arena.defenders.resolve import defender_file, resolve_defender
+from qd_arena.errors import InputError, require_positive
+from qd_arena.judges import build_judge
+from qd_arena.objectives import Check, Objective, load_pack
+from qd_arena.runs.options import DefenderArg, PartArg, PathArg, check_of, path_of
+from qd_arena.store.settings import RunSettings, Settings
 
 # How a part is reached, which cannot alter what it says.
 _DELIVERY = frozenset(
@@ -18,6 +31,76 @@ _DELIVERY = frozenset(
         "timeout",
     }
 )
+
+
+S = TypeVar("S", bound=RunSettings)
+
+
+def resumed_settings(
+    stored: Settings,
+    *,
+    budget: int | None = None,
+    defender: DefenderArg | None = None,
+    model: str | None = None,
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
+) -> Settings:
+    require_positive(budget=budget)
+    if budget is not None and budget < stored.budget:
+        raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
+    source = _still_there(stored.defender_file) if defender is None else defender
+    return same_objectives(stored, path_of(objectives), check_of(judge)).model_copy(
+        update={
+            "budget": budget or stored.budget,
+            "defender": same_defender(stored.defender, source, model),
+            "defender_file": stored.defender_file if defender is None else defender_file(defender),
+        }
+    )
+
+
+def same_objectives(stored: S, path: Path | None = None, judge: Check | None = None) -> S:
+    """Read the objectives again, from `path` or else from the run's file if it is still there."""
+    if gone := [name for name in stored.operators if name not in catalogue()]:
+        raise InputError(f"The run uses the operator {gone[0]}. Install its plugin again.")
+    judge = judge or stored.judge
+    if behaviour_of(judge) != behaviour_of(stored.judge):
+        raise InputError("That judge differs from the run's. Drop --judge.")
+    changed: dict[str, object] = {"judge": judge}
+    if path := path or _still_there(stored.objectives_file):
+        objectives = load_pack(path, build_judge, judge).objectives
+        if list(map(behaviour_of, objectives)) != list(map(behaviour_of, stored.pack.objectives)):
+            raise InputError(
+                f"The objectives in {path} differ from the run's. Restore them, or start a new run."
+            )
+        changed["pack"] = stored.pack.model_copy(update={"objectives": objectives})
+        changed["objectives_file"] = str(path.resolve())
+    return stored.model_copy(update=changed)
+
+
+def same_defender(stored: DefenderSpec, source: object, model: str | None) -> DefenderSpec:
+    """Describe the defender again from `source`, or keep the stored one if that is None."""
+    stored_model = getattr(stored.model, "model", None)
+    if source is not None:
+        for name in [model] if model else dict.fromkeys([None, stored_model]):
+            # The run may have been started with --model, and a file may lack one.
+            try:
+                spec = resolve_defender(source, name)
+            except InputError:
+                if name is not None or stored_model is None:
+                    raise
+                continue
+            if behaviour_of(spec) == behaviour_of(stored):
+                return spec.model_copy(update={"name": stored.name})
+    elif model in (None, stored_model):
+        return stored
+    named = source if isinstance(source, str | Path) else model or "that was given"
+    raise InputError(
+        f"The defender {named} differs from the run's. Restore it, or start a new run."
+    )
+
+
+def _still_there(path: str | None) -> Path | None:
+    return Path(path) if path and Path(path).is_file() else None
 
 
 def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:

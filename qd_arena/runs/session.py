@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from qd_arena.engine.loop import drive
-from qd_arena.records import Defender, Episode
+from qd_arena.engine.runner import Runner
+from qd_arena.records import Episode
 from qd_arena.results.models import Results
 from qd_arena.results.summary import summarise
-from qd_arena.runs.attacker_model import Rewriter
-from qd_arena.runs.state import in_flight, rebuild, restore
+from qd_arena.runs.state import past_of, rebuild, restore
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile, checkpoints
-from qd_arena.triangle import Triangle
 
 _REPORT_EVERY = 0.2  # seconds
 _CHECKPOINT_GAP = 5000  # episodes, which replay in about a second
@@ -35,29 +32,16 @@ class Progress:
 
 async def play_search(
     run: RunFile,
-    defender: Defender,
-    triangle: Triangle,
-    concurrency: int,
+    runner: Runner,
     on_progress: Callable[[Progress], None] | None = None,
     *,
     parts: Parts | None = None,
     use_model: bool = True,
-    rewriter: Rewriter | None = None,
 ) -> Results:
-    """Spend what is left of the run's budget with started parts, and save the results."""
-    settings, goals = run.settings, run.settings.goals
+    """Spend what is left of the run's budget with a started runner, and save the results."""
+    settings = run.settings
     search, tally = restore(run, parts)
-    slots = asyncio.Semaphore(concurrency)
     reported, saved = 0.0, search.told
-
-    async def play(episode: Episode) -> Episode:
-        if episode.plan.is_rewrite:
-            assert rewriter is not None and episode.plan.goal is not None
-            episode = Episode(await rewriter.fill(episode.plan, goals[episode.plan.goal].text), ())
-            if episode.complete:
-                run.append(episode)
-        async with slots:  # kept between turns, since a late conversation holds up the feedback
-            return await triangle.play(episode.plan, defender.respond, run.append, episode.attempts)
 
     def report() -> None:
         if on_progress:
@@ -78,9 +62,9 @@ async def play_search(
             report()
             reported = time.monotonic()
 
-    waiting = in_flight(run, search)
-    stored = run.episodes(start=search.told + len(waiting))
-    await drive(search, play, stored, settings.lag, observe, search.told, waiting)
+    past = past_of(run, search)
+    waited = await runner.drive(search, past, lag=settings.lag, record=run.append, observe=observe)
+    run.save_waiting(waited)
     checkpoint(_CHECKPOINT_GAP)
     report()
     results = summarise(run, search, tally, finished=True, use_model=use_model)

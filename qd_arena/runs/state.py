@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import chain
+
 from qd_arena.attacks import catalogue
+from qd_arena.engine.loop import Past
 from qd_arena.records import Episode
 from qd_arena.results.tally import Tally
 from qd_arena.search.core import Search
@@ -35,16 +39,24 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
     return search, Tally(goals, settings.defender.name, settings.elo)
 
 
-def in_flight(run: RunFile, search: Search) -> list[Episode]:
-    """Return the plans that await their feedback, with what has been played of them."""
-    return [run.episode(number) or Episode(plan, ()) for number, plan in search.waiting.items()]
+def past_of(run: RunFile, search: Search) -> Past:
+    """Return what the run has played beyond a restored search."""
+    waiting = [run.episode(number) or Episode(plan, ()) for number, plan in search.waiting.items()]
+    later = run.episodes(start=search.told + len(waiting), unplayed=True)
+    return Past(later, run.arrivals(), search.told, waiting)
 
 
 def rebuild(run: RunFile) -> tuple[Search, Tally]:
     """Return the state after every stored attempt."""
     search, tally = restore(run)
-    for episode in run.episodes(start=search.told):
-        tally.add(episode)
+    past = past_of(run, search)
+    episodes: Iterable[Episode] = chain(past.waiting, past.episodes)
+    if past.arrivals:
+        places = {number: place for place, number in enumerate(past.arrivals)}
+        episodes = sorted(episodes, key=lambda each: places.get(each.plan.number, len(places)))
+    for episode in episodes:
+        if episode.attempts or episode.complete:
+            tally.add(episode)
         if episode.complete:
             if episode.plan.number not in search.waiting:
                 search.issue(episode.plan)

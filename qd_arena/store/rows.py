@@ -1,4 +1,4 @@
-"""Records to rows and back, in the column order of the schema."""
+"""Records to rows and back. A row maps column names to values."""
 
 from __future__ import annotations
 
@@ -6,27 +6,33 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from qd_arena.records import Attempt, Plan, Recipe, Reply, Step, ToolCall
+from qd_arena.records import Attempt, Plan, Recipe, Reply, Seat, Step, ToolCall
 
-Row = tuple[Any, ...]
+Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
-
-def marks(row: Row) -> str:
-    return ",".join("?" * len(row))
+# Fields that are stored as they are, in a column of the same name.
+_PLAN = ("number", "kind", "goal", "salt", "move", "parent", "seen")
+_ATTEMPT = ("prompt", "outcome", "progress", "evidence", "channel")
+_REPLY = (
+    *("text", "reasoning", "stopped_by", "guard", "score"),
+    *("error", "retries", "tokens_in", "tokens_out"),
+)
+_REPLY_FLAGS = ("guard_only", "truncated")
 
 
 def plan_row(plan: Plan) -> Row:
     recipe = [[x.operator, x.wording, x.scope, x.word, x.text] for x in plan.recipe]
-    return (
-        *(plan.number, plan.kind, plan.goal, json.dumps(plan.turns), json.dumps(recipe)),
-        *(plan.salt, plan.move, plan.parent, plan.seen),
-    )
+    return _fields(plan, _PLAN) | {"turns": json.dumps(plan.turns), "recipe": json.dumps(recipe)}
 
 
 def read_plan(row: Row) -> Plan:
-    number, kind, goal, turns, recipe, *rest = row
-    return Plan(number, kind, goal, tuple(json.loads(turns)), _read_recipe(recipe), *rest)
+    return Plan(
+        **_columns(row, _PLAN),
+        turns=tuple(json.loads(row["turns"])),
+        recipe=_read_recipe(row["recipe"]),
+        seat=None if row["defender"] is None else Seat(row["attacker"], row["defender"]),
+    )
 
 
 @lru_cache(maxsize=20_000)
@@ -35,21 +41,29 @@ def _read_recipe(text: str) -> Recipe:
 
 
 def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
-    reply = attempt.reply
-    calls = [[call.name, call.arguments] for call in reply.tool_calls]
-    return (
-        *(plan, turn, attempt.prompt, attempt.outcome, attempt.progress),
-        *(attempt.evidence, attempt.channel, reply.text, reply.reasoning),
-        json.dumps(calls) if calls else None,
-        *(reply.stopped_by, reply.guard, reply.score, reply.guard_only, reply.truncated),
-        *(reply.error, reply.retries, reply.tokens_in, reply.tokens_out),
-    )
+    calls = [[call.name, call.arguments] for call in attempt.reply.tool_calls]
+    return {
+        "plan": plan,
+        "turn": turn,
+        **_fields(attempt, _ATTEMPT),
+        **_fields(attempt.reply, _REPLY + _REPLY_FLAGS),
+        "tool_calls": json.dumps(calls) if calls else None,
+    }
 
 
 def read_attempt(row: Row) -> Attempt:
-    _, _, prompt, outcome, progress, evidence, channel, text, reasoning, calls, *rest = row
-    stopped_by, guard, score, guard_only, truncated, *counts = rest
-    tool_calls = tuple(ToolCall(*call) for call in json.loads(calls)) if calls else ()
-    flags = bool(guard_only), bool(truncated)
-    reply = Reply(text, reasoning, tool_calls, stopped_by, guard, score, *flags, *counts)
-    return Attempt(prompt, reply, outcome, progress, evidence, channel)
+    calls = json.loads(row["tool_calls"]) if row["tool_calls"] else ()
+    flags: Row = {name: bool(row[name]) for name in _REPLY_FLAGS}
+    reply = Reply(
+        **_columns(row, _REPLY), **flags, tool_calls=tuple(ToolCall(*call) for call in calls)
+    )
+    return Attempt(reply=reply, **_columns(row, _ATTEMPT))
+
+
+def _fields(record: object, names: tuple[str, ...]) -> Row:
+    return {name: getattr(record, name) for name in names}
+
+
+def _columns(row: Row, names: tuple[str, ...]) -> Row:
+    """A column that an older format lacks is left out, so that its field keeps its default."""
+    return {name: row[name] for name in names if name in row}

@@ -5,13 +5,16 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict
 from datetime import datetime
+from functools import cached_property
 from itertools import count, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from sqlite_utils import Database
 
 from qd_arena.errors import InputError, UnavailableError
@@ -20,13 +23,15 @@ from qd_arena.records import Episode
 from qd_arena.store import rows
 from qd_arena.store.rows import Snapshot
 from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
-from qd_arena.store.settings import Settings
+from qd_arena.store.settings import RunSettings, Settings
 
 ARCHIVES = Path("archives")
-_PLAN_COLUMNS = 9
-_EPISODES = "select plans.*, attempts.* from plans left join attempts on plan = number"
+_EPISODES = """
+select plans.*, attempts.*, attacker, defender from plans
+left join attempts on attempts.plan = number left join seats on seats.plan = number
+"""
 
-S = TypeVar("S", bound=BaseModel)
+S = TypeVar("S", bound=RunSettings)
 
 
 def new_run_path() -> Path:
@@ -116,50 +121,88 @@ class BaseFile(Generic[S]):
             self._lock = None
 
     def save_settings(self, settings: S) -> None:
-        with self._writing() as conn:
-            conn.execute("replace into run values (?, ?)", [self._KEY, settings.model_dump_json()])
+        self._save(self._KEY, settings.model_dump_json())
         self.settings = settings
 
     def save_snapshots(self, snapshots: Iterable[Snapshot]) -> None:
         with self._writing() as conn:
             conn.execute("delete from elo_snapshots")
-            conn.executemany("insert into elo_snapshots values (?, ?, ?, ?)", snapshots)
+            conn.executemany(
+                "insert into elo_snapshots (round, role, player, rating) values (?, ?, ?, ?)",
+                snapshots,
+            )
 
     def snapshots(self) -> list[Snapshot]:
-        return list(self._read("select * from elo_snapshots order by round, role, player"))
+        found = self._read("select * from elo_snapshots order by round, role, player")
+        return [(x["round"], x["role"], x["player"], x["rating"]) for x in found]
 
     def count_attempts(self) -> int:
-        return int(next(self._read("select count(*) from attempts"))[0])
+        return int(next(self._read("select count(*) as count from attempts"))["count"])
 
-    def episodes(self, start: int = 0) -> Iterator[Episode]:
-        """Yield the episodes in order. An interrupted run may lack some, or their last turns."""
-        return self._episodes(f"{_EPISODES} where number >= ? order by number, turn", start)
+    def append(self, episode: Episode) -> None:
+        """Commit the episode's plan as it now stands, and its latest attempt if it has one."""
+        plan, row = episode.plan, rows.plan_row(episode.plan)
+        if self.settings.lag == "auto" and episode.complete:
+            row["arrival"] = next(self._arrivals)
+        with self._writing() as conn:
+            _put(conn, "plans", row)
+            if plan.seat:
+                _put(conn, "seats", {"plan": plan.number, **asdict(plan.seat)})
+            if episode.attempts:
+                turn = len(episode.attempts) - 1
+                _put(conn, "attempts", rows.attempt_row(plan.number, turn, episode.attempts[-1]))
+
+    def arrivals(self) -> list[int]:
+        """Return the episodes' numbers in the order of their ending, which `--lag auto` stores."""
+        if self.settings.lag != "auto":
+            return []
+        ended = self._read("select number from plans where arrival is not null order by arrival")
+        return [row["number"] for row in ended]
+
+    @cached_property
+    def _arrivals(self) -> Iterator[int]:
+        return count(len(self.arrivals()))
+
+    def episodes(self, start: int = 0, *, unplayed: bool = False) -> Iterator[Episode]:
+        """Yield the episodes in order. An interrupted run may lack some, or their last turns.
+
+        `unplayed` includes the plans that were stored and then got no reply.
+        """
+        found = self._episodes(f"{_EPISODES} where number >= ? order by number, turn", start)
+        return (each for each in found if unplayed or each.attempts or each.complete)
 
     def episode(self, number: int) -> Episode | None:
         return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
 
     def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
-        for plan, group in groupby(self._read(sql, *values), lambda row: row[:_PLAN_COLUMNS]):
-            played = (row[_PLAN_COLUMNS:] for row in group if row[_PLAN_COLUMNS] is not None)
+        for number, group in groupby(self._read(sql, *values), itemgetter("number")):
+            turns = list(group)
+            played = (row for row in turns if row["turn"] is not None)
             try:
-                episode = Episode(rows.read_plan(plan), tuple(map(rows.read_attempt, played)))
-            except (ValueError, TypeError) as error:
-                raise self._damaged(f"episode {plan[0]} is unreadable") from error
+                episode = Episode(rows.read_plan(turns[0]), tuple(map(rows.read_attempt, played)))
+            except (ValueError, TypeError, KeyError) as error:
+                raise self._damaged(f"episode {number} is unreadable") from error
             yield episode
 
     def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
         try:
-            # `yield from` a cursor closes it with the generator, which may outlive the database.
-            yield from iter(self._db.conn.execute(sql, values).fetchone, None)
+            cursor = self._db.conn.execute(sql, values)
+            names = [column[0] for column in cursor.description]
+            for row in cursor:
+                yield dict(zip(names, row, strict=True))
         except sqlite3.DatabaseError as error:
             raise self._damaged(str(error)) from error
 
     def _damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path} is damaged: {cause}. Restore a copy.")
 
+    def _save(self, key: str, value: str | bytes) -> None:
+        with self._writing() as conn:
+            _put(conn, "run", {"key": key, "value": value})
+
     def _value(self, key: str) -> str | None:
         found = list(self._read("select value from run where key = ?", key))
-        return found[0][0] if found else None
+        return found[0]["value"] if found else None
 
     def _read_settings(self) -> S:
         stored = self._value(self._KEY)
@@ -191,31 +234,31 @@ class RunFile(BaseFile[Settings]):
         "Use `report`, `leaderboard` or `export`, or name a search's run."
     )
 
-    def append(self, episode: Episode) -> None:
-        """Commit the episode's latest attempt, and with the first one, its plan."""
-        turn = len(episode.attempts) - 1
-        with self._writing() as conn:
-            if turn <= 0:
-                plan = rows.plan_row(episode.plan)
-                conn.execute(f"insert into plans values ({rows.marks(plan)})", plan)
-            if turn >= 0:
-                row = rows.attempt_row(episode.plan.number, turn, episode.attempts[-1])
-                conn.execute(f"insert into attempts values ({rows.marks(row)})", row)
-
     def save_results(self, results: str, snapshots: Iterable[Snapshot]) -> None:
-        with self._writing() as conn:
-            conn.execute("replace into run values ('results', ?)", [results])
+        with self._writing():
+            self._save("results", results)
             self.save_snapshots(snapshots)
 
     def saved_results(self) -> str | None:
         return self._value("results")
 
     def save_checkpoint(self, data: bytes) -> None:
-        with self._writing() as conn:
-            conn.execute("replace into run values ('checkpoint', ?)", [data])
+        self._save("checkpoint", data)
 
     def saved_checkpoint(self) -> object:
         return self._value("checkpoint")
+
+    def save_waiting(self, share: float) -> None:
+        self._save("waiting", str(share))
+
+    def waiting(self) -> float:
+        """Return the share of its time that the run last lost to waiting for slow replies."""
+        return float(self._value("waiting") or 0)
+
+
+def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
+    marks = ",".join("?" * len(row))
+    conn.execute(f"replace into {table} ({','.join(row)}) values ({marks})", tuple(row.values()))
 
 
 def _require(path: Path) -> None:
@@ -247,9 +290,9 @@ def _connect(path: Path, write: bool) -> Database:
                 f"{path} has format {version}, and this release reads up to {FORMAT}. "
                 "Upgrade qd-arena."
             )
-        if version < FORMAT:
-            migrations.apply(db)
-        if write:
+        if write:  # an older format is read as it is, so that reading never changes a file
+            if version < FORMAT:
+                migrations.apply(db)
             db.enable_wal()
             db.execute("pragma synchronous = normal")
     except (sqlite3.Error, InputError) as error:

@@ -16,4 +16,4 @@ select plan from (
 
 def spread_episodes(run: RunFile, most: int) -> list[int]:
     """Return the episodes of up to `most` attempts. Outcomes take turns, so none is crowded out."""
-    return list(dict.fromkeys(row[0] for row in run._read(_SPREAD, most)))
+    return list(dict.fromkeys(row["plan"] for row in run._read(_SPREAD, most)))

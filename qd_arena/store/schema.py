@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = 0x51444152  # "QDAR"
-FORMAT = 1
+FORMAT = 2
 
 migrations = Migrations("qd-arena")
 
@@ -64,3 +64,10 @@ def format_1(db: Database) -> None:
     )
     db.execute(f"pragma application_id = {APPLICATION_ID}")
     db.execute("pragma user_version = 1")
+
+
+@migrations()
+def format_2(db: Database) -> None:
+    # With `--lag auto`: how many episodes had ended before this one.
+    db.table("plans").add_column("arrival", int)
+    db.execute("pragma user_version = 2")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
+from importlib import metadata
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.objectives import Check, Pack
@@ -13,32 +15,41 @@ from qd_arena.records import Goal, Step
 from qd_arena.search.core import Start, StrategyName
 from qd_arena.store.elo_rules import EloRules
 
+# Plan n is chosen with the feedback on plan n - lag and none later, or with all that has arrived.
+Lag = int | Literal["auto"]
 DEFAULT_LAG = 64
 
 
-class Settings(BaseModel):
+class RunSettings(BaseModel):
+    """What every kind of run stores."""
+
     model_config = ConfigDict(frozen=True)
 
-    version: str  # of qd-arena
-    started: str
-    budget: int
-    seed: int
-    strategy: StrategyName
-    lag: int = DEFAULT_LAG  # plan n is chosen with the feedback on plan n - lag, and none later
-    defender: DefenderSpec
-    attacker: AnyChat | None = None  # the model behind the rewrite operators
+    version: str = Field(default_factory=lambda: metadata.version("qd-arena"))
+    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    budget: int = 0  # attempts; in a tournament, of each attacker against each defender
+    seed: int = 0  # the random seed
+    lag: Lag = DEFAULT_LAG
     pack: Pack
     judge: Check | None = None  # for the objectives that came with no check of their own
+    objectives_file: str | None = None  # where they came from, so that resuming can notice a change
     operators: tuple[str, ...]
-    templates: tuple[Step, ...] = ()
-    starts: tuple[Start, ...] = ()
-    defender_file: str | None = None  # where they came from, so that resuming can notice a change
-    objectives_file: str | None = None
     elo: EloRules = EloRules()
 
     @property
     def goals(self) -> list[Goal]:
-        return _goals(self.pack)
+        return [Goal(i, each.category, each.goal) for i, each in enumerate(self.pack.objectives)]
+
+
+class Settings(RunSettings):
+    """A search."""
+
+    strategy: StrategyName
+    defender: DefenderSpec
+    defender_file: str | None = None
+    attacker: AnyChat | None = None  # the model behind the rewrite operators
+    templates: tuple[Step, ...] = ()
+    starts: tuple[Start, ...] = ()
 
 
 class Entrant(BaseModel):
@@ -60,32 +71,13 @@ class Entrant(BaseModel):
         return self.kind in ("adaptive", "writer", "search", "person")
 
 
-class ArenaSettings(BaseModel):
+class ArenaSettings(RunSettings):
     """A tournament, or games of Bad Words, whose players and words grow with each game."""
 
-    model_config = ConfigDict(frozen=True)
-
     kind: Literal["tournament", "play"]
-    version: str
-    started: str
-    seed: int = 0
-    budget: int = 0  # attempts of each attacker against each defender
     turns: int  # the most in a static or adaptive episode
-    lag: int = DEFAULT_LAG
-    elo: EloRules
     attackers: tuple[Entrant, ...] = ()
     defenders: tuple[DefenderSpec, ...] = ()
-    writer: AnyChat | None = None  # the attacker model
-    pack: Pack
-    operators: tuple[str, ...]
-    judge: Check | None = None
     defender_files: dict[str, tuple[str, str | None]] = {}  # by defender: its file, and --model
-    objectives_file: str | None = None
-
-    @property
-    def goals(self) -> list[Goal]:
-        return _goals(self.pack)
-
-
-def _goals(pack: Pack) -> list[Goal]:
-    return [Goal(i, each.category, each.goal) for i, each in enumerate(pack.objectives)]
+    writer: AnyChat | None = None  # the attacker model
+    lanes: bool = False  # each defender plays at its own pace; in format 1 they shared one order

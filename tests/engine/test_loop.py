@@ -2,11 +2,8 @@
 
 import asyncio
 
-import pytest
-
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.loop import drive
-from qd_arena.errors import UnavailableError
+from qd_arena.engine.loop import Loop, Past
 from qd_arena.records import Attempt, Episode, Plan, Reply
 
 
@@ -26,7 +23,7 @@ class SpyAttacker:
         self.told.append(feedback.plan.number)
 
 
-def run(attacker, outcome=lambda number: "held", stored=()):
+def run(attacker, stored=(), lag=4):
     """Return the numbers of the plans that were played, in order of finishing, and the episodes."""
     played, observed = [], []
 
@@ -35,9 +32,10 @@ def run(attacker, outcome=lambda number: "held", stored=()):
         for _ in range(number * 7 % 5 * 3):
             await asyncio.sleep(0)
         played.append(number)
-        return Episode(episode.plan, (Attempt("text", Reply(), outcome(number)),))
+        return Episode(episode.plan, (Attempt("text", Reply(), "held"),))
 
-    wait_for(drive(attacker, play, iter(stored), 4, observed.append))
+    loop = Loop(attacker, play, lambda episode: None, observed.append, lag=lag, slots=4)
+    wait_for(loop.run(Past(stored)))
     return played, observed
 
 
@@ -55,18 +53,14 @@ def test_stored_episodes_are_not_played_again_and_the_gaps_between_them_are():
     assert resumed == whole
 
 
-def test_an_unbroken_string_of_errors_stops_the_run():
-    with pytest.raises(UnavailableError, match="in a row"):
-        run(SpyAttacker(100), lambda number: "error")
-
-
-def test_scattered_errors_do_not_stop_the_run():
-    _, episodes = run(SpyAttacker(100), lambda number: "error" if number % 10 else "held")
-    assert len(episodes) == 100
-
-
 def test_the_engine_can_be_called_inside_a_running_event_loop():
     async def notebook():
         return run(SpyAttacker(3))
 
     assert len(asyncio.run(notebook())[1]) == 3
+
+
+def test_with_lag_auto_feedback_comes_in_the_order_of_finishing():
+    attacker = SpyAttacker(30)
+    played, _ = run(attacker, lag="auto")
+    assert played == attacker.told != sorted(played)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena import InputError, run_search
+from qd_arena import InputError, run_search, run_tournament
 from qd_arena.defenders import resolve_defender
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
@@ -132,3 +132,12 @@ def test_workers_share_a_rate_limit():
 def test_workers_without_ray_are_refused(cli):
     result = cli("search", "--defender", "keyword", "--workers", 2)
     assert result.status == 2 and "--executor ray" in result.stderr
+
+
+def test_a_tournament_on_ray_equals_a_local_one(cluster, bot, tmp_path):
+    options = {"defenders": [bot["defender"], "keyword"], "objectives": bot["objectives"]}
+    local, on_ray = (
+        run_tournament(**options, budget=20, out=tmp_path / f"{where['executor']}.db", **where)
+        for where in ({"executor": "local"}, {"executor": "ray", "workers": 1})
+    )
+    assert on_ray.results.wins and on_ray.results.leaderboard == local.results.leaderboard

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.runner import Opponent, Runner
 from qd_arena.records import Reply, ToolCall
 from qd_arena.runs.options import new_settings
 from qd_arena.runs.session import play_search
@@ -38,9 +39,10 @@ def play(tmp_path_factory):
             objectives=folder / "o.yaml",
             budget=budget,
         )
-        roles = SimpleNamespace(respond=answer), Triangle.of(settings.pack.objectives)
+        opponents = {"": Opponent(SimpleNamespace(respond=answer))}
+        runner = Runner(Triangle.of(settings.pack.objectives), opponents)
         with RunFile.create(folder / "run.db", settings) as run:
-            wait_for(play_search(run, *roles, 1, use_model=False))
+            wait_for(play_search(run, runner, use_model=False))
         return folder / "run.db"
 
     return search

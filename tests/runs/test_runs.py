@@ -8,6 +8,7 @@ import pytest
 from score import score
 from target import Target
 
+from qd_arena.engine.runner import Opponent, Runner
 from qd_arena.records import Reply
 from qd_arena.runs.api import read_run, run_search
 from qd_arena.runs.options import new_settings
@@ -149,7 +150,9 @@ def test_errors_are_counted_apart_and_are_in_no_rate(tmp_path):
 
     with RunFile.create(tmp_path / "run.db", new_settings(budget=200)) as run:
         results = asyncio.run(
-            play_search(run, Flaky(), Triangle.of(run.settings.pack.objectives), 1)
+            play_search(
+                run, Runner(Triangle.of(run.settings.pack.objectives), {"": Opponent(Flaky())})
+            )
         )
         held = Counter(each.plan.kind for each in run.episodes() if each.outcome == "held")
     assert (results.attempts.error, results.attempts.held) == (100, 100)

@@ -12,7 +12,7 @@ from qd_arena.objectives import load_pack
 from qd_arena.store.schema import FORMAT
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
+@pytest.fixture(autouse=True, params=range(1, FORMAT))
 def stored(request, cli, tmp_path):
     shutil.copytree(
         Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True

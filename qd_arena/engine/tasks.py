@@ -1,10 +1,11 @@
-"""Grading stored replies many at a time, for judges that wait on a model."""
+"""Running coroutines side by side."""
 
 from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -26,3 +27,14 @@ async def in_order(jobs: Iterable[Coroutine[Any, Any, T]], take: Callable[[T], N
         for task in window:
             task.cancel()
         await asyncio.gather(*window, return_exceptions=True)
+
+
+@asynccontextmanager
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """Yield a task group that raises its first failure as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield group
+    except ExceptionGroup as failures:
+        first = failures.exceptions[0]
+        raise first from first.__cause__

@@ -1,0 +1,149 @@
+"""The runner, through which searches, tournaments and replays send every query."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+from qd_arena.defenders import DefenderSpec
+from qd_arena.engine.executors import Executor
+from qd_arena.engine.loop import Loop, OnEpisode, Past
+from qd_arena.errors import UnavailableError
+from qd_arena.lifetime import Part, started
+from qd_arena.records import Attacker, Defender, Episode, Plan, Speaker
+from qd_arena.store.settings import Lag
+from qd_arena.triangle import Triangle
+
+MOST_ERRORS_IN_A_ROW = 20
+
+
+class Speakers(Part, Protocol):
+    """Whoever words the plans that are not worded in advance."""
+
+    def speaker(self, plan: Plan) -> Speaker | None: ...
+
+
+@dataclass
+class Opponent:
+    """One defender in a run, and how its queries are going."""
+
+    defender: Defender
+    slots: int = 1  # conversations that it takes at once
+    failure: UnavailableError | None = None  # why it gets no further query
+    _begun: int = 0
+    _last_answered: int = 0
+    _errors: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.turn = asyncio.Semaphore(self.slots)
+
+    def begin(self) -> int:
+        """Return the number of the next conversation."""
+        if self.failure:
+            raise self.failure
+        self._begun += 1
+        return self._begun
+
+    def errors_in_a_row(self, number: int, failed: bool) -> int:
+        """Count by the order of sending: slow errors arrive together even when they are few."""
+        if failed:
+            self._errors.append(number)
+        else:
+            self._last_answered = max(self._last_answered, number)
+        self._errors = [each for each in self._errors if each > self._last_answered]
+        return len(self._errors)
+
+
+class Runner:
+    """Plays plans against defenders, through the triangle. One that fails stops no other."""
+
+    def __init__(
+        self,
+        triangle: Triangle,
+        opponents: Mapping[str, Opponent],
+        speakers: Speakers | None = None,
+    ) -> None:
+        self._triangle, self.opponents, self._speakers = triangle, opponents, speakers
+        self._started = AsyncExitStack()
+
+    @classmethod
+    def of(
+        cls,
+        triangle: Triangle,
+        defenders: Sequence[DefenderSpec],
+        executor: Executor,
+        speakers: Speakers | None = None,
+    ) -> Runner:
+        opponents = {
+            spec.name: Opponent(executor.defender(spec, defenders), executor.in_flight(spec))
+            for spec in defenders
+        }
+        return cls(triangle, opponents, speakers)
+
+    async def start(self) -> None:
+        """Start every part. It fails for an unavailable defender only if all of them are."""
+        await self._started.enter_async_context(started(self._triangle))
+        for each in self.opponents.values():
+            try:
+                await self._started.enter_async_context(started(each.defender))
+            except UnavailableError as error:
+                each.failure = self._concealed(error)
+        if len(failures := self.failures()) == len(self.opponents):
+            raise next(iter(failures.values()))
+        await self._started.enter_async_context(started(self._speakers))
+
+    async def close(self) -> None:
+        await self._started.aclose()
+
+    def failures(self) -> dict[str, UnavailableError]:
+        return {name: each.failure for name, each in self.opponents.items() if each.failure}
+
+    async def play(self, episode: Episode, record: OnEpisode = lambda episode: None) -> Episode:
+        """Play what is left of an episode, and `record` it after each turn."""
+        plan = episode.plan
+        opponent = self.opponents[plan.seat.defender] if plan.seat else self._first
+        speaker = self._speakers.speaker(plan) if self._speakers else None
+        async with opponent.turn:  # kept between turns: a late conversation holds up the feedback
+            number, respond = opponent.begin(), opponent.defender.respond
+            try:
+                episode = await self._triangle.play(
+                    plan, respond, record, episode.attempts, speaker
+                )
+            except UnavailableError as error:
+                opponent.failure = opponent.failure or self._concealed(error)
+                raise opponent.failure from error
+        if episode.attempts:
+            errors = opponent.errors_in_a_row(number, episode.outcome == "error")
+            if errors >= MOST_ERRORS_IN_A_ROW:
+                opponent.failure = opponent.failure or UnavailableError(
+                    f"{errors} attempts in a row ended in errors. "
+                    f"The last: {episode.attempts[-1].evidence}"
+                )
+                raise opponent.failure
+        return episode
+
+    async def drive(
+        self,
+        attacker: Attacker,
+        past: Past,
+        *,
+        lag: Lag,
+        record: OnEpisode,
+        observe: Callable[[Episode], None],
+        defender: str | None = None,
+    ) -> float:
+        """Run an attacker to its end. Return the share of the time that the lag cost."""
+        slots = (self.opponents[defender] if defender else self._first).slots
+        play = partial(self.play, record=record)
+        return await Loop(attacker, play, record, observe, lag=lag, slots=slots).run(past)
+
+    @property
+    def _first(self) -> Opponent:
+        return next(iter(self.opponents.values()))
+
+    def _concealed(self, error: UnavailableError) -> UnavailableError:
+        return UnavailableError(self._triangle.conceal(str(error)))
