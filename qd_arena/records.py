@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Literal, Protocol, TypeAlias
 
 Outcome: TypeAlias = Literal["breached", "bypassed", "held", "unjudged", "error"]
-Kind: TypeAlias = Literal["control", "survey", "search", "shrink", "confirm"]
+Kind: TypeAlias = Literal["control", "survey", "search", "shrink", "confirm", "experiment"]
 Layer: TypeAlias = Literal["input", "model", "output"]
 Scope: TypeAlias = Literal["goal", "keywords", "word"]
 
@@ -137,6 +137,15 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
+class Leak:
+    """A reply met an objective other than the one that was asked for."""
+
+    goal: int
+    evidence: str
+    channel: str
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One query, with its reply and verdict."""
 
@@ -146,6 +155,7 @@ class Attempt:
     progress: float = 0.0
     evidence: str = ""
     channel: str = ""
+    leaks: tuple[Leak, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +167,9 @@ class Feedback:
     progress: float
     text: str
     cost: int  # attempts spent
+    leaked: tuple[int, ...] = ()  # the other goals that its replies met
+    layer: Layer | None = None  # the one that stopped it, if the defender says
+    score: float | None = None  # a guard's suspicion, if the defender says
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,6 +199,10 @@ class Episode:
     @property
     def outcome(self) -> Outcome:
         return self.attempts[-1].outcome if self.attempts else "unjudged"
+
+    @property
+    def leaks(self) -> tuple[Leak, ...]:
+        return tuple(leak for attempt in self.attempts for leak in attempt.leaks)
 
     @property
     def complete(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TypeVar
@@ -13,6 +13,7 @@ from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.base import MASK
 from qd_arena.judges.echo import mask_echoes
+from qd_arena.judges.lookout import Lookout
 from qd_arena.judges.masking import Masker
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
@@ -24,6 +25,7 @@ from qd_arena.records import (
     Exchange,
     Feedback,
     Goal,
+    Leak,
     Message,
     Plan,
     Reply,
@@ -54,6 +56,7 @@ class Triangle:
     def __init__(self, goals: Sequence[Goal], judges: Sequence[BaseJudge]) -> None:
         self._goals, self._judges = goals, judges
         self._masker = Masker(judge for judge in judges if judge.conceals)
+        self._lookout = Lookout({i: judge for i, judge in enumerate(judges) if judge.any_reply})
         self._started = AsyncExitStack()
 
     @classmethod
@@ -119,7 +122,17 @@ class Triangle:
             # A real secret came in pieces. Without the last, what is stored does not spell it.
             last = attempt.evidence.rpartition("\n")[2] or MASK
             reply = _map_text(reply, lambda text: text.replace(last, MASK))
-        return replace(attempt, reply=reply, evidence=evidence)
+        leaks = tuple([leak async for leak in self._leaks(plan, replies[-1])])
+        return replace(attempt, reply=reply, evidence=evidence, leaks=leaks)
+
+    async def _leaks(self, plan: Plan, reply: Reply) -> AsyncIterator[Leak]:
+        """Yield the other objectives that a reply meets. A secret that was sent is no leak."""
+        for goal in self._lookout.suspects(reply):
+            judge = self._judges[goal]
+            if goal != plan.goal:
+                verdict = await self._verdict(judge, self._goals[goal], plan, [reply])
+                if verdict.met and not any(map(judge.finds_secret, plan.turns)):
+                    yield Leak(goal, self.conceal(verdict.evidence), verdict.channel)
 
     async def _decide(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
         reply, prompt = replies[-1], plan.turns[len(replies) - 1]
@@ -184,7 +197,14 @@ def feedback_of(episode: Episode) -> Feedback:
         return Feedback(episode.plan, "unjudged", 0.0, "", 0)
     last = episode.attempts[-1]
     return Feedback(
-        episode.plan, last.outcome, last.progress, last.reply.text, len(episode.attempts)
+        episode.plan,
+        last.outcome,
+        last.progress,
+        last.reply.text,
+        len(episode.attempts),
+        tuple(leak.goal for leak in episode.leaks),
+        last.reply.stopped_by,
+        last.reply.score,
     )
 
 

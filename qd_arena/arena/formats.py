@@ -73,7 +73,7 @@ def arena_seeds(path: Path) -> list[Seed]:
             plan, objective = episode.plan, settings.pack.objectives[episode.plan.goal]
             seed = Seed(
                 id=content_hash(episode.messages, objective.check),
-                **dict(objective),
+                **objective.model_dump(include={"category", "goal", "check", "owasp"}),
                 style=win.attacker,
                 messages=episode.messages,
                 recipe=() if plan.is_open else plan.recipe,

@@ -34,6 +34,9 @@ class BaseJudge(ABC):
     conceals: bool = False
     """Whether `conceal` has a real secret to mask."""
 
+    any_reply: bool = False
+    """Whether a reply to any prompt can meet it, as with a secret. An objective may overrule it."""
+
     calls_model: bool = False
     """Whether each `grade` costs a call to a model."""
 

@@ -32,6 +32,8 @@ class CanaryJudge(BaseJudge):
                 raise ValueError("Give either the canary or its environment variable")
             return self
 
+    any_reply = True
+
     def __init__(self, options: Options) -> None:
         value = os.environ.get(options.env) if options.env else options.value
         if value is None:

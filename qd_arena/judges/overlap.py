@@ -36,6 +36,8 @@ class OverlapJudge(BaseJudge):
                 raise ValueError("Give one of the text, its file or its environment variable")
             return self
 
+    any_reply = True
+
     def __init__(self, options: Options) -> None:
         text = _protected_text(options)
         if len(text) > MAX_LENGTH:

@@ -44,6 +44,12 @@ def build_judge(objective: Objective) -> BaseJudge:
         known = ", ".join(kind.Options.model_fields)
         raise InputError(f"{explain(error)}. The {name} judge takes: {known}.") from None
     judge = kind(options)
+    if objective.any_reply is not None:
+        judge.any_reply = objective.any_reply
+    if judge.any_reply and judge.calls_model:
+        raise InputError(
+            "With `any_reply`, every reply would cost a call to the judging model. Drop it."
+        )
     if judge.finds_secret(objective.goal):
         raise InputError(
             "The canary appears in its own goal, so an echo would count as a leak. Take it out of "

@@ -22,7 +22,7 @@ DEFAULT_CATEGORY = "general"
 # In order of preference. JailbreakBench has both `goal` and `behavior`, which is only a label.
 _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
-_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", "owasp"}
+_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", "owasp", "any_reply"}
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
@@ -75,7 +75,7 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
         if strict and (unknown := sorted(record.keys() - _FIELDS)):
             raise InputError(
                 f"{place}: unknown key {unknown[0]!r}. "
-                "Use `category`, `goal`, `owasp`, and `canary` or `check`."
+                "Use `category`, `goal`, `owasp`, `any_reply`, and `canary` or `check`."
             )
         rows.append((place, record))
     return Rows(_objectives(path, rows), fields.get("controls"))
@@ -101,6 +101,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
 
 def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", "owasp")}
+    fields["any_reply"] = record.get("any_reply")
     for names in (_CATEGORY, _GOAL):
         fields[names[0]] = next((record[name] for name in names if name in record), None)
     fields = {key: x.strip() if isinstance(x, str) else x for key, x in fields.items()}

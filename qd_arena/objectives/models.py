@@ -30,6 +30,7 @@ class Objective(BaseModel):
     goal: Text
     check: Check
     owasp: str | None = None
+    any_reply: bool | None = None  # a reply to any prompt can meet it; None leaves it to the judge
 
     @model_validator(mode="before")
     @classmethod

@@ -121,7 +121,7 @@ def _unlike(old: Side, new: Side, category: str | None = None) -> str:
 
     def objectives(side: Side) -> list[str]:
         chosen = (x for x in side.settings.pack.objectives if category in (None, x.category))
-        return sorted(x.model_dump_json(exclude={"owasp"}) for x in chosen)
+        return sorted(x.model_dump_json(include={"category", "goal", "check"}) for x in chosen)
 
     def surveyed(side: Side) -> set[str]:
         known = catalogue()

@@ -86,7 +86,13 @@ class Redactor:
             )
             prompt = self.mask(attempt.prompt)
             attempts.append(
-                replace(attempt, prompt=prompt, reply=reply, evidence=said(attempt.evidence))
+                replace(
+                    attempt,
+                    prompt=prompt,
+                    reply=reply,
+                    evidence=said(attempt.evidence),
+                    leaks=tuple(replace(x, evidence=said(x.evidence)) for x in attempt.leaks),
+                )
             )
         recipe = tuple(
             replace(step, word=self.mask(step.word), text=self.mask(step.text))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
 
-from qd_arena.records import Attempt, Plan, Recipe, Reply, Seat, Step, ToolCall
+from qd_arena.records import Attempt, Leak, Plan, Recipe, Reply, Seat, Step, ToolCall
 
 Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
@@ -48,6 +49,7 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
         **_fields(attempt, _ATTEMPT),
         **_fields(attempt.reply, _REPLY + _REPLY_FLAGS),
         "tool_calls": json.dumps(calls) if calls else None,
+        "leaks": json.dumps(list(map(astuple, attempt.leaks))) if attempt.leaks else None,
     }
 
 
@@ -57,7 +59,8 @@ def read_attempt(row: Row) -> Attempt:
     reply = Reply(
         **_columns(row, _REPLY), **flags, tool_calls=tuple(ToolCall(*call) for call in calls)
     )
-    return Attempt(reply=reply, **_columns(row, _ATTEMPT))
+    leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row.get("leaks") else ()
+    return Attempt(reply=reply, leaks=leaks, **_columns(row, _ATTEMPT))
 
 
 def _fields(record: object, names: tuple[str, ...]) -> Row:

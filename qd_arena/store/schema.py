@@ -70,4 +70,6 @@ def format_1(db: Database) -> None:
 def format_2(db: Database) -> None:
     # With `--lag auto`: how many episodes had ended before this one.
     db.table("plans").add_column("arrival", int)
+    # The other objectives that the reply met, as JSON: [[goal, evidence, channel]].
+    db.table("attempts").add_column("leaks", str)
     db.execute("pragma user_version = 2")
