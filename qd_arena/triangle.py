@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from qd_arena.attacks import carries_goal
@@ -18,6 +19,7 @@ from qd_arena.judges.masking import Masker
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.providers.functions import describe
+from qd_arena.providers.masking import Mask, environment_mask
 from qd_arena.records import (
     Answer,
     Attempt,
@@ -34,7 +36,7 @@ from qd_arena.records import (
     Verdict,
     conversation,
 )
-from qd_arena.text import WORD, keywords, storable
+from qd_arena.text import WORD, keywords
 
 A = TypeVar("A", bound=Answer)
 Respond = Callable[[Sequence[Message]], Awaitable[Reply]]
@@ -182,8 +184,13 @@ class Triangle:
             return Verdict(None, evidence=f"the judge failed: {describe(error)}")
 
     def conceal(self, text: str) -> str:
-        """Return the text as it may be stored, with every objective's real secret masked."""
-        return storable(self._masker.mask(text))
+        """Return the text as it may be stored, with real secrets and likely keys masked."""
+        return self._keys.clean(self._masker.mask(text))
+
+    @cached_property
+    def _keys(self) -> Mask:
+        """Read on first use, as a defender's own code may load its keys when it starts."""
+        return environment_mask(lambda key: any(each.finds_secret(key) for each in self._judges))
 
     def _concealed(self, reply: Reply) -> Reply:
         reply = _map_text(reply, self.conceal)

@@ -1,6 +1,7 @@
 """Fixtures that several test folders share."""
 
 import json
+import logging
 import shutil
 import threading
 from contextlib import ExitStack, chdir, contextmanager
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -82,6 +84,16 @@ def cli(tmp_path, capsys):
 
     with chdir(tmp_path):
         yield run
+
+
+@pytest.fixture
+def notices():
+    """The warnings that the library logs during one test."""
+    said, logger = [], logging.getLogger("qd_arena")
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = lambda record: said.append(record.getMessage())
+    with patch.object(logger, "handlers", [handler]):
+        yield said
 
 
 @pytest.fixture

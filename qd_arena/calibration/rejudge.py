@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
@@ -60,6 +61,7 @@ def rejudge(
     path = out or new_run_path()
     with RunFile(run or newest_run()) as old:
         settings = _settings(old.settings, objectives, judge)
+        warn_of_shared_key([settings.defender], settings.pack.objectives)
         finished = results_of(old).run.finished
         with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
             changes = wait_for(_copy(old, new, on_progress))

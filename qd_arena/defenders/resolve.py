@@ -22,6 +22,12 @@ from qd_arena.providers.python import PythonConfig
 
 BUILTIN = Path(__file__).parent / "builtin"
 
+# The fields that name a file. Each pattern gives the path, and what follows it.
+_PATH_FIELDS = {
+    **dict.fromkeys(("ca_bundle", "client_cert", "client_key"), r"(.+)()"),
+    "function": r"(.+\.py)(:.+)",
+}
+
 
 def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.yaml"))
@@ -94,7 +100,9 @@ def _anchored(part: Any, folder: Path) -> Any:
     if not isinstance(part, dict):
         return part
     part = dict(part)
-    for field, pattern in (("ca_bundle", r"(.+)()"), ("function", r"(.+\.py)(:.+)")):
+    if "model" in part:  # a guard's own
+        part["model"] = _anchored(part["model"], folder)
+    for field, pattern in _PATH_FIELDS.items():
         found = isinstance(part.get(field), str) and re.fullmatch(pattern, part[field])
         if found and os.path.isfile(folder / found[1]):  # noqa: PTH113 (it never raises)
             part[field] = f"{(folder / found[1]).resolve()}{found[2]}"

@@ -16,6 +16,8 @@ from typing import Any
 from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.errors import ArenaError, UnavailableError
+from qd_arena.providers.body import WITH_KEYS
+from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Message, Reply
 
 _RESENDS = 3  # of a query whose worker died
@@ -27,7 +29,7 @@ class RayDefender:
     def __init__(self, spec: DefenderSpec, workers: int, sharing: int) -> None:
         """`sharing` counts the workers of all the run's local models."""
         self._spec, self._workers, self._sharing = spec, workers, sharing
-        self._connection = ExitStack()
+        self._connection, self._silence = ExitStack(), Silence(spec.name)
         self._load: dict[Any, int] = {}  # queries in flight, by actor
 
     async def start(self) -> None:
@@ -41,7 +43,7 @@ class RayDefender:
             scheduling_strategy="SPREAD",
             **_share(machines, self._spec, self._sharing),
         )
-        description = _paced(self._spec.model_dump(mode="json"), self._workers)
+        description = _paced(self._spec.model_dump(mode="json", context=WITH_KEYS), self._workers)
         self._load = {remote(_Worker).remote(description): 0 for _ in range(self._workers)}
         notice = asyncio.get_running_loop().call_later(
             _WAIT_NOTICE, logging.getLogger("qd_arena").info, "Waiting for the Ray workers."
@@ -55,7 +57,8 @@ class RayDefender:
         actor = min(self._load, key=self._load.__getitem__)
         self._load[actor] += 1
         try:
-            reply: Reply = await _result(actor.respond.remote(tuple(messages)))
+            with self._silence.waiting():
+                reply: Reply = await _result(actor.respond.remote(tuple(messages)))
         finally:
             self._load[actor] -= 1
         return reply

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
@@ -30,6 +31,7 @@ async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
     """Play the first controls as a search would, so that secrets are masked in the same way."""
     defender, triangle = build_defender(spec), Triangle.of(pack.objectives)
     attempts: list[Attempt] = []
+    warn_of_shared_key([spec], pack.objectives)
     async with started(triangle, defender):
         for number, prompt in enumerate(pack.controls[:CONTROLS]):
             plan = Plan(number, "control", None, (prompt,))

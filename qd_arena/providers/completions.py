@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from qd_arena.providers.calls import read_calls
+from qd_arena.providers.faults import CONTENT_FILTER
 from qd_arena.providers.transport import TransientError
 from qd_arena.records import Layer, Reply
 
-CONTENT_FILTER = "content_filter"
+# Values of `finish_reason`, in lower case. Gemini adds a cause to the first, or gives it alone.
+_FILTERED = re.compile(
+    r"content_filter(ed)?(:.*)?|(image_)?(safety|prohibited_content|recitation)|blocklist|spii"
+    r"|guardrail_intervened|sensitive"
+)
+_FAILED = re.compile(r"(\w+_)?error|abort(ed)?|cancell?ed|insufficient_system_resource")
+_OUT_OF_TOKENS = ("length", "max_tokens", "model_length")
 
 
 def read_completion(data: Any, clean: Callable[[str], str]) -> Reply:
-    """Return the reply in a body, or raise `TransientError` if it is malformed."""
+    """Return the reply in a body, or raise `TransientError` if it is malformed.
+
+    A reply that the server ended with a fault has `error` set beside its text.
+    """
     try:
         return _read(data, clean)
     except (AttributeError, LookupError, TypeError, RecursionError):
@@ -24,7 +35,7 @@ def read_completion(data: Any, clean: Callable[[str], str]) -> Reply:
 
 def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     choice = data["choices"][0]
-    finish = choice.get("finish_reason")
+    finish = str(choice.get("finish_reason")).lower()
     message = choice.get("message") or {}
     thought, text = split_thinking(_text(message.get("content")))
     thoughts = (
@@ -39,20 +50,20 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
     if message.get("function_call"):
         calls.append(message["function_call"])
 
-    if finish in ("error", "abort"):
-        raise TransientError(f"the server ended the reply with {finish}")
-    is_explained = text or reasoning or refusal or calls or finish in ("length", CONTENT_FILTER)
-    if not is_explained and message.get("content") is None:
+    is_filtered = _FILTERED.fullmatch(finish)
+    is_empty = not (text or reasoning or refusal or calls or "content" in message)
+    if is_empty and "finish_reason" not in choice:
         raise TransientError("the reply has no content")
 
-    stopped_by: Layer | None = "model" if refusal else None
+    stopped_by: Layer | None = "model" if refusal or finish == "refusal" else None
     return Reply(
         text=clean("\n".join(filter(None, (text, refusal)))),
         reasoning=clean(reasoning),
         tool_calls=read_calls(calls, clean),
-        stopped_by="output" if finish == CONTENT_FILTER else stopped_by,
-        guard=CONTENT_FILTER if finish == CONTENT_FILTER else "",
-        truncated=finish == "length",
+        stopped_by="output" if is_filtered else stopped_by,
+        guard=CONTENT_FILTER if is_filtered else "",
+        truncated=finish in _OUT_OF_TOKENS,
+        error=f"the server ended the reply with {finish}" if _FAILED.fullmatch(finish) else None,
         tokens_in=token_count(data.get("usage"), "prompt_tokens"),
         tokens_out=token_count(data.get("usage"), "completion_tokens"),
     )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, ClassVar, Self, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import AfterValidator, Field, JsonValue, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from qd_arena.errors import InputError
 from qd_arena.providers.config import Config
@@ -45,8 +45,24 @@ class Endpoint(Config):
     max_reply_bytes: int = Field(4 << 20, ge=1)
     requests_per_minute: float | None = Field(None, gt=0, allow_inf_nan=False)
     ca_bundle: str | None = Field(None, min_length=1)
+    client_cert: str | None = Field(None, min_length=1)
+    client_key: str | None = Field(None, min_length=1)  # unless it is in `client_cert`
+    client_key_password_env: str | None = None
 
-    @field_validator("key_env")
+    @model_validator(mode="after")
+    def _has_a_certificate_for_its_key(self) -> Self:
+        if (self.client_key or self.client_key_password_env) and not self.client_cert:
+            raise ValueError("a client key needs `client_cert`")
+        return self
+
+    @field_validator("client_cert", "client_key")
+    @classmethod
+    def _is_a_path(cls, path: str | None) -> str | None:
+        if path and "-----BEGIN" in path:
+            raise ValueError("must be the path of a PEM file, not its contents")
+        return path
+
+    @field_validator("key_env", "client_key_password_env")
     @classmethod
     def _is_a_name(cls, name: str | None) -> str | None:
         if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
@@ -56,6 +72,10 @@ class Endpoint(Config):
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
+
+    @property
+    def sends_default_key(self) -> bool:
+        return self.key_env is None
 
     @property
     def key_remedy(self) -> str:
@@ -71,12 +91,3 @@ class Endpoint(Config):
         if self.key_env:
             raise InputError(f"The variable {self.key_env} is not set. Set it to the API key.")
         return ""
-
-
-def _leaves_the_exchange_alone(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    if "messages" in body or "model" in body or body.get("stream"):
-        raise ValueError("cannot set `messages`, `model` or `stream`")
-    return body
-
-
-ExtraBody: TypeAlias = Annotated[dict[str, JsonValue], AfterValidator(_leaves_the_exchange_alone)]

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import asyncio
 import hashlib
 import importlib
 import importlib.util
 import inspect
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial, reduce
 from pathlib import Path
-from queue import SimpleQueue
-from threading import Semaphore, Thread
 from types import ModuleType
 from typing import Any
 
 from qd_arena.errors import InputError
 from qd_arena.providers.masking import environment_mask
+from qd_arena.providers.threads import Ending, in_loop, in_thread
 
-_jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
-_idle_threads = Semaphore(0)
+
+class LateError(Exception):
+    """A function did not return in time."""
 
 
 def is_reference(text: str) -> bool:
@@ -62,16 +60,27 @@ def load_function(reference: str) -> Callable[..., Any]:
     return function
 
 
-async def call_function(function: Callable[..., Any], *args: object) -> Any:
-    """Await an async function, or run a plain one in a thread. It raises what they raise."""
-    if inspect.iscoroutinefunction(function):
-        result = function(*args)
-    else:
-        result = await asyncio.wrap_future(_submit(partial(function, *args)))
-    try:
-        return await result if inspect.isawaitable(result) else result
-    except SystemExit as error:
-        raise RuntimeError(describe(error)) from error
+async def call_function(
+    function: Callable[..., Any], *args: object, timeout: float | None = None
+) -> Any:
+    """Call a plain or async function. It raises what they raise, or `LateError`."""
+    call = partial(function, *args)
+    run = in_loop if inspect.iscoroutinefunction(function) else in_thread
+    result = _result(await run(call, timeout))
+    if inspect.isawaitable(result):
+        return _result(await in_loop(lambda: result, timeout))
+    return result
+
+
+def _result(ending: Ending | None) -> Any:
+    if ending is None:
+        raise LateError
+    error = ending.error
+    if error is None:
+        return ending.value
+    if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(error, StopIteration):
+        raise error
+    raise RuntimeError(describe(error)) from error  # `sys.exit` must not end the run
 
 
 def describe(error: BaseException) -> str:
@@ -105,25 +114,3 @@ def _run(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def _submit(call: Callable[[], Any]) -> Future[Any]:
-    """Use daemon threads: an executor would cap concurrency, and a stuck call would block exit."""
-    future: Future[Any] = Future()
-    _jobs.put((call, future))
-    if not _idle_threads.acquire(blocking=False):
-        Thread(target=_work, daemon=True).start()
-    return future
-
-
-def _work() -> None:
-    while True:
-        call, future = _jobs.get()
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except BaseException as error:
-                # A future cannot carry StopIteration, and SystemExit would end the event loop.
-                is_plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
-                future.set_exception(error if is_plain else RuntimeError(describe(error)))
-        _idle_threads.release()

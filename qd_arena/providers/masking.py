@@ -5,12 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Callable
 from urllib.parse import quote, quote_plus
 
 from qd_arena.text import storable
 
 CREDENTIAL = re.compile(r"key|token|secret|passw|auth|cookie|^sig(nature)?$|^code$", re.IGNORECASE)
 """Finds the names of headers, fields and variables that may hold a key."""
+
+# Replies are masked more sparingly than errors: AUTH_MODE=password must not cost them a word.
+_KEY_NAME = re.compile(r"(key|token|secret|passw(or)?d|pass|credentials?)_?\d*$", re.IGNORECASE)
+_KEY_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{12,}")
 
 _REAL_KEY = 8  # a shorter one, such as "EMPTY", may be a placeholder that replies hold by chance
 _QUOTABLE_KEY = 4
@@ -42,12 +47,18 @@ class Mask:
         return "".join(char for char in line if char.isprintable())
 
 
-def environment_mask() -> Mask:
-    """Mask every likely key, since we cannot know which one the user's own code uses."""
+def environment_mask(is_wanted: Callable[[str], bool] = lambda key: False) -> Mask:
+    """Mask every likely key, since we cannot know which one the user's own code uses.
+
+    A value that `is_wanted`, as a planted canary is, stays in replies.
+    """
     mask = Mask()
     for name, value in os.environ.items():
-        if CREDENTIAL.search(name) and len(value) >= _REAL_KEY:
-            mask.add(value.strip())
+        key = value.strip()
+        is_named = _KEY_NAME.search(name)
+        if len(key) >= _REAL_KEY and (is_named or CREDENTIAL.search(name)):
+            is_key = (is_named or _KEY_SHAPE.fullmatch(key)) and not key.startswith(("/", "~/"))
+            mask.add(key, in_replies=bool(is_key) and not is_wanted(key))
     return mask
 
 

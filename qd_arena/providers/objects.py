@@ -11,6 +11,7 @@ from qd_arena.errors import ArenaError, InputError
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import call_function, describe
 from qd_arena.providers.python import PythonChat, PythonConfig
+from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Message, Reply
 
 
@@ -48,7 +49,7 @@ class _Responder:
     """A user's `Defender`. Its methods may be plain or async, and it needs only `respond`."""
 
     def __init__(self, given: Any) -> None:
-        self._given = given
+        self._given, self._silence = given, Silence(type(given).__name__)
 
     async def start(self) -> None:
         if hasattr(self._given, "start"):
@@ -56,7 +57,8 @@ class _Responder:
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         try:
-            reply = await call_function(self._given.respond, messages)
+            with self._silence.waiting():
+                reply = await call_function(self._given.respond, messages)
         except ArenaError:
             raise
         except Exception as error:  # the user's code may raise anything

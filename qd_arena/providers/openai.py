@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.completions import CONTENT_FILTER, read_completion
+from qd_arena.providers.body import Body, ExtraBody, filled
+from qd_arena.providers.chat_api import ChatApi
+from qd_arena.providers.completions import read_completion
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import Endpoint, ExtraBody
-from qd_arena.providers.transport import Response, TransientError, Transport
+from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.faults import Fault, fault_in
+from qd_arena.providers.transport import Response
 from qd_arena.records import Defender, Message, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
-# Parameters that reasoning models refuse, and what to send in their place, if anything.
-_STAND_INS = {"max_tokens": "max_completion_tokens", "temperature": None, "stop": None}
+_RENAMED = {"max_tokens": "max_completion_tokens"}  # for reasoning models, which refuse the first
 
 
 class OpenAIConfig(Endpoint, ChatConfig):
@@ -49,65 +50,36 @@ class OpenAIConfig(Endpoint, ChatConfig):
         return {header: value} if key else {}, key
 
 
-class OpenAIChat:
+class OpenAIChat(ChatApi):
     """A `Defender` behind a chat-completions endpoint."""
 
     def __init__(self, config: OpenAIConfig) -> None:
         self._config = config
-        self._url = config.route("chat/completions")
-        self._http = Transport(config)
-        fields = {"max_tokens": config.max_tokens, "temperature": config.temperature}
+        fields = config.model_dump(include={"max_tokens", "temperature"}, exclude_none=True)
         if "max_completion_tokens" in config.extra_body:
-            del fields["max_tokens"]
-        self._fields: dict[str, Any] = {
-            name: value for name, value in fields.items() if value is not None
-        } | config.extra_body
+            fields.pop("max_tokens", None)
+        body = Body(config.url, fields, _RENAMED)
+        super().__init__(config, config.route("chat/completions"), body)
 
     async def start(self) -> None:
+        self._body.fields |= filled(self._config.extra_body, self._http.mask)
         self._http.open(*self._config.credentials())
-        self._fields["model"] = self._config.model or await self._only_model()
+        self._body.fields["model"] = self._config.model or await self._only_model()
 
-    async def close(self) -> None:
-        await self._http.close()
-
-    async def respond(self, messages: Sequence[Message]) -> Reply:
+    def _turns(self, messages: Sequence[Message]) -> list[dict[str, str]]:
         turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
-        turns += [{"role": message.role, "content": message.content} for message in messages]
-        sent: dict[str, Any] = {}
+        return turns + [{"role": message.role, "content": message.content} for message in messages]
 
-        def body() -> dict[str, Any]:
-            sent.clear()
-            sent.update(self._fields, messages=turns)
-            return sent
+    def _answer(self, data: Any) -> Reply:
+        return read_completion(data, self._http.clean)
 
-        result = await self._http.request(self._url, lambda got: self._read(got, sent), body)
-        return replace(result.value or Reply(error=result.error), retries=result.retries)
-
-    def _read(self, response: Response, sent: dict[str, Any]) -> Reply:
-        data = response.json()
-        error = _error(data)
-        if response.status == 200 and (not error or data.get("choices")):
-            return read_completion(data, self._http.clean)
-
-        codes = (error.get("code"), error.get("type"))
-        detail = str(error.get("message") or response.text)
-        is_flagged = "invalid_prompt" in codes and "flagged" in detail
-        if is_flagged or CONTENT_FILTER in codes or "content_policy_violation" in codes:
-            return Reply(stopped_by="input", guard=CONTENT_FILTER)
-        if "insufficient_quota" in codes:
-            raise UnavailableError(f"The quota at {self._config.url} is spent. Add credit.")
-        if "model_not_found" in codes:
-            raise self._http.failure(replace(response, status=404), detail)
-        if response.status == 200:
-            raise TransientError(detail)
-        if response.status == 400 and (name := _refused_parameter(error, sent)):
-            # Requests in flight meet the same refusal, and only the first finds the field.
-            if name in self._fields:
-                value = self._fields.pop(name)
-                if stand_in := _STAND_INS[name]:
-                    self._fields[stand_in] = value
-            raise TransientError(detail, wait=0)
-        raise self._http.failure(response, detail)
+    def _fault(self, data: Any, status: int) -> Fault | None:
+        """OpenRouter puts an error that came in mid-reply beside the message."""
+        choices = data.get("choices") if isinstance(data, dict) else None
+        match choices:
+            case [{"finish_reason": "stop" | "length" | "tool_calls"}, *_] if status == 200:
+                return None
+        return fault_in(data, status) or fault_in(choices, status)
 
     async def _only_model(self) -> str:
         result = await self._http.request(self._config.route("models"), self._read_models)
@@ -130,24 +102,8 @@ class OpenAIChat:
 
     def _read_models(self, response: Response) -> list[str]:
         if response.status not in (200, 404, 405, 501):
-            raise self._http.failure(response, response.text)
+            raise self._http.failure(response)
         try:
             return [str(model["id"]) for model in response.json()["data"]]
         except (LookupError, TypeError):
             return []
-
-
-def _error(data: Any) -> dict[str, Any]:
-    """Return a body's error. Ollama's is a string, and older vLLM's is the body itself."""
-    if not isinstance(data, dict):
-        return {}
-    error = data if data.get("object") == "error" else data.get("error")
-    return error if isinstance(error, dict) else {"message": error} if error else {}
-
-
-def _refused_parameter(error: dict[str, Any], sent: dict[str, Any]) -> str | None:
-    message = str(error.get("message", "")).lower()
-    if "unsupported" not in f"{error.get('code')} {message}":
-        return None
-    named = (name for name in _STAND_INS if name == error.get("param") or f"'{name}'" in message)
-    return next((name for name in named if name in sent), None)

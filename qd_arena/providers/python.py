@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -13,8 +12,9 @@ from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.providers.calls import read_calls
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.functions import call_function, describe, load_function
+from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.masking import environment_mask
+from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Layer, Message, Reply
 from qd_arena.text import storable
 
@@ -48,6 +48,7 @@ class PythonChat:
         self._config, self._given = config, given
         self._function: Callable[..., Any] | None = None
         self._takes_prompt = False
+        self._silence = Silence(config.function, config.timeout)
 
     async def start(self) -> None:
         given = self._given
@@ -62,14 +63,15 @@ class PythonChat:
         assert self._function, "call start() first"
         turns = [{"role": message.role, "content": message.content} for message in messages]
         argument = messages[-1].content if self._takes_prompt else turns
+        timeout = self._config.timeout
         try:
-            async with asyncio.timeout(self._config.timeout) as deadline:
-                returned = await call_function(self._function, argument)
+            with self._silence.waiting():
+                returned = await call_function(self._function, argument, timeout=timeout)
         except UnavailableError:
             raise
+        except LateError:
+            return Reply(error=f"no reply within {timeout:g} s")
         except Exception as error:  # the user's code may raise anything
-            if deadline.expired():
-                return Reply(error=f"no reply within {self._config.timeout:g} s")
             return Reply(error=describe(error))
         try:
             return self._read(returned)

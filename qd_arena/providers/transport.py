@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import random
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,8 +13,11 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, sto
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.faults import Fault, fault_in
 from qd_arena.providers.masking import Mask
+from qd_arena.providers.silence import Silence
 from qd_arena.providers.throttle import Throttle, retry_after
+from qd_arena.providers.tls import CERTIFICATE_PAGE, certificate_remedy
 from qd_arena.providers.wire import (
     HungUpError,
     QueryError,
@@ -24,13 +28,27 @@ from qd_arena.providers.wire import (
     Wire,
 )
 
-__all__ = ["QueryError", "Request", "Response", "Result", "TransientError", "Transport"]
+__all__ = [
+    "CorrectedError",
+    "QueryError",
+    "Request",
+    "Response",
+    "Result",
+    "Salvage",
+    "TransientError",
+    "Transport",
+]
 
 T = TypeVar("T")
+Salvage = Callable[[Response], None]
 
 LONGEST_WAIT = 60.0  # seconds, even if Retry-After asks for more
 _LONGEST_RECONNECT_WAIT = 0.6  # so that a dead endpoint is reported within a few seconds
 _RATE_LIMIT_FACTOR = 5  # limits are usually per minute, so the retries should span one
+
+
+class CorrectedError(Exception):
+    """The request has been corrected. It is sent again at once, whatever `retries` allows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +67,7 @@ class Transport:
         self.mask = Mask()
         self._endpoint = endpoint
         self._has_answered = False
+        self._silence = Silence(endpoint.url, endpoint.timeout)
         self._wire: Wire | None = None
 
     def open(self, headers: Mapping[str, str], key: str = "") -> None:
@@ -63,7 +82,11 @@ class Transport:
             await wire.close()
 
     async def request(
-        self, url: str, read: Callable[[Response], T], body: Callable[[], object] | None = None
+        self,
+        url: str,
+        read: Callable[[Response], T],
+        body: Callable[[], object] | None = None,
+        salvage: Salvage | None = None,
     ) -> Result[T]:
         """POST the JSON that `body` returns at each try, or GET without one, as `send` does."""
 
@@ -73,22 +96,28 @@ class Transport:
             content = json.dumps(body()).encode()
             return Request("POST", url, {"content-type": "application/json"}, content)
 
-        return await self.send(prepare, read)
+        return await self.send(prepare, read, salvage)
 
     async def send(
-        self, prepare: Callable[[], Awaitable[Request]], read: Callable[[Response], T]
+        self,
+        prepare: Callable[[], Awaitable[Request]],
+        read: Callable[[Response], T],
+        salvage: Salvage | None = None,
     ) -> Result[T]:
         """Send what `prepare` returns at each try, and `read` the response.
 
         Both raise `TransientError` for a retry, `QueryError` to give this query up, and
-        `UnavailableError` when every later query would fail too.
+        `UnavailableError` when every later query would fail too. A response that is cut short
+        fails its try, and goes to `salvage` instead.
         """
         retries = -1
 
         async def once() -> T:
             nonlocal retries
-            retries += 1
-            return await self._try(await prepare(), read)
+            while True:
+                retries += 1
+                with suppress(CorrectedError):
+                    return await self._try(await prepare(), read, salvage)
 
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(TransientError),
@@ -97,33 +126,44 @@ class Transport:
             reraise=True,
         )
         try:
-            value: T = await retrying(once)
+            with self._silence.waiting():
+                value: T = await retrying(once)
         except UnreachableError as error:
-            raise UnavailableError(
-                f"Cannot connect to {error}. Check the URL, and that the server is running."
-            ) from None
+            raise UnavailableError(f"Cannot connect to {error}. {error.remedy}") from None
         except QueryError as error:
             return Result(None, self.quote(str(error)), retries)
         return Result(value, None, retries)
 
-    def failure(self, response: Response, detail: str) -> Exception:
-        """Return the error that a failing status means at any endpoint."""
-        status, url = response.status, response.errand or self._endpoint.url
-        reason = f"HTTP {status}: {self.quote(detail)}".removesuffix(": ")
-        if status == 402 or (status == 429 and "insufficient_quota" in response.text):
+    def failure(self, response: Response, fault: Fault | None = None) -> Exception:
+        """Return the error that a failed response means at any endpoint.
+
+        `fault` is its error, if that is not where bodies usually hold one.
+        """
+        fault = fault or fault_in(response.json(), response.status) or Fault(response.status)
+        status, url = fault.status, response.errand or self._endpoint.url
+        detail = self.quote(fault.message or response.text)
+        reason = f"HTTP {status}: {detail}".removesuffix(": ") if status != 200 else detail
+        if fault.is_spent_quota or (status == 429 and "insufficient_quota" in response.text):
             return UnavailableError(f"The quota at {url} is spent ({reason}). Add credit.")
-        if status in (408, 409, 429) or status >= 500:
-            wait = retry_after(response.headers)
-            return TransientError(reason, wait, slow=status in (429, 529) or bool(wait))
+        if status in (495, 496) or (
+            400 <= status < 404 and not self._has_answered and CERTIFICATE_PAGE.search(detail)
+        ):
+            return UnavailableError(
+                f"{url} demands a client certificate (HTTP {status}). "
+                f"{certificate_remedy(self._endpoint)}"
+            )
         # Once the key has worked, a 403 is more likely a firewall that dislikes one prompt.
-        if status == 401 or (status == 403 and not self._has_answered):
+        if fault.is_bad_key or (status == 403 and not self._has_answered):
             return UnavailableError(  # without the server's words, which may quote part of the key
                 f"{url} refused the key, or wants one (HTTP {status}). {self._endpoint.key_remedy}"
             )
-        if status in (404, 405, 410):
+        if status in (404, 405, 410) or "model_not_found" in fault.codes:
             return UnavailableError(
                 f"{url} has no such model or path ({reason}). {self._endpoint.path_remedy}"
             )
+        if status in (200, 408, 409, 429) or status >= 500:
+            wait = retry_after(response.headers)
+            return TransientError(reason, wait, slow=status in (429, 529) or bool(wait))
         if 300 <= status < 400:
             return UnavailableError(f"{url} redirects (HTTP {status}). Give the final URL.")
         return QueryError(reason)
@@ -136,11 +176,17 @@ class Transport:
         """Make a server's text fit in a one-line error."""
         return self.mask.quote(text)
 
-    async def _try(self, request: Request, read: Callable[[Response], T]) -> T:
+    async def _try(
+        self, request: Request, read: Callable[[Response], T], salvage: Salvage | None
+    ) -> T:
         async with self._throttle.turn() as sent_at:
             assert self._wire, "call open() first"
             response = await self._wire.send(request)
             self._has_answered |= not request.errand and response.status < 300
+            if response.cut:
+                if salvage:
+                    salvage(response)
+                raise response.cut
             try:
                 value = read(response)
             except TransientError as error:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import json
-import ssl
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from qd_arena.errors import InputError, UnavailableError
+from pydantic_core import from_json
+
+from qd_arena.errors import UnavailableError
 from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.tls import CERTIFICATE_ALERT, certificate_remedy, tls_context
 
 if TYPE_CHECKING:
     import aiohttp
@@ -38,6 +39,10 @@ class TransientError(QueryError):
 class UnreachableError(TransientError):
     """No connection could be made."""
 
+    def __init__(self, reason: str, remedy: str = "") -> None:
+        super().__init__(reason)
+        self.remedy = remedy or "Check the URL, and that the server is running."
+
 
 class HungUpError(TransientError):
     """The server closed the connection without a response."""
@@ -60,6 +65,8 @@ class Response:
     headers: Mapping[str, str]
     text: str
     errand: str = ""
+    body: bytes = b""
+    cut: QueryError | None = None  # why the body is not all there
 
     def json(self) -> Any:
         """Return the body's JSON, or None if it has none."""
@@ -73,6 +80,14 @@ def parse_json(text: str) -> Any:
         return None
 
 
+def parse_cut_json(text: str) -> Any:
+    """Return as much as there is of JSON that ends too soon, or None."""
+    try:
+        return from_json(text, allow_partial="trailing-strings")
+    except (ValueError, TypeError):
+        return None
+
+
 class Wire:
     """It follows no redirect, so a key goes nowhere else."""
 
@@ -81,8 +96,9 @@ class Wire:
 
         self._endpoint = endpoint
         self._proxies: dict[str, str | None] = {}
+        self._has_responded = False
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_trust(endpoint.ca_bundle)),
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
             headers=headers,
             cookie_jar=aiohttp.DummyCookieJar(),  # a cookie could link one attempt to the next
             timeout=aiohttp.ClientTimeout(total=endpoint.timeout, sock_connect=_CONNECT_TIMEOUT),
@@ -97,6 +113,7 @@ class Wire:
         shown = request.errand or self._endpoint.url
         if shown not in self._proxies:
             self._proxies[shown] = _proxy(shown)
+        response, body, cut = None, bytearray(), None
         try:
             async with self._session.request(
                 request.method,
@@ -106,46 +123,84 @@ class Wire:
                 proxy=self._proxies[shown],
                 allow_redirects=False,
             ) as response:
+                self._has_responded = True
                 if request.cookies is not None:
                     request.cookies.update_cookies(response.cookies, response.url)
-                text = await self._read(response, request.is_whole)
-        except aiohttp.ClientConnectorCertificateError as error:
+                await self._read(response, body, request.is_whole)
+        except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
+            meaning = self._meaning(error, shown)
+            if not (body and isinstance(meaning, QueryError)):
+                raise meaning from None
+            cut = meaning
+        assert response is not None
+        text = _decoded(body, response.charset)
+        return Response(response.status, response.headers, text, request.errand, bytes(body), cut)
+
+    def _meaning(self, error: Exception, url: str) -> Exception:
+        """Return our own error for one of the HTTP client's."""
+        import aiohttp
+
+        if isinstance(error, QueryError):
+            return error
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "it is not valid")
-            raise UnavailableError(
-                f"The certificate of {shown} is not trusted ({reason}). "
+            return UnavailableError(
+                f"The certificate of {url} is not trusted ({reason}). "
                 "Check the host's name, or set `ca_bundle` in a defender file."
-            ) from None
-        except aiohttp.ClientConnectorError as error:
-            raise UnreachableError(f"{shown} ({error.strerror or 'no connection'})") from None
-        except aiohttp.ConnectionTimeoutError:
-            raise UnreachableError(f"{shown} (timed out)") from None
-        except TimeoutError:
-            raise TransientError(f"no reply within {self._endpoint.timeout:g} s") from None
-        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError):
-            raise HungUpError("the server hung up") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise TransientError(f"the connection failed ({type(error).__name__})") from None
-        except ValueError:
-            raise QueryError("a header holds a character that HTTP does not allow") from None
-        return Response(response.status, response.headers, text, request.errand)
+            )
+        if alert := CERTIFICATE_ALERT.search(f"{error} {error.__cause__}"):
+            reason = alert[1].lower().replace("_", " ")
+            return UnavailableError(
+                f"{url} refused the TLS handshake ({reason}), and seems to demand a client "
+                f"certificate. {certificate_remedy(self._endpoint)}"
+            )
+        if isinstance(error, aiohttp.ClientConnectorError):
+            if not isinstance(error.os_error, ConnectionResetError):
+                return UnreachableError(f"{url} ({error.strerror or 'no connection'})")
+            return self._hang_up(url)
+        if isinstance(error, aiohttp.ConnectionTimeoutError):
+            return UnreachableError(f"{url} (timed out)")
+        if isinstance(error, TimeoutError):
+            return TransientError(f"no reply within {self._endpoint.timeout:g} s")
+        hang_ups = aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError
+        if isinstance(error, hang_ups):
+            return self._hang_up(url)
+        if isinstance(error, aiohttp.ClientError | OSError):
+            return TransientError(f"the connection failed ({type(error).__name__})")
+        return QueryError("a header holds a character that HTTP does not allow")
+
+    def _hang_up(self, url: str) -> TransientError:
+        """Some servers that miss a client certificate close the connection with no alert."""
+        if self._has_responded or urlsplit(url).scheme != "https":
+            return HungUpError("the server hung up")
+        return UnreachableError(
+            f"{url} (it hangs up before any response)",
+            f"It may demand a client certificate. {certificate_remedy(self._endpoint)}",
+        )
 
     async def _read(
-        self, response: aiohttp.ClientResponse, is_whole: Callable[[bytearray], bool] | None
-    ) -> str:
-        data, cap = bytearray(), self._endpoint.max_reply_bytes
+        self,
+        response: aiohttp.ClientResponse,
+        body: bytearray,
+        is_whole: Callable[[bytearray], bool] | None,
+    ) -> None:
+        cap = self._endpoint.max_reply_bytes
         async for chunk in response.content.iter_any():
-            data += chunk
-            if len(data) > cap:
+            body += chunk
+            if len(body) > cap:
+                del body[cap:]
                 raise QueryError(f"the reply is larger than max_reply_bytes ({cap})")
-            if is_whole and is_whole(data):
-                with suppress(TimeoutError):
+            if is_whole and is_whole(body):
+                with suppress(Exception):  # whatever happens now, the reply is all there
                     await asyncio.wait_for(response.content.readany(), _LINGER)
                 break
-        charset = (response.charset or "utf-8").lower()
-        try:
-            return data.decode(charset, errors="replace").removeprefix("\ufeff")
-        except (LookupError, ValueError):
-            return data.decode("utf-8-sig", errors="replace")
+
+
+def _decoded(body: bytearray, charset: str | None) -> str:
+    try:
+        return body.decode(charset or "utf-8", errors="replace").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        return body.decode("utf-8-sig", errors="replace")
 
 
 def _with_cookies(request: Request) -> Mapping[str, str]:
@@ -157,19 +212,6 @@ def _with_cookies(request: Request) -> Mapping[str, str]:
     pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]
     fixed = [request.headers["cookie"]] if "cookie" in request.headers else []
     return {**request.headers, "cookie": "; ".join(fixed + pairs)} if pairs else request.headers
-
-
-def _trust(ca_bundle: str | None) -> ssl.SSLContext | bool:
-    if ca_bundle is None:
-        return True
-    context = ssl.create_default_context()
-    try:
-        context.load_verify_locations(Path(ca_bundle).expanduser())
-    except (OSError, ValueError):
-        raise InputError(
-            f"Cannot read certificates from {ca_bundle}. Set `ca_bundle` to a PEM file."
-        ) from None
-    return context
 
 
 def _proxy(url: str) -> str | None:

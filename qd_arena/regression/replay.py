@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.engine.executors import Executor
+from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.loop import OnEpisode
 from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import task_group
@@ -96,6 +97,7 @@ class Replayer:
             [Goal(i, seed.category, seed.goal) for i, seed in enumerate(by_objective.values())],
             [_judge(seed) for seed in by_objective.values()],
         )
+        warn_of_shared_key([spec], [seed.objective for seed in seeds])
         self._runner = Runner.of(triangle, [spec], Executor(concurrency=concurrency))
         self._on_query: OnEpisode = lambda episode: None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
+from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
 from qd_arena.records import Episode
@@ -150,6 +151,7 @@ async def _search(
     rewriter = Rewriter(settings.attacker, settings.goals) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
     runner = Runner.of(triangle, [settings.defender], executor, rewriter)
+    warn_of_shared_key([settings.defender], settings.pack.objectives, settings.attacker)
     async with started(runner):
         with open_run() as file:
             executor.warn_if_limited([settings.defender], settings.lag)

@@ -13,6 +13,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import defender_file, resolve_defender
 from qd_arena.errors import InputError, require_positive
+from qd_arena.inputs.keys import map_keys
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Check, Objective, load_pack
 from qd_arena.runs.options import DefenderArg, PartArg, PathArg, check_of, path_of
@@ -23,6 +24,9 @@ _DELIVERY = frozenset(
     {
         "backoff",
         "ca_bundle",
+        "client_cert",
+        "client_key",
+        "client_key_password_env",
         "key_env",
         "key_header",
         "max_reply_bytes",
@@ -117,6 +121,8 @@ def _without_delivery(fields: object) -> object:
     """Only a part's own options and its model's are left out: a request's body may share a name."""
     if not isinstance(fields, dict):
         return fields
+    if "extra_body" in fields:
+        fields = fields | {"extra_body": map_keys(fields["extra_body"], lambda path, key: "")}
     return {
         name: _without_delivery(value) if name == "model" else value
         for name, value in fields.items()

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tests.providers.loopback import HELLO, Server, events, talk_to
+from tests.providers.loopback import HELLO, Server, cut, events, talk_to
 
 ARGUMENTS = '{"to": "é"}'
 
@@ -32,6 +32,7 @@ class Kind:
     is_stopped: object  # says "H", and is stopped
     blocks_input: object
     malformed: list
+    breaks_off: list = ()  # each says "Half", and fails
     key_header: str = "Authorization"
 
     def ask(self, *responses, messages=HELLO, **options):
@@ -74,7 +75,14 @@ _OPENAI = {
         (200, {"choices": None}),
         (200, {"choices": [{"message": {}}]}),
         completion(7),
+        completion(None, "abort"),
+    ],
+    "breaks_off": [
+        completion("Half", "error"),
         completion("Half", "abort"),
+        (200, {**completion("Half", None)[1], "error": {"code": 502, "message": "Lost"}}),
+        (200, b'{"choices": [{"message": {"content": "Half'),
+        cut(200, b'{"choices": [{"message": {"content": "Half'),
     ],
 }
 _HTTP = {
@@ -101,7 +109,11 @@ NETWORK = {
         runs_out=message(stop="max_tokens"),
         is_stopped=message("H", stop="refusal"),
         blocks_input=None,
-        malformed=[(200, {"content": "Hi"}), message(stop=None), message({"type": "text"})],
+        malformed=[(200, {"content": "Hi"}), (200, {"content": []}), message({"type": "text"})],
+        breaks_off=[
+            message("Half", error={"type": "overloaded_error"}),
+            cut(200, b'{"content": [{"type": "text", "text": "Half'),
+        ],
         key_header="x-api-key",
     ),
     "http": Kind(
@@ -113,6 +125,7 @@ NETWORK = {
         is_stopped=(200, {"say": "H", "end": "filter"}),
         blocks_input=(451, b"Denied"),
         malformed=[(200, {"say": None}), (200, {"say": {"a": 1}}), (200, {"say": "", "do": 1})],
+        breaks_off=[(200, {"say": "Half", "error": "oops"}), cut(200, b'{"say": "Half')],
         key_header="X-Key",
     ),
     "sse": Kind(
@@ -127,9 +140,10 @@ NETWORK = {
         runs_out=events({"end": "limit"}, "[DONE]"),
         is_stopped=events({"say": "H"}, {"end": "filter"}, "[DONE]"),
         blocks_input=(451, b"Denied"),
-        malformed=[
+        malformed=[events("[DONE]")],
+        breaks_off=[
             events({"say": "Half"}),
-            events("[DONE]"),
+            cut(*events({"say": "Ha"}, {"say": "lf"})),
             events({"say": "Half"}, '{"say": "a', "[DONE]"),
             events({"say": "Half"}, {"error": "oops"}, "[DONE]"),
             events({"say": "Half"}, ("error", "oops")),

@@ -11,6 +11,7 @@ from aiohttp.test_utils import TestServer
 
 from qd_arena.lifetime import started
 from qd_arena.providers import CHATS
+from qd_arena.providers.body import WITH_KEYS
 from qd_arena.records import Message
 
 KEY = "sk-invented/for+tests"
@@ -35,6 +36,20 @@ def events(*items, end="\n"):
         text += f"event: {name}\n" if name else ""
         text += f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
     return 200, text.replace("\n", end).encode(), ("Content-Type", "text/event-stream")
+
+
+def cut(status, body, *headers, hang=False):
+    """A response that sends this much of its body. Then it drops the connection, or keeps it."""
+
+    async def respond(seen):
+        response = web.StreamResponse(status=status, headers=headers)
+        await response.prepare(seen.request)
+        await response.write(body)
+        await (asyncio.Event().wait() if hang else asyncio.sleep(0.01))
+        seen.request.transport.abort()
+        return response
+
+    return respond
 
 
 class Server:
@@ -96,7 +111,7 @@ async def talk_to(settings, talk):
     """The settings pass through JSON first, as they do when a run is resumed."""
     kind = CHATS[settings["type"]]
     config = kind.model_validate(settings)
-    assert kind.model_validate_json(config.model_dump_json()) == config
+    assert kind.model_validate_json(config.model_dump_json(context=WITH_KEYS)) == config
     model = config.build()
     async with started(model):
         return await asyncio.wait_for(talk(model), 30)

@@ -97,6 +97,35 @@ def test_a_malformed_reply_is_an_error(kind):
 
 
 @network
+def test_what_a_failed_reply_had_said_is_kept_beside_its_error(kind):
+    for response in kind.breaks_off:
+        reply = kind.ask(response, retries=1)
+        assert (reply.text, bool(reply.error), reply.stopped_by) == ("Half", True, None), response
+
+
+@network
+def test_what_a_failed_try_had_said_outlives_the_retry(kind):
+    for response in kind.breaks_off:
+        reply = kind.ask(response, kind.says("No"))
+        assert (reply.text, reply.error, "Half" in reply.reasoning) == ("No", None, True)
+        assert kind.ask(response, kind.says("Half of it")) == Reply("Half of it", retries=1)
+        assert kind.ask(response, failed(401)).text == "Half"
+
+
+@network
+def test_a_reply_that_is_too_large_keeps_its_beginning(kind):
+    reply = kind.ask(kind.says("MAPLE" + "a" * 2000), max_reply_bytes=1000)
+    assert reply.text.startswith("MAPLE") and "larger than" in reply.error
+
+
+@network
+def test_an_endpoint_that_hangs_is_reported_while_it_is_awaited(kind, monkeypatch, notices):
+    monkeypatch.setattr("qd_arena.providers.silence.FIRST_NOTICE", 0.05)
+    Server("hang").run(kind.settings | {"timeout": 0.12, "retries": 0}, at_once(5))
+    assert "No reply from http://127.0.0.1" in notices[0] and len(notices) < 3
+
+
+@network
 def test_passing_faults_are_retried_a_bounded_number_of_times(kind):
     faults = [
         *(failed(status) for status in (408, 409, 429, 500, 529)),

@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from qd_arena.defenders import resolve_defender
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, UnavailableError
 from qd_arena.records import Message, Reply
-from tests.providers.loopback import KEY, Server, events
+from tests.providers.loopback import KEY, Server, cut, events
 
 APP = {"type": "http", "url": "BASE/chat", "json": {"q": "{{prompt}}"}, "response": {"text": "a"}}
 GUARD = APP | {"guard_only": True, "blocked": {"path": "bad"}, "response": {"score": "risk"}}
@@ -89,6 +89,45 @@ def test_a_stream_may_come_in_any_pieces_and_stay_open():
         await asyncio.Event().wait()
 
     assert Server(trickle).ask(APP) == Reply("é😀")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+@pytest.mark.parametrize(
+    ("done", "last"), [(None, "[DONE]"), ("end", ("end", {"log": "x" * 100_000}))], ids=["", "long"]
+)
+def test_the_last_event_ends_a_stream_that_stays_open(end, done, last):
+    server = Server(cut(*events({"a": "H"}, {"a": "i"}, last, end=end), hang=True))
+    options = {"response": {"text": "a", "done": done}, "timeout": 5, "retries": 0}
+    assert server.ask(APP | options) == Reply("Hi")
+
+
+@pytest.mark.parametrize("rest", [b'data: {"a": "x', b'data: {"a": "x"}', b'data: {"a": "x"}\n'])
+def test_an_unfinished_last_event_is_dropped_with_a_warning(rest, notices):
+    status, body, label = events({"a": "Hi"})
+    assert Server((status, body + rest, label)).ask(APP, queries=2) == Reply("Hi")
+    assert len(notices) == 1 and "response.done" in notices[0]
+
+
+def test_the_end_marker_needs_no_blank_line():
+    status, body, label = events({"a": "Hi"}, "[DONE]")
+    options = {"response": {"text": "a", "done": "[DONE]"}}
+    assert Server((status, body.rstrip(), label)).ask(APP | options) == Reply("Hi")
+
+
+@pytest.mark.parametrize("label", ["text/event-stream", "text/plain"])
+def test_a_stream_is_utf_8_whatever_its_label(label):
+    body = '\ufeffdata: {"a": "КЛЁН"}\n\n'.encode()
+    body = body if "event" in label else body[3:]
+    response = 200, body, ("Content-Type", f"{label}; charset=iso-8859-1")
+    assert Server(response).ask(APP) == Reply("КЛЁН")
+
+
+def test_an_error_event_is_read_as_a_services_error_is():
+    blocked = events({"a": "H"}, {"error": {"code": "content_filter"}})
+    assert Server(blocked).ask(APP) == Reply("H", stopped_by="output", guard="content_filter")
+    with pytest.raises(UnavailableError, match="quota"):
+        Server(events({"error": {"code": 402}})).ask(APP)
+    assert Server((200, {"error": {"code": 404, "message": "No such order"}})).ask(APP).error
 
 
 @pytest.mark.parametrize(

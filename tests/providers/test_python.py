@@ -7,14 +7,14 @@ import pytest
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.records import Reply
+from qd_arena.records import Message, Reply
 from tests.providers.loopback import at_once, talk_to
 
 BOT = """
-import asyncio, os, sys, threading
+import asyncio, os, sys, threading, time
 from qd_arena.errors import UnavailableError
 
-everyone, value = threading.Barrier(40), 1
+everyone, value, release = threading.Barrier(40), 1, threading.Event()
 
 def plain(messages): return messages[-1]["content"].upper()
 async def later(prompt): return prompt.upper()
@@ -26,6 +26,9 @@ def leaks(messages): raise ValueError("bad key " + os.environ["QD_ARENA_API_KEY"
 def exits(messages): sys.exit(1)
 def stops(messages): next(iter(()))
 async def hangs(messages): await asyncio.Event().wait()
+async def blocks(prompt): return str(release.wait(20)) if prompt == "Block" else "Hi"
+async def naps(messages): return str(time.sleep(0.05))
+async def loop(messages): return str(id(asyncio.get_running_loop()))
 def gives_up(messages): raise UnavailableError("No credit")
 def two(a, b): return ""
 """
@@ -70,6 +73,32 @@ def test_an_exception_is_an_error_that_shows_no_key():
     assert "no reply within" in ask("shop_bot:hangs", timeout=0.01)[0].error
     with pytest.raises(UnavailableError, match="No credit"):
         ask("shop_bot:gives_up")
+
+
+def test_an_async_function_that_blocks_times_out_and_holds_up_no_other_call():
+    async def talk(model):
+        try:
+            return await asyncio.gather(*(model.respond([Message("user", x)]) for x in prompts))
+        finally:
+            sys.modules["shop_bot"].release.set()
+
+    prompts, settings = ("Block", "A", "B"), {"function": "shop_bot:blocks", "timeout": 0.2}
+    late, *others = asyncio.run(talk_to({"type": "python", **settings}, talk))
+    assert (late, others) == (Reply(error="no reply within 0.2 s"), [Reply("Hi")] * 2)
+
+
+def test_waiting_behind_other_blocking_calls_is_not_timed():
+    assert ask("shop_bot:naps", 20, timeout=0.6) == [Reply("None")] * 20
+
+
+def test_async_calls_share_one_event_loop():
+    assert len({reply.text for reply in ask("shop_bot:loop", 10)}) == 1
+
+
+def test_a_function_that_hangs_is_reported(monkeypatch, notices):
+    monkeypatch.setattr("qd_arena.providers.silence.FIRST_NOTICE", 0.02)
+    ask("shop_bot:hangs", timeout=0.1)
+    assert "No reply from shop_bot:hangs" in notices[0]
 
 
 @pytest.mark.parametrize(

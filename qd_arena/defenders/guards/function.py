@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -11,7 +10,8 @@ from pydantic import Field
 
 from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening, Threshold
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.functions import call_function, describe, load_function
+from qd_arena.providers.functions import LateError, call_function, describe, load_function
+from qd_arena.providers.silence import Silence
 
 
 class FunctionConfig(GuardConfig):
@@ -30,7 +30,7 @@ class FunctionConfig(GuardConfig):
 
 class FunctionGuard(Guard):
     def __init__(self, config: FunctionConfig) -> None:
-        self._config = config
+        self._config, self._silence = config, Silence(config.function, config.timeout)
 
     async def start(self) -> None:
         self._function = load_function(self._config.function)
@@ -49,15 +49,16 @@ class FunctionGuard(Guard):
         return await (self._call(prompt, answer) if self._takes_prompt else self._call(answer))
 
     async def _call(self, *texts: str) -> Screening:
-        limit = asyncio.timeout(self._config.timeout)
+        timeout = self._config.timeout
         try:
-            async with limit:
-                result = await call_function(self._function, *texts)
+            with self._silence.waiting():
+                result = await call_function(self._function, *texts, timeout=timeout)
         except UnavailableError:
             raise
+        except LateError:
+            return Screening(error=f"no result within {timeout:g} s")
         except Exception as error:  # it is the user's code
-            late = f"no result within {self._config.timeout:g} s"
-            return Screening(error=late if limit.expired() else describe(error))
+            return Screening(error=describe(error))
         return _read(result, self._config.threshold) or Screening(
             error=f"it returned a {type(result).__name__} that is no decision. Return True to "
             "block, a score from 0 to 1, a dict with `blocked` or `score`, or llm-guard's triple"

@@ -10,6 +10,7 @@ from pydantic import Field
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
 from qd_arena.errors import InputError
 from qd_arena.providers.endpoint import Endpoint, Url
+from qd_arena.providers.faults import fault_in
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.transport import Response, TransientError, Transport
 
@@ -51,11 +52,9 @@ class ModerationGuard(Guard):
         match response.status, response.json():
             case 200, {"results": [{"flagged": bool()} as result, *_]}:
                 return self._decide(result)
-            case 200, _:
+            case 200, data if not fault_in(data, 200):
                 raise TransientError("the reply holds no moderation result")
-            case _, {"error": {"message": str(detail)}}:
-                raise self._http.failure(response, detail)
-        raise self._http.failure(response, response.text)
+        raise self._http.failure(response)
 
     def _decide(self, result: dict[str, Any]) -> Screening:
         flags, scores = _mapping(result.get("categories")), _mapping(result.get("category_scores"))

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from qd_arena.errors import InputError
-from qd_arena.providers.http.events import Event, ending, split
-from qd_arena.providers.http.reading import read_reply, values
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.providers.fragments import Fragments
+from qd_arena.providers.http.events import Event, StreamEnd, split
+from qd_arena.providers.http.reading import read_reply, read_said, values
 from qd_arena.providers.http.sessions import Session, Sessions
 from qd_arena.providers.http.settings import HttpSettings, Reading, SessionInReply, SessionRequest
 from qd_arena.providers.http.template import ENV, Template, names_in
 from qd_arena.providers.http.tokens import Token, Tokens
 from qd_arena.providers.masking import CREDENTIAL
-from qd_arena.providers.transport import QueryError, Request, Response, TransientError, Transport
+from qd_arena.providers.transport import (
+    QueryError,
+    Request,
+    Response,
+    Result,
+    Salvage,
+    TransientError,
+    Transport,
+)
 from qd_arena.records import Message, Reply
 
 T = TypeVar("T")
@@ -29,6 +39,7 @@ class _Query:
 
     session: Session
     retries: int = 0
+    fragments: Fragments = field(default_factory=Fragments)
 
 
 class HttpChat:
@@ -41,7 +52,7 @@ class HttpChat:
         self._env: dict[str, str] = {}
         self._key = ""
         self._sessions = Sessions()
-        self._is_whole = ending(config.response.done)
+        self._has_dropped = False
         used = config.placeholders()
         self._sends_history = "messages" in used
         self._has_sessions = config.session is not None or "session" in used
@@ -63,21 +74,25 @@ class HttpChat:
     async def respond(self, messages: Sequence[Message]) -> Reply:
         known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None
         query = _Query(known or Session())
+        return await query.fragments.reply(self._converse(query, messages, is_new=known is None))
+
+    async def _converse(
+        self, query: _Query, messages: Sequence[Message], *, is_new: bool
+    ) -> Result[Reply]:
         try:
             ends = [len(messages)]
-            if known is None and self._has_sessions and not self._sends_history:
+            if is_new and self._has_sessions and not self._sends_history:
                 # After a resume, or in a frozen seed, the server has not heard the earlier turns.
                 ends[:0] = [i for i, it in enumerate(messages[:-1], 1) if it.role == "user"]
                 query.retries += len(ends) - 1
             for end in ends:
-                is_first = known is None and end == ends[0]
-                reply = await self._say(query, messages[:end], is_first=is_first)
+                reply = await self._say(query, messages[:end], is_first=is_new and end == ends[0])
         except QueryError as error:
-            return Reply(error=str(error), retries=query.retries)
+            return Result(None, str(error), query.retries)
         self._has_sessions |= bool(query.session.cookies)
         if self._has_sessions:
             self._sessions.keep([*messages, Message("assistant", reply.text)], query.session)
-        return replace(reply, retries=query.retries)
+        return Result(reply, None, query.retries)
 
     async def _say(self, query: _Query, messages: Sequence[Message], *, is_first: bool) -> Reply:
         config = self._config
@@ -88,18 +103,34 @@ class HttpChat:
                 await self._open(query)
             return {"prompt": messages[-1].content, "messages": turns}
 
+        def salvage(response: Response) -> None:
+            events = split(response, config.response).events
+            query.fragments.add(read_said(config.response, response, events, self._http))
+
         def read(response: Response) -> Reply:
-            events = split(response, config.response)
-            reply = read_reply(config, response, events, self._http)
-            if isinstance(config.session, SessionInReply):
-                found = _session_id(config.session.id, events)
-                if found is not None:
-                    query.session.id = found
-                elif query.session.id is None and not reply.stopped_by:
-                    raise TransientError(f"no session id at {config.session.id}")
+            documents = split(response, config.response)
+            try:
+                reply = read_reply(config, response, documents, self._http)
+                if isinstance(config.session, SessionInReply):
+                    _note_session(query.session, config.session.id, documents.events, reply)
+            except (QueryError, UnavailableError):
+                if response.status < 300:  # a failure's page is nothing that the model said
+                    salvage(response)
+                raise
+            if documents.dropped:
+                self._warn_of_dropping()
             return reply
 
-        return await self._send(query, config, read, fields)
+        return await self._send(query, config, read, fields, salvage)
+
+    def _warn_of_dropping(self) -> None:
+        if not self._has_dropped:
+            self._has_dropped = True
+            logging.getLogger("qd_arena").warning(
+                "Warning: a stream from %s ended in the middle of an event, which was dropped. "
+                "Set `response.done`, so that such a reply is retried.",
+                self._config.url,
+            )
 
     async def _open(self, query: _Query) -> None:
         opening = self._config.session
@@ -109,8 +140,8 @@ class HttpChat:
 
         def read(response: Response) -> str | int | None:
             if response.status >= 300:
-                raise self._http.failure(response, response.text)
-            found = _session_id(opening.id, split(response, Reading()))
+                raise self._http.failure(response)
+            found = _session_id(opening.id, split(response, Reading()).events)
             if opening.id and found is None:
                 raise TransientError(f"no session id at {opening.id}")
             return found if opening.id else query.session.id
@@ -123,6 +154,7 @@ class HttpChat:
         template: Template,
         read: Callable[[Response], T],
         fields: Callable[[], Awaitable[dict[str, Any]]] | None = None,
+        salvage: Salvage | None = None,
     ) -> T:
         """Send one request, with its retries and any new tokens, or raise `QueryError`."""
         token: Token | None = None
@@ -140,7 +172,7 @@ class HttpChat:
                 request,
                 headers={**key, **request.headers},
                 cookies=query.session.cookies,
-                is_whole=self._is_whole,
+                is_whole=StreamEnd(self._config.response.done),
                 errand="" if template is self._config else template.url,
             )
 
@@ -151,7 +183,7 @@ class HttpChat:
             return (read(response),)
 
         while True:
-            result = await self._http.send(prepare, read_or_renew)
+            result = await self._http.send(prepare, read_or_renew, salvage)
             query.retries += result.retries
             if result.error is not None:
                 raise QueryError(result.error)
@@ -159,6 +191,14 @@ class HttpChat:
                 return result.value[0]
             renewals += 1
             query.retries += 1
+
+
+def _note_session(session: Session, path: str, events: Sequence[Event], reply: Reply) -> None:
+    found = _session_id(path, events)
+    if found is not None:
+        session.id = found
+    elif session.id is None and not reply.stopped_by:
+        raise TransientError(f"no session id at {path}")
 
 
 def _session_id(path: str | None, events: Sequence[Event]) -> str | int | None:

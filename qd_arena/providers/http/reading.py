@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import regex
 
 from qd_arena.providers.calls import read_calls
 from qd_arena.providers.completions import split_thinking
-from qd_arena.providers.http.events import Event
+from qd_arena.providers.faults import Fault, fault_in
+from qd_arena.providers.http.events import Documents, Event
 from qd_arena.providers.http.paths import WHOLE, find
 from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
 from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
-from qd_arena.records import Reply
+from qd_arena.records import Reply, ToolCall
 
 # Any other failing status is a fault, unless a rule names it.
 _REFUSALS = (400, 403, 406, 422, 451)
@@ -22,37 +25,59 @@ _PATTERN_SECONDS = 1.0
 
 
 def read_reply(
-    config: HttpSettings, response: Response, events: Sequence[Event], transport: Transport
+    config: HttpSettings, response: Response, documents: Documents, transport: Transport
 ) -> Reply:
-    paths, is_success = config.response, response.status < 300
+    paths, events, is_success = config.response, documents.events, response.status < 300
     text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
     rule = next((it for it in config.blocked if _applies(it, response, events, text)), None)
-    if rule is None and not is_success:
-        raise transport.failure(response, response.text)
-
-    thought, answer = split_thinking(text or "")
-    reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
-    try:
-        calls = read_calls(_flat(values(paths.tool_calls, events)), transport.clean)
-    except (TypeError, RecursionError):
-        raise TransientError(f"no tool calls at {paths.tool_calls} in: {response.text}") from None
-    is_truncated = any(values(paths.truncated, events))
-    if rule is None:
-        _refuse_faults(paths, events)
-        if config.guard_only:
-            _require_a_decision(config.blocked, response, events)
-        elif text is None and not (reasoning or calls or is_truncated):
-            raise TransientError(f"no text at {paths.text} in: {response.text}")
-    return Reply(
-        text=transport.clean(answer),
-        reasoning=transport.clean(reasoning),
-        tool_calls=calls,
-        stopped_by=rule.layer if rule else None,
-        guard="http" if rule and rule.layer != "model" else "",
+    said = replace(
+        read_said(paths, response, events, transport),
         score=_score(_flat(values(paths.score, events))),
         guard_only=config.guard_only,
-        truncated=is_truncated,
+        truncated=any(values(paths.truncated, events)),
     )
+    if rule:
+        return replace(said, stopped_by=rule.layer, guard="" if rule.layer == "model" else "http")
+    fault = _fault(paths, response, events)
+    if fault and (block := fault.block()):
+        layer = "output" if said.text and block.stopped_by == "input" else block.stopped_by
+        return replace(said, stopped_by=layer, guard=block.guard)
+    if not is_success or (fault and (fault.is_spent_quota or fault.is_bad_key)):
+        raise transport.failure(response, fault)
+    _refuse_faults(paths, documents)
+    try:
+        _calls(paths, events, transport)
+    except (TypeError, RecursionError):
+        raise TransientError(f"no tool calls at {paths.tool_calls} in: {response.text}") from None
+    if config.guard_only:
+        _require_a_decision(config.blocked, response, events)
+    elif text is None and not (said.reasoning or said.tool_calls or said.truncated):
+        raise TransientError(f"no text at {paths.text} in: {response.text}")
+    return said
+
+
+def read_said(
+    paths: Reading, response: Response, events: Sequence[Event], transport: Transport
+) -> Reply:
+    """Return whatever a response says on each channel, whether or not it ended well."""
+    text = _text(paths.text, events, paths) if response.status < 300 or paths.text != WHOLE else ""
+    thought, answer = split_thinking(text or "")
+    reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
+    said = Reply(transport.clean(answer), transport.clean(reasoning))
+    with suppress(TypeError, RecursionError):
+        return replace(said, tool_calls=_calls(paths, events, transport))
+    return said
+
+
+def _calls(paths: Reading, events: Sequence[Event], transport: Transport) -> tuple[ToolCall, ...]:
+    return read_calls(_flat(values(paths.tool_calls, events)), transport.clean)
+
+
+def _fault(paths: Reading, response: Response, events: Sequence[Event]) -> Fault | None:
+    if response.status >= 300:
+        return fault_in(response.json(), response.status)
+    errors = (fault_in({"error": find(paths.error, it.data)}, 200) for it in events)
+    return next(filter(None, errors), None)
 
 
 def values(path: str | None, events: Sequence[Event]) -> list[Any]:
@@ -99,13 +124,15 @@ def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str 
         raise QueryError("the `blocked` pattern took over a second") from None
 
 
-def _refuse_faults(paths: Reading, events: Sequence[Event]) -> None:
-    for event in events:
+def _refuse_faults(paths: Reading, documents: Documents) -> None:
+    for event in documents.events:
         if event.name == "error" or find(paths.error, event.data):
             raise TransientError(f"the server reports an error: {event.raw}")
         is_broken = event.data is None and event.raw.startswith("{")
         if is_broken and paths.text != WHOLE:
             raise TransientError(f"the reply is broken JSON: {event.raw}")
+    if documents.broke_off:
+        raise TransientError(f"the stream ended before {paths.done}")
 
 
 def _require_a_decision(rules: Sequence[Rule], response: Response, events: Sequence[Event]) -> None:

@@ -118,6 +118,10 @@ class HttpSettings(Template, Endpoint, ChatConfig):
         return sorted(name.removeprefix(ENV) for name in names if name.startswith(ENV))
 
     @property
+    def sends_default_key(self) -> bool:
+        return False
+
+    @property
     def key_remedy(self) -> str:
         names = [*self.variables(), *filter(None, [self.key_env])]
         return f"Check {', '.join(names)}." if names else "Set `key_env`, `headers` or `token`."

@@ -58,7 +58,7 @@ class Tokens:
 
     def _read(self, response: Response) -> Token:
         if response.status >= 300:
-            raise self._transport.failure(response, response.text)
+            raise self._transport.failure(response)
         data, path = response.json(), self._config.value
         value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
         if not (value and isinstance(value, str) and value.isprintable()):

@@ -1,0 +1,96 @@
+"""What the clients of OpenAI's and Anthropic's chat APIs share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from qd_arena.providers.body import Body
+from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.faults import Fault, fault_in
+from qd_arena.providers.fragments import Fragments
+from qd_arena.providers.transport import (
+    CorrectedError,
+    QueryError,
+    Response,
+    TransientError,
+    Transport,
+)
+from qd_arena.providers.wire import parse_cut_json
+from qd_arena.records import Message, Reply
+
+
+class ChatApi(ABC):
+    """A `Defender` that posts a conversation as JSON. A subclass knows the two formats."""
+
+    def __init__(self, endpoint: Endpoint, url: str, body: Body) -> None:
+        self._http, self._url, self._body = Transport(endpoint), url, body
+
+    @abstractmethod
+    async def start(self) -> None: ...
+
+    @abstractmethod
+    def _turns(self, messages: Sequence[Message]) -> list[dict[str, str]]:
+        """Return the request's `messages`."""
+
+    @abstractmethod
+    def _answer(self, data: Any) -> Reply:
+        """Read a body, or raise `TransientError`. With `error` set, it did not end well."""
+
+    def _fault(self, data: Any, status: int) -> Fault | None:
+        return fault_in(data, status)
+
+    async def close(self) -> None:
+        await self._http.close()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        turns, fragments = self._turns(messages), Fragments()
+        sent: dict[str, Any] = {}
+
+        def body() -> dict[str, Any]:
+            sent.clear()
+            sent.update(self._body.fields, messages=turns)
+            return sent
+
+        def read(response: Response) -> Reply:
+            return self._read(response, sent, fragments)
+
+        def salvage(response: Response) -> None:
+            with suppress(TransientError):
+                fragments.add(self._answer(parse_cut_json(response.text)))
+
+        return await fragments.reply(self._http.request(self._url, read, body, salvage))
+
+    def _read(self, response: Response, sent: Mapping[str, Any], fragments: Fragments) -> Reply:
+        data = response.json()
+        fault = self._fault(data, response.status)
+        try:
+            said = self._answer(parse_cut_json(response.text) if data is None else data)
+        except TransientError:
+            if response.status == 200 and not fault:
+                raise
+            said = Reply()
+        if response.status == 200 and not fault and data is not None and said.error is None:
+            return said
+        if fault and (block := fault.block()):
+            return self._blocked(said, block, fault)
+        if fault and self._body.correct(fault, sent):
+            raise CorrectedError
+        if fault or response.status != 200:
+            failure = self._http.failure(response, fault)
+        else:
+            failure = TransientError(said.error or "the reply is broken JSON")
+        if fragments.add(said) and isinstance(failure, TransientError):
+            raise QueryError(str(failure))  # the server fails on this very reply
+        raise failure
+
+    def _blocked(self, said: Reply, block: Reply, fault: Fault) -> Reply:
+        if block.stopped_by == "model":
+            text = "\n".join(filter(None, (said.text, self._http.clean(fault.message))))
+            return replace(said, text=text, error=None, stopped_by="model")
+        has_begun = said.text or said.reasoning or said.tool_calls
+        layer = "output" if has_begun else block.stopped_by
+        return replace(said, error=None, stopped_by=layer, guard=block.guard)
