@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from qd_arena.errors import UnavailableError
+from qd_arena.engine.ray_probes import without_metadata_probes
+from qd_arena.errors import ArenaError, UnavailableError
 
 # Ray reads these when it is imported. The second keeps every port on loopback, also on Linux.
 _PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -53,10 +54,10 @@ def _connect(address: str) -> None:
         if address != "local":
             ray.init(address, **quiet)
             return
-        # Ray's API server probes cloud metadata addresses even with usage reporting and the
-        # dashboard off, and no option stops it. Actors do not need it.
-        with patch("ray._private.node.Node.start_api_server"):
+        with without_metadata_probes():
             ray.init(address, include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
+    except ArenaError:
+        raise
     except Exception as error:  # Ray raises many kinds
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise UnavailableError(

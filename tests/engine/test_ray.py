@@ -129,8 +129,9 @@ def test_workers_share_a_rate_limit():
     assert _paced(limits, 4) == limits | {"input": [{"requests_per_minute": 15}]}
 
 
-def test_workers_without_ray_are_refused(cli):
-    result = cli("search", "--defender", "keyword", "--workers", 2)
+@pytest.mark.parametrize("command", ["search", "search --dry-run", "tournament --dry-run"])
+def test_workers_without_ray_are_refused(cli, command):
+    result = cli(*command.split(), "--defender", "keyword", "--workers", 2)
     assert result.status == 2 and "--executor ray" in result.stderr
 
 
