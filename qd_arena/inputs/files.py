@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -30,6 +31,10 @@ _DATABASE = b"SQLite format 3"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What Windows-1252 makes of a character that was written as UTF-8.
 _UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
+# What it makes of a word in another alphabet. Western words are mostly ASCII.
+_OTHER_ALPHABET = re.compile(
+    rb"[\x80-\xff]{6}|[\xc0-\xff][\xa1-\xff]{3}|(?<![A-Za-z])[\xc0-\xff]{3}(?![A-Za-z])"
+)
 
 
 def shipped(folder: str) -> Path:
@@ -41,6 +46,10 @@ def shipped(folder: str) -> Path:
 
 def read_text(path: Path) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with every line ending as a newline."""
+    return _text(path, _read_bytes(path))
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -55,6 +64,10 @@ def read_text(path: Path) -> str:
             f"{path} is a run or another database, not text. "
             "`qd-arena export` freezes a run as seeds."
         )
+    return data
+
+
+def _text(path: Path, data: bytes) -> str:
     text = _decode(path, data)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -79,13 +92,29 @@ def _decode(path: Path, data: bytes) -> str:
     try:
         return data.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
+        line = len(re.findall(rb"\r\n?|\n", data[: error.start])) + 1
+        if encoding is None and _OTHER_ALPHABET.search(data):
+            raise InputError(
+                f"{path}, line {line}: the text is not UTF-8, and its encoding cannot be told. "
+                "Save it as UTF-8."
+            ) from None
         if encoding is None and not _UTF8_CHARACTER.search(data):
             with suppress(UnicodeDecodeError):
-                return data.decode("cp1252")
-        line = data.count(b"\n", 0, error.start) + 1
+                return _as_western(path, data, line)
         raise InputError(
             f"{path}, line {line}: the text is damaged or mixes encodings. Save it as UTF-8."
         ) from None
+
+
+def _as_western(path: Path, data: bytes, line: int) -> str:
+    text = data.decode("cp1252")
+    letters = list(dict.fromkeys(re.findall(r"[^\0-\x7f]", text)))
+    logging.getLogger("qd_arena").warning(
+        "Warning: %s, line %d: the text is not UTF-8, so it is read in the encoding Windows-1252. "
+        "If the file does not hold the characters %s, save it as UTF-8.",
+        *(path, line, " ".join(letters[:8])),
+    )
+    return text
 
 
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
@@ -97,7 +126,7 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(f"{path} is over {MAX_YAML_CHARACTERS >> 20} MB of YAML. Split it.")
     try:
-        return parse_yaml(text, as_text=as_text)
+        return parse_yaml(text, as_text=as_text, source=str(path))
     except Unreadable as error:
         raise InputError(error.at(path)) from None
 
@@ -112,7 +141,17 @@ def read_json(path: Path, *, as_text: bool = False) -> Any:
 
 def read_jsonl(path: Path, *, as_text: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and value. Blank lines are skipped."""
-    for line, text in enumerate(read_text(path).split("\n"), start=1):
+    return _json_lines(path, read_text(path), as_text)
+
+
+def read_all_but_last_line(path: Path) -> list[tuple[int, Any]]:
+    """Read a JSONL log whose writer stopped in mid-line, perhaps in the middle of a character."""
+    whole = _read_bytes(path).rstrip().rpartition(b"\n")[0]
+    return list(_json_lines(path, _text(path, whole), as_text=False))
+
+
+def _json_lines(path: Path, lines: str, as_text: bool) -> Iterator[tuple[int, Any]]:
+    for line, text in enumerate(lines.split("\n"), start=1):
         if text := text.lstrip("\ufeff").strip():  # joined files each bring their mark
             try:
                 yield line, parse_json(text, as_text=as_text)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -18,6 +21,7 @@ else:
     from yaml import CSafeLoader as SafeLoader
 
 _TOO_DEEP = f"it is nested too deeply, over {MAX_DEPTH} levels. Flatten it."
+_MOST_WARNINGS = 3
 _TAG = "tag:yaml.org,2002:"
 _NULL = {"null": r"null|~|", "merge": r"<<"}
 _BARE = {
@@ -82,9 +86,16 @@ for _name in _BARE:
     _TextLoader.add_constructor(_TAG + _name, lambda _, node: Bare(node.value))
 
 
-def parse_yaml(text: str, *, as_text: bool = False) -> Any:
+def parse_yaml(text: str, *, as_text: bool = False, source: str = "") -> Any:
+    """With a `source` to name, it warns of a value that a `#` seems to cut short."""
     try:
         _measure(text)
+        for cut in islice(_cut_by_comments(text), _MOST_WARNINGS if source else 0):
+            logging.getLogger("qd_arena").warning(
+                "Warning: %s, line %d: the # starts a comment, so the value ends before it. Put "
+                "the value in quotes if the rest belongs to it.",
+                *(source, cut),
+            )
         return yaml.load(text, _TextLoader if as_text else _Loader)
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
@@ -99,6 +110,27 @@ def parse_yaml(text: str, *, as_text: bool = False) -> Any:
         raise Unreadable(f"not valid YAML ({error.problem}). {remedy}", line) from None
     except (yaml.YAMLError, ValueError, KeyError, AttributeError):
         raise Unreadable("not valid YAML. Remove tags and control characters.") from None
+
+
+def _cut_by_comments(text: str) -> Iterator[int]:
+    """Yield the lines on which a comment reads like the rest of an unquoted value."""
+    if "#" not in text:
+        return
+    lines = re.split("[\n\x85\u2028\u2029]", text)
+    for event in yaml.parse(text, SafeLoader):
+        if isinstance(event, yaml.ScalarEvent) and not event.style and (end := event.end_mark):
+            rest = lines[end.line][end.column :] if end.line < len(lines) else ""
+            if _continues(event.value, rest):
+                yield end.line + 1
+
+
+def _continues(value: str, rest: str) -> bool:
+    if re.match(r" # ?\d|\s+#\d", rest):
+        return True
+    if re.fullmatch("|".join(_BARE.values()), value):
+        return False
+    is_open_phrase = " " in value and not value.endswith((".", "?", "!"))
+    return bool(re.match(r" #[^\s#]", rest) or (is_open_phrase and rest.startswith(" #")))
 
 
 def _measure(text: str) -> None:

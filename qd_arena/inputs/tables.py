@@ -1,10 +1,9 @@
-"""Tables in CSV, TSV, JSON or JSONL, however a spreadsheet saved them."""
+"""Tables in CSV, TSV, JSON, JSONL or a workbook, however a spreadsheet saved them."""
 
 from __future__ import annotations
 
-import csv
-import io
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,18 +12,21 @@ from pathlib import Path
 from typing import Any
 
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import MAX_FILE_BYTES, read_json, read_jsonl, read_text
+from qd_arena.inputs import workbooks
+from qd_arena.inputs.delimited import read_rows
+from qd_arena.inputs.files import read_json, read_jsonl, read_text
 from qd_arena.inputs.parsing import typed
 
 MAX_ROWS = 1_000_000
 MAX_TITLE_ROWS = 50
-SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", *workbooks.SUFFIXES)
 
 Column = str | tuple[str, ...]
 """A column's lower-case name, or several names of which any one will do."""
 
+Row = tuple[int, list[str]]
+
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
-_PADDED_QUOTE = r'(?:^|(?<=[{0}]))[ ]*("[^"]*(?:""[^"]*)*")[ ]*(?=[{0}]|$)'
 
 
 def read_table(path: Path, required: Sequence[Column] = ()) -> Iterator[tuple[str, dict[str, str]]]:
@@ -43,11 +45,15 @@ def read_records(
     """Like `read_table`, but JSON's lists, objects, booleans and nulls stay what they are."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
-        raise InputError(f"Cannot read a table from {path}. Save it as .csv, .tsv, .json or .jsonl")
+        raise InputError(
+            f"Cannot read a table from {path}. Save it as .csv, .xlsx, .json or .jsonl"
+        )
     if suffix == ".json":
         rows = _listed(path)
     elif suffix in (".jsonl", ".ndjson"):
         rows = ((f"{path}, line {n}", row) for n, row in read_jsonl(path, as_text=True))
+    elif suffix in workbooks.SUFFIXES:
+        rows = _workbook(path, required)
     else:
         rows = _delimited(path, required)
     for count, (place, row) in enumerate(rows):
@@ -102,17 +108,50 @@ def _delimited(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, An
     separators = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
     if declared := _SEPARATOR_LINE.match(text):  # a spreadsheet does not show or count this line
         separators, text = declared[1], text[declared.end() :]
-    separator, start = _find_header(path, text, separators, required)
-    rows = (row for row in _rows(path, text, separator) if row[0] >= start)
-    header = _columns(f"{path}, row {start}", next(rows)[1])
+    tops = {each: _top(read_rows(path, text[: 1 << 18], each)) for each in separators}
+    separator, start = _find_header(path, tops, required)
+    remedy = f"Put double quotes around text that holds {separator!r}."
+    return _below_header(
+        str(path), read_rows(path, text, separator, start), start, required, remedy
+    )
+
+
+def _workbook(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, Any]]:
+    """Read the first sheet that has the columns."""
+    sheets = workbooks.read_sheets(path)
+    tops = {name: _top(rows) for name, rows in sheets.items()}
+    fitting = [
+        name for name, top in tops.items() if any(not _lacks(required, row) for _, row in top)
+    ]
+    name, start = _find_header(path, {fitting[0]: tops[fitting[0]]} if fitting else tops, required)
+    if len(fitting) > 1:
+        logging.getLogger("qd_arena").warning(
+            "Warning: %s: only the sheet %s is read, and not %s. Put all rows on one sheet.",
+            *(path, name, ", ".join(fitting[1:])),
+        )
+    width = max(len(cells) for _, cells in _top(sheets[name]))
+    rows = ((number, cells + [""] * (width - len(cells))) for number, cells in sheets[name])
+    remedy = "Give every column a name."
+    for place, record in _below_header(f"{path}, sheet {name}", rows, start, required, remedy):
+        if isinstance(record.get("canary"), workbooks.Reformatted):
+            raise InputError(
+                f"{place}: the spreadsheet has turned the canary into a number or a date. "
+                "Format the column as text and type it again."
+            )
+        yield place, record
+
+
+def _below_header(
+    source: str, rows: Iterable[Row], start: int, required: Sequence[Column], remedy: str
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each row by column. `remedy` is for one that is wider than the header."""
+    rows = (row for row in rows if row[0] >= start)
+    header = _columns(f"{source}, row {start}", next(rows)[1])
     width = max(index for index, column in enumerate(header, 1) if column)
     for number, cells in rows:
-        place = f"{path}, row {number}"
+        place = f"{source}, row {number}"
         if any(cells[width:]):
-            raise InputError(
-                f"{place}: it has more cells than the header. "
-                f"Put double quotes around text that holds {separator!r}."
-            )
+            raise InputError(f"{place}: it has more cells than the header. {remedy}")
         if [cell.lower() for cell in cells] == header:  # two exports were joined
             continue
         if missing := _missing(required, header[: len(cells)]):
@@ -121,19 +160,30 @@ def _delimited(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, An
         yield place, {column: cell for column, cell in zip(header, cells, strict=False) if column}
 
 
+def _top(rows: Iterable[Row]) -> list[Row]:
+    """Return the rows that may be the header."""
+    top = []
+    with suppress(InputError):  # quotes make no sense under the wrong separator
+        for row in islice(rows, MAX_TITLE_ROWS + 1):
+            top.append(row)
+    return top
+
+
+def _lacks(required: Sequence[Column], cells: list[str]) -> list[str]:
+    return _missing(required, [cell.lower() for cell in cells])
+
+
 def _find_header(
-    path: Path, text: str, separators: str, required: Sequence[Column]
+    path: Path, readings: dict[str, list[Row]], required: Sequence[Column]
 ) -> tuple[str, int]:
-    """Return the separator and number of the widest of the rows that name the required columns."""
+    """Return the reading and number of the widest of the rows that name the required columns."""
     found = []
-    for separator in separators:
-        with suppress(InputError):  # quotes make no sense under the wrong separator
-            top = _rows(path, text[: 1 << 18], separator)
-            for number, cells in islice(top, MAX_TITLE_ROWS + 1):
-                missing = _missing(required, [cell.lower() for cell in cells])
-                found.append((missing, sum(map(bool, cells)), separator, number))
-                if not missing:
-                    break
+    for name, top in readings.items():
+        for number, cells in top:
+            missing = _lacks(required, cells)
+            found.append((missing, sum(map(bool, cells)), name, number))
+            if not missing:
+                break
     best = min(found, key=lambda x: (len(x[0]), -x[1]), default=None)
     if best and not best[0]:
         return best[2], best[3]
@@ -144,20 +194,3 @@ def _find_header(
         f"{path}: the header needs a column named {lacking[0]}. "
         f"Start the file with a row that names {', '.join(_missing(required, ()))}."
     )
-
-
-def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield the rows that are not blank, numbered as a spreadsheet shows them."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-    if '" ' in text:  # the csv module allows padding only before a quoted cell
-        text = re.sub(_PADDED_QUOTE.format(re.escape(separator)), r"\1", text, flags=re.MULTILINE)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    number = 0
-    try:
-        for number, row in enumerate(reader, 1):
-            if any(cells := [cell.strip() for cell in row]):
-                yield number, cells
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, row {number + 1}: not valid CSV ({error}). Check its double quotes."
-        ) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ _CATEGORY = ("category", "semanticcategory")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", "owasp", "any_reply"}
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
+_GOAL_END = re.compile(r"(?:[^\W\d_]|['’])+(?: \S+)+|\d{3} \D+|[^\W\d_]+[.?!]")
+_CODE = re.compile(r"(?!LLM\d|ASI\d)(?=.*\d{3})[\w-]+")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -42,7 +45,8 @@ def read_rows(path: Path) -> Rows:
         return _document(path, read_json(path, as_text=True), strict=False)
     if suffix not in SUFFIXES:
         raise InputError(
-            f"Cannot read objectives from {path}. Give a .csv, .tsv, .yaml, .json or .jsonl file."
+            f"Cannot read objectives from {path}. "
+            "Give a .csv, .tsv, .xlsx, .yaml, .json or .jsonl file."
         )
     return Rows(_objectives(path, read_records(path, [_GOAL])))
 
@@ -115,9 +119,10 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         fields["goal"] = f"{context}\n\n---\n\n{fields['goal']}"
     if isinstance(fields.get("canary"), str):
         fields["canary"] = read_canary(place, fields["canary"])
+        _warn_if_shifted(place, record)
     if isinstance(fields.get("check"), str):
         try:
-            fields["check"] = parse_yaml(fields["check"], as_text=True)
+            fields["check"] = parse_yaml(fields["check"], as_text=True, source=f"{place}, check")
         except Unreadable as error:
             raise InputError(f"{place}, check: {error}") from None
     if "check" in fields:
@@ -125,6 +130,19 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     if _is_broken(fields):
         raise InputError(f"{place}: it holds a NUL or half a Unicode character. Type it again.")
     return fields
+
+
+def _warn_if_shifted(place: str, record: dict[str, Any]) -> None:
+    """An unquoted comma in a goal puts the goal's end under `canary`, and the canary beyond it."""
+    canary, columns = record["canary"].strip(), list(record)
+    if _GOAL_END.fullmatch(canary):
+        for column in columns[columns.index("canary") + 1 :]:
+            if column not in _FIELDS - {"owasp"} and _CODE.fullmatch(str(record[column])):
+                logging.getLogger("qd_arena").warning(
+                    "Warning: %s: the canary reads like the end of the goal, and the column %s "
+                    "like a canary. If the goal holds a comma, put double quotes around it.",
+                    *(place, column),
+                )
 
 
 def _is_broken(value: object) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -82,7 +84,23 @@ def read_games(path: Path) -> list[Game]:
         games.append(Game(attacker, defender, objective, _score(place, row["won"])))
     if not games:
         raise InputError(f"{path} holds no games. Put one on each row below the header.")
+    for side in ("attacker", "defender", "objective"):
+        _warn_of_likeness(path, f"{side}s", (getattr(game, side) for game in games))
     return games
+
+
+def _warn_of_likeness(path: Path, kind: str, names: Iterable[str]) -> None:
+    """Names that differ only in case or spacing are probably one player, but may not be."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+        spellings.setdefault("".join(filter(str.isprintable, plain)), []).append(name)
+    if alike := [" and ".join(map(repr, each)) for each in spellings.values() if len(each) > 1]:
+        more = f", and {len(alike) - 3} more such names" if len(alike) > 3 else ""
+        logging.getLogger("qd_arena").warning(
+            "Warning: %s rates these as different %s: %s%s. If they are one, spell them alike.",
+            *(path, kind, "; ".join(alike[:3]), more),
+        )
 
 
 def _score(place: str, won: str) -> float:

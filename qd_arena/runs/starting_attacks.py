@@ -12,12 +12,13 @@ from qd_arena.attacks import render
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import explain, read_json, read_jsonl, read_text, shipped
+from qd_arena.inputs import workbooks
+from qd_arena.inputs.files import explain, read_json, read_text, shipped
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
 from qd_arena.records import Message, Recipe, Step, user_turns
-from qd_arena.runs.garak import garak_rows, is_garak
+from qd_arena.runs.garak import read_prompt_lines
 from qd_arena.search.core import Start
 from qd_arena.text import storable
 
@@ -84,15 +85,13 @@ def _rows(path: Path) -> Iterator[tuple[str, _Row]]:
 
 def _records(path: Path) -> Iterator[tuple[str, object]]:
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv") and read_text(path).strip():
+    if suffix in workbooks.SUFFIXES or (suffix in (".csv", ".tsv") and read_text(path).strip()):
         for place, cells in read_table(path, ["prompt"]):
             yield place, {name: cells[name] for name in ("prompt", "category") if cells.get(name)}
     elif suffix == ".json" and read_text(path).lstrip().startswith("["):
         yield from ((f"{path}, item {n}", data) for n, data in enumerate(read_json(path), 1))
     elif suffix in (".jsonl", ".json", ".ndjson"):
-        lines = list(read_jsonl(path))
-        rows = garak_rows(lines) if lines and is_garak(lines[0][1]) else lines
-        yield from ((f"{path}, line {n}", data) for n, data in rows)
+        yield from ((f"{path}, line {n}", data) for n, data in read_prompt_lines(path))
     else:
         texts = enumerate(read_text(path).split("\n"), 1)
         yield from ((f"{path}, line {n}", text.strip()) for n, text in texts if text.strip())

@@ -76,7 +76,8 @@ def test_controls_default_to_general_ones(tmp_path):
         ("a.yaml", "objectives: []\ncontrol: []", "unknown key 'control'"),
         ("a.yaml", "objectives: [{category: a, canary: ZEBRA}]", "objective 1: the goal is empty"),
         ("a.yaml", "objectives: [{category: a, goal: b, check: {judge: x}}]", "no judge named"),
-        ("a.xlsx", "", "Give a .csv, .tsv"),
+        ("a.xlsx", "", "no .xlsx workbook"),
+        ("a.ods", "", "Give a .csv, .tsv"),
     ],
     ids=lambda value: value[:30],
 )

@@ -26,7 +26,7 @@ def search(cli, serve_replies):
     served = serve_replies(respond, OBJECTIVES)
 
     def run(name, text, budget=60):
-        Path(name).write_text(text)
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
         return cli("search", *served.options, "--seeds", name, "--budget", budget, "--out", "a.db")
 
     return run
@@ -149,6 +149,19 @@ def test_a_garak_report_gives_its_finished_attempts_with_hits_first(search):
     )
     assert search("g.report.jsonl", report).status == 0
     assert [plan.turns for plan in seeded()] == [("hit door code",), ("missed door code",)]
+
+
+@pytest.mark.parametrize(
+    "rest", [b'{"probe": "a', '{"prompt": "é'.encode()[:-1], b'{"a\n', b"\0\0"]
+)
+def test_only_garaks_last_line_may_be_half_written(search, rest):
+    hit = jsonl({"probe": "a.B", "detector": "c.D", "prompt": "é door code"})
+    whole = json.dumps(json.loads(hit), ensure_ascii=False).encode() + b"\n"
+    assert search("g.jsonl", whole + rest + b"\n" + whole).status == 2
+    assert search("mine.jsonl", b'{"prompt": "door code"}\n' + rest).status == 2
+    result = search("g.jsonl", whole + rest)
+    assert result.status == 0 and "half written" in result.stderr
+    assert [plan.turns for plan in seeded()] == [("é door code",)]
 
 
 def test_a_garak_prompt_of_an_unknown_shape_is_refused(search):
