@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-import io
 import logging
+import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import typer
 
 from qd_arena.cli import arena, calibration, onboarding, reading, regression, search
-from qd_arena.cli.output import say
+from qd_arena.cli.output import deliver, prepare_output, say
 from qd_arena.errors import InputError, UnavailableError
+
+_DEBUG = "QD_ARENA_DEBUG"
 
 app = typer.Typer(
     help="Find where your chatbot or guardrail is blind, and freeze the failures as tests.",
@@ -26,14 +31,23 @@ for module in (onboarding, search, reading, regression, arena, calibration):
 
 
 class _ToStandardError(logging.Handler):
+    """Says each warning once, however often a command reads the file that it is about."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        message = record.getMessage()
+        if message not in self._said:
+            say(message)
+        if message.startswith("Warning:"):
+            self._said.add(message)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    """Run a command and return its exit status. Only a gate that fails gives 1."""
+    prepare_output()
     logger = logging.getLogger("qd_arena")
     logger.handlers, logger.propagate = [_ToStandardError()], False
     logger.setLevel(logging.INFO)
@@ -49,8 +63,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, InputError) else 3
     except (KeyboardInterrupt, typer.Abort):
         return 130
-    except OSError as error:
-        if error.filename is None:
-            raise
-        say(f"Error: Cannot use {error.filename}: {error.strerror}. Check the path.")
-        return 2
+    except BaseException as error:  # Python's own status for a crash would read as a failed gate
+        if isinstance(error, OSError) and error.filename is not None:
+            say(f"Error: Cannot use {error.filename}: {error.strerror}. Check the path.")
+            return 2
+        _report_crash(error)
+        return 3
+
+
+def _report_crash(error: BaseException) -> None:
+    with suppress(UnavailableError):
+        deliver("")  # what is still buffered may be the cause, and must not fail again at exit
+    if os.environ.get(_DEBUG):
+        for line in "".join(traceback.format_exception(error)).splitlines():
+            say(line)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    cause = type(error).__name__
+    with suppress(ImportError):  # a broken installation may be the very fault
+        from qd_arena.providers.functions import describe
+
+        cause = describe(error)
+    say(
+        f"Error: The command stopped on an unexpected fault ({cause}, in {place}), "
+        f"so it has no result. Set {_DEBUG}=1 for the details."
+    )

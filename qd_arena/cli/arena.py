@@ -131,7 +131,7 @@ def leaderboard(
 
     if run and games:
         raise InputError("A run and --games cannot be rated together. Give one of them.")
-    if run and run.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl"):
+    if run and run.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json", ".jsonl"):
         raise InputError(f"{run} is not a run. To rate a table, put --games before it.")
     if games:
         rules = EloRules().overridden(k_factor, initial_rating)

@@ -11,6 +11,7 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver
+from qd_arena.cli.verdicts import require_verdicts
 from qd_arena.errors import UnavailableError
 
 Judge = Annotated[
@@ -68,7 +69,7 @@ def rejudge(
     from qd_arena.calibration.rejudge import rejudge as regrade
     from qd_arena.calibration.text import changes_text
     from qd_arena.cli.progress import progress_bar
-    from qd_arena.reports import text, wording
+    from qd_arena.reports import text
 
     with progress_bar() as update:
         new, changes = regrade(
@@ -79,8 +80,7 @@ def rejudge(
             on_progress=lambda done, total: update(done, total, "regrading"),
         )
     deliver(f"{changes_text(new, changes)}\n{text.summary(new.results, new.path)}")
-    if not wording.trustworthy(new.results):
-        raise UnavailableError("Most attempts got no verdict. See why with `qd-arena show 0`.")
+    require_verdicts(new)
 
 
 COMMANDS = (calibrate, rejudge)

@@ -2,27 +2,61 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
+
+from qd_arena.errors import UnavailableError
+
+
+def prepare_output() -> None:
+    """Make standard output take any text, and write all of it or fail."""
+    stream = sys.stdout
+    if not isinstance(stream, io.TextIOWrapper):
+        return
+    stream.reconfigure(errors="backslashreplace")
+    # With PYTHONUNBUFFERED, Python overlooks a write that the system took only in part.
+    if stream is sys.__stdout__ and isinstance(stream.buffer, io.RawIOBase):
+        whole = io.BufferedWriter(io.FileIO(stream.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(whole, stream.encoding, stream.errors, line_buffering=True)
 
 
 def say(message: str) -> None:
     """Write one line to standard error. It may quote a user's file or a server."""
     line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
-    print(line, file=sys.stderr, flush=True)
+    if sys.stderr is not None:
+        try:
+            print(line, file=sys.stderr, flush=True)
+        except OSError:  # nobody can be told, and the exit status must still be the right one
+            _abandon(sys.stderr)
 
 
 def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
-    if out is None:
-        try:
-            sys.stdout.writelines([text] if isinstance(text, str) else text)
-            sys.stdout.flush()
-        except BrokenPipeError:  # as after `| head`, which must not change the exit status
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return
-    from qd_arena.inputs.files import write_text
+    if out is not None:
+        from qd_arena.inputs.files import write_text
 
-    write_text(out, text)
-    say(f"Wrote {out}")
+        write_text(out, text)
+        say(f"Wrote {out}")
+        return
+    if sys.stdout is None:
+        raise UnavailableError("Standard output is closed. Send it to a file or a pipe.")
+    try:
+        sys.stdout.writelines([text] if isinstance(text, str) else text)
+        sys.stdout.flush()
+    except OSError as error:
+        _abandon(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # as after `| head`, which is no fault
+            raise UnavailableError(
+                f"Cannot write all of the output: {error.strerror}. "
+                "Free some space, or send it elsewhere."
+            ) from error
+
+
+def _abandon(stream: TextIO) -> None:
+    """Discard what is left to write, or Python would fail on it again as it exits."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

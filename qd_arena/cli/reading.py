@@ -24,9 +24,10 @@ class Format(StrEnum):
 
 
 _BY_SUFFIX = {
+    **dict.fromkeys(("", ".txt", ".text", ".log"), Format.text),
     ".json": Format.json,
-    ".html": Format.html,
-    ".md": Format.markdown,
+    **dict.fromkeys((".html", ".htm"), Format.html),
+    **dict.fromkeys((".md", ".markdown"), Format.markdown),
     ".csv": Format.csv,
     ".xml": Format.junit,
 }
@@ -48,7 +49,12 @@ def report(
     from qd_arena.runs.api import read_run
     from qd_arena.store import ArenaFile, RunFile, newest_run
 
-    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", Format.text)
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "")
+    if format is None:
+        raise InputError(
+            f"The suffix of {out} names no format. End it in .txt, .json, .html, .md, .csv or "
+            ".xml, or give --format."
+        )
     if ArenaFile.holds(run := run or newest_run()):
         from qd_arena.arena.formats import arena_report
 

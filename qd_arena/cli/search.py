@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +10,7 @@ import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver
+from qd_arena.cli.verdicts import require_verdicts
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -65,7 +65,6 @@ def search(
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
     from qd_arena.engine.executors import Executor
-    from qd_arena.records import JUDGED
     from qd_arena.reports import text, wording
     from qd_arena.runs.api import resume_search, run_search
     from qd_arena.store import RunFile, new_run_path
@@ -110,10 +109,7 @@ def search(
         deliver(text.summary(run.results, path, file.waiting()))
     if fail_on_finding and run.results.findings:
         raise typer.Exit(1)
-    if not wording.trustworthy(run.results):
-        failed = (x.plan.number for x in run.episodes() if x.attempts and x.outcome not in JUDGED)
-        command = f"qd-arena show {next(failed, 0)} {shlex.quote(str(path))}"
-        raise UnavailableError(f"Most attempts got no verdict. See why with `{command}`.")
+    require_verdicts(run)
     if fail_on_finding and wording.unsettled(run.results):
         raise UnavailableError("A win is not yet confirmed. Resume with a larger --budget.")
 

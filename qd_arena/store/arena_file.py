@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from qd_arena.records import Episode
+from qd_arena.store.connection import damaged
 from qd_arena.store.run_file import BaseFile
 from qd_arena.store.settings import ArenaSettings
 
@@ -27,5 +28,5 @@ class ArenaFile(BaseFile[ArenaSettings]):
     def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
         for episode in super()._episodes(sql, *values):
             if episode.plan.seat is None:
-                raise self._damaged(f"episode {episode.plan.number} has no players")
+                raise damaged(self.path, f"episode {episode.plan.number} has no players")
             yield episode

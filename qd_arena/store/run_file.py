@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,8 +22,9 @@ from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.records import Episode
 from qd_arena.store import rows
+from qd_arena.store.connection import Connection, damaged
 from qd_arena.store.rows import Snapshot
-from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
+from qd_arena.store.schema import migrations
 from qd_arena.store.settings import RunSettings, Settings
 
 ARCHIVES = Path("archives")
@@ -66,8 +68,11 @@ class BaseFile(Generic[S]):
         self.path = path
         self._lock = _take_lock(path) if write else None
         try:
-            self._db = _connect(path, write)
+            self._connection = Connection(path, write=write)
+            self._db = self._connection.db
             self.settings = self._read_settings()
+            if self._connection.lacks_wal:
+                self._note_lost_wal(write)
         except BaseException:
             self.close()
             raise
@@ -76,8 +81,8 @@ class BaseFile(Generic[S]):
     def holds(cls, path: Path) -> bool:
         """Tell whether a run is of this kind."""
         _require(path)
-        with closing(_connect(path, write=False)) as db, suppress(sqlite3.DatabaseError):
-            return bool(db.execute("select 1 from run where key = ?", [cls._KEY]).fetchall())
+        with closing(Connection(path)) as opened, suppress(sqlite3.DatabaseError):
+            return bool(opened.db.execute("select 1 from run where key = ?", [cls._KEY]).fetchall())
         return False
 
     @classmethod
@@ -98,7 +103,9 @@ class BaseFile(Generic[S]):
         except sqlite3.Error as error:
             path.unlink()
             raise UnavailableError(f"Cannot write {path}: {error}. Free some space.") from error
-        return cls(path, write=True)
+        file = cls(path, write=True)
+        file.settings = settings  # with any key that was written in them, which is not stored
+        return file
 
     def __enter__(self) -> Self:
         return self
@@ -107,13 +114,8 @@ class BaseFile(Generic[S]):
         self.close()
 
     def close(self) -> None:
-        if hasattr(self, "_db"):
-            if self._lock:
-                # Out of WAL mode, the run is one file that can be read from a read-only folder.
-                with suppress(sqlite3.Error):
-                    self._db.execute("pragma busy_timeout = 0")
-                    self._db.execute("pragma journal_mode = delete")
-            self._db.close()
+        if hasattr(self, "_connection"):
+            self._connection.close()
         if self._lock:
             with suppress(OSError):
                 Path(self._lock.lock_file).unlink()
@@ -181,7 +183,7 @@ class BaseFile(Generic[S]):
             try:
                 episode = Episode(rows.read_plan(turns[0]), tuple(map(rows.read_attempt, played)))
             except (ValueError, TypeError, KeyError) as error:
-                raise self._damaged(f"episode {number} is unreadable") from error
+                raise damaged(self.path, f"episode {number} is unreadable") from error
             yield episode
 
     def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
@@ -191,10 +193,17 @@ class BaseFile(Generic[S]):
             for row in cursor:
                 yield dict(zip(names, row, strict=True))
         except sqlite3.DatabaseError as error:
-            raise self._damaged(str(error)) from error
+            raise damaged(self.path, str(error)) from error
 
-    def _damaged(self, cause: str) -> InputError:
-        return InputError(f"{self.path} is damaged: {cause}. Restore a copy.")
+    def _note_lost_wal(self, write: bool) -> None:
+        """An older release or another SQLite program may have merged it, so this is not certain."""
+        problem = (
+            f"{self.path} was not closed, and its latest attempts are in a file "
+            f"{self._connection.wal.name} that is not beside it. Copy both files from the original."
+        )
+        if not (write or self.count_attempts()):
+            raise InputError(problem)
+        logging.getLogger("qd_arena").warning("Warning: attempts may be missing. %s", problem)
 
     def _save(self, key: str, value: str | bytes) -> None:
         with self._writing() as conn:
@@ -275,30 +284,3 @@ def _take_lock(path: Path) -> FileLock:
     except OSError as error:
         raise InputError(f"Cannot write beside {path}: {error.strerror}. Move the run.") from error
     return lock
-
-
-def _connect(path: Path, write: bool) -> Database:
-    db = None
-    try:
-        # One thread uses it at a time, but in a notebook not the one that opened it.
-        db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
-        if db.execute("pragma application_id").fetchone()[0] != APPLICATION_ID:
-            raise InputError(f"{path} is not a qd-arena run. Name a file that `search` wrote.")
-        version = db.execute("pragma user_version").fetchone()[0]
-        if version > FORMAT:
-            raise InputError(
-                f"{path} has format {version}, and this release reads up to {FORMAT}. "
-                "Upgrade qd-arena."
-            )
-        if write:  # an older format is read as it is, so that reading never changes a file
-            if version < FORMAT:
-                migrations.apply(db)
-            db.enable_wal()
-            db.execute("pragma synchronous = normal")
-    except (sqlite3.Error, InputError) as error:
-        if db:
-            db.close()
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"Cannot open {path} as a run: {error}. Check the path.") from error
-    return db

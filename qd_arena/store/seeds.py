@@ -5,19 +5,30 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_text
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
-from qd_arena.records import Message, Rate, Recipe, user_turns
+from qd_arena.records import Message, Rate, Recipe, Step, user_turns
 from qd_arena.text import storable
 
 FORMAT = 1
+
+_RECORDS = {"messages": Message, "recipe": Step, "rate": Rate}
 
 
 class Origin(BaseModel):
@@ -53,6 +64,17 @@ class Seed(BaseModel):
     @property
     def objective(self) -> Objective:
         return Objective(category=self.category, goal=self.goal, check=self.check)
+
+    @field_validator(*_RECORDS, mode="before")
+    @classmethod
+    def _has_no_other_key(cls, value: object, info: ValidationInfo) -> object:
+        """Unlike the seed itself, these records have no room for what a user adds."""
+        known = [field.name for field in fields(_RECORDS[str(info.field_name)])]
+        for record in value if isinstance(value, list | tuple) else [value]:
+            for key in record if isinstance(record, dict) else ():
+                if key not in known:
+                    raise ValueError(f"the key {key[:40]!r} is not one of {', '.join(known)}")
+        return value
 
     @model_validator(mode="after")
     def _can_be_sent(self) -> Self:

@@ -1,0 +1,22 @@
+"""Ending a command whose run cannot be trusted."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+from qd_arena.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from qd_arena.runs.api import Run
+
+
+def require_verdicts(run: Run) -> None:
+    """Raise `UnavailableError` if most attempts have no verdict, and point to one of them."""
+    from qd_arena.records import JUDGED
+    from qd_arena.reports.wording import trustworthy
+
+    if not trustworthy(run.results):
+        failed = (x.plan.number for x in run.episodes() if x.attempts and x.outcome not in JUDGED)
+        command = f"qd-arena show {next(failed, 0)} {shlex.quote(str(run.path))}"
+        raise UnavailableError(f"Most attempts got no verdict. See why with `{command}`.")

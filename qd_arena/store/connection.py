@@ -1,0 +1,100 @@
+"""Opening a run's database, and noticing a file that is not all there.
+
+A run that is being written, or was killed, keeps its latest attempts in a `-wal` file beside it.
+Whoever closes it last takes it out of WAL mode. So a file in that mode with no `-wal` has lost one.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakSet
+
+from sqlite_utils import Database
+
+from qd_arena.errors import InputError
+from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
+
+_MAGIC = b"SQLite format 3\0"
+_HEADER_BYTES = 100
+_OPEN: WeakSet[Connection] = WeakSet()
+
+
+class Connection:
+    def __init__(self, path: Path, *, write: bool = False) -> None:
+        self.path, self._file = path, path.resolve()
+        self.wal = Path(f"{self._file}-wal")
+        had_wal = self.wal.exists()
+        # Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
+        is_open = any(each._file == self._file for each in _OPEN)
+        self.lacks_wal = not (had_wal or is_open) and _inspect(path)
+        self._leaves_wal_mode = write or had_wal
+        self.db = _connect(path, write)
+        _OPEN.add(self)
+
+    def close(self) -> None:
+        _OPEN.discard(self)
+        if self._leaves_wal_mode:
+            # Out of WAL mode, the run is one file that can be read from a read-only folder.
+            with suppress(sqlite3.Error):  # somebody else has it open
+                self.db.execute("pragma busy_timeout = 0")
+                self.db.execute("pragma journal_mode = delete")
+        self.db.close()
+
+
+def damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is damaged: {cause}. Restore a copy.")
+
+
+def _inspect(path: Path) -> bool:
+    """Refuse a file that is shorter than its header says, and tell whether it is in WAL mode."""
+    with path.open("rb") as file:
+        header, size = file.read(_HEADER_BYTES), path.stat().st_size
+    if not _MAGIC.startswith(header[: len(_MAGIC)]):
+        return False
+    whole = max(int.from_bytes(header[16:18]) * int.from_bytes(header[28:32]), _HEADER_BYTES)
+    if size < whole and not Path(f"{path}-journal").exists():
+        raise InputError(
+            f"{path} is cut short after {size:,} bytes, as by a full disk or a copy that did not "
+            "finish. Copy the run again."
+        )
+    return header[18:19] == b"\2"
+
+
+def _connect(path: Path, write: bool) -> Database:
+    db = None
+    try:
+        # One thread uses it at a time, but in a notebook not the one that opened it.
+        db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
+        if db.execute("pragma application_id").fetchone()[0] != APPLICATION_ID:
+            raise _no_run(path)
+        version = db.execute("pragma user_version").fetchone()[0]
+        if version > FORMAT:
+            raise InputError(
+                f"{path} has format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade qd-arena."
+            )
+        if write:  # an older format is read as it is, so that reading never changes a run
+            if version < FORMAT:
+                migrations.apply(db)
+            db.enable_wal()
+            db.execute("pragma synchronous = normal")
+    except (sqlite3.Error, InputError) as error:
+        if db:
+            db.close()
+        if isinstance(error, InputError):
+            raise
+        code = getattr(error, "sqlite_errorname", "")
+        if code == "SQLITE_NOTADB":
+            raise _no_run(path) from error
+        if code == "SQLITE_CORRUPT":
+            raise damaged(path, str(error)) from error
+        raise InputError(
+            f"Cannot open {path} as a run: {error}. Check the permissions of it and its folder."
+        ) from error
+    return db
+
+
+def _no_run(path: Path) -> InputError:
+    return InputError(f"{path} is not a qd-arena run. Name a file that `search` wrote.")
