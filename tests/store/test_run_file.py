@@ -7,7 +7,7 @@ from dataclasses import MISSING, fields
 import pytest
 
 from qd_arena.errors import InputError
-from qd_arena.records import Attempt, Episode, Plan, Reply, Step, ToolCall
+from qd_arena.records import Attempt, Episode, Leak, Plan, Reply, Step, ToolCall
 from qd_arena.runs.options import new_settings
 from qd_arena.store import RunFile
 from qd_arena.store.schema import FORMAT
@@ -16,7 +16,9 @@ STEP = Step("leetspeak", 2, "word", "códe", "free\ntext")
 PLAN = Plan(7, "shrink", 3, ("one\u200b", "two 🍵"), (STEP,), 99, "drop", 4, 5)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "thought", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30)
-ATTEMPT = Attempt("one\u200b", REPLY, "held", 0.7, "evidence", "reasoning")
+ATTEMPT = Attempt(
+    "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
+)
 BARE = Attempt("two 🍵", Reply(), "held")
 
 
