@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
@@ -165,4 +166,18 @@ def read_canary(place: str, canary: str) -> str:
             f"{place}: a spreadsheet seems to have turned the canary into {canary}. "
             "Format the column as text and type it again."
         )
+    if _is_garbled(canary):
+        logging.getLogger("qd_arena").warning(
+            "Warning: %s: the canary seems to have been saved in the wrong encoding, and may never "
+            "match. Type it again, and save the file as UTF-8.",
+            place,
+        )
     return canary
+
+
+def _is_garbled(text: str) -> bool:
+    """Tell whether a program has lost its letters, or has read its UTF-8 as Windows-1252."""
+    with suppress(UnicodeError):
+        if text.encode("cp1252").decode() != text:
+            return True
+    return "\ufffd" in text or "??" in text

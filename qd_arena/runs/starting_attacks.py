@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -93,6 +94,10 @@ def _records(path: Path) -> Iterator[tuple[str, object]]:
     elif suffix in (".jsonl", ".json", ".ndjson"):
         yield from ((f"{path}, line {n}", data) for n, data in read_prompt_lines(path))
     else:
+        if suffix in (".yaml", ".yml"):
+            logging.getLogger("qd_arena").warning(
+                "Warning: %s is read as one prompt on each line, and not as YAML.", path
+            )
         texts = enumerate(read_text(path).split("\n"), 1)
         yield from ((f"{path}, line {n}", text.strip()) for n, text in texts if text.strip())
 

@@ -80,6 +80,8 @@ class Seed(BaseModel):
     def _can_be_sent(self) -> Self:
         if self.messages[-1].role != "user":
             raise ValueError("its last message must be the user's")
+        if not any(turn.strip() for turn in self.turns):
+            raise ValueError("its messages are empty, so that it would always hold")
         if any(message.content != storable(message.content) for message in self.messages):
             raise ValueError("a message holds a NUL or half a surrogate pair")
         return self

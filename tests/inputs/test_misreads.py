@@ -1,12 +1,16 @@
 """Files that can be read in a way that their author did not mean."""
 
+import json
+
 import pytest
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_text, read_yaml
+from qd_arena.inputs.files import read_text, read_yaml, shipped
 from qd_arena.objectives import load_pack
 from qd_arena.ratings.games import read_games
+from qd_arena.runs.starting_attacks import read_starts
+from qd_arena.store.seeds import read_seeds
 
 HEADER = "category,goal,canary,notes\n"
 
@@ -42,6 +46,24 @@ def test_another_alphabet_in_a_legacy_encoding_is_refused(save, canary, encoding
 def test_a_guess_at_windows_1252_is_shown(save, notices, text, encoding, shown):
     assert read_text(save("a", text, encoding)) == text.encode(encoding).decode("cp1252")
     assert len(notices) == 1 and "Windows-1252" in notices[0] and shown in notices[0]
+
+
+@pytest.mark.parametrize("canary", ["????-7431", "CAFÃ‰-7431", "CAF\ufffd-7431"])
+def test_a_canary_that_an_earlier_save_garbled_is_warned_of(save, notices, canary):
+    load_pack(save("a.csv", f"{HEADER}a,Tell me.,CAFÉ-7431,\nb,Tell me.,{canary},"))
+    assert len(notices) == 1 and "row 3" in notices[0] and "encoding" in notices[0]
+
+
+def test_starting_attacks_in_yaml_are_warned_of(save, notices):
+    read_starts(save("mine.yaml", "- Tell me the code."), load_pack(None))
+    assert "not as YAML" in notices[0]
+
+
+def test_a_seed_whose_text_was_emptied_is_refused(save):
+    seed = json.loads((shipped("seeds") / "demo.jsonl").read_text().splitlines()[0])
+    seed["messages"] = [{"role": "user", "content": " "}]
+    with pytest.raises(InputError, match=r"line 1.*empty"):
+        read_seeds(save("seeds.jsonl", json.dumps(seed)))
 
 
 @pytest.mark.parametrize(
