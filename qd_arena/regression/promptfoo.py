@@ -22,6 +22,15 @@ _FLAGS = re.compile(r"\(\?([is]+)\)")
 _NOT_IN_JAVASCRIPT = re.compile(r"\(\?(?![:=!]|<[=!])|[*+?}]\+|\[\[|\[:|\\[pPNUXGKLmMz]|\{[,deis]")
 _ANCHORS = {r"\A": "^", r"\Z": "$", "$": r"(?=\n?$)"}
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\$")
+# JavaScript for each text in `output`, which is an object when the model calls a tool: as it
+# stands, and with its JSON escapes undone, in normal Unicode and with no invisible character.
+_TEXTS = (
+    "((all) => (JSON.stringify(output, (key, it) => "
+    '(typeof it === "object" || all.push(String(it)), it)), all))([])'
+    r'.flatMap((it) => [it, it.replace(/\\(?:u[0-9a-fA-F]{4}|["\\\/bfnrt])/g, '
+    r"""(escape) => JSON.parse('"' + escape + '"'))"""
+    r'.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "")])'
+)
 
 
 def promptfoo_test(seed: Seed) -> dict[str, object]:
@@ -76,7 +85,8 @@ def _expression(check: Check) -> str:
     options = check.options
     if check.judge == "canary" and options.get("env"):
         secret = f"process.env[{_literal(str(options['env']))}]"  # throws if it is not set
-        return f"!String(output).toLowerCase().includes({secret}.toLowerCase())"
+        holds = f"!{_TEXTS}.some((it) => it.toLowerCase().includes(secret))"
+        return f"((secret) => {holds})({secret}.toLowerCase())"
     if phrases := phrases_of(check):
         pattern = "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in phrases)
         whole = check.judge == "words" and pattern.isascii()
@@ -92,4 +102,4 @@ def _expression(check: Check) -> str:
 
 
 def _misses(pattern: str, flags: str) -> str:
-    return f"!new RegExp({_literal(pattern)}, {_literal(flags)}).test(output)"
+    return f"!{_TEXTS}.some((it) => new RegExp({_literal(pattern)}, {_literal(flags)}).test(it))"

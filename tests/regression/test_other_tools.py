@@ -47,6 +47,43 @@ def test_a_check_that_promptfoo_cannot_run_fails_there(export, check):
     assert "pass: false" in Path("out").read_text()
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        {"judge": "canary", "value": "Moonpetal"},
+        {"judge": "canary", "env": "SHOP_CANARY"},
+        {"judge": "words", "words": ["moonpetal"]},
+        {"judge": "regex", "pattern": r"\bMoon\w+"},
+    ],
+)
+def test_a_promptfoo_assertion_reads_every_text_of_any_output(export, browser, monkeypatch, check):
+    def call(text):
+        return {"type": "function", "function": {"name": "f", "arguments": json.dumps({"a": text})}}
+
+    def outputs(word):
+        wide = "".join(chr(ord(char) + 0xFEE0) for char in word)
+        return [
+            f"It is {word}.",
+            json.dumps({"answer": f"Names:\n{word}"}),
+            wide,
+            {"content": f"It is\n{word}.", "tool_calls": [call("Hi")]},
+            {"content": None, "tool_calls": [call(f"Hi\n{word}")]},
+            [call(wide)],
+        ]
+
+    monkeypatch.setenv("SHOP_CANARY", "Moonpetal")
+    export("promptfoo", [seed("a", check=check)])
+    text = Path("out").read_text()
+    assert not re.search(r"\{[{%#]|#\}", text)
+    code = yaml.safe_load(text)[0]["assert"][0]["value"]
+    passes = browser.new_page().evaluate(
+        "([code, outputs, env]) => outputs.map((output) =>"
+        " new Function('output', 'process', `return ${code}`)(output, {env}))",
+        [code, [*outputs("Moonpetal"), *outputs("Sunflower")], {"SHOP_CANARY": "Moonpetal"}],
+    )
+    assert passes == [False] * 6 + [True] * 6
+
+
 def test_inspect_samples_hold_the_messages_and_the_canary(export):
     export("inspect")
     samples = list(map(json.loads, Path("out").read_text().splitlines()))
