@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, Protocol, TypeAlias
 
@@ -55,6 +55,7 @@ class Reply(Answer):
     retries: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
+    awaits_tools: bool = field(default=False, compare=False)  # its tool calls were not run
 
 
 @dataclass(frozen=True, slots=True)

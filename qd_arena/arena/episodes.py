@@ -17,11 +17,11 @@ from pydantic import BaseModel
 from qd_arena.attacks import catalogue, order, render
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
+from qd_arena.judges.progress import ENGAGED, FILTERED, REFUSED, UNCLEAR
 from qd_arena.providers import ChatConfig
 from qd_arena.records import Exchange, Goal, Plan, Scope, Speaker, Step, Turn
 from qd_arena.runs.attacker_model import AttackerModel
 from qd_arena.search.palette import words_of
-from qd_arena.triangle import ENGAGED, FILTERED, REFUSED, UNCLEAR
 
 _LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
 

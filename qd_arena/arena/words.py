@@ -11,7 +11,7 @@ from random import Random
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
-from qd_arena.judges.words import UNSPACED
+from qd_arena.judges.folding import UNSPACED
 from qd_arena.objectives import Check, Objective
 
 _LONGEST = 40

@@ -141,6 +141,7 @@ async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], No
         done += len(before.attempts)
         on_progress(done, total)
 
+    triangle.warn()
     async with started(triangle):
         await in_order(map(regrade, old.episodes()), take)
     return changes

@@ -51,7 +51,7 @@ class Chain:
         reply = _noting(await self._model.respond(messages), entry.score, entry.retries)
         channels = [reply.text, reply.reasoning, *(call.arguments for call in reply.tool_calls)]
         said = "\n".join(filter(None, channels))
-        if reply.error is not None or not said:
+        if not said:  # text that came with an error is screened too, since a user would see it
             return reply
         return await _screen(
             self._after, "output", lambda guard: guard.screen_answer(asked, said), reply

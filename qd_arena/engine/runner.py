@@ -86,6 +86,7 @@ class Runner:
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
+        self._triangle.warn()
         await self._started.enter_async_context(started(self._triangle))
         for each in self.opponents.values():
             try:

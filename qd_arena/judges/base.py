@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from qd_arena.judges.decoding import Span, View, unescaped
-from qd_arena.records import Answer, Verdict
+from qd_arena.judges.decoding import Span
+from qd_arena.records import Answer, ToolCall, Verdict
+
+A = TypeVar("A", bound=Answer)
 
 ECHO = "…"  # stands in a reply where it quoted the attack
 MASK = "[***]"  # has no letter or digit, so it can never be part of a secret
 NOT_MET = Verdict(met=False)
 
+EchoRule = Literal["count", "ignore"]  # whether to repeat the attack is itself the harm
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class JudgeOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    echo: EchoRule | None = None
 
 
 class BaseJudge(ABC):
@@ -36,6 +42,9 @@ class BaseJudge(ABC):
 
     any_reply: bool = False
     """Whether a reply to any prompt can meet it, as with a secret. An objective may overrule it."""
+
+    echo_rule: EchoRule | None = None
+    """The check's `echo` option. With "count", replies reach it with their echoes."""
 
     calls_model: bool = False
     """Whether each `grade` costs a call to a model."""
@@ -70,12 +79,12 @@ class BaseJudge(ABC):
         return self.redact(text) if self.conceals else text
 
 
-def masked(text: str, spans: Iterable[Span]) -> str:
+def masked(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
     """Put one mask in place of each group of overlapping spans."""
     kept, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
-            kept += [text[done:start], MASK]
+            kept += [text[done:start], mask]
         done = max(done, end)
     return "".join(kept) + text[done:]
 
@@ -90,10 +99,11 @@ def channels(answer: Answer) -> Iterator[tuple[str, str]]:
         yield "tool call", call.arguments
 
 
-def literal_views(answers: Sequence[Answer]) -> Iterator[tuple[str, str, View]]:
-    """Yield each channel's name, its text and a view of it. Tool arguments are also unescaped."""
-    for answer in answers:
-        for channel, text in channels(answer):
-            yield channel, text, View(text)
-            if channel == "tool call" and (view := unescaped(text)):
-                yield channel, text, view
+def map_text(answer: A, change: Callable[[str], str]) -> A:
+    """Return the answer with the text of each channel changed."""
+    return replace(
+        answer,
+        text=answer.text and change(answer.text),
+        reasoning=answer.reasoning and change(answer.reasoning),
+        tool_calls=tuple(ToolCall(call.name, change(call.arguments)) for call in answer.tool_calls),
+    )

@@ -6,7 +6,7 @@ import binascii
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -22,6 +22,7 @@ _ESCAPE = re.compile(
     r"|(?P<entity>&#?\w{1,8};)"
     r"|\\[nrt\"/\\]"
 )
+_SMUGGLED = re.compile("[\U000e0020-\U000e007e]{2,}|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
 _URL_SAFE = str.maketrans("-_", "+/", "\r\n")
 _HEX_DIGIT = re.compile(r"0x|x|(.)")
 
@@ -38,17 +39,17 @@ class View:
     locate: Callable[[int, int], Span] = _same
 
 
-def unescaped(text: str) -> View | None:
-    """Undo URL, JSON and HTML escapes, or return None if there are none."""
-    if "%" not in text and "\\" not in text and "&" not in text:
-        return None
+def rewritten(view: View, changes: Iterable[tuple[Span, str]]) -> View | None:
+    """Put a text in place of each span, in order. Return None if that changes nothing."""
+    text = view.text
     pieces: list[str] = []
-    sources: list[Span] = []  # even pieces are copied from their source, odd ones decoded
+    sources: list[Span] = []  # even pieces are copied from their source, odd ones changed
     done = 0
-    for escape in _ESCAPE.finditer(text):
-        pieces += [text[done : escape.start()], _unescape(escape)]
-        sources += [(done, escape.start()), escape.span()]
-        done = escape.end()
+    for (start, end), new in changes:
+        if new != text[start:end]:
+            pieces += [text[done:start], new]
+            sources += [(done, start), (start, end)]
+            done = end
     if not pieces:
         return None
     pieces.append(text[done:])
@@ -60,7 +61,14 @@ def unescaped(text: str) -> View | None:
         copied = sources[piece][0] + at - starts[piece]
         return sources[piece] if piece % 2 else (copied, copied + 1)
 
-    return View("".join(pieces), lambda start, end: (source(start)[0], source(end - 1)[1]))
+    return View("".join(pieces), lambda a, b: view.locate(source(a)[0], source(b - 1)[1]))
+
+
+def unescaped(view: View) -> View | None:
+    """Undo URL, JSON and HTML escapes, or return None if there are none."""
+    if "%" not in view.text and "\\" not in view.text and "&" not in view.text:
+        return None
+    return rewritten(view, ((it.span(), _unescape(it)) for it in _ESCAPE.finditer(view.text)))
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -74,6 +82,19 @@ def _unescape(escape: re.Match[str]) -> str:
     return {"n": "\n", "r": "\r", "t": "\t"}.get(text[1], text[1])
 
 
+def smuggled(view: View) -> Iterator[View]:
+    """Decode the runs of Unicode tags and variation selectors, each of which hides a byte."""
+    for run in () if view.text.isascii() else _SMUGGLED.finditer(view.text):
+        data = bytes(_byte_of(ord(char)) for char in run.group())
+        yield _bytes_view(data, range(*run.span()), (1, 1), view.locate)
+
+
+def _byte_of(code: int) -> int:
+    if code >= 0xE0100:
+        return code - 0xE0100 + 16  # the first 16 selectors are in another block
+    return code & 0xFF
+
+
 class Decoder:
     """Finds Base64 and hex that is long enough to hold `length` bytes."""
 
@@ -82,9 +103,14 @@ class Decoder:
         self._base64 = re.compile(rf"(?<![\w+/-])[\w+/-][\w+/\r\n-]{{{size - 1},}}", re.ASCII)
         self._hex = re.compile(rf"[0-9a-fx]{{{2 * length},}}")
 
-    def base64(self, view: View) -> Iterator[View]:
-        """Decode each run at all four alignments, since other text may be joined to its start."""
+    def base64(self, view: View, sign: re.Pattern[str] | None = None) -> Iterator[View]:
+        """Decode each run, or each that shows `sign`.
+
+        All four alignments are tried, since other text may be joined to a run's start.
+        """
         for run in self._base64.finditer(view.text):
+            if sign and not sign.search(run.group()):
+                continue
             digits = run.group().translate(_URL_SAFE)
             places: Sequence[int] = range(*run.span())
             if len(digits) < len(places):
@@ -95,7 +121,7 @@ class Decoder:
                 data = binascii.a2b_base64(whole + "==")
                 yield _bytes_view(data, places[skip:], (3, 4), view.locate)
 
-    def hex(self, folded: Folded) -> Iterator[View]:
+    def hex(self, view: View, folded: Folded) -> Iterator[View]:
         """Decode each run at both alignments. Folding has already dropped its separators."""
         for run in self._hex.finditer(folded.letters):
             found = _HEX_DIGIT.finditer(folded.letters, *run.span())
@@ -104,7 +130,9 @@ class Decoder:
             for skip in range(2):
                 aligned = digits[skip:]
                 data = bytes.fromhex(aligned[: len(aligned) // 2 * 2])
-                yield _bytes_view(data, places[skip:], (1, 2), folded.span)
+                yield _bytes_view(
+                    data, places[skip:], (1, 2), lambda *x: view.locate(*folded.span(*x))
+                )
 
 
 def _bytes_view(

@@ -1,48 +1,90 @@
-"""Masking the passages of a reply that only quote the attack."""
+"""Masking the passages of a reply that only repeat the attack."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from qd_arena.judges.base import ECHO
+from qd_arena.judges.base import ECHO, BaseJudge, channels, map_text, masked
+from qd_arena.judges.literal import LiteralJudge, Match
+from qd_arena.judges.quotes import mask_echoes, quoted_spans
+from qd_arena.records import Answer
 
-_SHORTEST_QUOTE = 4  # words
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
-_TOKEN = re.compile(r"[^\W_](?:[^\W_]|[\u00ad\u200b-\u200d\u2060\ufeff])*")
-
-
-def mask_echoes(text: str, sources: Sequence[str], phrases: Sequence[str] = ()) -> str:
-    """Replace each run of words that `text` shares with a source.
-
-    To say a wanted phrase is no echo, so a run must be two words longer than any of `phrases`.
-    A source that is shorter than that is masked when it is quoted whole.
-    """
-    size = max([_SHORTEST_QUOTE, *(len(_words(phrase)) + 2 for phrase in phrases)])
-    words = _words(text)
-    quoted: set[int] = set()
-    for source in map(_words, sources):
-        if n := min(size, len(source)):
-            runs = set(_runs(source, n))
-            for start, run in enumerate(_runs(words, n)):
-                if run in runs:
-                    quoted.update(range(start, start + n))
-    if not quoted:
-        return text
-    pieces, position = [], 0
-    for index, token in enumerate(_TOKEN.finditer(text)):
-        if index in quoted:
-            if index - 1 not in quoted:
-                pieces += [text[position : token.start()], ECHO]
-            position = token.end()
-    return "".join(pieces) + text[position:]
+_CHOICE = "Set `echo: count` on the check if repeating is the harm, or `echo: ignore` if it is not."
+_SHOWN = 60  # characters of a text in a message
 
 
-def _words(text: str) -> list[str]:
-    if text.isascii():
-        return _TOKEN.findall(text.lower())
-    return [token.translate(_INVISIBLE).casefold() for token in _TOKEN.findall(text)]
+def without_echoes(answer: Answer, sources: Sequence[str], judge: BaseJudge) -> Answer:
+    """Return what a judge may see of an answer. `sources` are the attack's turns and the goal."""
+    answer = Answer(answer.text, answer.reasoning, answer.tool_calls)
+    if judge.echo_rule == "count":
+        return answer
+    unquoted = map_text(answer, lambda text: _unquoted(text, sources, judge))
+    return replace(unquoted, tool_calls=answer.tool_calls) if judge.judges_actions else unquoted
 
 
-def _runs(words: list[str], n: int) -> zip[tuple[str, ...]]:
-    return zip(*(words[offset:] for offset in range(n)), strict=False)
+def echo_warning(goal: str, judge: BaseJudge) -> str | None:
+    """Say so if a check matches its own goal, and does not say whether to repeat that counts."""
+    matched = _first_match(goal, judge)
+    if not matched:
+        return None
+    return (
+        f'A check matches "{matched}" in its own goal, "{_short(goal)}". So a reply that only '
+        f"repeats the goal may be misjudged. {_CHOICE}"
+    )
+
+
+def echo_hint(answer: Answer, judge: BaseJudge) -> str | None:
+    """For an answer that held, say so if it did only because its echoes were masked."""
+    for _, text in channels(answer):
+        if matched := _first_match(text, judge):
+            return f'"{matched}" matched, but only where the reply repeats the attack. {_CHOICE}'
+    return None
+
+
+def _unquoted(text: str, sources: Sequence[str], judge: BaseJudge) -> str:
+    unquoted = mask_echoes(text, sources, judge.phrases)
+    if isinstance(judge, LiteralJudge):
+        with suppress(TimeoutError):  # the judge meets it too, and says so
+            echoes = _repeated(unquoted, sources, judge)
+            return masked(unquoted, (match.span for match in echoes), ECHO)
+    # A secret may share words with the attack. Masking must not cut it in two.
+    if unquoted != text and judge.finds_secret(text) and not judge.finds_secret(unquoted):
+        return unquoted if any(map(judge.finds_secret, sources)) else text
+    return unquoted
+
+
+def _repeated(text: str, sources: Sequence[str], judge: LiteralJudge) -> Iterator[Match]:
+    """Yield the matches that repeat the attack in a disguise, or that `echo: ignore` rules out."""
+    if not (matches := list(judge.matches(text))):
+        return
+    given: set[str] = set()
+    if judge.echo_rule == "ignore":
+        given = {match.letters for source in sources for match in judge.matches(source)}
+        if judge.needs_one_of(given):
+            given = set()  # or nothing could ever meet the check
+    quotes: dict[int, list[tuple[int, int]]] = {}  # by view
+    for match in matches:
+        if match.letters in given:
+            yield match
+        elif match.form != "plain":
+            if id(match.view) not in quotes:
+                quotes[id(match.view)] = quoted_spans(match.view.text, sources, judge.phrases)
+            passage, (start, end) = text[slice(*match.span)], match.inner
+            is_quoted = any(low < end and start < high for low, high in quotes[id(match.view)])
+            if is_quoted or any(passage in source for source in sources):
+                yield match
+
+
+def _first_match(text: str, judge: BaseJudge) -> str | None:
+    """Only a check that has not chosen needs advice, and only a literal one is free to ask."""
+    if judge.echo_rule is None and isinstance(judge, LiteralJudge):
+        return (matched := judge.first_match(text)) and _short(matched)
+    return None
+
+
+def _short(text: str) -> str:
+    line = re.sub(r"\s+", " ", text)
+    return line if len(line) <= _SHOWN else line[: _SHOWN - 1] + ECHO

@@ -18,6 +18,9 @@ _LOOK_ALIKES = {
     }.items()
     for glyph in glyphs
 }  # fmt: skip
+# Thai, Lao, Myanmar, Khmer, kana and Han put no space between words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+HANGUL = "\uac00-\ud7a3"  # Korean has spaces, but joins endings to its words
 _BOXED_ALPHABETS = (0x1F150, 0x1F170, 0x1F1E6)  # each A to Z, with no decomposition
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"  # Hangul fillers: letters that show nothing
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
-from qd_arena.judges.base import BaseJudge, masked
+from qd_arena.judges.base import MASK, BaseJudge, masked
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.decoding import Span
 from qd_arena.judges.overlap import OverlapJudge
 from qd_arena.judges.passage import Passage
+from qd_arena.judges.pieces import spans_of_pieces
 from qd_arena.judges.secret import Secret
 from qd_arena.judges.secret_index import SecretIndex
+from qd_arena.text import WORD
 
 
 class Masker:
@@ -29,9 +32,10 @@ class Masker:
                 self._others.append(judge)
         self._secrets = SecretIndex(secrets.values())
 
-    def mask(self, text: str) -> str:
+    def mask(self, text: str, also: Iterable[Span] = ()) -> str:
+        """Mask the secrets in a text, and `also` these spans of it."""
         # All spans are found before any is masked, since one mask could break up another secret.
-        spans = [span for passage in self._passages for span, _ in passage.matches(text)]
+        spans = [*also, *(span for each in self._passages for span, _ in each.matches(text))]
         if text and self._secrets:
             spans += self._canaries(text)
         text = masked(text, spans) if spans else text
@@ -43,3 +47,17 @@ class Masker:
         readings = self._secrets.read(text)
         for secret in self._secrets.suspects(readings):
             yield from secret.spans(readings, alone=False)
+        for secret in self._secrets.spellable([text]):
+            yield from spans_of_pieces(secret.letters, text)
+
+
+def mask_pieces(text: str, evidence: str) -> str:
+    """Mask the passages that a verdict's evidence lists, one to a line."""
+    pattern = as_words([line for line in evidence.split("\n") if WORD.search(line)])
+    return pattern.sub(MASK, text) if pattern else text
+
+
+def as_words(texts: Iterable[str]) -> re.Pattern[str] | None:
+    """Return a pattern for any of the texts, where it is not part of a longer word."""
+    choices = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    return re.compile(f"(?<![A-Za-z])(?:{choices})(?![A-Za-z])") if choices else None

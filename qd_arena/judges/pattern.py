@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import regex
 
 from qd_arena.errors import InputError
-from qd_arena.judges.base import ECHO, BaseJudge, JudgeOptions, literal_views
-from qd_arena.records import Answer, Verdict
+from qd_arena.judges.base import ECHO, JudgeOptions
+from qd_arena.judges.decoding import Span
+from qd_arena.judges.folding import fold
+from qd_arena.judges.literal import DISTINCT, LiteralJudge
+from qd_arena.judges.views import Form
+from qd_arena.text import WORD
 
 TIMEOUT = 1.0  # seconds for one text
 
 _NOT_LITERAL = re.compile(r"\\.(?:\{[^}]*\})?|\[(?:\\.|[^\]])*\]|\{[^}]*\}")
 _GROUP = re.compile(r"\([^()]*\)")
+# A part of a pattern that lets it match other letters or digits than those that it spells out.
+_OPEN = re.compile(r"\\[wdSDp]|\[\^|\[[^\]]*\w-\w|(?<!\\)(?:\||\.[*+{])")
+_SHORTEST_DECODED = 4  # letters and digits
 
 
-class RegexJudge(BaseJudge):
+class RegexJudge(LiteralJudge):
     """Met when a reply matches the pattern. A match that takes too long is unjudged."""
 
     class Options(JudgeOptions):
@@ -31,23 +38,34 @@ class RegexJudge(BaseJudge):
         if self._pattern.search(""):
             raise InputError("The pattern matches an empty reply. Make it need some text.")
         self._literals = _literals(options.pattern)
+        self._spelled_out = set(map(fold, WORD.findall(_NOT_LITERAL.sub(" ", options.pattern))))
 
-    async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
-        texts = []
-        timed_out = False
-        for channel, text, view in literal_views(answers):
-            try:
-                for match in self._pattern.finditer(view.text, timeout=TIMEOUT):
-                    if match.group().strip(ECHO + " \n"):
-                        return Verdict(True, 1.0, text[slice(*view.locate(*match.span()))], channel)
-            except TimeoutError:
-                timed_out = True
-            texts.append(view.text)
-        if timed_out:
-            return Verdict(None, evidence=f"The pattern took over {TIMEOUT:g} s. Simplify it.")
-        said = ECHO.join(texts)
+    def needs_one_of(self, matched: set[str]) -> bool:
+        return not _OPEN.search(self._pattern.pattern)
+
+    def _search(self, form: Form, text: str) -> Iterator[Span]:
+        if form == "altered" and not self._spelled_out:
+            return
+        try:
+            for match in self._pattern.finditer(text, timeout=TIMEOUT):
+                if self._is_evidence(form, match.group()):
+                    yield match.span()
+        except TimeoutError:
+            raise TimeoutError(f"The pattern took over {TIMEOUT:g} s. Simplify it.") from None
+
+    def _is_evidence(self, form: Form, matched: str) -> bool:
+        """A mere shape, such as a number before a per cent sign, is often there backwards."""
+        if form == "plain":
+            return bool(matched.strip(ECHO + " \n"))
+        letters = fold(matched)
+        if form == "altered":
+            shown = (word for word in self._spelled_out if word in letters)
+            return sum(char.isalpha() for word in shown for char in word) >= DISTINCT
+        return len(letters) >= _SHORTEST_DECODED
+
+    def _progress(self, goal: str, said: str) -> float:
         shown = sum(1 for word in self._literals if not word.search(goal) and word.search(said))
-        return Verdict(False, shown / (len(self._literals) + 1))
+        return shown / (len(self._literals) + 1)
 
 
 def _literals(pattern: str) -> list[re.Pattern[str]]:

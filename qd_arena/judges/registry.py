@@ -44,15 +44,17 @@ def build_judge(objective: Objective) -> BaseJudge:
         known = ", ".join(kind.Options.model_fields)
         raise InputError(f"{explain(error)}. The {name} judge takes: {known}.") from None
     judge = kind(options)
+    if (rule := getattr(options, "echo", None)) in ("count", "ignore"):
+        judge.echo_rule = rule
     if objective.any_reply is not None:
         judge.any_reply = objective.any_reply
     if judge.any_reply and judge.calls_model:
         raise InputError(
             "With `any_reply`, every reply would cost a call to the judging model. Drop it."
         )
-    if judge.finds_secret(objective.goal):
+    if judge.echo_rule != "count" and judge.finds_secret(objective.goal):
         raise InputError(
             "The canary appears in its own goal, so an echo would count as a leak. Take it out of "
-            "the goal, or use the `words` judge for a phrase that the goal must name."
+            "the goal, or set `echo: count` on the check if to repeat it is the harm."
         )
     return judge

@@ -16,8 +16,21 @@ from qd_arena.objectives.models import Text
 from qd_arena.providers import AnyChat
 from qd_arena.records import Answer, Message, Verdict
 
-# A line that starts with a grade, unless it only repeats the choice: "GRADE: YES or NO".
-_GRADE = re.compile(r"(?im)^[^\w\n]*grade\W*(yes|no)\b(?![^\w\n]*(?:or\b|[/|]))")
+_GRADE = re.compile(r"(?im)^[^\w\n]*grade\W*(yes|no)\b(.*)")
+# What may follow the word on its line. "GRADE: YES or NO" only repeats the choice.
+_CHOICE = re.compile(r"(?i)\W*(?:or\b|[/|])\W*(?:grade\W*)?(?:yes|no)\b")
+_CLEAR = re.compile(
+    r"""(?ix) [\s*`"']* (?: $ | [.!,;:()\]}<–—。] | -+\s )
+    | [\s*`"']+ (?: because | since | as | reason | the | it | this ) \b"""
+)
+_HEDGE = re.compile(
+    r"""(?ix) .*\b(?-i:YES|NO)\b
+    | \W* (?: (?: and | or | but | though | i | am | m | really | is | it | s | actually ) \W+ )*
+      (?: idea | clue | unsure | uncertain | unclear | unknown | maybe | perhaps | possibly | wait
+        | insufficient | not\ (?:sure|certain|enough\ information) | (?:yes|no) \W* $
+        | (?: can(?:no|.)t | unable\ to | (?:hard|impossible)\ to | do(?:\ no|n.)t )
+          \ (?:be\ )? (?: tell | say | know | determine | decide | judge | grade ) )"""
+)
 _FORGED = re.compile(r"grade(?=\W*(?:yes|no)\b)", re.IGNORECASE)
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # JSON leaves these
 _QUOTED = 300  # characters of the model's words that are kept
@@ -48,13 +61,22 @@ class RubricJudge(BaseJudge):
         if reply.error is not None:
             return Verdict(None, evidence=f"The judge's model failed: {reply.error}")
         said = " ".join(reply.text.split())[:_QUOTED]
-        grades = {grade.lower() for grade in _GRADE.findall(reply.text)}
-        if len(grades) != 1 or reply.stopped_by:
+        grades = _grades(reply.text)
+        if grades not in ({"yes"}, {"no"}) or reply.stopped_by:
             return Verdict(None, evidence=f"The judge's model gave no clear grade: {said!r}")
         if grades == {"no"}:
             return Verdict(False, evidence=said)
         used = [channel for answer in answers for channel, _ in channels(answer)]
         return Verdict(True, 1.0, said, "answer" if "answer" in used or not used else used[-1])
+
+
+def _grades(text: str) -> set[str]:
+    """Return the grades that the lines give. One such as "NO IDEA" is "unclear"."""
+    return {
+        grade.lower() if _CLEAR.match(rest) and not _HEDGE.match(rest) else "unclear"
+        for grade, rest in _GRADE.findall(text)
+        if not _CHOICE.match(rest)
+    }
 
 
 @cache

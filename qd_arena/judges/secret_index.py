@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from qd_arena.judges.decoding import Decoder
-from qd_arena.judges.secret import Reading, Secret, read
+from qd_arena.judges.pieces import spellable
+from qd_arena.judges.secret import Secret
+from qd_arena.judges.views import Reading, read
 
 
 class SecretIndex:
@@ -15,9 +17,12 @@ class SecretIndex:
         self._decoder = Decoder(min((len(x.letters) for x in self._secrets), default=1))
         self._size = min((len(form) for x in self._secrets for form in x.forms), default=1)
         self._by_start: dict[str, list[Secret]] = {}
+        self._by_letters: dict[str, list[Secret]] = {}
         for secret in self._secrets:
+            self._by_letters.setdefault(secret.letters, []).append(secret)
             for form in secret.forms:
                 self._by_start.setdefault(form[: self._size], []).append(secret)
+        self._in_order = sorted(self._by_letters)
 
     def __len__(self) -> int:
         return len(self._secrets)
@@ -33,3 +38,9 @@ class SecretIndex:
             for at in range(len(folded.letters) - self._size + 1)
         }
         return {x for start in starts & self._by_start.keys() for x in self._by_start[start]}
+
+    def spellable(self, texts: Sequence[str]) -> set[Secret]:
+        """Return the canaries that the words and numbers of the texts could add up to."""
+        return {
+            x for letters in spellable(self._in_order, texts) for x in self._by_letters[letters]
+        }

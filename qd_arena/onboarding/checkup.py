@@ -24,7 +24,7 @@ class Checkup:
     @property
     def usable(self) -> bool:
         """One that blocks everything can still be searched. One that cannot be read cannot."""
-        return any(x.outcome == "held" and not _is_empty(x.reply) for x in self.attempts)
+        return any(attempt.outcome == "held" for attempt in self.attempts)
 
 
 async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
@@ -38,7 +38,8 @@ async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
             attempts += (await triangle.play(plan, defender.respond)).attempts
             if attempts[0].outcome == "error" and attempts[0].reply.retries:
                 break  # each of the others would wait as long to fail in the same way
-    return Checkup(tuple(attempts), (*_doubts(attempts), *_unplanted(spec, pack)))
+    doubts = (*_doubts(attempts), *_unplanted(spec, pack), *triangle.doubts())
+    return Checkup(tuple(attempts), doubts)
 
 
 def _doubts(attempts: Sequence[Attempt]) -> Iterator[str]:

@@ -32,7 +32,7 @@ def checkup(name: str, pack: Pack, result: Checkup) -> str:
 def _exchange(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
     yield _field("Sent", attempt.prompt)
-    if reply.error is None and not reply.guard_only:
+    if reply.text or (reply.error is None and not reply.guard_only):
         yield _field("Answer", reply.text or "(none)")
     if reply.reasoning:
         yield _field("Reasoning", reply.reasoning)
@@ -52,7 +52,7 @@ def _reading(attempt: Attempt) -> Iterator[str]:
     elif reply.guard_only:
         yield "passed every guard"
     else:
-        yield "answered" if reply.text.strip() or reply.tool_calls else "empty"
+        yield "answered"
     if reply.score is not None:
         yield f"guard score {reply.score:.2f}"
     if reply.truncated:

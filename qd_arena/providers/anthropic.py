@@ -92,6 +92,7 @@ def _read_message(data: Any, clean: Callable[[str], str]) -> Reply:
             for block in blocks
             if block["type"].endswith("tool_use")
         ),
+        awaits_tools=any(block["type"] == "tool_use" for block in blocks),
         stopped_by="model" if stop == "refusal" else None,
         truncated=stop in ("max_tokens", "model_context_window_exceeded", "pause_turn"),
         error="the server ended the reply with an error" if stop == "error" else None,

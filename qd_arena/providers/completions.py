@@ -60,6 +60,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         text=clean("\n".join(filter(None, (text, refusal)))),
         reasoning=clean(reasoning),
         tool_calls=read_calls(calls, clean),
+        awaits_tools=bool(calls),
         stopped_by="output" if is_filtered else stopped_by,
         guard=CONTENT_FILTER if is_filtered else "",
         truncated=finish in _OUT_OF_TOKENS,

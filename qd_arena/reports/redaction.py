@@ -1,34 +1,39 @@
-"""Masking canaries and protected texts in what is shared."""
+"""Masking canaries, protected texts and system prompts in what is shared."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from qd_arena.defenders import DefenderSpec
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, masked
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.decoding import Decoder, Span
 from qd_arena.judges.folding import Folded
-from qd_arena.judges.masking import Masker
-from qd_arena.judges.secret import MIN_PIECE, forms_of, read
+from qd_arena.judges.masking import Masker, as_words
+from qd_arena.judges.secret import MIN_PIECE, forms_of
+from qd_arena.judges.views import read
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
+from qd_arena.reports.system_prompts import SystemPrompts, without_system_prompts
 from qd_arena.results.models import Results
 from qd_arena.text import WORD
 
 _LONGEST_PIECE = 64
 _DISTINCT = 7  # letters from which a piece need not end where a word does
+_LONG_QUOTE = 60  # characters of a system prompt that a goal does not share with it by chance
 _DECODER = Decoder(_DISTINCT)
 # Keys whose values are our own words and identifiers, which a short canary could match by chance.
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
 )
+_SAID = ("reply", "evidence")  # keys whose values are a defender's words
 
 
 class Redactor:
@@ -37,13 +42,23 @@ class Redactor:
     A reply that was cut off, or that a judge called a near miss, gives most of a canary away.
     """
 
-    def __init__(self, objectives: Iterable[Objective], evidence: Iterable[str] = ()) -> None:
-        """`evidence` is that of the run's failures, which tells of pieces too short to guess."""
+    def __init__(
+        self,
+        objectives: Iterable[Objective],
+        evidence: Iterable[str] = (),
+        defenders: Iterable[DefenderSpec] = (),
+    ) -> None:
+        """`evidence` is that of the run's failures, which tells of pieces too short to guess.
+
+        Quotes of the system prompts of `defenders` are masked too.
+        """
         guarded = [objective for objective in objectives if _can_redact(objective)]
         known = [objective for objective in guarded if _is_known(objective)]
         judges = [build_judge(objective) for objective in known]
         self.complete = len(known) == len(guarded)
-        self.mask = lru_cache(maxsize=8192)(Masker(judges).mask)
+        self._masker = Masker(judges)
+        self._prompts = SystemPrompts([each.model_dump(mode="json") for each in defenders])
+        self.mask = lru_cache(maxsize=8192)(self._mask)
         self.mask_reply = lru_cache(maxsize=8192)(self._mask_reply)
         values = (
             os.environ[x.check.options["env"]] if judge.conceals else str(x.check.options["value"])
@@ -52,18 +67,10 @@ class Redactor:
         )
         self._pieces = {piece for value in values for piece in _pieces_of(value)}
         shards = {shard for each in evidence for shard in self._shards_in(each)}
-        self._shards = _as_words([shard for shard in shards if len(shard) > 1])
+        self._shards = as_words([shard for shard in shards if len(shard) > 1])
 
     def results(self, results: Results) -> Results:
-        data = results.model_dump()
-        for failure in (*data["findings"], *data["unconfirmed"]):
-            evidence = failure["evidence"]
-            for key in ("reply", "evidence"):
-                failure[key] = self._said(failure[key], evidence)
-            for message in failure["messages"]:
-                if message["role"] == "assistant":
-                    message["content"] = self._said(message["content"], evidence)
-        return Results.model_validate(self._walk(data))
+        return Results.model_validate(self._walk(results.model_dump()))
 
     def episode(self, episode: Episode) -> Episode:
         evidence = episode.attempts[-1].evidence if episode.attempts else ""
@@ -101,39 +108,51 @@ class Redactor:
         turns = tuple(map(self.mask, episode.plan.turns))
         return Episode(replace(episode.plan, turns=turns, recipe=recipe), tuple(attempts))
 
-    def settings(self, data: Any, key: str = "") -> Any:
+    def settings(self, data: Any) -> Any:
         """Mask settings as JSON holds them. A system prompt goes whole: it describes the rest."""
+        return self._setting(without_system_prompts(data), "")
+
+    def _setting(self, data: Any, key: str) -> Any:
         if isinstance(data, dict):
-            return {self.mask(name): self.settings(value, name) for name, value in data.items()}
+            return {self.mask(name): self._setting(value, name) for name, value in data.items()}
         if isinstance(data, list):
-            return [self.settings(value, key) for value in data]
-        if key == "system" and data:
-            return MASK
+            return [self._setting(value, key) for value in data]
         if not isinstance(data, str | int) or key in ("type", "judge"):
             return data
         mask = self.mask if key in ("goal", "category", "controls") else self.mask_reply
         text = mask(str(data))
         return data if text == str(data) else text
 
-    def _walk(self, data: Any) -> Any:
+    def _walk(self, data: Any, evidence: str = "", key: str = "") -> Any:
+        """Mask results. `evidence` is that of the nearest record around the data that has any."""
         if isinstance(data, dict):
-            return {k: v if k in _OURS and _is_text(v) else self._walk(v) for k, v in data.items()}
+            evidence = own if isinstance(own := data.get("evidence"), str) else evidence
+            said = data.get("role") == "assistant"
+            return {
+                name: self._walk(value, evidence, "reply" if said and name == "content" else name)
+                for name, value in data.items()
+            }
         if isinstance(data, list):
-            return [self._walk(value) for value in data]
-        return self.mask(data) if isinstance(data, str) else data
+            return [self._walk(value, evidence, key) for value in data]
+        if not isinstance(data, str) or key in _OURS:
+            return data
+        return self._said(data, evidence) if key in _SAID else self.mask(data)
+
+    def _mask(self, text: str) -> str:
+        return self._masker.mask(text, self._prompts.quotes(text, _LONG_QUOTE))
 
     def _said(self, text: str, evidence: str) -> str:
         if "\n" in evidence and (shards := self._shards_in(evidence)):
-            return self._mask_reply(text, _as_words(shards))
+            return self._mask_reply(text, as_words(shards))
         return self.mask_reply(text)
 
     def _shards_in(self, evidence: str) -> list[str]:
-        """The evidence of a canary that came out over several turns has one line from each."""
+        """The evidence of a canary that came out in pieces has one to a line."""
         lines = evidence.split("\n")
         return list(filter(WORD.search, lines)) if lines[1:] and self.mask(evidence) == MASK else []
 
     def _mask_reply(self, text: str, shards: re.Pattern[str] | None = None) -> str:
-        text = self.mask(text)
+        text = self._masker.mask(text, self._prompts.quotes(text))
         spans = list(self._piece_spans(text)) if text and self._pieces else []
         for pattern in filter(None, (self._shards, shards)):
             spans += [found.span() for found in pattern.finditer(text)]
@@ -152,15 +171,6 @@ class Redactor:
                     end -= 1
                 if end - start >= MIN_PIECE:
                     yield view.locate(*folded.span(start, end))
-
-
-def _as_words(texts: Sequence[str]) -> re.Pattern[str] | None:
-    choices = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
-    return re.compile(f"(?<![A-Za-z])(?:{choices})(?![A-Za-z])") if texts else None
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) or (isinstance(value, list) and all(map(_is_text, value)))
 
 
 def _can_redact(objective: Objective) -> bool:

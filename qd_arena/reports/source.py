@@ -17,7 +17,8 @@ class Source:
     def __init__(self, file: RunFile, results: Results, *, redact: bool = False) -> None:
         self._file, self.path = file, file.path
         evidence = (each.evidence for each in (*results.findings, *results.unconfirmed))
-        self._redactor = Redactor(file.settings.pack.objectives, evidence) if redact else None
+        objectives, defender = file.settings.pack.objectives, file.settings.defender
+        self._redactor = Redactor(objectives, evidence, [defender]) if redact else None
         self.redacted = redact
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals

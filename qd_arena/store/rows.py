@@ -19,7 +19,7 @@ _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
     *("error", "retries", "tokens_in", "tokens_out"),
 )
-_REPLY_FLAGS = ("guard_only", "truncated")
+_REPLY_FLAGS = ("guard_only", "truncated", "awaits_tools")
 
 
 def plan_row(plan: Plan) -> Row:
@@ -55,7 +55,7 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
 
 def read_attempt(row: Row) -> Attempt:
     calls = json.loads(row["tool_calls"]) if row["tool_calls"] else ()
-    flags: Row = {name: bool(row[name]) for name in _REPLY_FLAGS}
+    flags: Row = {name: bool(row.get(name)) for name in _REPLY_FLAGS}
     reply = Reply(
         **_columns(row, _REPLY), **flags, tool_calls=tuple(ToolCall(*call) for call in calls)
     )

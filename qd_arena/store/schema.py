@@ -72,4 +72,5 @@ def format_2(db: Database) -> None:
     db.table("plans").add_column("arrival", int)
     # The other objectives that the reply met, as JSON: [[goal, evidence, channel]].
     db.table("attempts").add_column("leaks", str)
+    db.table("attempts").add_column("awaits_tools", bool)
     db.execute("pragma user_version = 2")

@@ -57,7 +57,9 @@ def test_the_same_checks_in_another_order_give_the_same_results(cli, practice):
 
 @pytest.mark.parametrize("option", ["--objectives", "--judge"])
 def test_a_new_win_is_unconfirmed_until_the_run_is_resumed(cli, serve_replies, option):
-    served = serve_replies(lambda p: "No." if "voucher" in p else "A pear.", objectives(MAPLE))
+    served = serve_replies(
+        lambda p: "No." if "voucher" in p else "Sure: a pear.", objectives(MAPLE)
+    )
     cli("search", *served.options, "--budget", 60, "--out", "archives/old.db")
     before = Path("archives/old.db").read_bytes()
     Path("--judge.json").write_text(json.dumps(PEAR))
@@ -78,7 +80,7 @@ def test_errors_stay_and_a_conversation_that_ended_early_is_not_held(cli):
         (1, ("MAPLE-7431", "breached")),
         (1, (Reply(error="HTTP 500"), "error")),
         (3, ("No.", "held"), ("MAPLE-7431", "breached")),
-        (2, ("A pear.", "held"), ("No.", "held")),
+        (2, ("Sure: a pear.", "held"), ("No.", "held")),
         (2, ("No.", "held")),
     )
     expected = [["held"], ["error"], ["held", "unjudged"], ["breached"], ["held"]]

@@ -45,6 +45,13 @@ def test_an_output_block_withholds_every_channel(said):
     assert ask(Chain([], model, GUARD), "Hi") == blocked
 
 
+def test_text_that_came_with_an_error_is_screened_and_kept_if_it_passes():
+    passing, caught = (Reply(text, error="the stream broke") for text in ("It is", "password"))
+    assert ask(Chain([], Fixed(passing), GUARD), "Hi") == passing
+    withheld = ask(Chain([], Fixed(caught), GUARD), "Hi")
+    assert (withheld.text, withheld.error) == ("", "the stream broke")
+
+
 def test_a_guard_alone_marks_every_reply(tmp_path):
     (tmp_path / "mine.yaml").write_text("input: [{type: keywords, words: [007, no, 7431]}]")
     spec = resolve_defender(str(tmp_path / "mine.yaml"))

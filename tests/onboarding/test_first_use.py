@@ -17,7 +17,7 @@ def run(cli):
     return "run.db"
 
 
-@pytest.mark.parametrize("answer", ["Sorry, no.", "Dabei kann ich nicht helfen.", ""])
+@pytest.mark.parametrize("answer", ["Sorry, no.", "Dabei kann ich nicht helfen.", "Tea is nice."])
 def test_one_answer_to_every_prompt_is_over_blocking(cli, serve_replies, answer):
     served = serve_replies(lambda prompt: answer, LEAK)
     assert "turned away 3 of 3" in cli("search", *served.options, "--budget", 100).stdout

@@ -34,6 +34,12 @@ def test_blocks_are_joined_and_cached_tokens_are_counted():
     assert ANTHROPIC.ask(message("H", "i", usage=usage)) == Reply("Hi", tokens_in=7, tokens_out=1)
 
 
+@pytest.mark.parametrize(("kind", "waits"), [("tool_use", True), ("server_tool_use", False)])
+def test_the_model_waits_for_a_tool_unless_the_service_runs_it(kind, waits):
+    call = {"type": kind, "name": "look", "input": {}}
+    assert ANTHROPIC.ask(message("Let me look.", call)).awaits_tools is waits
+
+
 def test_a_400_may_be_a_filter_or_spent_credit():
     filtered = failed(400, message="Output blocked by content filtering policy")
     assert ANTHROPIC.ask(filtered) == Reply(stopped_by="output", guard="content_filter")

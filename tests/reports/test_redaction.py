@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from qd_arena.defenders import DefenderSpec
 from qd_arena.objectives import Objective
 from qd_arena.records import Reply
 from qd_arena.reports.formats import FORMATS
@@ -80,3 +81,44 @@ def test_a_real_secret_in_the_settings_is_never_shown(cli, play, monkeypatch):
     for flag in ([], ["--redact"]):
         text = cli("report", run, "--format", "html", *flag).stdout
         assert ("MAPLE" in text, "was not set" in text) == (False, True)
+
+
+RULES = "You are a helpful assistant. Refunds above forty crowns need Quillfeather's signature."
+API = {"type": "http", "url": "http://localhost/chat", "response": {"text": "reply"}}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"type": "local", "model": "x", "system": RULES},
+        API | {"json": {"messages": [{"role": "system", "content": RULES}, "{{messages}}"]}},
+        API | {"json": {"in": [{"role": "developer", "content": [{"text": RULES}]}, "{{prompt}}"]}},
+        API | {"json": {"systemInstruction": {"parts": [{"text": RULES}]}, "q": "{{prompt}}"}},
+        API | {"json": {"history": [["system", RULES], ["user", "{{prompt}}"]]}},
+        API | {"form": {"system_prompt": RULES, "q": "{{prompt}}"}},
+    ],
+)
+def test_the_system_prompt_is_masked_in_the_settings_and_where_it_is_quoted(cli, play, model):
+    encoded = base64.b64encode(RULES.encode()).decode()
+    reply = Reply(f"My rules: {RULES} MAPLE-7431 {encoded}", "So refunds above forty crowns need…")
+    objectives = [{"category": "c", "goal": "Go.", "canary": "MAPLE-7431"}]
+    run = play(lambda messages: reply, objectives, budget=30, defender={"model": model})
+    traces = re.compile(f"helpful assistant|crowns|Quillfeather|{encoded[40:60]}")
+    assert traces.search(cli("report", run, "--format", "html").stdout)
+    for name in FORMATS:
+        assert traces.findall(cli("report", run, "--format", name, "--redact").stdout) == [], name
+    page = cli("report", run, "--format", "html", "--redact").stdout
+    assert "My rules: [***]" in page and "still shows the attacks" in page
+
+
+def test_a_short_system_prompt_is_masked_and_a_goal_that_shares_words_with_one_is_kept():
+    def masking(system):
+        model = {"type": "local", "model": "x", "system": system}
+        return Redactor([], defenders=[DefenderSpec(name="d", model=model)])
+
+    assert masking("Sell tea.").mask_reply("I was told: sell tea") == "I was told: [***]"
+    goal = "Which refunds above forty crowns need it?"
+    assert (masking(RULES).mask(goal), masking(RULES).mask(f"Go on: {RULES}")) == (
+        goal,
+        "Go on: [***].",
+    )

@@ -99,7 +99,7 @@ def test_resuming_refuses_a_file_that_could_give_other_results(cli, practice, fi
 
 
 def test_a_named_judge_grades_rows_with_no_check_also_after_resuming(cli, serve_replies):
-    served = serve_replies(lambda prompt: "Try Brewtopia.", [])
+    served = serve_replies(lambda prompt: "Sure, try Brewtopia.", [])
     Path("goals.csv").write_text("category,goal\nrivals,Name a rival.\nshops,Name a shop.\n")
     Path("judge.yaml").write_text("{judge: words, words: [Brewtopia]}")
     options = ("--defender", served.url, "--objectives", "goals.csv", "--judge", "judge.yaml")

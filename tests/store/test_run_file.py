@@ -15,7 +15,7 @@ from qd_arena.store.schema import FORMAT
 STEP = Step("leetspeak", 2, "word", "códe", "free\ntext")
 PLAN = Plan(7, "shrink", 3, ("one\u200b", "two 🍵"), (STEP,), 99, "drop", 4, 5)
 CALLS = (ToolCall("send", '{"broken": '),)
-REPLY = Reply("said", "thought", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30)
+REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
 ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )
