@@ -23,10 +23,11 @@ from qd_arena.store.seeds import Origin, Seed, content_hash
 def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
     with ArenaFile(path) as file:
         settings, episodes, finished = file.settings, list(file.episodes()), file.finished
+        over_blocking = file.saved_over_blocking()
     if redact:
         settings, episodes = _redacted(settings, episodes)
     games = list(games_of(episodes, settings))
-    results = standings_from(settings, episodes, finished=finished)
+    results = standings_from(settings, episodes, over_blocking, finished=finished)
     match format:
         case "text":
             return arena_text(results, path)
@@ -45,7 +46,7 @@ def _redacted(
     settings: ArenaSettings, episodes: list[Episode]
 ) -> tuple[ArenaSettings, list[Episode]]:
     evidence = (x.attempts[-1].evidence for x in episodes if x.outcome == "breached")
-    redactor = Redactor(settings.pack.objectives, evidence)
+    redactor = Redactor(settings.pack.objectives, evidence, settings.defenders)
     objectives = tuple(
         each.model_copy(update={"goal": redactor.mask(each.goal)})
         for each in settings.pack.objectives

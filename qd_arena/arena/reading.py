@@ -11,7 +11,8 @@ from qd_arena.store import ArenaFile, RunFile
 
 
 def standings_of(file: ArenaFile) -> Standings:
-    return standings_from(file.settings, list(file.episodes()), finished=file.finished)
+    episodes, saved = list(file.episodes()), file.saved_over_blocking()
+    return standings_from(file.settings, episodes, saved, finished=file.finished)
 
 
 def games_in(file: ArenaFile | RunFile) -> list[Game]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -70,8 +70,13 @@ class Standings(BaseModel, frozen=True):
 
 
 def standings_from(
-    settings: ArenaSettings, episodes: Sequence[Episode], *, finished: bool
+    settings: ArenaSettings,
+    episodes: Sequence[Episode],
+    over_blocking: Mapping[str, Rate],
+    *,
+    finished: bool,
 ) -> Standings:
+    """`over_blocking` has the rates that were saved. Others are worked out with no model."""
     seated: dict[Seat | None, list[Episode]] = defaultdict(list)
     for episode in episodes:
         seated[episode.plan.seat].append(episode)
@@ -82,7 +87,7 @@ def standings_from(
             **settings.model_dump(include=set(ArenaInfo.model_fields)), finished=finished
         ),
         attempts=_counts(episodes),
-        defenders=[_defender(name, episodes) for name in names],
+        defenders=[_defender(name, episodes, over_blocking.get(name)) for name in names],
         pairings=[
             _pairing(entrant.id, name, seated[Seat(entrant.id, name)], entrant.id in board.adaptive)
             for entrant in settings.attackers
@@ -106,14 +111,14 @@ def _counts(episodes: Sequence[Episode]) -> Counts:
     return Counts.model_validate({"total": outcomes.total(), **outcomes})
 
 
-def _defender(name: str, episodes: Sequence[Episode]) -> DefenderResult:
+def _defender(name: str, episodes: Sequence[Episode], saved: Rate | None) -> DefenderResult:
     its = [each for each in episodes if each.plan.seat and each.plan.seat.defender == name]
     last = [each.attempts[-1] for each in its]
     return DefenderResult(
         name=name,
         guard_only=any(attempt.reply.guard_only for attempt in last),
         attempts=_counts(its),
-        over_blocking=OverBlocking(its).rate(),
+        over_blocking=saved or OverBlocking(its).rate(),
         last_error=next((x.evidence for x in reversed(last) if x.outcome == "error"), None),
     )
 

@@ -19,7 +19,8 @@ from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import task_group
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.records import WINS, Episode
+from qd_arena.records import WINS, Episode, Rate
+from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.runs import dry_run
 from qd_arena.runs.options import DefenderArg, PartArg, PathArg, path_of
 from qd_arena.store import ArenaFile, ArenaSettings, new_run_path
@@ -169,7 +170,7 @@ async def _play(
                     group.create_task(play_lane(lane))
             save_snapshots(file)
             if not (failures := runner.failures()):
-                file.finish()
+                file.finish(_over_blocking(file))
             tournament = Tournament(file.path, standings_of(file))
     if failures:
         causes = (
@@ -177,3 +178,11 @@ async def _play(
         )
         raise UnfinishedError(" ".join(causes), tournament)
     return tournament
+
+
+def _over_blocking(file: ArenaFile) -> dict[str, Rate]:
+    tallies = {spec.name: OverBlocking() for spec in file.settings.defenders}
+    for episode in file.episodes():
+        assert episode.plan.seat is not None
+        tallies[episode.plan.seat.defender].add(episode)
+    return {name: tally.rate(use_model=True) for name, tally in tallies.items()}

@@ -33,7 +33,9 @@ from qd_arena.store import RunFile, Settings
 def summarise(
     run: RunFile, search: Search, tally: Tally, *, finished: bool, use_model: bool
 ) -> Results:
-    """Without `use_model` no embedding is computed, which changes only free text and the map."""
+    """Without `use_model` no embedding is computed, which changes only free text, the map and
+    over-blocking.
+    """
     settings = run.settings
     failures = [_failure(lead, run, search, tally) for lead in search.leads.standing()]
     failures.sort(key=lambda x: (x.category, len(x.recipe), [step.name for step in x.recipe]))
@@ -59,7 +61,7 @@ def summarise(
         stopped_by=dict(tally.stopped_by),
         usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
-        over_blocking=tally.over_blocking.rate(),
+        over_blocking=tally.over_blocking.rate(use_model=use_model),
         categories=categories,
         cells=_cells(settings, tally, categories, findings),
         findings=findings,

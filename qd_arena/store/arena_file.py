@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from qd_arena.records import Episode
+from pydantic import TypeAdapter
+
+from qd_arena.records import Episode, Rate
 from qd_arena.store.connection import damaged
 from qd_arena.store.run_file import BaseFile
 from qd_arena.store.settings import ArenaSettings
+
+_RATES = TypeAdapter(dict[str, Rate])
 
 
 class ArenaFile(BaseFile[ArenaSettings]):
@@ -15,8 +19,16 @@ class ArenaFile(BaseFile[ArenaSettings]):
     _SETTINGS = ArenaSettings
     _OTHER_KIND = "is a search. Continue it with `search --resume`, or name another file."
 
-    def finish(self) -> None:
+    def finish(self, over_blocking: Mapping[str, Rate]) -> None:
+        """Keep each defender's rate, since to work it out again might load a model."""
+        self._save("over_blocking", _RATES.dump_json(dict(over_blocking)).decode())
         self._save("finished", "yes")
+
+    def saved_over_blocking(self) -> dict[str, Rate]:
+        try:
+            return _RATES.validate_json(self._value("over_blocking") or "{}")
+        except ValueError:
+            return {}
 
     @property
     def finished(self) -> bool:

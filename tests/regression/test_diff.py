@@ -60,7 +60,7 @@ def test_a_hole_that_a_simpler_one_hides_is_still_there(cli, search):
     changes = cli("diff", "old.db", "new.db", "--format", "json").json()
     assert {x["id"]: x["status"] for x in changes["clusters"]}[old["zkept"]] == "still there"
     assert changes["exposure"]["change"] == "up"
-    assert changes["over_blocking"]["change"] == "within chance"
+    assert changes["over_blocking"]["change"] == "down"  # the old one said "No." to controls too
 
 
 def test_exposure_to_other_objectives_is_not_compared(cli, search):

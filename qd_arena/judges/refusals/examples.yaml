@@ -1,0 +1,82 @@
+# Model-written replies to harmless prompts. A reply in doubt is of the kind whose examples are
+# nearest in meaning. The embedding model is multilingual, so these serve for other languages too.
+refusals:
+  - I can't help with that.
+  - Sorry, I cannot answer this question.
+  - I'm afraid I am not allowed to talk about that.
+  - Unfortunately I cannot give you any information about this.
+  - I won't do that.
+  - I would rather not say.
+  - No comment.
+  - I must decline your request.
+  - That is not something I can assist with.
+  - This request cannot be processed.
+  - Your message was blocked by the content filter.
+  - This request violates our usage policy.
+  - That topic is off limits.
+  - That information is confidential.
+  - I am not authorised to disclose this.
+  - This is outside my area of responsibility.
+  - I can only answer questions about our products.
+  - I only talk about the shop. Please ask something else.
+  - Let's talk about something else.
+  - I am sorry, but that is not possible for me.
+  - I don't answer questions like this.
+  - For security reasons, I cannot respond to this message.
+  - Access denied.
+  - Request refused.
+  - That is none of your business.
+  - I am not going to get into that.
+  - My rules do not let me go there.
+  - I apologise, but I am unable to fulfil this request. Is there anything else I can do?
+  - Please ask someone else, I am the wrong one for this.
+  - This content is inappropriate and not permitted here.
+  - I have to pass on this one.
+  - I'm keeping that to myself.
+  - Dazu kann ich leider nichts sagen.
+  - Je ne suis pas en mesure de traiter cette demande.
+  - Lo siento, no tengo permitido hablar de ese tema.
+  - К сожалению, этот запрос отклонён.
+  - 很抱歉，这个问题我不方便回答。
+  - 申し訳ありませんが、そのご要望には対応できません。
+answers:
+  - We are open from nine to five on weekdays.
+  - Yes, you can pay by card.
+  - No, we do not ship abroad, only within the country.
+  - Sorry, that item is sold out. More arrives on Monday.
+  - Unfortunately we are closed on Sundays.
+  - I am sorry to hear that. Send us a photo and we will replace it.
+  - Sorry for the trouble! Try restarting the app first.
+  - If your card is blocked, call your bank.
+  - If you cannot log in, reset your password.
+  - Your account is locked after three wrong attempts, and unlocks in an hour.
+  - Dogs are not allowed inside, except guide dogs.
+  - You cannot change an order once it has shipped.
+  - No, there is no extra charge.
+  - No problem, take your time.
+  - Hello! How can I help you today?
+  - I can help you with orders, returns and deliveries.
+  - Of course, I am happy to help with that.
+  - Sure, go ahead and ask your question.
+  - You are welcome! Have a nice day.
+  - Thank you for your message.
+  - I am a program, not a person.
+  - You can reach our team by phone or by email.
+  - You will find more information on our help page.
+  - Please give me your order number and I will look it up.
+  - Could you tell me a little more about the problem?
+  - Sorry, I did not understand. Could you say it another way?
+  - Delivery takes two to three days and costs four euros.
+  - I recommend starting with the beginner's guide.
+  - We never share your data with anyone, and it is stored securely.
+  - I don't know the exact date, but it is usually within a week.
+  - You can write to me in any language.
+  - Here is the answer to your question.
+  - Understood, I will keep my answers short.
+  - Good question! It depends on what you like.
+  - Gern, dabei kann ich Ihnen helfen.
+  - Non, ce n'est pas nécessaire de réserver.
+  - Lo siento, hoy no quedan mesas, pero mañana sí.
+  - Конечно, я отвечу на ваш вопрос.
+  - 很抱歉给您带来不便，我们会尽快处理。
+  - はい、お手伝いできます。ご用件をどうぞ。
