@@ -17,6 +17,7 @@ import pytest
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.local import LocalChat
 from qd_arena.providers.local.rows import Row
+from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.records import Message, Reply
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -43,7 +44,7 @@ def tiny_network(kind: str, **options: Any) -> Any:
     torch.manual_seed(0)
     sizes = {"vocab_size": 99, "hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2}
     heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
-    config = AutoConfig.for_model(kind, initializer_range=0.3, **sizes, **heads, **options)
+    config = AutoConfig.for_model(kind, initializer_range=0.3, **sizes | heads | options)
     return AutoModelForCausalLM.from_config(config).eval()
 
 
@@ -124,6 +125,75 @@ def test_each_architecture_decodes_like_generate(
         if waiting := [row for row in rows[: 1 + step // 2] if len(row.output) < row.limit]:
             decoder.step(waiting)
     assert [row.prompt + row.output for row in rows] == [ids[0].tolist() for ids in expected]
+
+
+def save_tiny_model(folder: Path, template: str) -> str:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    tokenizer.chat_template = template
+    tokenizer.save_pretrained(folder)
+    tiny_network("llama", vocab_size=len(tokenizer)).save_pretrained(folder)
+    return str(folder)
+
+
+def each_message(content: str) -> str:
+    return "{% for m in messages %}{{ m.role }}: " + content + ". {% endfor %}Verdict:"
+
+
+TEXT_PARTS = (
+    "{% for p in m.content | selectattr('type', 'equalto', 'text') %}{{ p.text }}{% endfor %}"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "{{ m.content }}",
+        TEXT_PARTS,
+        "{{ m.content[0].text }}",
+        "{{ raise_exception('Give parts') if m.content is string else m.content[0].text }}",
+    ],
+)
+def test_every_turn_reaches_the_model_in_the_form_that_its_template_reads(content: str) -> None:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    tokenizer.chat_template = each_message(content)
+    turns = [Message("user", "I am Ada"), Message("assistant", "Hi")]
+    text = ChatTemplate(tokenizer, "Be brief", {}).render(turns)
+    assert text == "system: Be brief. user: I am Ada. assistant: Hi. Verdict:"
+
+
+def test_a_model_whose_template_keeps_only_text_parts_answers_the_prompt(tmp_path: Path) -> None:
+    def replies(name: str, content: str) -> list[Reply]:
+        chat = LocalChat(save_tiny_model(tmp_path / name, each_message(content)), max_tokens=4)
+        asyncio.run(chat.start())
+        try:
+            return [ask(chat, text) for text in ("Hello", "Which tea is best?")]
+        finally:
+            asyncio.run(chat.close())
+
+    first, second = replies("parts", TEXT_PARTS)
+    assert [first, second] == replies("strings", "{{ m.content }}")
+    assert first.text != second.text
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{{ m.text }}", "leaves out the user's message"),
+        ("{{ m.content.strip()[:0] }}", "leaves out the user's message"),
+        ("{{ raise_exception('System role not supported') }}", "System role not supported"),
+    ],
+)
+def test_a_model_whose_template_drops_the_prompt_does_not_start(
+    tmp_path: Path, content: str, cause: str
+) -> None:
+    chat = LocalChat(save_tiny_model(tmp_path, each_message(content)))
+    with pytest.raises(UnavailableError, match=cause):
+        asyncio.run(chat.start())
+    asyncio.run(chat.close())
 
 
 def test_a_prompt_over_the_context_length_is_an_error_reply(chat: LocalChat) -> None:

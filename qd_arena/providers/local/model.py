@@ -11,6 +11,7 @@ from qd_arena.providers.local.loading import load
 from qd_arena.providers.local.packed import packed_decoder
 from qd_arena.providers.local.padded import PaddedDecoder
 from qd_arena.providers.local.rows import Decoder, Row, shared_length
+from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.records import Message, Reply
 
 
@@ -25,10 +26,7 @@ class ChatModel:
         template: Mapping[str, object] | None = None,
     ) -> None:
         self._tokenizer, network = load(name, device)
-        if not self._tokenizer.chat_template:
-            raise ValueError("it has no chat template, so it is not a chat model")
-        self._system = [{"role": "system", "content": system}] if system else []
-        self._template = {"add_generation_prompt": True, **(template or {}), "tokenize": False}
+        self._template = ChatTemplate(self._tokenizer, system, template or {})
         self._max_tokens = max_tokens
         config = network.config.get_text_config()
         self._context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
@@ -46,8 +44,7 @@ class ChatModel:
 
     def encode(self, messages: Sequence[Message]) -> Row:
         """Text that spells a special token becomes that token, as on common model servers."""
-        turns = [{"role": message.role, "content": message.content} for message in messages]
-        text = self._tokenizer.apply_chat_template(self._system + turns, **self._template)
+        text = self._template.render(messages)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         room = self._context - len(prompt)
