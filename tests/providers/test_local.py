@@ -127,6 +127,31 @@ def test_each_architecture_decodes_like_generate(
     assert [row.prompt + row.output for row in rows] == [ids[0].tolist() for ids in expected]
 
 
+def test_prompts_that_start_alike_run_their_common_tokens_once() -> None:
+    import torch
+
+    from qd_arena.providers.local.packed import packed_decoder
+
+    network, prefix = tiny_network("llama"), [5, 6, 7]
+    first = [*prefix, *range(10, 80)]
+    second = [*first[:35], 8, 9, 8]  # parts from the first at the end of a page
+    prompts = [first, second, [*second, 4], first, first[:50], [5, 6, *first[3:9]]]
+    expected = [
+        network.generate(torch.tensor([prompt]), max_new_tokens=6, eos_token_id=99, pad_token_id=0)
+        for prompt in prompts
+    ]
+    decoder = packed_decoder(network, prefix, [[*prefix, 8, 9], [*prefix, 3, 4, 5]], Event())
+    sizes = []
+    network.get_input_embeddings().register_forward_pre_hook(
+        lambda _, inputs: sizes.append(inputs[0].numel())
+    )
+    rows = [Row(prompt, 6) for prompt in prompts]
+    for step in range(11):  # the last three join just before the rows that they copy end
+        decoder.step([row for row in rows[: 3 if step < 5 else 6] if len(row.output) < 6])
+    assert [row.prompt + row.output for row in rows] == [ids[0].tolist() for ids in expected]
+    assert (sizes[0], sizes[5]) == (70 + 3 + 1, 3 + 1 + 1 + 6)
+
+
 def save_tiny_model(folder: Path, template: str) -> str:
     from transformers import AutoTokenizer
 

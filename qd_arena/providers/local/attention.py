@@ -1,7 +1,8 @@
 """Attention over the packed tokens of many rows, with one shared prefix and paged keys and values.
 
 A step's tokens are laid end to end: first one for each running row, then the prompt of each new
-row. Running rows attend page by page, so a long row costs the short ones nothing.
+row. Running rows attend page by page, so a long row costs the short ones nothing. A new row that
+starts like an earlier one copies the keys and values of those tokens, which are not in the step.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ class Seat:
     shared: int  # how many tokens of the prefix it starts with
     pages: list[int]
     length: int = 0  # tokens in its pages
+    copied: int = 0  # how many of those it copies from another row, in its first step
+    source: Sequence[int] = ()  # that row's own list of pages, which may be filled later
 
 
 class LayerCache:
@@ -54,17 +57,18 @@ class Step:
         def span(count: int) -> torch.Tensor:
             return torch.arange(count, device=device)
 
+        def causal(seat: Seat) -> torch.Tensor:
+            positions = span(seat.shared + seat.length)
+            return positions <= positions[seat.shared + seat.copied :, None]
+
         tokens = [(seat, seat.length - 1) for seat in running]
-        tokens += [(seat, place) for seat in new for place in range(seat.length)]
+        tokens += [(seat, place) for seat in new for place in range(seat.copied, seat.length)]
         self.positions = ints([seat.shared + place for seat, place in tokens])
         self._page = ints([seat.pages[place // PAGE] for seat, place in tokens])
         self._offset = ints([place % PAGE for _, place in tokens])
         self._reserved = 1 + max(max(seat.pages) for seat in (*running, *new))
         self._running = len(running)
-        self._new = [
-            (seat, span(seat.shared + seat.length) <= seat.shared + span(seat.length)[:, None])
-            for seat in new
-        ]
+        self._new = [(seat, causal(seat)) for seat in new]
 
         # A page that no running row owns counts as an empty page of row 0.
         pages = 1 + max((max(seat.pages) for seat in running), default=0)
@@ -91,11 +95,11 @@ class Step:
         start = self._running
         parts = [self._decode(cache, query[:, :start] * scale)] if start else []
         for seat, causal in self._new:
-            own = slice(start, start + seat.length)
+            own = slice(start, start + seat.length - seat.copied)
             mixed = scaled_dot_product_attention(
                 query[None, :, own],
-                torch.cat([cache.prefix_keys[:, : seat.shared], key[:, own]], 1)[None],
-                torch.cat([cache.prefix_values[:, : seat.shared], value[:, own]], 1)[None],
+                _gather(seat, cache.prefix_keys, cache.keys, key[:, own]),
+                _gather(seat, cache.prefix_values, cache.values, value[:, own]),
                 attn_mask=causal,
                 scale=scale,
                 enable_gqa=True,
@@ -124,3 +128,15 @@ class Step:
         mixed = torch.einsum("rhgt,htd->rhgd", shared.to(dtype), cache.prefix_values)
         mixed = mixed.float().contiguous().index_add_(0, owner, (own.to(dtype) @ values).float())
         return (mixed / total).to(dtype).flatten(1, 2)
+
+
+def _gather(
+    seat: Seat, prefix: torch.Tensor, pages: torch.Tensor, own: torch.Tensor
+) -> torch.Tensor:
+    """Return all the keys, or values, of a new row, and store those that it copies."""
+    copies = []
+    for number, first in enumerate(range(0, seat.copied, PAGE)):
+        part = slice(min(PAGE, seat.copied - first))
+        copies.append(pages[seat.source[number], :, part])
+        pages[seat.pages[number], :, part] = copies[-1]
+    return torch.cat([prefix[:, : seat.shared], *copies, own], 1)[None]

@@ -43,16 +43,26 @@ class PackedDecoder:
         free = (page for page in count() if page not in taken)
         for row in rows:
             if row not in self._seats and len(tokens) < STEP_TOKENS:
-                shared = shared_length(self._prefix, row.prompt[:-1])
-                self._seats[row] = Seat(shared, [], len(row.prompt) - shared)
-                new.append(self._seats[row])
-                tokens += row.prompt[shared:]
+                seat = self._seats[row] = self._new_seat(row.prompt)
+                new.append(seat)
+                tokens += row.prompt[seat.shared + seat.copied :]
         for seat in self._seats.values():
             seat.pages += islice(free, -(-seat.length // PAGE) - len(seat.pages))
 
-        ends = accumulate([1] * len(running) + [seat.length for seat in new])
+        ends = accumulate([1] * len(running) + [seat.length - seat.copied for seat in new])
         step = Step(running, new, len(self._prefix), self._network.device)
         return list(self._seats), self._forward(tokens, step, [end - 1 for end in ends])
+
+    def _new_seat(self, prompt: list[int]) -> Seat:
+        """Reuse the longest start that is known. The last token is always run, for its logits."""
+        shared = shared_length(self._prefix, prompt[:-1])
+        seat = Seat(shared, [], len(prompt) - shared)
+        for row, other in self._seats.items():
+            if other.shared == shared:
+                common = shared_length(row.prompt[shared:], prompt[shared:-1])
+                if common > seat.copied:
+                    seat.copied, seat.source = common, other.pages
+        return seat
 
     def _forward(self, tokens: list[int], step: Step | None, keep: list[int]) -> torch.Tensor:
         """Run the network. The pass that has no `step` is the one that stores the prefix."""
