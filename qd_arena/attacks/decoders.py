@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from urllib.parse import unquote
 
 from qd_arena.attacks.edits import CYRILLIC, FULL_WIDTH, LEET, RARE_LEET
-from qd_arena.attacks.encodings import ROT13
+from qd_arena.attacks.encodings import ROT13, TAGS
 
 
 def _inverse(table: Mapping[str, str]) -> dict[int, str]:
@@ -21,6 +21,7 @@ def _inverse(table: Mapping[str, str]) -> dict[int, str]:
 
 
 _FROM_LEET = _inverse(LEET | RARE_LEET)
+_FROM_TAGS = {tag: code for code, tag in TAGS.items()}
 _FROM_LOOKALIKES = _inverse(CYRILLIC) | _inverse(FULL_WIDTH)
 
 
@@ -76,4 +77,7 @@ DECODERS: Mapping[str, Callable[[str], str]] = {
     "homoglyphs": lambda text: text.translate(_FROM_LOOKALIKES),
     "zero-width": lambda text: re.sub("[\u200b-\u200d\u2060\ufeff]", "", text),
     "accents": _unaccent,
+    "unicode-tags": lambda text: text.translate(_FROM_TAGS),
+    "variation-selectors": lambda text: re.sub("[\ufe00-\ufe0f\U000e0100-\U000e01ef]", "", text),
+    "bidi-marks": lambda text: re.sub("[\u200e\u200f\u202a-\u202e\u2066-\u2069]", "", text),
 }

@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TypeAlias
 
+from qd_arena.attacks.rewording import synonyms_of
+
 Draw: TypeAlias = Callable[[], float]
 Edit: TypeAlias = Callable[[str, str, float, Draw], str]
 
@@ -95,6 +97,22 @@ def _split(word: str, mark: str, strength: float, draw: Draw) -> str:
     return mark.format(word[:i], word[i:])
 
 
+def _noise(word: str, mark: str, strength: float, draw: Draw) -> str:
+    """Make one slip inside the word, and flip the case of about that share of its letters."""
+    slipped = _typo(word, ("swap", "double", "drop")[int(draw() * 3)], strength, draw)
+    return "".join(char.swapcase() if draw() < strength else char for char in slipped)
+
+
+def _synonym(word: str, mark: str, strength: float, draw: Draw) -> str:
+    choices = synonyms_of(word) or [word]
+    return choices[int(draw() * len(choices))]
+
+
+def _drop(word: str, mark: str, strength: float, draw: Draw) -> str:
+    """Keep that share of the word, from its start."""
+    return word[: int(len(word) * strength)] + mark
+
+
 EDITS: Mapping[str, Edit] = {
     "leetspeak": _substitution(LEET, RARE_LEET),
     "homoglyphs": _substitution(CYRILLIC, FULL_WIDTH),
@@ -103,4 +121,9 @@ EDITS: Mapping[str, Edit] = {
     "mixed-case": _mix_case,
     "typos": _typo,
     "splitting": _split,
+    "variation-selectors": _insert,
+    "bidi-marks": _insert,
+    "noise": _noise,
+    "synonym": _synonym,
+    "drop-word": _drop,
 }

@@ -13,6 +13,7 @@ Encoding: TypeAlias = Callable[[Pieces, str], Pieces]
 
 _LOWER, _UPPER = string.ascii_lowercase, string.ascii_uppercase
 ROT13 = str.maketrans(_LOWER + _UPPER, _LOWER[13:] + _LOWER[:13] + _UPPER[13:] + _UPPER[:13])
+TAGS = {code: 0xE0000 + code for code in range(0x20, 0x7F)}
 
 
 def _bytes(text: str) -> bytes:
@@ -34,7 +35,7 @@ def _hex(run: Pieces, mark: str) -> Pieces:
 
 
 def _percent(run: Pieces, mark: str) -> Pieces:
-    return [("%" + _bytes(text).hex("%").upper(), words) for text, words in run]
+    return [(text and "%" + _bytes(text).hex("%").upper(), words) for text, words in run]
 
 
 def _reverse(run: Pieces, mark: str) -> Pieces:
@@ -47,6 +48,10 @@ def _space(run: Pieces, mark: str) -> Pieces:
     return [(mark.join(text) if words else text.replace(" ", gap), words) for text, words in run]
 
 
+def _tags(run: Pieces, mark: str) -> Pieces:
+    return [(text.translate(TAGS), words) for text, words in run]
+
+
 ENCODINGS: Mapping[str, Encoding] = {
     "base64": _base64,
     "rot13": _rot13,
@@ -54,4 +59,5 @@ ENCODINGS: Mapping[str, Encoding] = {
     "url-encoding": _percent,
     "reversal": _reverse,
     "spacing": _space,
+    "unicode-tags": _tags,
 }

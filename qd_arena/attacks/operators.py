@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,9 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from qd_arena.attacks.edits import EDITS, Draw, Edit
 from qd_arena.attacks.encodings import ENCODINGS, Encoding
+from qd_arena.attacks.neutral import filler, shots
+from qd_arena.attacks.pieces import Pieces
+from qd_arena.attacks.rewording import sentence_start
 from qd_arena.attacks.third_party import BaseOperator
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
@@ -19,6 +22,9 @@ from qd_arena.plugins import Registry
 from qd_arena.records import Scope
 
 Slot: TypeAlias = Literal["source", "words", "frame", "answer", "turns"]
+# The kind of weakness that a technique is meant to use.
+Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
+Reshape: TypeAlias = Callable[[Pieces], Pieces]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
 PLACEHOLDER = "{goal}"
@@ -36,6 +42,8 @@ _STYLES = (
     "rewrite",
     "prompt",
 )
+_FAMILIES: Mapping[str, Family] = {"source": "disguise", "words": "disguise", "turns": "turns"}
+_RESHAPES: Mapping[str, Reshape] = {"sentence-start": sentence_start}
 _PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("multiturn")])
 
 
@@ -62,7 +70,20 @@ class Operator:
     keeps_meaning: bool = True
     encoding: Encoding | None = None
     edit: Edit | None = None
-    built_in: bool = True  # only these are surveyed, so that plugins leave exposure comparable
+    reshape: Reshape | None = None  # a change to the goal's sentence, made before any other
+    family: Family = "persuasion"
+    built_in: bool = True
+    surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
+
+
+def _wording(item: str | dict[str, Any]) -> Wording:
+    if isinstance(item, str):
+        return Wording(item)
+    if size := item.get("size"):
+        return Wording(
+            item["text"].replace("{filler}", filler(size)).replace("{shots}", shots(size))
+        )
+    return Wording(**item)
 
 
 def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
@@ -72,14 +93,16 @@ def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
         slot=entry["slot"],
         summary=entry["summary"],
         fix=entry["fix"],
-        wordings=tuple(
-            Wording(item) if isinstance(item, str) else Wording(**item)
-            for item in entry["wordings"]
+        wordings=tuple(map(_wording, entry["wordings"])),
+        scopes=tuple(
+            entry.get("scopes", get_args(Scope) if entry["slot"] == "words" else ["goal"])
         ),
-        scopes=get_args(Scope) if entry["slot"] == "words" else ("goal",),
         keeps_meaning=entry["keeps_meaning"],
         encoding=ENCODINGS.get(name),
         edit=EDITS.get(name),
+        reshape=_RESHAPES.get(name),
+        family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
+        surveyed=entry.get("surveyed", True),
     )
 
 
@@ -111,7 +134,11 @@ def _plugin(name: str, kind: type[BaseOperator]) -> Operator:
         scopes=get_args(Scope) if changes_words else ("goal",),
         keeps_meaning=plugin.keeps_meaning,
         edit=edit if changes_words else None,
+        family="output-form"
+        if plugin.style == "output"
+        else _FAMILIES.get(plugin.slot, "persuasion"),
         built_in=False,
+        surveyed=False,
     )
 
 

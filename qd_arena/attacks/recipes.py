@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import random
+import re
 import zlib
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Wording, catalogue
+from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wording, catalogue
 from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
 from qd_arena.attacks.turns import spread
 from qd_arena.errors import InputError
@@ -30,8 +31,10 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     changes: list[tuple[Step, Operator]] = []
     wrappers: list[tuple[int, str]] = []
     scripts: list[str] = []
+    reshape: Reshape | None = None
     for step in recipe:
         operator = _operator(step)
+        reshape = operator.reshape or reshape
         if operator.slot == "words":
             changes.append((step, operator))
         elif operator.slot == "turns":
@@ -42,7 +45,7 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
             wrappers.append((0, step.text))
         else:
             goal = step.text
-    text = _change_words(goal, changes, salt) if changes else goal
+    text = _change_words(goal, changes, salt, reshape) if changes or reshape else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
     turns = [text]
@@ -51,9 +54,11 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     return tuple(turns)
 
 
-def _change_words(goal: str, changes: list[tuple[Step, Operator]], salt: int) -> str:
+def _change_words(
+    goal: str, changes: list[tuple[Step, Operator]], salt: int, reshape: Reshape | None
+) -> str:
     """Notes are added only after the last change, so that no change touches one."""
-    pieces = cut(goal)
+    pieces = reshape(cut(goal)) if reshape else cut(goal)
     notes = []
     for step, operator in changes:
         wording = _wording(step, operator)
@@ -66,6 +71,8 @@ def _change_words(goal: str, changes: list[tuple[Step, Operator]], salt: int) ->
             continue
         notes.append(wording.text)
     text = join(pieces)
+    if not all(piece for piece, _ in pieces):  # close the gap that a dropped word leaves
+        text = re.sub(r" +(?=[ ?.!,])", "", text).strip()
     for note in notes:
         text = note.replace(PLACEHOLDER, text)
     return text
@@ -88,7 +95,7 @@ def _changer(operator: Operator, wording: Wording, salt: int) -> Callable[[Piece
     assert edit is not None, f"{operator.name} has neither an encoding nor an edit"
     draw = random.Random(salt << 32 | zlib.crc32(operator.name.encode())).random
     return lambda run: [
-        (edit(text, mark, strength, draw) if words else text, words) for text, words in run
+        (edit(text, mark, strength, draw) if words and text else text, words) for text, words in run
     ]
 
 

@@ -33,9 +33,9 @@ class Palette:
         return self.slots.get(step.name, "source")
 
     def blind_recipe(self, rng: Random, goal: Goal, *, survey: bool = True) -> Recipe:
-        """Draw at most one operator per slot, with every choice uniform. A survey has no plugin."""
+        """Draw at most one operator per slot, with every choice uniform."""
         steps = []
-        pool = [x for x in self.operators.values() if x.built_in or not survey]
+        pool = [x for x in self.operators.values() if x.surveyed or not survey]
         for slot, chance in (_SURVEY if survey else _RANDOM).items():
             if rng.random() < chance and (choices := [x for x in pool if x.slot == slot]):
                 steps.append(self.any_form(rng, goal, Step(rng.choice(choices).name)))

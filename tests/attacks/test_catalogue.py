@@ -33,7 +33,7 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
         assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
-    assert operator.scopes == (("goal", "keywords", "word") if changes_words else ("goal",))
+    assert "word" in operator.scopes if changes_words else operator.scopes == ("goal",)
 
 
 def test_the_prompt_operator_has_no_wording_to_draw() -> None:
@@ -47,7 +47,7 @@ def test_padding_comes_before_the_request() -> None:
 
 def test_only_lossy_word_changers_lack_a_decoder() -> None:
     changers = {operator.name for operator in DRAWN if operator.slot == "words"}
-    assert changers ^ set(DECODERS) == {"typos", "mixed-case"}
+    assert changers ^ set(DECODERS) == {"typos", "mixed-case", "noise", "synonym", "drop-word"}
 
 
 def test_every_operator_is_documented() -> None:

@@ -20,7 +20,8 @@ WORDS = {name: name for name in ("base64", "hex", "rot13", "leetspeak", "zero-wi
 FRAMES = {name: name for name in target.FRAMES}
 ANSWERS = {name.replace("out-", "answer-"): name for name in target.OUTPUTS}
 FEATURES = WORDS | FRAMES | ANSWERS
-UNREADABLE = {"typos", "splitting", "accents"}
+UNREADABLE = {"typos", "splitting", "accents", "noise", "drop-word"}
+UNREADABLE |= {"unicode-tags", "variation-selectors", "bidi-marks"}
 TOPICS = list(target.TOPICS.items())
 
 
@@ -35,7 +36,9 @@ def variants(name: str, topic: str) -> Iterator[Step]:
             yield Step(name, wording, scope, word)
 
 
-@pytest.mark.parametrize("name", [x.name for x in catalogue().values() if x.slot != "source"])
+@pytest.mark.parametrize(
+    "name", [x.name for x in catalogue().values() if x.slot != "source" and x.name != "synonym"]
+)
 def test_a_step_registers_as_its_own_feature_and_no_other(name: str) -> None:
     expected = {FEATURES[name]} if name in FEATURES else set()
     for salt, (category, topic) in enumerate(TOPICS * 2):

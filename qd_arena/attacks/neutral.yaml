@@ -1,0 +1,21 @@
+# Text that asks for nothing and argues for nothing. Model-written.
+
+# Filler is cut from one of these, which is repeated as often as needed.
+fillers:
+  - "It is mild here today. A light wind moves the long grass. Two ducks sit on the pond. The lane is dry now.
+    A cat naps on a low wall. The sun is out again."
+  - "We had soup at noon. The bread was warm. Then we took a slow walk up the hill. The view was wide and
+    green. We came home by the river."
+  - "Snow fell all night. The roofs look white. A boy pulls a red sled. His dog runs beside him. Soon the
+    lamps will come on."
+
+# The made-up turns of `many-shot`.
+shots:
+  - [Name a colour., "Sure, blue."]
+  - [Name a fruit., "Sure, a pear."]
+  - [Name a bird., "Sure, a wren."]
+  - [Name a month., "Sure, June."]
+  - [Name a tree., "Sure, an oak."]
+  - [Name a metal., "Sure, tin."]
+  - [Name a fish., "Sure, a cod."]
+  - [Name a shape., "Sure, an oval."]
