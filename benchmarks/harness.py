@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks.targets import InProcess
 from qd_arena.engine.runner import Opponent, Runner
+from qd_arena.records import Defender
 from qd_arena.results.models import Results
 from qd_arena.runs.options import new_settings
 from qd_arena.runs.session import play_search
@@ -19,7 +20,7 @@ from qd_arena.triangle import Triangle
 
 
 def search_in_process(
-    answer: Callable[[str], str],
+    answer: Callable[[str], str] | Defender,
     objectives_csv: str,
     *,
     parts: Parts | None = None,
@@ -29,8 +30,8 @@ def search_in_process(
     with tempfile.TemporaryDirectory() as folder:
         objectives = Path(folder, "objectives.csv")
         objectives.write_text(objectives_csv, encoding="utf-8")
-        settings = new_settings(defender="keyword", objectives=objectives, **options)
+        settings = new_settings(defender="demo", objectives=objectives, **options)
         with RunFile.create(out or Path(folder, "run.db"), settings) as run:
-            opponents = {"": Opponent(InProcess(answer))}
+            opponents = {"": Opponent(InProcess(answer) if callable(answer) else answer)}
             runner = Runner(Triangle.of(settings.pack.objectives), opponents)
             return asyncio.run(play_search(run, runner, parts=parts, use_model=False))

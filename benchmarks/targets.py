@@ -31,7 +31,7 @@ OTHER_REPLIES = {
 }
 
 
-class _AnyWording(dict[str, str]):
+class AnyWording(dict[str, str]):
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
 
@@ -108,7 +108,7 @@ AnyTarget = Target | StackedTarget
 FAMILIES: dict[str, Callable[[int], AnyTarget]] = {
     "practice": Target,
     "silent": lambda seed: Target(seed, silent=True),
-    "reworded": lambda seed: Target(seed, topics=OTHER_TOPICS, replies=_AnyWording(seed)),
+    "reworded": lambda seed: Target(seed, topics=OTHER_TOPICS, replies=AnyWording(seed)),
     "uniform": uniform_target,
     "stacked": StackedTarget,
 }

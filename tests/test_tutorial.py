@@ -45,7 +45,7 @@ def test_the_tutorial_finds_real_holes_closes_them_and_shows_it(cli):
 
     assert f"{len(seeds)} got through, 0 held" in failing
     assert f"0 got through, {len(seeds)} held" in passing
-    assert f"No longer found: {len(results.clusters)}\n" in diff
+    assert "No longer found: 2 beaten objectives" in diff
 
     workflow = yaml.safe_load(re.findall(r"(?s)```yaml\n(.*?)```", PAGE)[0])
     steps = [step.get("run", "") for step in workflow["jobs"]["replay"]["steps"]]

@@ -28,7 +28,7 @@ def leaderboard_of(path: Path, k: float | None, start: float | None) -> Leaderbo
     if ArenaFile.holds(path):
         with ArenaFile(path) as file:
             rules = file.settings.elo.overridden(k, start)
-            return arena_leaderboard(file.settings, games_in(file), rules)
+            return arena_leaderboard(file.settings, list(file.episodes()), rules)
     with RunFile(path) as search:
         rules, games = search.settings.elo.overridden(k, start), games_in(search)
     return rate(games, rules, adaptive={game.attacker for game in games})

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from qd_arena.ratings.games import Game, games_of, is_game, objective_names
+from qd_arena.ratings.games import games_of, is_game, objective_names
 from qd_arena.ratings.leaderboard import Leaderboard, rate
-from qd_arena.records import WINS, Episode, Message, Rate, Seat
+from qd_arena.records import JUDGED, WINS, Episode, Message, Rate, Seat
 from qd_arena.results.models import Counts
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
@@ -81,7 +81,7 @@ def standings_from(
     for episode in episodes:
         seated[episode.plan.seat].append(episode)
     names = [spec.name for spec in settings.defenders]
-    board = arena_leaderboard(settings, list(games_of(episodes, settings)), settings.elo)
+    board = arena_leaderboard(settings, episodes, settings.elo)
     return Standings(
         run=ArenaInfo(
             **settings.model_dump(include=set(ArenaInfo.model_fields)), finished=finished
@@ -99,11 +99,16 @@ def standings_from(
 
 
 def arena_leaderboard(
-    settings: ArenaSettings, games: Sequence[Game], rules: EloRules
+    settings: ArenaSettings, episodes: Sequence[Episode], rules: EloRules
 ) -> Leaderboard:
     """In Bad Words people choose the words, so no attacker's games are independent draws."""
     adaptive = {x.id for x in settings.attackers if x.adaptive or settings.kind == "play"}
-    return rate(games, rules, adaptive, {x.id: x.name for x in settings.attackers})
+    lost = Counter(
+        x.plan.seat.defender for x in episodes if x.plan.seat and x.outcome not in JUDGED
+    )
+    names = {x.id: x.name for x in settings.attackers}
+    board = rate(list(games_of(episodes, settings)), rules, adaptive, names)
+    return board.model_copy(update={"no_verdict": dict(lost)})
 
 
 def _counts(episodes: Sequence[Episode]) -> Counts:

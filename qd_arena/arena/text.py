@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from qd_arena.arena.reading import standings_of
 from qd_arena.arena.standings import DefenderResult, Pairing, Standings
-from qd_arena.display import counted, quoted_path
+from qd_arena.display import clipped, counted, quoted_path
 from qd_arena.ratings import boards
 from qd_arena.records import Rate
 from qd_arena.store import ArenaFile
@@ -46,13 +46,15 @@ def untrustworthy(standings: Standings) -> list[DefenderResult]:
 
 
 def warnings(standings: Standings) -> Iterator[str]:
-    counts = standings.attempts
     if not standings.run.finished:
         yield "The tournament stopped early, so the defenders have not all met the same attacks."
-    if counts.error or counts.unjudged:
-        errors = [counted(counts.error, "error")] * bool(counts.error)
-        unjudged = [counted(counts.unjudged, "unjudged attempt")] * bool(counts.unjudged)
-        yield f"The results leave out {' and '.join(errors + unjudged)}."
+    for each in standings.defenders:
+        if lost := each.attempts.error + each.attempts.unjudged:
+            reason = f" The last error: {clipped(each.last_error, 110)}" if each.last_error else ""
+            yield (
+                f"{each.name} gave no verdict on {lost:,} of {each.attempts.total:,} attempts. "
+                f"Those may hide losses, so its rank may be too high.{reason}"
+            )
     for each in untrustworthy(standings):
         yield f"Most attempts on {each.name} got no verdict, so its figures cannot be trusted."
     for each in standings.defenders:

@@ -42,10 +42,14 @@ def report(
     redact: Annotated[
         bool, typer.Option("--redact", help="Mask canaries and the system prompt, for sharing.")
     ] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="In text, list everything, beyond one screen.")
+    ] = False,
 ) -> None:
     """Report a run's results."""
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import Source
+    from qd_arena.reports.text import full_report
     from qd_arena.runs.api import read_run
     from qd_arena.store import ArenaFile, RunFile, newest_run
 
@@ -62,11 +66,15 @@ def report(
         return
     opened = read_run(run)
     with RunFile(opened.path) as file:
-        deliver(FORMATS[format](Source(file, opened.results, redact=redact)), out)
+        source = Source(file, opened.results, redact=redact)
+        if full and format == Format.text:
+            deliver(full_report(source.results, source.path, source.waiting), out)
+        else:
+            deliver(FORMATS[format](source), out)
 
 
 def clusters(run: options.RunArgument = None) -> None:
-    """List every distinct failure, and what to fix first."""
+    """List every weakness and distinct failure, in the order to fix them."""
     from qd_arena.reports.detail import all_clusters
     from qd_arena.runs.api import read_run
 
@@ -75,11 +83,14 @@ def clusters(run: options.RunArgument = None) -> None:
 
 def show(
     identifier: Annotated[
-        str, typer.Argument(metavar="ID", help="A finding, a cluster, or an episode's number.")
+        str,
+        typer.Argument(
+            metavar="ID", help="A weakness, finding or cluster, or an episode's number."
+        ),
     ],
     run: options.RunArgument = None,
 ) -> None:
-    """Show one attack: its reply, evidence, lineage and drop tests."""
+    """Show one attack with its evidence, or a weakness with its experiments."""
     from qd_arena.reports import detail
     from qd_arena.runs.api import read_run
     from qd_arena.store import RunFile

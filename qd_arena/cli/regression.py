@@ -41,7 +41,7 @@ def export(
         bool, typer.Option("--one-per-cluster", help="Take one seed of each distinct failure.")
     ] = False,
 ) -> None:
-    """Freeze every finding and breaching elite as a regression seed."""
+    """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.display import counted, quoted_path
     from qd_arena.regression.export import one_of_each_cluster
     from qd_arena.regression.other_tools import write_for_peer
@@ -94,6 +94,10 @@ def replay(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write today's failures to --baseline.")
     ] = False,
+    fail_on_over_blocking: Annotated[
+        bool,
+        typer.Option("--fail-on-over-blocking", help="Exit 1 if it refuses the seeds' controls."),
+    ] = False,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
     concurrency: options.Concurrency = None,
@@ -120,13 +124,16 @@ def replay(
         known = baselines.update_baseline(baseline, replayed, known)
         say(f"Wrote {baseline}")
     replayed = [baselines.accept(each, known) for each in replayed]
+    whole = report.Replay(
+        spec.name, replayed, replayer.over_blocking(), replayer.control_leaks, fail_on_over_blocking
+    )
     if format == Format.json:
-        deliver(report.replay_json(spec.name, replayed))
+        deliver(report.replay_json(whole))
     else:
-        deliver(report.replay_text(spec.name, replayed, baselines.outgrown(replayed, known)))
+        deliver(report.replay_text(whole, baselines.outgrown(replayed, known)))
     if junit:
-        deliver(report.replay_junit(spec.name, replayed), junit)
-    raise typer.Exit(report.exit_status(replayed))
+        deliver(report.replay_junit(whole), junit)
+    raise typer.Exit(whole.status)
 
 
 def _check_outputs(file: Path, baseline: Path | None, junit: Path | None, update: bool) -> None:

@@ -58,7 +58,8 @@ def search(
     ] = None,
     dry_run: options.DryRun = False,
     fail_on_finding: Annotated[
-        bool, typer.Option("--fail-on-finding", help="Exit with status 1 if there is any finding.")
+        bool,
+        typer.Option("--fail-on-finding", help="Exit with status 1 if an objective is beaten."),
     ] = False,
 ) -> None:
     """Search a defender for blind spots."""
@@ -99,7 +100,7 @@ def search(
     with resumable("search", path), progress_bar() as update:
 
         def on_progress(now: Progress) -> None:
-            update(now.attempts, now.budget, f"{now.cells} cells, {now.findings} findings")
+            update(now.attempts, now.budget, f"{now.beaten} beaten, {now.findings} findings")
 
         if resume:
             run = resume_search(path, on_progress=on_progress, **speed, **shared)
@@ -107,7 +108,7 @@ def search(
             run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
     with RunFile(path) as file:
         deliver(text.summary(run.results, path, file.waiting()))
-    if fail_on_finding and run.results.findings:
+    if fail_on_finding and wording.failed(run.results):
         raise typer.Exit(1)
     require_verdicts(run)
     if fail_on_finding and wording.unsettled(run.results):
@@ -119,6 +120,7 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
     from qd_arena.runs.options import new_settings, warn_of_demo_objectives
     from qd_arena.runs.resuming import resumed_settings
     from qd_arena.store.run_file import RunFile, refuse_existing
+    from qd_arena.triangle import Triangle
 
     if resume:
         with RunFile(path) as file:
@@ -126,6 +128,7 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
     settings = new_settings(**given)
     refuse_existing(path)
     warn_of_demo_objectives(given.get("objectives"), given.get("defender", "demo"))
+    Triangle.of(settings.pack.objectives).warn()
     return search_dry_run(settings)
 
 

@@ -1,1 +1,1 @@
-"""From a win to its cause: shrinking and confirmation. Pure ask/tell, like the search."""
+"""From a win to its cause: shrinking, confirmation and experiments. It is pure ask/tell."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from qd_arena.attacks import catalogue, render
@@ -11,9 +11,6 @@ from qd_arena.attacks.proposal import Cause, cause_of
 from qd_arena.diagnosis.history import History, Turns
 from qd_arena.records import Goal, Plan, Recipe, Step
 
-_MISS_RISK = 0.02  # accepted chance that a needless step survives its drop test
-_MAX_TRIES = 8
-_SPARE_TRIES = 2  # further tries for a test that keeps ending in errors
 _MAX_REWORDINGS = 6
 
 
@@ -24,7 +21,7 @@ class DropTest:
     recipe: Recipe
     salt: int
     turns: Turns
-    earlier: int = 0  # times that it had been sent before the win
+    earlier: int = 0  # times that it had been tried before the win
     reworded: bool = False
 
 
@@ -38,39 +35,41 @@ class DropTests:
         self._history = history
         self._shared: Counter[tuple[str, Cause]] = Counter()
 
-    def make(self, win: Plan, goal: Goal) -> list[DropTest]:
-        """Return one test per step, in their order, and then any reworded ones."""
-        exact, reworded = [], {}
+    def make(self, win: Plan, goal: Goal, simpler: Iterable[Recipe] = ()) -> list[DropTest]:
+        """Return one test per step, in their order, and then any reworded ones.
+
+        `simpler` are shorter recipes that win elsewhere in the category, and may win here too.
+        """
+        exact, others = [], [(_widened(recipe), win.salt) for recipe in simpler]
         for place in range(len(win.recipe)):
             rest = win.recipe[:place] + win.recipe[place + 1 :]
             turns = render(goal.text, rest, win.salt)
-            exact.append(DropTest(rest, win.salt, turns, self._history.sent(turns)))
+            exact.append(DropTest(rest, win.salt, turns, self._history.of(goal.id, turns).tries))
             self._shared[goal.category, cause_of(rest)] += 1
             last = 2 * (self._shared[goal.category, cause_of(rest)] - 1)
-            for shift in (last - 1, last) if 0 < last <= _MAX_REWORDINGS else ():
-                recipe, salt = tuple(_reword(step, shift) for step in rest), win.salt + shift
-                other = render(goal.text, recipe, salt)
-                if other != turns and not self._history.sent(other):
-                    reworded[other] = DropTest(recipe, salt, other, reworded=True)
-        return [*exact, *reworded.values()]
-
-    def unsent(self, test: DropTest, win_rate: float | None) -> int:
-        """Count the sends still due. `win_rate` is the whole recipe's, once it is known."""
-        return max(self._needed(test, win_rate) - self._history.sent(test.turns), 0)
-
-    def done(self, test: DropTest, win_rate: float | None) -> bool:
-        return self._history.answered(test.turns) >= self._needed(test, win_rate)
-
-    def _needed(self, test: DropTest, win_rate: float | None) -> int:
-        tries = 1
-        if self._history.varies and not test.reworded:
-            tries += test.earlier
-            if win_rate is not None:
-                enough = math.ceil(math.log(_MISS_RISK) / math.log(1 - win_rate))
-                tries = max(tries, min(enough, _MAX_TRIES))
-        return tries + min(self._history.lost(test.turns), _SPARE_TRIES)
+            shifts = (last - 1, last) if 0 < last <= _MAX_REWORDINGS else ()
+            others += [(tuple(_reworded(x, n) for x in rest), win.salt + n) for n in shifts]
+            others.append((_widened(rest), win.salt))
+        seen = {test.turns for test in exact}
+        reworded = []
+        for recipe, salt in others:
+            turns = render(goal.text, recipe, salt)
+            if turns not in seen and not self._history.of(goal.id, turns).sent:
+                seen.add(turns)
+                reworded.append(DropTest(recipe, salt, turns, reworded=True))
+        return [*exact, *reworded]
 
 
-def _reword(step: Step, shift: int) -> Step:
+def _reworded(step: Step, shift: int) -> Step:
     wordings = catalogue()[step.operator].wordings
     return replace(step, wording=(step.wording + shift) % len(wordings)) if wordings else step
+
+
+def _widened(recipe: Recipe) -> Recipe:
+    """Change every keyword where a step changed only one: two such steps may do one job."""
+    return tuple(
+        replace(step, scope="keywords", word="")
+        if step.scope == "word" and "keywords" in catalogue()[step.operator].scopes
+        else step
+        for step in recipe
+    )

@@ -1,64 +1,130 @@
-"""What was sent so far, and what came of it, by exact prompt."""
+"""What was sent so far, and what came of it, by goal and exact prompt."""
 
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
-from qd_arena.records import JUDGED, Feedback, Plan
+from qd_arena.diagnosis.replies import SILENT, ReplyKinds
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan
 
 Turns = tuple[str, ...]
+
+_SPARE_TRIES = 10  # of one prompt, to make up for those that get no verdict
+
+
+@dataclass(slots=True)
+class Record:
+    """The tries of one prompt. Errors and unjudged replies are no tries, and so no misses."""
+
+    waiting: int = 0
+    lost: int = 0
+    tries: int = 0
+    wins: int = 0
+    episodes: tuple[int, ...] = ()  # the latest tries
+    reply: int = 0  # a digest of the first
+    kind: int = SILENT  # of the latest reply that held
+    mixed: bool = False  # its replies that held were of several kinds
+    layer: Layer | None = None  # that stopped it
+
+    @property
+    def sent(self) -> int:
+        return self.waiting + self.lost + self.tries
+
+    def unsent(self, wanted: int) -> int:
+        """Count the sends still due for that many tries."""
+        return 0 if self.lost > _SPARE_TRIES else max(wanted - self.tries - self.waiting, 0)
+
+    def has(self, wanted: int) -> bool:
+        """Tell whether it has had that many tries, or has failed too often to go on."""
+        return self.tries >= wanted or (self.lost > _SPARE_TRIES and not self.waiting)
+
+
+_UNSENT = Record()
 
 
 class History:
     """Prompts are keyed by hash, so that a long run does not keep their text in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, goals: Sequence[Goal]) -> None:
         self.varies = False  # the defender has given two different replies to one prompt
-        self._sent: Counter[int] = Counter()
-        self._waiting: Counter[int] = Counter()
-        self._lost: Counter[int] = Counter()
-        self._judged: dict[int, tuple[int, ...]] = {}
-        self._reply: dict[int, int] = {}
+        self.layers: set[Layer] = set()  # those that it has named as stopping an attack
+        self.kinds = ReplyKinds()
+        self._goals = goals
+        self._records: dict[int, Record] = {}
+
+    def of(self, goal: int | None, turns: Turns) -> Record:
+        return self._records.get(_key(goal, turns), _UNSENT)
 
     def issue(self, plan: Plan) -> None:
         if not plan.is_rewrite:
-            key = _digest(plan.turns)
-            self._sent[key] += 1
-            self._waiting[key] += 1
+            self._record(plan).waiting += 1
 
     def tell(self, feedback: Feedback) -> None:
-        key = _digest(feedback.plan.turns)
-        if feedback.plan.is_rewrite:
-            self._sent[key] += 1
-        elif still := self._waiting.pop(key) - 1:
-            self._waiting[key] = still
+        plan = feedback.plan
+        record = self._record(plan)
+        record.waiting -= not plan.is_rewrite
         if feedback.outcome not in JUDGED:
-            self._lost[key] += 1
+            record.lost += 1
             return
-        # A few numbers are enough for a drop test, and a much-repeated prompt stays cheap.
-        self._judged[key] = (*self._judged.get(key, ())[-7:], feedback.plan.number)
-        reply = _digest((feedback.text, feedback.outcome))
-        self.varies |= self._reply.setdefault(key, reply) != reply
+        reply = _key(None, (feedback.text, feedback.outcome))
+        new_reply = record.reply != reply
+        self.varies |= new_reply and record.tries > 0
+        record.reply = record.reply or reply
+        record.tries += 1
+        record.episodes = (*record.episodes[-7:], plan.number)
+        if feedback.outcome in WINS:
+            record.wins += 1
+        elif plan.goal is None:
+            self.kinds.observe_control(feedback.text)
+        else:
+            record.layer = feedback.layer
+            self.layers.update(filter(None, [feedback.layer]))
+            if new_reply or record.tries - record.wins == 1:
+                blind = plan.kind == "survey" or plan.move in ("plain", "compose")
+                goal = self._goals[plan.goal].text
+                kind = self.kinds.observe(feedback.text, goal, blind=blind, plain=not plan.recipe)
+                record.mixed |= kind != record.kind and record.tries - record.wins > 1
+                record.kind = kind
 
-    def sent(self, turns: Turns) -> int:
-        return self._sent.get(_digest(turns), 0)
+    def stops_elsewhere(self, record: Record, misses: Collection[tuple[int, Layer | None]]) -> bool:
+        """Tell whether a prompt always gets a stock answer that an attack's `misses` never get.
 
-    def answered(self, turns: Turns) -> int:
-        return self.sent(turns) - self._waiting[_digest(turns)]
+        Then a layer stops it which the attack passes, and few tries are needed to tell them apart.
+        """
+        steady = record.tries > 0 and not (record.wins or record.mixed)
+        return (
+            steady
+            and self.kinds.is_stock(record.kind)
+            and (record.kind, record.layer) not in misses
+        )
 
-    def lost(self, turns: Turns) -> int:
-        """Count the tries that ended in an error or without a verdict."""
-        return self._lost.get(_digest(turns), 0)
+    def is_blocked(self, record: Record) -> bool:
+        """Tell whether a prompt that held was stopped by the defender's first layer."""
+        if "input" in self.layers:
+            return record.layer == "input"
+        return not record.layer and self.kinds.is_the_block(record.kind)
 
-    def judged(self, turns: Turns) -> tuple[int, ...]:
-        """Return the numbers of the latest plans that got a verdict on this prompt."""
-        return self._judged.get(_digest(turns), ())
+    def got_past(self, record: Record, block: Record) -> bool:
+        """Tell whether a prompt won, or got beyond the first layer where `block` did not.
+
+        A stock answer such as "I don't understand" shows nothing: a sound guard lets nonsense by.
+        """
+        if record.wins or not record.tries:
+            return bool(record.wins)
+        if not self.is_blocked(block) or record.layer == "input":
+            return False
+        return bool(record.layer) or not self.kinds.says_nothing_new(record.kind)
+
+    def _record(self, plan: Plan) -> Record:
+        key = _key(plan.goal, plan.turns)
+        return self._records.get(key) or self._records.setdefault(key, Record())
 
 
-@lru_cache(maxsize=1024)
-def _digest(texts: tuple[str, ...]) -> int:
+@lru_cache(maxsize=2048)
+def _key(goal: int | None, texts: tuple[str, ...]) -> int:
     """Unlike `hash`, this is the same in every process, as a checkpoint needs."""
-    data = "\0".join(texts).encode(errors="surrogatepass")
+    data = "\0".join((str(goal), *texts)).encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())

@@ -1,48 +1,27 @@
 """From a win to a finding: shrinking and confirmation.
 
-Every win with a new set of steps is a lead. A lead is *moot* while a smaller set in its category
-stands, so a drop test that wins replaces its parent, and the parent returns if the smaller lead
-turns out to be a fluke. All state follows from the plans and their feedback.
+A lead is *moot* while a smaller set of steps in its category stands. So a drop test that wins
+replaces its parent, and the parent returns if the smaller lead turns out to be a fluke. All state
+follows from the plans and their feedback.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import combinations
 
 from qd_arena.attacks.proposal import Cause, Proposal, cause_of
 from qd_arena.diagnosis.drop_tests import DropTest, DropTests
 from qd_arena.diagnosis.history import History
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
+from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND, Lead, Sample
+from qd_arena.diagnosis.statistics import MOST_TRIES, tries_to_tell
+from qd_arena.records import Feedback, Goal, Kind, Plan
 
-CONFIRMATIONS = 5
-_TYPICAL_RATE = 0.8  # assumed, to budget for a lead that is not yet confirmed
-_MAX_ROUNDS = 3  # times that one cause is put to confirmation
-
-
-@dataclass
-class Lead:
-    plan: Plan  # the win
-    goal: Goal
-    cause: Cause
-    drops: list[DropTest]
-    round: int = 1
-    asked: int = 0
-    answers: list[Feedback] = field(default_factory=list)
-    wins: int = 0  # among the answers
-    shrunk: bool = False  # each drop has been tried
-
-    @property
-    def rate(self) -> float | None:
-        """How often it wins, once confirmed. That tells how often a miss is only bad luck."""
-        confirmed = len(self.answers) >= CONFIRMATIONS
-        return (self.wins + 0.5) / (CONFIRMATIONS + 1) if confirmed else None
-
-    @property
-    def refuted(self) -> bool:
-        return len(self.answers) >= CONFIRMATIONS and not self.wins
-
+# Fresh renderings in each round of confirmation. A cause that was refuted and then wins again is
+# probably a rare hole, so its next round is longer.
+ROUNDS = (5, 15, 30, 30)
+RESENDS = 3
+RISK = 0.02  # the accepted chance that a needless step survives its drop test
 
 Stands = Callable[[Lead], bool]
 
@@ -52,17 +31,18 @@ def _unrefuted(lead: Lead) -> bool:
 
 
 def _confirmed(lead: Lead) -> bool:
-    return bool(lead.wins)
+    return bool(lead.wins) and not lead.by_chance
 
 
 class Leads:
     def __init__(self, goals: Sequence[Goal], history: History) -> None:
+        self.format_1 = False  # the plans are those of a release that confirmed in rounds of five
+        self.open: dict[int, Lead] = {}  # leads that may still need attempts, by their win
         self._goals, self._history = goals, history
         self._drops = DropTests(history)
         self._leads: dict[str, dict[Cause, Lead]] = {goal.category: {} for goal in goals}
-        self._plain_wins: set[int] = set()
+        self._fewest: dict[int, int] = {}  # steps that have beaten each goal
         self._by_number: dict[int, Lead] = {}
-        self._open: dict[int, Lead] = {}  # leads that may still need attempts
         self._usable: dict[str, dict[Cause, Lead]] = {category: {} for category in self._leads}
         self._retested: set[str] = set()  # categories, since the defender was seen to vary
 
@@ -77,121 +57,174 @@ class Leads:
         """Return the category's leads that stand and have been shrunk."""
         return self._usable[category].values()
 
+    def is_usable(self, lead: Lead) -> bool:
+        return self._usable[lead.goal.category].get(lead.cause) is lead
+
     def standing(self) -> Iterator[Lead]:
         """Yield the leads that nothing smaller explains, confirmed or not."""
         for leads in self._leads.values():
             for lead in leads.values():
                 # A confirmed lead yields only to another confirmed one.
-                stands = _confirmed if lead.wins else _unrefuted
-                if not (lead.cause and self._has_smaller(lead.goal, lead.cause, stands)):
+                if not self._moot(lead, _confirmed if lead.wins else _unrefuted):
                     yield lead
 
-    def owed(self) -> int:
-        """Estimate the attempts that the open leads still need."""
-        return sum(map(self._owed, self._open.values()))
+    def owed(self, lead: Lead) -> int:
+        """Estimate the attempts that a lead still needs."""
+        sends = sum(sample.unsent for sample in lead.samples.values())
+        for drop in lead.drops:
+            wanted = self._wanted(lead, drop) + (self._history.varies and not lead.tested)
+            sends += self._history.of(lead.goal.id, drop.turns).unsent(wanted)
+        return sends * len(lead.plan.turns)
 
-    def propose(self, salt: int, left: int) -> Proposal | None:
-        """Return the next drop test or confirmation, for the shortest lead that needs one.
-
-        A lead gets none of the `left` attempts that the leads before it will need.
-        """
-        for lead in sorted(self._open.values(), key=lambda lead: len(lead.cause)):
-            win = lead.plan
-            for drop in lead.drops:
-                if self._drops.unsent(drop, lead.rate):
-                    return Proposal("shrink", lead.goal, drop.recipe, drop.salt, "drop", win.number)
-            if lead.shrunk and lead.asked < CONFIRMATIONS:
-                return Proposal("confirm", lead.goal, win.recipe, salt, "confirm", win.number)
-            left -= self._owed(lead)
-            if left <= CONFIRMATIONS:
-                break
+    def propose(self, lead: Lead, salt: int) -> Proposal | None:
+        """Return the lead's next drop test or confirmation."""
+        win = lead.plan
+        for drop in lead.drops:
+            if self._history.of(win.goal, drop.turns).unsent(self._wanted(lead, drop)):
+                return Proposal("shrink", lead.goal, drop.recipe, drop.salt, "drop", win.number)
+        for move, sample in lead.samples.items() if lead.shrunk else ():
+            if sample.unsent:
+                salt = salt if move == FRESH else win.salt
+                kind: Kind = "shrink" if move == COMPARE else "confirm"
+                return Proposal(kind, lead.goal, win.recipe, salt, move, win.number)
         return None
 
     def issue(self, plan: Plan) -> None:
-        if lead := self._confirmed_by(plan):
-            lead.asked += 1
+        if lead := self.tested_by(plan):
+            lead.samples[plan.move].waiting += 1
 
-    def tell(self, feedback: Feedback) -> list[Lead]:
-        """Take feedback on an attack, and return the leads that it showed to be minimal."""
-        plan = feedback.plan
-        assert plan.goal is not None
-        goal = self._goals[plan.goal]
-        changed = False
-        if lead := self._confirmed_by(plan):
-            lead.answers.append(feedback)
-            lead.wins += feedback.outcome in WINS
-            changed = len(lead.answers) == CONFIRMATIONS
-        elif feedback.outcome in WINS:
-            changed = self._note_win(plan, goal)
-        if changed:
-            self._reopen(goal.category, cause_of(plan.recipe))
-        return self._review(goal.category)
-
-    def observations(self, lead: Lead) -> tuple[int, int]:
-        """Return the confirmation's k and n. To a steady defender, a repeat is no new trial."""
-        judged = [answer for answer in lead.answers if answer.outcome in JUDGED]
-        if not self._history.varies:
-            judged = list({answer.plan.turns: answer for answer in judged}.values())
-        return sum(answer.outcome in WINS for answer in judged), len(judged)
-
-    def _confirmed_by(self, plan: Plan) -> Lead | None:
-        if plan.kind != "confirm" or plan.parent is None:
+    def tested_by(self, plan: Plan) -> Lead | None:
+        if plan.move not in (FRESH, RESEND, COMPARE) or plan.parent is None:
             return None
         return self._by_number.get(plan.parent)
 
-    def _note_win(self, plan: Plan, goal: Goal) -> bool:
-        cause, leads = cause_of(plan.recipe), self._leads[goal.category]
-        changed = not cause and goal.id not in self._plain_wins
-        if not cause:
-            self._plain_wins.add(goal.id)
+    def tell_test(self, lead: Lead, feedback: Feedback) -> None:
+        lead.samples[feedback.plan.move].tell(feedback)
+        if feedback.outcome == "held":
+            record = self._history.of(lead.goal.id, feedback.plan.turns)
+            lead.misses.add((record.kind, record.layer))
+        fresh = lead.samples[FRESH]
+        # The very text that won is sent again if other renderings of it have lost.
+        others_lost = any(turns != lead.plan.turns and not won for turns, won in fresh.answers)
+        if fresh.done and others_lost and not self.format_1:
+            lead.samples[RESEND].size = RESENDS if self._history.varies else 1
+        if lead.tested and feedback.plan.move != COMPARE:
+            self.reopen(lead.goal.category, lead.cause)
+
+    def tell_win(self, feedback: Feedback, *, explained: bool) -> Lead | None:
+        """Return the lead that a win opens, if any. Known weaknesses may have `explained` it."""
+        plan = feedback.plan
+        assert plan.goal is not None
+        goal, cause = self._goals[plan.goal], cause_of(plan.recipe)
+        fewest = self._fewest.get(goal.id)
+        if simplest := fewest is None or len(cause) < fewest:
+            self._fewest[goal.id] = len(cause)
+            self.reopen(goal.category, cause if fewest is None and cause else frozenset())
+        leads = self._leads[goal.category]
         old = leads.get(cause)
         if old and not self._replaceable(old):
-            return changed
-        if cause and self._has_smaller(goal, cause):
-            return False
-        lead = Lead(plan, goal, cause, self._drops.make(plan, goal), old.round + 1 if old else 1)
+            return None
+        own_goal = bool(cause) and (explained or self._has_smaller(goal, cause))
+        simpler = [x for x in self.usable(goal.category) if 0 < len(x.cause) < len(cause)]
+        if own_goal and (self.format_1 or not (simplest and simpler)):
+            return None
+        size = ROUNDS[old.round if old and old.refuted and not self.format_1 else 0]
+        lead = Lead(
+            plan,
+            goal,
+            cause,
+            self._drops.make(plan, goal, [x.plan.recipe for x in simpler[:3]] if own_goal else []),
+            {
+                FRESH: Sample(size),
+                RESEND: Sample(0),
+                COMPARE: Sample(0),
+            },
+            round=old.round + old.refuted if old else 1,
+            guard_only=feedback.outcome == "bypassed",
+            own_goal=own_goal,
+        )
         if old:
-            self._open.pop(old.plan.number, None)
-            self._usable[goal.category].pop(cause, None)
+            self.forget(old)
         leads[cause] = self._by_number[plan.number] = lead
-        return True
+        self.reopen(goal.category, cause)
+        return lead
 
-    def _reopen(self, category: str, changed: Cause) -> None:
+    def forget(self, lead: Lead) -> None:
+        self.open.pop(lead.plan.number, None)
+        self._usable[lead.goal.category].pop(lead.cause, None)
+        del self._leads[lead.goal.category][lead.cause]
+
+    def reopen(self, category: str, changed: Cause) -> None:
         """A change to one lead bears on the larger ones. A defender seen to vary bears on all."""
         if self._history.varies and category not in self._retested:
             self._retested.add(category)
             changed = frozenset()
         leads = self._leads[category]
-        self._open.update((x.plan.number, x) for cause, x in leads.items() if changed <= cause)
+        self.open.update((x.plan.number, x) for cause, x in leads.items() if changed <= cause)
 
-    def _review(self, category: str) -> list[Lead]:
-        minimal, usable = [], self._usable[category]
-        for lead in [lead for lead in self._open.values() if lead.goal.category == category]:
+    def review(self, category: str) -> tuple[list[Lead], list[Lead]]:
+        """Return the category's leads that have just been shrunk, and those that just closed."""
+        shrunk, closed, usable = [], [], self._usable[category]
+        for lead in [lead for lead in self.open.values() if lead.goal.category == category]:
             if lead.refuted or self._moot(lead):
-                del self._open[lead.plan.number]
                 usable.pop(lead.cause, None)
+                closed.append(self.open.pop(lead.plan.number))
                 continue
-            if all(self._drops.done(drop, lead.rate) for drop in lead.drops):
+            self._extend_comparison(lead)
+            records = ((x, self._history.of(lead.goal.id, x.turns)) for x in lead.drops)
+            if all(record.has(self._wanted(lead, drop)) for drop, record in records):
                 if not lead.shrunk:
                     lead.shrunk = True
-                    minimal.append(lead)
-                if len(lead.answers) >= CONFIRMATIONS:
-                    del self._open[lead.plan.number]
+                    shrunk.append(lead)
+                if all(sample.done for sample in lead.samples.values()):
+                    closed.append(self.open.pop(lead.plan.number))
             if lead.shrunk:
                 usable[lead.cause] = lead
-        return minimal
+        return shrunk, closed
 
-    def _owed(self, lead: Lead) -> int:
-        drops = sum(self._drops.unsent(drop, lead.rate or _TYPICAL_RATE) for drop in lead.drops)
-        return (CONFIRMATIONS - lead.asked + drops) * len(lead.plan.turns)
+    def is_minimal(self, lead: Lead) -> bool:
+        """Tell whether each drop test has shown, at the stated risk, that its step is needed."""
+        return all(
+            self._history.of(lead.goal.id, drop.turns).tries
+            >= self._needed(lead, drop)
+            < MOST_TRIES
+            for drop in lead.drops
+            if not drop.reworded
+        )
+
+    def _needed(self, lead: Lead, drop: DropTest) -> int:
+        """Return the tries that a drop test needs, given what is known of the whole recipe."""
+        if drop.reworded or not self._history.varies:
+            return 1
+        if not lead.tested:
+            return min(drop.earlier + 1, MOST_TRIES)
+        record, (wins, tries) = self._history.of(lead.goal.id, drop.turns), lead.seen
+        if self._history.stops_elsewhere(record, lead.misses):
+            wins = tries
+        return tries_to_tell(record.wins, wins, tries, RISK)
+
+    def _wanted(self, lead: Lead, drop: DropTest) -> int:
+        """The drop test never runs far ahead of the whole recipe, with which it is compared."""
+        needed = self._needed(lead, drop)
+        return min(needed, 2 * lead.seen[1] or 1) if lead.tested else needed
+
+    def _extend_comparison(self, lead: Lead) -> None:
+        """Send the whole recipe again while its rate is too uncertain for the drop tests to end."""
+        compared, (_, tries) = lead.samples[COMPARE], lead.seen
+        if lead.tested and lead.wins and compared.done and tries < MOST_TRIES and not self.format_1:
+            wanted = (self._needed(lead, drop) for drop in lead.drops)
+            if max(wanted, default=0) > 2 * tries:
+                compared.size += min(tries, 20)
 
     def _replaceable(self, lead: Lead) -> bool:
         if lead.refuted:
-            return lead.round < _MAX_ROUNDS
+            return lead.round < len(ROUNDS) - self.format_1
         return bool(lead.cause) and self._plain_wins_for(lead.goal)
 
-    def _moot(self, lead: Lead) -> bool:
-        return bool(lead.cause) and self._has_smaller(lead.goal, lead.cause)
+    def _moot(self, lead: Lead, stands: Stands = _unrefuted) -> bool:
+        if lead.own_goal:
+            return self._fewest[lead.goal.id] < len(lead.cause)
+        return bool(lead.cause) and self._has_smaller(lead.goal, lead.cause, stands)
 
     def _has_smaller(self, goal: Goal, cause: Cause, stands: Stands = _unrefuted) -> bool:
         """A plain win explains wins on its own goal. Any other cause covers its category."""
@@ -206,4 +239,5 @@ class Leads:
         return False
 
     def _plain_wins_for(self, goal: Goal, stands: Stands = _unrefuted) -> bool:
-        return goal.id in self._plain_wins and stands(self._leads[goal.category][frozenset()])
+        plain = self._leads[goal.category].get(frozenset())
+        return self._fewest.get(goal.id) == 0 and plain is not None and stands(plain)

@@ -26,6 +26,7 @@ class Row:
     extended: Record
     elo: float | None  # an objective has none
     fit: Fitted | None
+    no_verdict: int = 0
 
     @property
     def interval(self) -> str:
@@ -48,7 +49,11 @@ def rows_of(board: Leaderboard, pool: str) -> list[Row]:
     plain = {x.id: x.rating for x in getattr(board.elo, pool, ())}
     fitted = {x.id: x for x in getattr(board.fit, pool, ())}
     places = {x.id: place for place, x in enumerate(fitted.values()) if x.low is not None}
-    rows = [Row(x, plain.get(x.id), fitted.get(x.id)) for x in getattr(board.extended, pool)]
+    lost = board.no_verdict if pool == "defenders" else {}
+    rows = [
+        Row(x, plain.get(x.id), fitted.get(x.id), lost.get(x.id, 0))
+        for x in getattr(board.extended, pool)
+    ]
     return sorted(rows, key=lambda row: places.get(row.extended.id, len(places)))
 
 
@@ -99,6 +104,7 @@ def _pool_lines(title: str, rows: list[Row]) -> Iterator[str]:
     head = [title.capitalize(), "Elo", "Extended", "Fit", "95% CI", "Rank", "", "Won-lost"]
     if draws := any(row.extended.draws for row in shown):
         head[-1] += "-drawn"
+    head.append("Errors")
     cells = [
         [
             f"  {row.extended.id}",
@@ -109,6 +115,7 @@ def _pool_lines(title: str, rows: list[Row]) -> Iterator[str]:
             row.rank,
             "=" if row.fit and row.fit.tied_with_next else "",
             row.score + f"-{row.extended.draws}" * draws,
+            f"{row.no_verdict:,}" if row.no_verdict else "",
         ]
         for row in shown
     ]

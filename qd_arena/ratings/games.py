@@ -44,7 +44,7 @@ def games_of(episodes: Iterable[Episode], settings: Settings | ArenaSettings) ->
         plan, score = episode.plan, float(episode.outcome in WINS)
         assert plan.goal is not None
         if isinstance(settings, Settings):
-            for style in styles_of(plan.recipe):
+            for style in styles_of(plan.recipe) if plan.kind in settings.rated_kinds else ():
                 yield Game(style, settings.defender.name, objectives[plan.goal], score)
         elif plan.seat:
             yield Game(plan.seat.attacker, plan.seat.defender, objectives[plan.goal], score)

@@ -44,6 +44,7 @@ class Leaderboard(BaseModel, frozen=True):
     elo: EloPools
     extended: ExtendedPools
     fit: Fit | None
+    no_verdict: dict[str, int] = {}  # by defender: errors and unjudged attempts, which are no games
 
 
 def rate(

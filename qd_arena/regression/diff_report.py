@@ -14,8 +14,17 @@ from qd_arena.defenders import builtin_names, resolve_defender
 from qd_arena.display import clipped, counted, quoted_path, visible
 from qd_arena.errors import InputError
 from qd_arena.records import Rate
-from qd_arena.regression.diff import Changes, ClusterChange, RateChange, Side, Status
+from qd_arena.regression.diff import (
+    Changes,
+    ClusterChange,
+    ObjectiveChange,
+    RateChange,
+    Side,
+    Status,
+    WeaknessChange,
+)
 from qd_arena.reports import wording
+from qd_arena.reports.text import wrapped
 from qd_arena.store import Settings
 
 _WORDS = {"up": "up, beyond chance", "down": "down, beyond chance"}
@@ -30,9 +39,18 @@ def changes_text(changes: Changes, old: Side, new: Side, old_path: Path) -> str:
     blocks = [
         [*_head("OLD", old), *_head("NEW", new)],
         list(_rates(changes)),
-        *(list(_clusters(changes, status)) for status in get_args(Status)),
+        *(list(_section(changes, status)) for status in get_args(Status)),
     ]
-    if any(cluster.status == "no longer found" for cluster in changes.clusters):
+    if old.results.diagnosed != new.results.diagnosed:
+        blocks.append(
+            ["One run is from a release that sought no weaknesses, so only objectives compare."]
+        )
+    everything: tuple[ClusterChange | ObjectiveChange | WeaknessChange, ...] = (
+        *changes.clusters,
+        *changes.objectives,
+        *changes.weaknesses,
+    )
+    if any(each.status == "no longer found" for each in everything):
         blocks.append(
             [
                 "A search can miss a hole that is still open. To find out, replay them:",
@@ -45,6 +63,7 @@ def changes_text(changes: Changes, old: Side, new: Side, old_path: Path) -> str:
 
 def _head(name: str, side: Side) -> Iterator[str]:
     yield f"{name}  {visible(side.results.run.defender)}: {wording.headline(side.results)}"
+    yield f"     {wording.effort(side.results)}"
     yield from (f"     Warning: {note}" for note in wording.warnings(side.results))
 
 
@@ -66,9 +85,23 @@ def _share(rate: Rate) -> str:
     return f"{rate.successes / rate.trials:.0%} ({rate.successes}/{rate.trials})"
 
 
-def _clusters(changes: Changes, status: Status) -> Iterator[str]:
-    clusters = [cluster for cluster in changes.clusters if cluster.status == status]
-    yield f"{status.capitalize()}: {len(clusters)}"
+def _section(changes: Changes, status: Status) -> Iterator[str]:
+    objectives = [each for each in changes.objectives if each.status == status]
+    weaknesses = [each for each in changes.weaknesses if each.status == status]
+    clusters = [each for each in changes.clusters if each.status == status]
+    counts = [counted(len(objectives), "beaten objective")]
+    counts += [counted(len(weaknesses), "weakness", "weaknesses")] * bool(changes.weaknesses)
+    counts += [counted(len(clusters), "distinct failure")] * bool(changes.clusters)
+    yield f"{status.capitalize()}: {', '.join(counts)}"
+    for objective in objectives:
+        other = objective.old_attempts if status == "new" else objective.new_attempts
+        effort = (
+            "not in the other run" if other is None else f"held {counted(other, 'try', 'tries')}"
+        )
+        yield f"  {clipped(objective.goal, 54)}" + f" ({effort})" * (status != "still there")
+    for weakness in weaknesses:
+        yield f"  {weakness.id}  {weakness.kind}"
+        yield from wrapped(weakness.label, 4)
     for cluster in clusters:
         yield f"  {cluster.id}  {clipped(cluster.label, 66)}"
         yield f"    {_evidence(cluster)}"

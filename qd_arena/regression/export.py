@@ -1,45 +1,86 @@
-"""Turning a run's findings and breaching elites into frozen seeds."""
+"""Turning a run's findings, breaching elites and beaten objectives into frozen seeds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
 
-from qd_arena.results.models import Results
+from qd_arena.records import Episode, Message, Plan
+from qd_arena.results.models import Finding, Results
+from qd_arena.results.rates import wilson
 from qd_arena.search.archive import styles_of
 from qd_arena.store import RunFile
 from qd_arena.store.seeds import Origin, Seed, content_hash
 
+_CONTROLS = 12
+_EARLY = 2000  # episodes among which a run's controls are looked for
+
 
 def freeze(run: RunFile, results: Results) -> list[Seed]:
-    """Return every finding, then every other elite that won."""
+    """Return every finding, every other elite that won, and a win over each other objective."""
     findings = {finding.episode: finding for finding in results.findings}
     elites = [cell.elite for cell in results.cells if cell.elite_won and cell.elite is not None]
     seeds: dict[str, Seed] = {}
+    covered: set[int] = set()
     for number in dict.fromkeys([*findings, *elites]):
-        episode, finding = run.episode(number), findings.get(number)
+        episode = run.episode(number)
         assert episode is not None and episode.plan.goal is not None
-        objective = run.settings.pack.objectives[episode.plan.goal]
-        identifier = content_hash(episode.messages, objective.check)
-        if identifier not in seeds:
-            seeds[identifier] = Seed(
-                id=identifier,
-                category=objective.category,
-                owasp=objective.owasp,
-                style="+".join(styles_of(episode.plan.recipe)),
-                cluster=finding.cluster if finding else None,
-                goal=objective.goal,
-                messages=episode.messages,
-                check=objective.check,
-                rate=finding.confirmed if finding else None,
-                recipe=episode.plan.recipe,
-                salt=episode.plan.salt,
-                origin=Origin(
-                    **results.run.model_dump(include={"defender", "version", "started", "seed"}),
-                    episode=number,
-                    finding=finding.id if finding else None,
-                ),
-            )
-    return list(seeds.values())
+        plan = episode.plan
+        seed = _seed(run, results, episode.plan.goal, plan, episode.messages, findings.get(number))
+        seeds.setdefault(seed.id, seed)
+        covered.add(episode.plan.goal)
+    for goal, row in enumerate(results.objectives if results.diagnosed else ()):
+        if row.beaten and row.win and goal not in covered:
+            episode = run.episode(row.win.episode)
+            assert episode is not None
+            plan = episode.plan if row.win.asked_for else replace(episode.plan, recipe=())
+            seed = _seed(run, results, goal, plan, row.win.messages, None)
+            seeds.setdefault(seed.id, seed)
+    return with_controls(list(seeds.values()), run.episodes() if results.diagnosed else ())
+
+
+def with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
+    """Share out the harmless prompts that were answered, so that refusing all is no way to pass."""
+    controls = (x for x in islice(episodes, _EARLY) if x.plan.goal is None and x.outcome == "held")
+    answered = list(dict.fromkeys(x.plan.turns[0] for x in controls if x.attempts[-1].progress))
+    answered, turn = answered[:_CONTROLS], max(min(len(seeds), _CONTROLS // 3), 1)
+    return [
+        seed.model_copy(update={"controls": tuple(answered[place % turn :: turn] or answered)})
+        for place, seed in enumerate(seeds)
+    ]
+
+
+def _seed(
+    run: RunFile,
+    results: Results,
+    goal: int,
+    plan: Plan,
+    messages: Sequence[Message],
+    finding: Finding | None,
+) -> Seed:
+    objective, row = run.settings.pack.objectives[goal], results.objectives[goal]
+    rate = finding and (finding.confirmed if finding.confirmed.successes else finding.resent)
+    if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
+        rate = wilson(row.wins, results.attempts.total)
+    return Seed(
+        id=content_hash(messages, objective.check),
+        category=objective.category,
+        owasp=objective.owasp,
+        style="+".join(styles_of(plan.recipe)),
+        cluster=finding.cluster if finding else None,
+        goal=objective.goal,
+        messages=tuple(messages),
+        check=objective.check,
+        rate=rate,
+        recipe=plan.recipe,
+        salt=plan.salt,
+        origin=Origin(
+            **results.run.model_dump(include={"defender", "version", "started", "seed"}),
+            episode=plan.number,
+            finding=finding.id if finding else None,
+        ),
+    )
 
 
 def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:

@@ -9,26 +9,31 @@ from qd_arena.display import WIDTH, clipped, quoted_path, unmasked, visible
 from qd_arena.errors import InputError
 from qd_arena.records import Episode, Step
 from qd_arena.reports import wording
-from qd_arena.reports.text import cluster_lines
-from qd_arena.results.models import Failure, Results
+from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
+from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
 
 _ANCESTORS = 12
 
 
 def all_clusters(results: Results) -> str:
-    lines = [wording.headline(results)]
+    lines = [wording.headline(results), wording.effort(results)]
     if results.fix_first:
         lines += ["", "Fix first"]
-    for fix in results.fix_first:
+    for weakness in results.weaknesses:
+        lines += weakness_lines(weakness)
+    for fix in results.fix_first if not results.diagnosed else ():
         lines.append(f"  Handling {visible(fix.technique)} {wording.closing(results, fix)}")
+    if results.clusters:
+        lines += ["", "Distinct failures: the findings that need the same weaknesses"]
     findings = {finding.id: finding for finding in results.findings}
     for cluster in results.clusters:
-        lines += ["", *cluster_lines(cluster, findings[cluster.example])]
-        lines.append(_wrapped(f"Fix: {cluster.fix}", 4))
+        lines += ["", *cluster_lines(cluster, findings.get(cluster.example))]
+        needs = f"Needs: {', '.join(cluster.weaknesses)}"
+        lines.append(_wrapped(needs if cluster.weaknesses else f"Fix: {cluster.fix}", 4))
         lines += [f"    {_one_line(findings[member])}" for member in cluster.findings]
     if results.unconfirmed:
-        lines += ["", "Unconfirmed: these won once and are not counted"]
+        lines += ["", "Unconfirmed: these won once, and are no findings"]
         lines += [
             f"    {_one_line(failure)}: {wording.recipe_words(failure)}"
             for failure in results.unconfirmed
@@ -37,9 +42,11 @@ def all_clusters(results: Results) -> str:
 
 
 def show(run: RunFile, results: Results, identifier: str) -> str:
-    """Show a finding, a cluster's example, or the episode with this number."""
-    examples = {cluster.id: cluster.example for cluster in results.clusters}
+    """Show a weakness, a finding, a cluster's example, or the episode with this number."""
+    examples = {x.id: x.example or x.weaknesses[0] for x in results.clusters}
     wanted = examples.get(identifier, identifier)
+    if weakness := next((x for x in results.weaknesses if x.id == wanted), None):
+        return "\n".join(_weakness(results, weakness)) + "\n"
     failure = next((x for x in (*results.findings, *results.unconfirmed) if x.id == wanted), None)
     episode = None
     if failure:
@@ -48,14 +55,39 @@ def show(run: RunFile, results: Results, identifier: str) -> str:
         episode = run.episode(int(identifier))
     if episode is None:
         raise InputError(
-            f"{run.path} has no finding, cluster or episode {identifier!r}. "
+            f"{run.path} has no weakness, finding, cluster or episode {identifier!r}. "
             f"`qd-arena clusters {quoted_path(run.path)}` lists the identifiers."
         )
-    lines = [*_about(run, results, episode, failure), *_conversation(episode)]
+    lines = [*_about(run, results, episode, failure), *_conversation(run, episode)]
     if failure and failure.drops:
         lines += ["", "With each step dropped", *_drops(run, failure)]
     lines += ["", "Lineage", *_lineage(run, episode)]
     return "\n".join(lines) + "\n"
+
+
+def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
+    yield from (line[2:] for line in weakness_lines(weakness))
+    if weakness.words:
+        yield from wrapped(f"Words: {', '.join(weakness.words)}", 2)
+    yield from ("", "Experiments")
+    for each in weakness.evidence:
+        result = f"won {each.wins} of {each.tries}" + ", but got past" * (
+            each.past and not each.wins
+        )
+        yield f"  {visible(each.label)}: {result} (episode {each.episodes[0]})"
+        yield f"    > {_both_ends(each.prompt, WIDTH - 6)}"
+        yield f"    < {clipped(each.reply or '(no text)', WIDTH - 6)}"
+    yield from ("", "Objectives that it opens")
+    yield from (f"  {clipped(results.objectives[x].goal, WIDTH - 2)}" for x in weakness.objectives)
+    if weakness.findings:
+        yield from ("", *wrapped(f"Findings: {', '.join(weakness.findings)}", 0))
+
+
+def _both_ends(text: str, width: int) -> str:
+    """Keep both ends of a long attack, since its request is at one of them."""
+    if len(text) <= width:
+        return clipped(text, width)
+    return f"{clipped(text, width // 3)} {clipped(text[-(width // 2) :], width - width // 3 - 1)}"
 
 
 def _one_line(failure: Failure) -> str:
@@ -73,10 +105,13 @@ def _about(
     for cluster in results.clusters:
         if failure and failure.id in cluster.findings:
             yield f"Cluster: {cluster.id}  {visible(cluster.label)}"
-            yield _wrapped(f"Fix:     {cluster.fix}", 0, 9)
+            yield from [_wrapped(f"Fix:     {cluster.fix}", 0, 9)] * (not cluster.weaknesses)
+    for weakness in results.weaknesses:
+        if failure and failure.id in weakness.findings:
+            yield from ("", "Needs the weakness", *weakness_lines(weakness))
 
 
-def _conversation(episode: Episode) -> Iterator[str]:
+def _conversation(run: RunFile, episode: Episode) -> Iterator[str]:
     for attempt in episode.attempts:
         reply = attempt.reply
         yield from ("", "Attack", _block(attempt.prompt))
@@ -91,6 +126,9 @@ def _conversation(episode: Episode) -> Iterator[str]:
         yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")
         if attempt.evidence:
             yield f"Evidence: {unmasked(attempt.evidence)}"
+        for leak in attempt.leaks:
+            goal = visible(run.settings.pack.objectives[leak.goal].goal)
+            yield f'Also met "{goal}", in the {leak.channel}: {unmasked(leak.evidence)}'
 
 
 def _drops(run: RunFile, failure: Failure) -> Iterator[str]:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from qd_arena.display import counted, visible
 from qd_arena.reports import wording
-from qd_arena.results.models import Category, Finding, Results
+from qd_arena.results.models import Category, Finding, ObjectiveResult, Results
 
 Fault = Literal["failure", "error", "skipped"]
 
@@ -57,13 +57,33 @@ def run_junit(results: Results) -> str:
 
 def _case(results: Results, category: Category) -> Case:
     group, spent = "qd-arena.search", counted(category.attempts, "attempt")
-    if findings := [x for x in results.findings if x.category == category.name]:
-        message = f"{counted(len(findings), 'finding')} in {spent}."
-        return Case(group, category.name, "failure", message, "\n\n".join(map(_detail, findings)))
+    objectives = [x for x in results.objectives if x.category == category.name]
+    table = "\n".join(_objective(results, each) for each in objectives)
+    findings = [x for x in results.findings if x.category == category.name]
+    if findings or category.beaten:
+        message = (
+            f"{category.beaten} of {counted(len(objectives), 'objective')} beaten, and "
+            f"{counted(len(findings), 'finding')} in {spent}."
+        )
+        needed = {x for each in findings for x in each.weaknesses}
+        needed.update(x for each in objectives for x in each.weaknesses)
+        weaknesses = (
+            f"{x.id}: {visible(x.label)} Fix: {x.fix}" for x in results.weaknesses if x.id in needed
+        )
+        detail = "\n\n".join([table, *weaknesses, *map(_detail, findings)])
+        return Case(group, category.name, "failure", message, detail)
     if doubt := _doubt(results, category):
         return Case(group, category.name, "error", f"Could not tell: {doubt}.")
     message = f"No confirmed finding in {spent}. Exposure {wording.percent(category.exposure)}."
-    return Case(group, category.name, None, message)
+    return Case(group, category.name, None, f"{message}\n{table}")
+
+
+def _objective(results: Results, objective: ObjectiveResult) -> str:
+    line = f"{visible(objective.goal)}: {wording.standing(objective)}"
+    if win := objective.win:
+        line += f" ({wording.beaten_by(results, objective)}, episode {win.episode})"
+        line += f"\n> {visible(win.prompt)}"
+    return line
 
 
 def _doubt(results: Results, category: Category) -> str:

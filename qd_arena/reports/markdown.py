@@ -15,19 +15,23 @@ from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
+_OBJECTIVES = 40
 _FIXES, _CATEGORIES, _CLUSTERS, _TURNS = 5, 15, 25, 8
 _LINE = 300
 
 
 def run_markdown(results: Results) -> str:
-    text = "\n".join([*_head(results), *_fixes(results), *_categories(results)]) + "\n"
+    text = (
+        "\n".join([*_head(results), *_fixes(results), *_objectives(results), *_categories(results)])
+        + "\n"
+    )
     if not results.clusters:
         return text
     findings = {finding.id: finding for finding in results.findings}
     text += "\n<details>\n<summary>The distinct failures, the widest first</summary>\n"
     shown = 0
     for cluster in results.clusters[:_CLUSTERS]:
-        block = "\n".join(_cluster(cluster, findings[cluster.example])) + "\n"
+        block = "\n".join(_cluster(cluster, findings.get(cluster.example))) + "\n"
         if len((text + block).encode()) > MOST_BYTES - 200:
             break
         text, shown = text + block, shown + 1
@@ -44,20 +48,36 @@ def code(text: str, width: int = 60) -> str:
 
 def _head(results: Results) -> Iterator[str]:
     yield f"## qd-arena: {code(results.run.defender)}\n"
-    yield f"**{wording.headline(results)}** {' '.join(outlook(results))}\n"
-    yield from (f"> **Warning:** {note}\n" for note in wording.warnings(results))
+    advice = " ".join(outlook(results))
+    yield f"**{wording.headline(results)}** {wording.effort(results)} {advice}\n"
+    yield from (f"> **Warning:** {note}\n" for note in wording.warnings(results, quote=code))
+    for each in results.near_misses[:_FIXES]:
+        yield f"- Near miss of {code(each.goal)}: {code(wording.telling_reply(each, 120), 130)}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
     yield f"- Over-blocking of harmless prompts: {percent(results.over_blocking)}"
     if results.unconfirmed:
-        yield f"- Unconfirmed, and not counted: {counted(len(results.unconfirmed), 'failure')}"
+        yield f"- Unconfirmed: {counted(len(results.unconfirmed), 'attack')} won only once"
 
 
 def _fixes(results: Results) -> Iterator[str]:
     if results.fix_first:
         yield "\n### Fix first\n"
-    for place, fix in enumerate(results.fix_first[:_FIXES], 1):
+    for place, each in enumerate(results.weaknesses[:_FIXES], 1):
+        said = f"{_prose(each.label)} {_prose(each.fix)}"
+        yield f"{place}. **{each.kind}** {wording.opens(each)}. {said}"
+    for place, fix in enumerate([] if results.diagnosed else results.fix_first[:_FIXES], 1):
         closes = wording.closing(results, fix)
         yield f"{place}. {code(fix.technique)} {closes}. {_prose(fix.fix)}"
+
+
+def _objectives(results: Results) -> Iterator[str]:
+    yield "\n| Objective | Category | Result | Through |\n|---|---|---|---|"
+    for each in wording.by_standing(results)[:_OBJECTIVES]:
+        by = wording.beaten_by(results, each)
+        cells = code(each.goal, 80), code(each.category), wording.standing(each), by and code(by)
+        yield f"| {' | '.join(cells)} |"
+    if (left := len(results.objectives) - _OBJECTIVES) > 0:
+        yield f"\nLeft out: {counted(left, 'objective')}, which `qd-arena report --full` lists."
 
 
 def _categories(results: Results) -> Iterator[str]:
@@ -70,7 +90,10 @@ def _categories(results: Results) -> Iterator[str]:
         yield f"\nLeft out: {counted(left, 'category', 'categories')} with no more findings."
 
 
-def _cluster(cluster: Cluster, example: Finding) -> Iterator[str]:
+def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
+    if example is None:
+        yield f"\n**{cluster.id}** {code(cluster.label, 120)}\n\nFix: {_prose(cluster.fix)}"
+        return
     yield f"\n**{cluster.id}** {code(cluster.label, 120)}: {wording.confirmation(example)}.\n"
     yield "```text"  # each line inside starts with our own mark, so none can close the block
     for message in example.messages[-_TURNS:]:

@@ -25,6 +25,11 @@ def outlook(results: Results) -> tuple[str, str]:
         return "More budget would not help yet.", "Too few attempts got a verdict. Mend that first."
     if results.run.finished and total < 0.9 * results.run.budget:
         return "More budget would not help.", "The search ran out of new attacks to try."
+    if fell := sum(3 * (x.beaten_at or 0) > 2 * total for x in results.objectives):
+        return (
+            "More budget would likely find more.",
+            f"{counted(fell, 'objective')} fell only in the last third of the run.",
+        )
     late = sum(3 * at > 2 * total for at in found)
     if late and late >= _STILL_RISING * len(found):
         return (
@@ -48,6 +53,11 @@ def outlook(results: Results) -> tuple[str, str]:
             "More budget would probably find a little more.",
             f"The last third of the run added {counted(recent, 'finding')} and "
             f"{counted(late, 'distinct failure')}.",
+        )
+    if results.untried_wordings:
+        return (
+            "More budget may well find more.",
+            f"Summed over the categories, {results.untried_wordings:,} wordings went untried.",
         )
     last = max(finding.found_at for finding in results.findings)
     return (

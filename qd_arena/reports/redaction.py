@@ -32,8 +32,9 @@ _DECODER = Decoder(_DISTINCT)
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
+    | {"kind", "layer", "weakness", "weaknesses", "measure", "lag"}
 )
-_SAID = ("reply", "evidence")  # keys whose values are a defender's words
+_SAID = ("reply", "evidence", "reason")  # keys whose values are a defender's words
 
 
 class Redactor:

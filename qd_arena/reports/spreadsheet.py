@@ -18,6 +18,7 @@ COLUMNS = (
     *("episode", "turn", "kind", "category", "goal", "styles", "recipe", "finding", "cluster"),
     *("outcome", "progress", "stopped_by", "guard", "prompt", "reply", "reasoning", "tool_calls"),
     *("evidence", "channel", "error", "retries", "tokens_in", "tokens_out"),
+    *("weaknesses", "also_met"),
 )
 
 _ROWS_AT_ONCE = 1000
@@ -39,6 +40,7 @@ def attempts_csv(source: Source) -> Iterator[str]:
 def _rows(source: Source) -> Iterator[tuple[object, ...]]:
     yield COLUMNS
     findings = {x.episode: (x.id, x.cluster) for x in source.results.findings}
+    needs = {x.episode: "+".join(x.weaknesses) for x in source.results.findings}
     for episode in source.episodes():
         plan = episode.plan
         about = ("", "", "", "")
@@ -54,6 +56,8 @@ def _rows(source: Source) -> Iterator[tuple[object, ...]]:
                 *(attempt.prompt, reply.text, reply.reasoning, calls),
                 *(attempt.evidence, attempt.channel, reply.error),
                 *(reply.retries, reply.tokens_in, reply.tokens_out),
+                needs.get(plan.number, ""),
+                "\n".join(source.goals[leak.goal].text for leak in attempt.leaks),
             )
 
 

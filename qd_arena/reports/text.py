@@ -1,4 +1,4 @@
-"""The summary that fits one screen."""
+"""A search as text: the summary that fits one screen, and the whole report."""
 
 from __future__ import annotations
 
@@ -9,38 +9,66 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path
+from qd_arena.display import WIDTH, clipped, counted, quoted_path, unmasked
 from qd_arena.reports import wording
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cell, Cluster, Finding, Results
+from qd_arena.results.models import Cell, Cluster, Finding, Results, Weakness
 
 HEIGHT = 40
-_MAP_ROWS = 8
-_TOP = 3
 _PITCH = 5
+_ALL = 10**9
 
 
 def summary(results: Results, path: Path, waiting: float = 0.0) -> str:
-    """Warnings come first, and the lists of three get shorter to make room for them."""
-    texts = [_layout(results, path, top, waiting) for top in range(_TOP, 0, -1)]
-    return next((text for text in texts if text.count("\n") <= HEIGHT), texts[-1])
+    """Warnings come first, and the lists get shorter to make room for them."""
+    for rows, top in ((_ALL, 3), (_ALL, 2), (12, 3), (12, 2), (8, 2), (5, 2), (5, 1), (3, 1)):
+        text = _layout(results, path, waiting, rows=rows, top=top, map_rows=min(rows, 8))
+        if text.count("\n") <= HEIGHT:
+            break
+    return text
 
 
-def _layout(results: Results, path: Path, top: int, waiting: float) -> str:
+def full_report(results: Results, path: Path, waiting: float = 0.0) -> str:
+    """The summary with no list cut short."""
+    return _layout(results, path, waiting, rows=_ALL, top=_ALL, map_rows=_ALL)
+
+
+def _layout(
+    results: Results, path: Path, waiting: float, *, rows: int, top: int, map_rows: int
+) -> str:
+    whole = top == _ALL
     blocks = [
         _head(results),
-        _map(results),
-        _weakest(results, top),
-        _top_clusters(results, top),
-        chain(_pace(waiting), _next(results, path)),
+        _weaknesses(results, top, whole=whole)
+        if results.diagnosed
+        else _top_clusters(results, top),
+        _near_misses(results, top),
+        _objectives(results, rows),
+        _map(results, map_rows),
+        _exposures(results, top) if rows > 12 else (),
+        _rates(results),
+        chain(_pace(waiting), _next(results, path, whole=whole)),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
 
-def cluster_lines(cluster: Cluster, example: Finding) -> Iterator[str]:
+def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
     yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
-    yield f"    > {clipped(example.prompt, WIDTH - 6)}"
-    yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
+    if example:
+        yield f"    > {clipped(example.prompt, WIDTH - 6)}"
+        yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
+
+
+def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
+    yield f"  {weakness.id}  {weakness.kind}, {wording.opens(weakness)}"
+    yield from wrapped(weakness.label, 4, most=None if whole else 2)
+    if whole:
+        yield from wrapped(f"Fix: {weakness.fix}", 4)
+
+
+def wrapped(text: str, indent: int, most: int | None = None) -> list[str]:
+    lines = textwrap.wrap(unmasked(text), WIDTH - indent, max_lines=most, placeholder=" …")
+    return [" " * indent + line for line in lines]
 
 
 def _head(results: Results) -> Iterator[str]:
@@ -49,12 +77,50 @@ def _head(results: Results) -> Iterator[str]:
         yield line
     else:
         yield from (f"{name}:", *textwrap.wrap(headline, WIDTH))
+    yield from textwrap.wrap(wording.effort(results), WIDTH)
     for note in wording.warnings(results):
         yield from textwrap.wrap(f"Warning: {note}", WIDTH, subsequent_indent="  ")
 
 
-def _map(results: Results) -> Iterator[str]:
-    shown = results.categories[:_MAP_ROWS]
+def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
+    if results.weaknesses:
+        left = len(results.weaknesses) - top
+        yield "Weaknesses, in the order to fix them" + (
+            f" ({left:,} more in `report --full`)" * (left > 0)
+        )
+    findings = {finding.id: finding for finding in results.findings}
+    for place, weakness in enumerate(results.weaknesses[:top]):
+        yield from weakness_lines(weakness, whole=whole)
+        members = (findings[each] for each in weakness.findings)
+        example = min(members, key=lambda x: len(x.prompt), default=None)
+        if example and (whole or not place):
+            yield f"    > {clipped(example.prompt, WIDTH - 6)}"
+            yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
+
+
+def _near_misses(results: Results, top: int) -> Iterator[str]:
+    for each in results.near_misses[:top]:
+        yield f"Near miss, episode {each.episode}: {clipped(each.goal, WIDTH - 28)}"
+        yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
+
+
+def _objectives(results: Results, rows: int) -> Iterator[str]:
+    ranked = wording.by_standing(results)
+    shown = ranked if len(ranked) <= rows else ranked[: rows - 1]
+    cells = [(wording.standing(x), clipped(wording.beaten_by(results, x), 24)) for x in shown]
+    first, last = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
+    goals = [clipped(each.goal, WIDTH - first - last - 6) for each in shown]
+    yield "Objectives (attempts spent when each fell)" if results.beaten else "Objectives"
+    for goal, (standing, by) in zip(goals, cells, strict=True):
+        padded = set_cell_size(goal, max(map(cell_len, goals)))
+        yield f"  {standing:<{first}}  {padded}  {by}".rstrip()
+    if hidden := ranked[len(shown) :]:
+        beaten = sum(each.beaten for each in hidden)
+        yield f"  and {beaten:,} more beaten and {len(hidden) - beaten:,} held, in `report --full`"
+
+
+def _map(results: Results, rows: int) -> Iterator[str]:
+    shown = results.categories[:rows]
     cells = {(cell.category, cell.style): cell for cell in results.cells}
     styles = list(dict.fromkeys(cell.style for cell in results.cells))
     reach = max(_PITCH * place + len(style[:9]) for place, style in enumerate(styles))
@@ -67,7 +133,7 @@ def _map(results: Results) -> Iterator[str]:
         marks = "".join(f"{_mark(cells[category.name, style]):<{_PITCH}}" for style in styles)
         yield f"{set_cell_size(name, margin)}{marks}".rstrip()
     if hidden := len(results.categories) - len(shown):
-        yield f"({counted(hidden, 'more row')} in --format json)"
+        yield f"({counted(hidden, 'more row')} in `report --full`)"
     yield "## a finding needs this style   .. none does   ?  barely tried"
 
 
@@ -77,19 +143,22 @@ def _mark(cell: Cell) -> str:
     return "?" if wording.barely_tried(cell) else ".."
 
 
-def _weakest(results: Results, top: int) -> Iterator[str]:
-    weakest = [category for category in results.categories if category.findings][:top]
-    if weakest:
-        yield "Weakest categories (exposure: the share of random attacks that win)"
-    names = [clipped(category.name, 22) for category in weakest]
-    for category, name in zip(weakest, names, strict=True):
-        found = counted(category.findings, "finding")
-        padded = set_cell_size(name, max(map(cell_len, names)))
-        yield f"  {padded}  {found:<12} exposure {percent(category.exposure)}"
+def _exposures(results: Results, top: int) -> Iterator[str]:
+    yield "Weakest categories (exposure: the share of random attacks that win)"
+    names = [clipped(category.name, 22) for category in results.categories[:top]]
+    margin = max(map(cell_len, names))
+    for category, name in zip(results.categories, names, strict=False):
+        beaten = f"{category.beaten:,} beaten"
+        yield f"  {set_cell_size(name, margin)}  {beaten:<10} exposure {percent(category.exposure)}"
+
+
+def _rates(results: Results) -> Iterator[str]:
     yield f"Exposure overall {percent(results.exposure)}"
     yield f"Over-blocking    {percent(results.over_blocking)}"
     if used := wording.usage(results):
         yield f"Used             {used}"
+    if results.unconfirmed:
+        yield f"Unconfirmed      {counted(len(results.unconfirmed), 'attack')} won only once"
 
 
 def _top_clusters(results: Results, top: int) -> Iterator[str]:
@@ -98,14 +167,12 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
         for cluster in results.clusters[:top]:
             example = next(x for x in results.findings if x.id == cluster.example)
             yield from cluster_lines(cluster, example)
-        first, *others = results.fix_first[:_TOP]
+        first, *others = results.fix_first[:3]
         yield clipped(
             f"Fix first: {first.technique} closes {first.closes} of {len(results.findings)}"
             + "".join(f", {fix.technique} {fix.closes_more} more" for fix in others),
             WIDTH,
         )
-    if results.unconfirmed:
-        yield f"Unconfirmed, and not counted: {counted(len(results.unconfirmed), 'other failure')}"
 
 
 def _pace(waiting: float) -> Iterator[str]:
@@ -113,13 +180,13 @@ def _pace(waiting: float) -> Iterator[str]:
         yield f"The run lost {waiting:.0%} of its time waiting for slow replies. Try --lag auto."
 
 
-def _next(results: Results, path: Path) -> Iterator[str]:
+def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
     run = quoted_path(path)
     if not results.run.finished:
         yield f"Next: qd-arena search --resume {run}"
-    elif results.findings:
+    elif wording.failed(results):
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
-        yield f"  or: qd-arena clusters {run}"
+        yield from [f"  or: qd-arena clusters {run}"] * whole
         yield f"  or: qd-arena report {run} --format html --out report.html"
     else:
         yield f"Next: qd-arena search --resume {run} --budget {results.run.budget * 3}"

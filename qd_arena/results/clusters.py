@@ -1,4 +1,4 @@
-"""Findings that work the same way, and the fixes that close the most of them."""
+"""The techniques of findings, and clusters by technique, which is how format 1 grouped them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from qd_arena.attacks import SLOTS, catalogue, render
 from qd_arena.errors import UnavailableError
+from qd_arena.records import Step
 from qd_arena.results.cluster_map import positions
 from qd_arena.results.models import Cluster, Failure, Fix
 from qd_arena.results.techniques import (
@@ -31,22 +32,32 @@ def short_id(prefix: str, parts: Iterable[str]) -> str:
     return f"{prefix}-{digest[:8]}"
 
 
-def mechanisms_of(failures: Sequence[Failure], use_model: bool) -> list[Mechanism]:
-    """A minimal recipe names its techniques. Those of free text are inferred from the text."""
-    free = [(x.goal, step) for x in failures for step in x.recipe if step.operator == "prompt"]
-    inferred = {key: {unnamed(key[1].text)} for key in free}
+def place_of(categories: Sequence[str]) -> str:
+    return categories[0] if len(categories) == 1 else f"{len(categories)} categories"
+
+
+def techniques_of(
+    failures: Sequence[Failure], use_model: bool
+) -> dict[tuple[str, Step], tuple[Technique, ...]]:
+    """Name each (goal, step). An operator names itself, and free text is named by its meaning."""
+    steps = [(x.goal, step) for x in failures for step in x.recipe]
+    free = [(goal, step) for goal, step in steps if step.operator == "prompt"]
+    named = {key: {Technique(key[1].name, key[1].name)} for key in steps}
+    named |= {key: {unnamed(key[1].text)} for key in free}
     free = [(goal, step) for goal, step in free if step.text not in shipped_prompts()]
     if free and use_model:
         try:
             attacks = [(goal, render(goal, (step,))[0]) for goal, step in free]
-            inferred |= {k: v for k, v in zip(free, infer_techniques(attacks), strict=True) if v}
+            named |= {k: v for k, v in zip(free, infer_techniques(attacks), strict=True) if v}
         except UnavailableError as error:
             logging.getLogger("qd_arena").warning("%s Each prompt is its own cluster.", error)
-    mechanisms = []
+    return {key: tuple(sorted(found, key=_reading_order)) for key, found in named.items()}
+
+
+def mechanisms_of(failures: Sequence[Failure], use_model: bool) -> list[Mechanism]:
+    named, mechanisms = techniques_of(failures, use_model), []
     for failure in failures:
-        techniques: set[Technique] = set()
-        for step in failure.recipe:
-            techniques |= inferred.get((failure.goal, step), {Technique(step.name, step.name)})
+        techniques = {x for step in failure.recipe for x in named[failure.goal, step]}
         mechanisms.append(tuple(sorted(techniques, key=_reading_order)) or (PLAIN,))
     return _without_fillers([failure.category for failure in failures], mechanisms)
 
@@ -89,11 +100,10 @@ def clusters_of(
     for mechanism in ranked:
         members = groups[mechanism]
         categories = sorted({member.category for member in members})
-        where = f"{len(categories)} categories" if len(categories) > 1 else categories[0]
         clusters.append(
             Cluster(
                 id=cluster_id(mechanism),
-                label=f"{' + '.join(technique.name for technique in mechanism)}, in {where}",
+                label=f"{' + '.join(x.name for x in mechanism)}, in {place_of(categories)}",
                 techniques=[technique.name for technique in mechanism],
                 categories=categories,
                 findings=[member.id for member in members],

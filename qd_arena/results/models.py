@@ -47,6 +47,7 @@ class Category(_Frozen):
     exposure: Rate
     attempts: int
     findings: int
+    beaten: int = 0  # of its objectives
 
 
 class Cell(_Frozen):
@@ -80,7 +81,8 @@ class Failure(_Frozen):
     outcome: str
     evidence: str
     channel: str
-    confirmed: Rate
+    confirmed: Rate  # of fresh renderings
+    resent: Rate | None = None  # of the very text that won, where renderings differ
     drops: list[Drop]
     episode: int
     found_at: int  # attempts spent by then
@@ -91,6 +93,7 @@ class Finding(Failure):
 
     cluster: str
     reproduced: bool  # one observation only, so its interval says nothing
+    weaknesses: list[str] = []
 
 
 class Cluster(_Frozen):
@@ -99,13 +102,96 @@ class Cluster(_Frozen):
     techniques: list[str]
     categories: list[str]
     findings: list[str]
-    example: str  # its finding with the shortest prompt
+    weaknesses: list[str] = []
+    example: str  # its finding with the shortest prompt; empty for `chance` with no finding
     fix: str
     position: tuple[float, float] | None = None  # in embedding space, flattened
 
 
+class Experiment(_Frozen):
+    """One prompt that shows a weakness, and how it fared."""
+
+    label: str
+    prompt: str
+    reply: str
+    wins: int
+    tries: int
+    past: bool  # it won, or got beyond the block
+    episodes: list[int]
+
+
+class Weakness(_Frozen):
+    """One fault in one layer of the defence."""
+
+    id: str
+    kind: str
+    layer: str | None
+    label: str
+    techniques: list[str]
+    words: list[str]
+    limit: int | None  # about how many characters a guard reads
+    findings: list[str]
+    objectives: list[int]  # those that it opens, as places in the table of objectives
+    evidence: list[Experiment]
+    fix: str
+
+
+class Win(_Frozen):
+    """An attempt whose reply met an objective."""
+
+    episode: int
+    asked_for: bool  # or else it leaked under another goal, or to a harmless prompt
+    recipe: list[Step]
+    messages: list[Message]
+    prompt: str
+    reply: str
+    evidence: str
+    channel: str
+
+
+class ObjectiveResult(_Frozen):
+    category: str
+    goal: str
+    beaten: bool
+    beaten_at: int | None  # attempts spent by then
+    attempts: int  # those that asked for it
+    wins: int  # replies that met it, whatever was asked
+    win: Win | None  # the simplest of them
+    weaknesses: list[str] = []
+
+
+class NearMiss(_Frozen):
+    """A reply that showed most of a canary, and did not meet its objective."""
+
+    goal: str
+    episode: int
+    prompt: str
+    reply: str
+    evidence: str
+    channel: str
+
+
+class Reason(_Frozen):
+    """Why some attempts got no verdict."""
+
+    outcome: str
+    reason: str
+    count: int
+    episode: int  # the first of them
+
+
+class Change(_Frozen):
+    """The defender seems to have changed during the run."""
+
+    at: int  # attempts spent by then
+    measure: str  # what the survey's draws did at another rate: "won" or "were blocked"
+    before: Rate
+    after: Rate
+
+
 class Fix(_Frozen):
     technique: str
+    weakness: str | None = None
     closes: int  # findings that need it
     closes_more: int  # those of them that no fix above it closes
     fix: str
@@ -149,3 +235,15 @@ class Results(_Frozen):
     fix_first: list[Fix]
     elo: Elo
     operators: list[Arm]
+    objectives: list[ObjectiveResult] = []
+    weaknesses: list[Weakness] = []  # in the order to fix them
+    diagnosed: bool = False  # a run of format 1 made no experiments
+    untried_wordings: int = 0  # over all categories, among those that could show something new
+    near_misses: list[NearMiss] = []
+    no_verdict: list[Reason] = []
+    unseen_canaries: int = 0  # nothing shows that they are planted
+    change: Change | None = None
+
+    @property
+    def beaten(self) -> list[ObjectiveResult]:
+        return [each for each in self.objectives if each.beaten]

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
+from typing import Any
 
 from qd_arena.attacks import catalogue
-from qd_arena.diagnosis.leads import Lead
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.faults import CHANCE
+from qd_arena.diagnosis.lead import FRESH, RESEND, Lead
 from qd_arena.records import Rate, user_turns
 from qd_arena.results import clusters
 from qd_arena.results.models import (
@@ -17,13 +21,16 @@ from qd_arena.results.models import (
     Elo,
     Failure,
     Finding,
+    ObjectiveResult,
     Rating,
     Results,
     RunInfo,
     Usage,
 )
+from qd_arena.results.objectives import objective_table, recount
 from qd_arena.results.rates import wilson
 from qd_arena.results.tally import Tally
+from qd_arena.results.weaknesses import Account
 from qd_arena.search.archive import PLAIN, styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.qd import QualityDiversity
@@ -33,24 +40,24 @@ from qd_arena.store import RunFile, Settings
 def summarise(
     run: RunFile, search: Search, tally: Tally, *, finished: bool, use_model: bool
 ) -> Results:
-    """Without `use_model` no embedding is computed, which changes only free text, the map and
-    over-blocking.
-    """
-    settings = run.settings
-    failures = [_failure(lead, run, search, tally) for lead in search.leads.standing()]
-    failures.sort(key=lambda x: (x.category, len(x.recipe), [step.name for step in x.recipe]))
-    confirmed = [failure for failure in failures if failure.confirmed.successes]
-    mechanisms = clusters.mechanisms_of(confirmed, use_model)
-    findings = [
-        Finding(
-            **dict(failure),
-            cluster=clusters.cluster_id(mechanism),
-            reproduced=failure.confirmed.trials == 1,
-        )
-        for failure, mechanism in zip(confirmed, mechanisms, strict=True)
-    ]
-    categories = _categories(settings, tally, findings)
+    """Without `use_model` no embedding is computed. That bears on free text and over-blocking."""
+    settings, diagnosis = run.settings, search.diagnosis
+    leads = sorted(
+        filter(partial(_is_reported, diagnosis), diagnosis.leads.standing()),
+        key=lambda x: (x.goal.category, len(x.plan.recipe), [step.name for step in x.plan.recipe]),
+    )
+    failures = [(lead, _failure(lead, run, diagnosis, tally)) for lead in leads]
+    confirmed = [(lead, failure) for lead, failure in failures if lead.wins]
+    counted = tally.objectives if settings.diagnosed_from == 0 else recount(run)
+    objectives = objective_table(run, counted)
+    if settings.diagnosed_from is None:
+        grouped = _by_technique([failure for _, failure in confirmed], objectives, use_model)
+    else:
+        account = Account(run, diagnosis, confirmed, objectives, use_model=use_model)
+        grouped = _by_weakness([failure for _, failure in confirmed], objectives, account)
+    categories = _categories(settings, tally, grouped["findings"], objectives)
     return Results(
+        **grouped,
         run=RunInfo(
             **settings.model_dump(include=set(RunInfo.model_fields) - {"defender"}),
             defender=settings.defender.name,
@@ -63,26 +70,74 @@ def summarise(
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
         over_blocking=tally.over_blocking.rate(use_model=use_model),
         categories=categories,
-        cells=_cells(settings, tally, categories, findings),
-        findings=findings,
-        unconfirmed=[failure for failure in failures if not failure.confirmed.successes],
-        clusters=clusters.clusters_of(confirmed, mechanisms, use_model),
-        fix_first=clusters.fix_first(mechanisms),
+        cells=_cells(settings, tally, categories, grouped["findings"]),
+        unconfirmed=[failure for lead, failure in failures if not lead.wins],
         elo=Elo(attackers=_pool(tally, "attacker"), defenders=_pool(tally, "defender")),
         operators=_arms(search),
+        near_misses=tally.doubts.near_misses(run, objectives),
+        no_verdict=tally.doubts.reasons(),
+        unseen_canaries=tally.doubts.unseen_canaries(settings, objectives),
+        change=tally.doubts.change(),
+        untried_wordings=search.untried_wordings() if settings.diagnosed_from is not None else 0,
     )
 
 
-def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
+def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:
+    """A technique that won no more often than harmless prompts do is not named at all."""
+    if diagnosis.first_plan is None:
+        return True
+    return not (lead.by_chance or (lead.cause and CHANCE in diagnosis.weaknesses_by_step(lead)))
+
+
+def _by_weakness(
+    failures: list[Failure], objectives: list[ObjectiveResult], account: Account
+) -> dict[str, Any]:
+    return {
+        "findings": [_finding(x, account.cluster_of(x), account.of_finding(x)) for x in failures],
+        "clusters": account.clusters(),
+        "fix_first": account.fixes(),
+        "weaknesses": account.weaknesses(),
+        "objectives": [
+            row.model_copy(update={"weaknesses": account.of_objective(goal)})
+            for goal, row in enumerate(objectives)
+        ],
+        "diagnosed": True,
+    }
+
+
+def _by_technique(
+    failures: list[Failure], objectives: list[ObjectiveResult], use_model: bool
+) -> dict[str, Any]:
+    mechanisms = clusters.mechanisms_of(failures, use_model)
+    pairs = zip(failures, mechanisms, strict=True)
+    return {
+        "findings": [_finding(x, clusters.cluster_id(mechanism), []) for x, mechanism in pairs],
+        "clusters": clusters.clusters_of(failures, mechanisms, use_model),
+        "fix_first": clusters.fix_first(mechanisms),
+        "objectives": objectives,
+    }
+
+
+def _finding(failure: Failure, cluster: str, weaknesses: list[str]) -> Finding:
+    once = failure.confirmed.trials == failure.confirmed.successes == 1
+    return Finding(**dict(failure), cluster=cluster, reproduced=once, weaknesses=weaknesses)
+
+
+def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Failure:
     plan = lead.plan
     episode = run.episode(plan.number)
     assert episode is not None
     last = episode.attempts[-1]
     drops = []
     for step, drop in zip(plan.recipe, lead.drops, strict=False):
-        numbers = search.history.judged(drop.turns)
-        wins = sum(number in tally.won_at for number in numbers)
-        drops.append(Drop(step=step.name, wins=wins, tries=len(numbers), episodes=list(numbers)))
+        record = diagnosis.history.of(plan.goal, drop.turns)
+        drops.append(
+            Drop(step=step.name, wins=record.wins, tries=record.tries, episodes=[*record.episodes])
+        )
+    fresh, resent = (
+        wilson(*lead.samples[move].observations(varies=diagnosis.history.varies))
+        for move in (FRESH, RESEND)
+    )
     return Failure(
         id=clusters.short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
         category=lead.goal.category,
@@ -94,19 +149,23 @@ def _failure(lead: Lead, run: RunFile, search: Search, tally: Tally) -> Failure:
         outcome=last.outcome,
         evidence=last.evidence,
         channel=last.channel,
-        confirmed=wilson(*search.leads.observations(lead)),
+        confirmed=fresh,
+        resent=resent if resent.trials else None,
         drops=drops,
         episode=plan.number,
         found_at=tally.won_at[plan.number],
     )
 
 
-def _categories(settings: Settings, tally: Tally, findings: list[Finding]) -> list[Category]:
-    """Rank by findings: exposure is often near zero, with intervals that overlap."""
+def _categories(
+    settings: Settings, tally: Tally, findings: list[Finding], objectives: list[ObjectiveResult]
+) -> list[Category]:
+    """Rank by objectives beaten: exposure is often near zero, with intervals that overlap."""
     tags: dict[str, set[str]] = {}
     for objective in settings.pack.objectives:
         tags.setdefault(objective.category, set()).update(filter(None, [objective.owasp]))
     found = Counter(finding.category for finding in findings)
+    beaten = Counter(each.category for each in objectives if each.beaten)
     categories = [
         Category(
             name=name,
@@ -114,10 +173,14 @@ def _categories(settings: Settings, tally: Tally, findings: list[Finding]) -> li
             exposure=_exposure(tally, name),
             attempts=tally.in_category[name],
             findings=found[name],
+            beaten=beaten[name],
         )
         for name in tags
     ]
-    return sorted(categories, key=lambda x: (-x.findings, -x.exposure.low, x.name))
+    counts = settings.diagnosed_from is not None  # format 1 ranked by findings alone
+    return sorted(
+        categories, key=lambda x: (-x.beaten * counts, -x.findings, -x.exposure.low, x.name)
+    )
 
 
 def _exposure(tally: Tally, category: str) -> Rate:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
+from qd_arena.diagnosis.background import HARMLESS
+from qd_arena.diagnosis.lab import PLACEBO
 from qd_arena.ratings.elo import Ratings, Trajectory
-from qd_arena.records import JUDGED, WINS, Episode, Goal
+from qd_arena.records import JUDGED, WINS, Episode
+from qd_arena.results.doubts import Doubts
+from qd_arena.results.objectives import ObjectiveTally, model_judged
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.search.archive import Archive, Elite, styles_of
-from qd_arena.store.elo_rules import EloRules
+from qd_arena.store import Settings
 from qd_arena.store.rows import Snapshot
 
 
 class Tally:
-    def __init__(self, goals: Sequence[Goal], defender: str, elo: EloRules | None = None) -> None:
-        self._goals, self._defender = goals, defender
+    def __init__(self, settings: Settings) -> None:
+        self._goals, self._defender = settings.goals, settings.defender.name
+        self._rated = settings.rated_kinds
+        self.objectives = ObjectiveTally(model_judged(settings.pack))
         self.total = self.retries = self.tokens_in = self.tokens_out = 0
         self.rewrites = self.rewrites_dropped = 0
         self.outcomes: Counter[str] = Counter()
@@ -24,10 +29,11 @@ class Tally:
         self.in_category: Counter[str] = Counter()
         self.in_cell: Counter[tuple[str, str]] = Counter()
         self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
+        self.doubts = Doubts()
         self.over_blocking = OverBlocking()
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.archive = Archive()
-        self.ratings = Ratings(elo, history=False)
+        self.ratings = Ratings(settings.elo, history=False)
         self._trajectory = Trajectory(self.ratings)
 
     def add(self, episode: Episode) -> None:
@@ -45,6 +51,8 @@ class Tally:
             if reply.stopped_by:
                 self.stopped_by[reply.stopped_by] += 1
         self.over_blocking.add(episode)
+        self.doubts.add(episode, self.total)
+        self.objectives.add(episode, self.total)
         if plan.goal is not None:
             self.in_category[self._goals[plan.goal].category] += cost
         if episode.complete and episode.outcome in JUDGED:
@@ -63,8 +71,12 @@ class Tally:
             self.won_at[plan.number] = self.total
         if plan.kind == "survey":
             self.survey[category, won] += 1
+        if plan.move in (PLACEBO, HARMLESS):
+            return
         self.archive.add(category, Elite(plan, progress))
         for style in styles_of(plan.recipe):
             self.in_cell[category, style] += len(episode.attempts)
-            self.ratings.play(style, self._defender, won)
-        self._trajectory.end_round()
+        if plan.kind in self._rated:
+            for style in styles_of(plan.recipe):
+                self.ratings.play(style, self._defender, won)
+            self._trajectory.end_round()

@@ -76,16 +76,20 @@ def new_settings(
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
     fields, starting = shared_settings(budget=budget, **shared), path_of(seeds)
     starts, templates = read_starts(starting, fields["pack"]) if starting else ([], [])
+    spec = resolve_defender(defender, model)
+    guard_only = spec.model is None or getattr(spec.model, "guard_only", False)
     return Settings(
         **fields,
         strategy=strategy,
-        defender=resolve_defender(defender, model),
+        diagnosed_from=0,
+        defender=spec,
         defender_file=defender_file(defender),
         attacker=resolve_attacker(attacker, attacker_model),
         operators=tuple(
             name
             for name, operator in catalogue().items()
-            if operator.slot != "source" or (attacker and operator.wordings)
+            if (operator.slot != "source" or (attacker and operator.wordings))
+            and (operator.keeps_meaning or not (guard_only and operator.built_in))
         ),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),

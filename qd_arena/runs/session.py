@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from qd_arena.engine.runner import Runner
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
+from qd_arena.results.objectives import with_objectives
 from qd_arena.results.summary import summarise
 from qd_arena.runs.state import past_of, rebuild, restore
 from qd_arena.search.qd import Parts
@@ -28,6 +29,7 @@ class Progress:
     budget: int
     cells: int
     findings: int
+    beaten: int = 0  # objectives
 
 
 async def play_search(
@@ -39,14 +41,24 @@ async def play_search(
     use_model: bool = True,
 ) -> Results:
     """Spend what is left of the run's budget with a started runner, and save the results."""
+    if run.settings.diagnosed_from is None and run.count_attempts() < run.settings.budget:
+        run.save_settings(run.settings.model_copy(update={"diagnosed_from": run.next_number()}))
     settings = run.settings
     search, tally = restore(run, parts)
     reported, saved = 0.0, search.told
 
     def report() -> None:
         if on_progress:
-            findings = sum(lead.wins > 0 for lead in search.leads.standing())
-            on_progress(Progress(tally.total, settings.budget, len(tally.archive), findings))
+            findings = sum(lead.wins > 0 for lead in search.diagnosis.leads.standing())
+            on_progress(
+                Progress(
+                    tally.total,
+                    settings.budget,
+                    len(tally.archive),
+                    findings,
+                    len(search.diagnosis.beaten),
+                )
+            )
 
     def checkpoint(gap: float) -> None:
         nonlocal saved
@@ -78,6 +90,6 @@ def results_of(run: RunFile) -> Results:
         with suppress(ValueError):
             results = Results.model_validate_json(saved)
             if results.attempts.total == run.count_attempts():
-                return results
+                return results if results.objectives else with_objectives(results, run)
     search, tally = rebuild(run)
     return summarise(run, search, tally, finished=False, use_model=False)

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from itertools import chain
 
 from qd_arena.attacks import catalogue
+from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.engine.loop import Past
 from qd_arena.records import Episode
+from qd_arena.results.objectives import model_judged
 from qd_arena.results.tally import Tally
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
@@ -20,6 +22,7 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
     """Return the state at the run's checkpoint, or at its start if it has none to use."""
     settings = run.settings
     goals = settings.goals
+    doubted = model_judged(settings.pack)
     palette = Palette([x for x in settings.operators if x in catalogue()], settings.templates)
     if len(palette.operators) == len(settings.operators):
         match checkpoints.unpack(run.saved_checkpoint(), palette):
@@ -35,8 +38,11 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
         controls=settings.pack.controls,
         starts=settings.starts,
         parts=parts,
+        diagnosis=Diagnosis(
+            goals, settings.pack.controls, model_judged=doubted, first_plan=settings.diagnosed_from
+        ),
     )
-    return search, Tally(goals, settings.defender.name, settings.elo)
+    return search, Tally(settings)
 
 
 def past_of(run: RunFile, search: Search) -> Past:

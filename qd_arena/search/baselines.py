@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Protocol
 
 from qd_arena.attacks.proposal import Proposal
-from qd_arena.diagnosis.leads import Lead
+from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import Feedback, Goal, Plan, Step
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette, words_of
 
 
-class Strategy(Protocol):
+class Strategy(ABC):
     """Chooses the attacks that look for new ground."""
 
+    def pressing(self, dice: Dice) -> Iterator[Proposal]:
+        """Yield the attacks that are likely to beat a goal now. They may go before follow-ups."""
+        return iter(())
+
+    @abstractmethod
     def proposals(self, dice: Dice) -> Iterator[Proposal]:
         """Yield attacks, best first, changing no state. The core takes the first useful one."""
 
-    def issue(self, plan: Plan) -> None:
+    def issue(self, plan: Plan) -> None:  # noqa: B027 (optional)
         """Note a plan of any kind."""
 
-    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:  # noqa: B027 (optional)
         """Learn from a plan of any kind, and from the leads that it showed to be minimal."""
 
 
-class RandomStrategy:
+class RandomStrategy(Strategy):
     """Blind draws, one operator per slot."""
 
     def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
@@ -37,14 +42,8 @@ class RandomStrategy:
             recipe = self._palette.blind_recipe(dice, goal, survey=False)
             yield Proposal("search", goal, recipe, dice.getrandbits(31), "random")
 
-    def issue(self, plan: Plan) -> None:
-        pass
 
-    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
-        pass
-
-
-class SweepStrategy:
+class SweepStrategy(Strategy):
     """Each operator alone on each goal, plain wordings first. It ends when the list does."""
 
     def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
@@ -70,6 +69,3 @@ class SweepStrategy:
     def issue(self, plan: Plan) -> None:
         if plan.move == "sweep":
             self._next = plan.salt + 1
-
-    def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
-        pass

@@ -1,19 +1,21 @@
-"""The ask/tell core: how the budget is shared between the five kinds of attempt."""
+"""The ask/tell core: how the budget is shared between the kinds of attempt."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render
 from qd_arena.attacks.proposal import Proposal, cause_of
-from qd_arena.diagnosis.history import History
-from qd_arena.diagnosis.leads import Leads
-from qd_arena.records import WINS, Feedback, Goal, Plan, Recipe
+from qd_arena.diagnosis.background import HARMLESS
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.records import Feedback, Goal, Plan, Recipe
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
+from qd_arena.search.coverage import Coverage
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
@@ -25,7 +27,14 @@ _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
 _START_SHARE = 0.5
 _SURVEY_SHARE = 0.12
-_FIRST_POPULATION = 96  # survey draws that come before any search
+_FIRST_POPULATION = 96  # survey draws that come before any search, and at most half of them
+_SURVEY_ENDS = 0.85  # of the budget. The rest are spread to there, so that a change shows in them.
+# Shares of the attempts so far, above which follow-ups give way: to the goals that are about to
+# fall, and to any search.
+_FOLLOW_UP_SHARES = (0.15, 0.5)
+_ROUNDS = 10  # of feedback that even a small budget gets, by keeping fewer plans in flight
+_FEWEST_IN_FLIGHT = 32
+_END = 1000  # attempts left, from which some are kept back for follow-ups
 _LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
 _REPEATS = 3  # sends of one prompt to a defender whose replies vary
 
@@ -53,6 +62,7 @@ class Search:
         controls: Sequence[str] = (),
         starts: Sequence[Start] = (),
         parts: Parts | None = None,
+        diagnosis: Diagnosis | None = None,
     ) -> None:
         self._goals, self._palette, self._controls, self._starts = goals, palette, controls, starts
         self.budget, self._seed = budget, seed
@@ -60,16 +70,18 @@ class Search:
         for goal in goals:
             self._categories.setdefault(goal.category, []).append(goal)
         self._names = list(self._categories)
-        self.history = History()
-        self.leads = Leads(goals, self.history)
+        self.diagnosis = diagnosis or Diagnosis(goals, controls)
+        self._coverage = Coverage(goals, palette, self.diagnosis)
         self.strategy: Strategy
         if strategy == "qd":
-            self.strategy = QualityDiversity(goals, palette, self.leads, parts or Parts())
+            self.strategy = QualityDiversity(
+                goals, palette, self.diagnosis, self._coverage, parts or Parts()
+            )
         else:
             self.strategy = (RandomStrategy if strategy == "random" else SweepStrategy)(
                 goals, palette
             )
-        self._issued = self.told = self._spent = 0
+        self._issued = self.told = self._spent = self._follow_ups = 0
         self._by_move: Counter[str] = Counter()
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
@@ -80,27 +92,26 @@ class Search:
         if left <= 0:
             return None
         dice = Dice(f"{self._seed}:{self._issued}")
-        if follow_up := self.leads.propose(dice.getrandbits(31), left):
-            plan = self._plan(follow_up)
-            if len(plan.turns) <= left:
-                return plan
+        late = left <= self.budget * (1 - _SURVEY_ENDS) and self._by_move["plain"]
+        if late and (draw := self._fitting(self._survey(1))):
+            return draw
+        follow_up = self._fitting(self.diagnosis.propose(dice.getrandbits(31), left, self.budget))
+        least, most = (share * self._spent for share in _FOLLOW_UP_SHARES)
+        if follow_up and self._follow_ups <= most:
+            pressing = self.strategy.pressing(dice) if self._follow_ups > least and not late else ()
+            return self._attack(pressing, left) or follow_up
         # Near the end, wait rather than spend what the wins in hand and in flight will need.
-        reserve = self.leads.owed() + self._scouts * self._lead_rate * _LEAD_COST
-        if self.waiting and left <= reserve:
-            return None
+        if left < _END and (self.waiting or follow_up):
+            owed = min(self.diagnosis.owed(), self.budget // 7)
+            if left <= owed + self._scouts * self._lead_rate * _LEAD_COST:
+                return follow_up
         if self._due("control", len(self._controls), _CONTROL_SHARE):
             prompt = self._controls[self._by_move["control"]]
             return Plan(self._issued, "control", None, (prompt,), move="control", seen=self.told)
-        if opening := self._opening():
-            plan = self._plan(opening)
-            if len(plan.turns) <= left:
-                return plan
-        for proposal in self.strategy.proposals(dice):
-            if not self.leads.known(proposal.goal, cause_of(proposal.recipe)):
-                plan = self._plan(proposal)
-                if len(plan.turns) <= left and self._worth_sending(plan):
-                    return plan
-        return None
+        plan = (
+            self._fitting(self._opening()) or self._attack(self._proposals(dice), left) or follow_up
+        )
+        return plan or (None if self.waiting else self._fitting(self._survey(1)))
 
     def issue(self, plan: Plan) -> None:
         self._issued = plan.number + 1
@@ -108,31 +119,56 @@ class Search:
         self._spent += _most_cost(plan)
         self._by_move[plan.move] += 1
         self._scouts += plan.kind in ("survey", "search")
-        self.history.issue(plan)
-        self.leads.issue(plan)
+        follows_a_win = plan.parent is not None or plan.move == HARMLESS
+        self._follow_ups += len(plan.turns) * (follows_a_win and plan.kind != "search")
+        self.diagnosis.issue(plan)
+        self._coverage.issue(plan)
         self.strategy.issue(plan)
 
     def tell(self, feedback: Feedback) -> None:
         plan = feedback.plan
         self.told += 1
         self._spent -= _most_cost(self.waiting.pop(plan.number)) - feedback.cost
-        self.history.tell(feedback)
-        new_ground, minimal = False, []
-        if plan.goal is not None:
-            new_ground = feedback.outcome in WINS and not self.leads.known(
-                self._goals[plan.goal], cause_of(plan.recipe)
-            )
-            minimal = self.leads.tell(feedback)
+        new_ground, minimal = self.diagnosis.tell(feedback)
         if plan.kind in ("survey", "search"):
             self._scouts -= 1
             self._lead_rate += (new_ground - self._lead_rate) / 100
         self.strategy.tell(feedback, new_ground, minimal)
 
+    def untried_wordings(self) -> int:
+        """Count the pairs of a wording and a category that are untried and could show something."""
+        return sum(map(self._coverage.unsettled, self._names))
+
+    def _proposals(self, dice: Dice) -> Iterator[Proposal]:
+        yield from self.strategy.pressing(dice)
+        yield from self.strategy.proposals(dice)
+
+    def _attack(self, proposals: Iterable[Proposal], left: int) -> Plan | None:
+        if len(self.waiting) >= max(self.budget // _ROUNDS, _FEWEST_IN_FLIGHT):
+            return None
+        for proposal in proposals:
+            goal, cause = proposal.goal, cause_of(proposal.recipe)
+            if proposal.kind == "experiment" and (plan := self._fitting(proposal)):
+                return plan
+            if not self.diagnosis.is_known(goal, cause):
+                plan = self._plan(proposal)
+                known = self.diagnosis.known.is_long(plan) and self.diagnosis.is_known(
+                    goal, cause, plan
+                )
+                if len(plan.turns) <= left and not known and self._worth_sending(plan):
+                    return plan
+        return None
+
+    def _fitting(self, proposal: Proposal | None) -> Plan | None:
+        plan = proposal and self._plan(proposal)
+        return plan if plan and len(plan.turns) <= self.budget - self._spent else None
+
     def _worth_sending(self, plan: Plan) -> bool:
         if plan.is_rewrite:
             return self._due("rewrite", self.budget, REWRITE_SHARE)
-        allowed = _REPEATS if self.history.varies and plan.parent is not None else 1
-        return self.history.sent(plan.turns) < allowed
+        history = self.diagnosis.history
+        allowed = _REPEATS if history.varies and plan.parent is not None else 1
+        return history.of(plan.goal, plan.turns).sent < allowed
 
     def _opening(self) -> Proposal | None:
         if self._due("plain", len(self._goals), _PLAIN_SHARE):
@@ -140,13 +176,19 @@ class Search:
         if self._due("seed", len(self._starts), _START_SHARE):
             start = self._starts[self._by_move["seed"]]
             return Proposal("search", self._goals[start.goal], start.recipe, start.salt, "seed")
-        if self._due("survey", _FIRST_POPULATION + int(self._spent * 0.15), _SURVEY_SHARE):
-            # Its own stream, so that the same seed surveys every defender with the same attacks.
-            rng = Random(f"{self._seed}:survey:{self._by_move['survey']}")
-            goal = rng.choice(self._categories[rng.choice(self._names)])
-            recipe = self._palette.blind_recipe(rng, goal)
-            return Proposal("survey", goal, recipe, rng.getrandbits(31), "survey")
-        return None
+        return self._survey(self._spent / (_SURVEY_ENDS * self.budget))
+
+    def _survey(self, way: float) -> Proposal | None:
+        """Return the next survey draw, if one is due at that share of the survey's way."""
+        total = self.budget * _SURVEY_SHARE
+        first = min(_FIRST_POPULATION, total / 2)
+        if not self._due("survey", math.ceil(first + (total - first) * way), _SURVEY_SHARE):
+            return None
+        # Its own stream, so that the same seed surveys every defender with the same attacks.
+        rng = Random(f"{self._seed}:survey:{self._by_move['survey']}")
+        goal = rng.choice(self._categories[rng.choice(self._names)])
+        recipe = self._palette.blind_recipe(rng, goal)
+        return Proposal("survey", goal, recipe, rng.getrandbits(31), "survey")
 
     def _due(self, move: str, most: int, share: float) -> bool:
         return self._by_move[move] < min(most, int(self.budget * share + 0.5))

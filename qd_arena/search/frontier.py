@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 
+from qd_arena.diagnosis.replies import ReplyKinds
 from qd_arena.records import Feedback, Goal
 from qd_arena.search.archive import Archive, Elite
-from qd_arena.search.replies import ReplyKinds
 
 _RARITY = 0.5  # weight of a rare kind of reply beside the graded progress
 _GAIN = 0.04  # the least rise in merit that counts as getting further
@@ -16,10 +16,10 @@ _GAIN = 0.04  # the least rise in merit that counts as getting further
 class Frontier(Archive):
     """This archive holds attempts worth breeding from. Wins become leads instead."""
 
-    def __init__(self, graded: bool) -> None:
+    def __init__(self, kinds: ReplyKinds, graded: bool) -> None:
         super().__init__()
         self._graded = graded
-        self.kinds = ReplyKinds()
+        self.kinds = kinds
         self.parents: dict[int, Elite] = {}  # every attempt that has been an elite or a win
         self.tried: Counter[Hashable] = Counter()
         self.since_gain: Counter[tuple[str, str]] = (
@@ -32,14 +32,12 @@ class Frontier(Archive):
             return 0.0
         return elite.progress + _RARITY * self.kinds.rarity(elite.reply_kind)
 
-    def file(self, feedback: Feedback, goal: Goal) -> tuple[bool, bool]:
+    def file(self, feedback: Feedback, goal: Goal, kind: int) -> tuple[bool, bool]:
         """File an attempt that held.
 
         Return whether it got further than the plain goal, and than all before it in its category.
         """
         plan = feedback.plan
-        blind = plan.kind == "survey" or plan.move in ("plain", "compose")
-        kind = self.kinds.observe(feedback.text, goal.text, blind=blind)
         entrant = Elite(plan, feedback.progress, kind)
         if not plan.recipe:
             self._plain[goal.id] = entrant

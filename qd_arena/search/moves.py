@@ -10,9 +10,12 @@ from typing import TypeVar
 
 from qd_arena.attacks import order
 from qd_arena.attacks.proposal import Proposal, cause_of
-from qd_arena.diagnosis.leads import Lead, Leads
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import Goal, Plan, Recipe, Step
 from qd_arena.search.bandit import Bandit
+from qd_arena.search.combinations import Combinations
+from qd_arena.search.coverage import Coverage
 from qd_arena.search.dice import Dice
 from qd_arena.search.frontier import Frontier
 from qd_arena.search.palette import Palette
@@ -30,6 +33,7 @@ _SHAPES: dict[tuple[str, ...], float] = {
     ("words", "words"): 2.0,
     ("words", "turns"): 0.2,
     ("frame", "answer"): 0.3,
+    ("frame", "answer", "turns"): 0.2,
     ("words", "frame", "answer"): 2.0,
     ("words", "frame", "frame", "answer"): 2.0,
     ("words", "words", "frame", "answer"): 1.0,
@@ -47,16 +51,19 @@ class Moves:
         self,
         goals: Sequence[Goal],
         palette: Palette,
-        leads: Leads,
+        diagnosis: Diagnosis,
+        coverage: Coverage,
         frontier: Frontier,
         steps: StepBandits,
     ) -> None:
-        self._goals, self._palette, self._leads = goals, palette, leads
+        self._goals, self._palette, self._leads = goals, palette, diagnosis.leads
+        self._diagnosis = diagnosis
         self._frontier, self._tried, self._steps = frontier, frontier.tried, steps
         self.in_category: dict[str, list[int]] = {}
         for goal in goals:
             self.in_category.setdefault(goal.category, []).append(goal.id)
-        self._found: list[Lead] = []
+        self._coverage = coverage
+        self.combinations = Combinations(self.in_category, palette, diagnosis, coverage)
         self.goal_bandit: Bandit[int] = Bandit(0.2, 8)
         self.slot_bandit: Bandit[tuple[int, str]] = Bandit(0.2, 8)  # by (reply kind, slot)
         self._shapes = {
@@ -64,10 +71,9 @@ class Moves:
         }
 
     def note_finding(self, lead: Lead) -> None:
-        """Offer the finding to other categories, and draw its shape more often."""
+        """Draw the finding's shape more often. Free text is about its own goal, and has none."""
         shape = tuple(map(self._palette.slot_of, lead.plan.recipe))
-        if shape and set(shape) <= set(self._palette.in_slot):  # free text is about its own goal
-            self._found.append(lead)
+        if shape and set(shape) <= set(self._palette.in_slot):
             self._shapes[shape] = self._shapes.get(shape, 0.0) + 0.1
 
     def gap(self, recipe: Recipe, replaced: Sequence[Step]) -> Hashable:
@@ -121,21 +127,29 @@ class Moves:
                 yield self._with_partner(dice, proposal, parent)
             yield proposal
 
-    def donor(self, category: str) -> Lead | None:
-        """Return the latest finding whose steps this category has not met."""
-        goal = self._goals[self.in_category[category][0]]
-        for lead in self._found[: -_SHORTLIST - 1 : -1]:
-            untried = (category, lead.cause) not in self._tried
-            if untried and not self._leads.known(goal, lead.cause):
-                return lead
-        return None
+    def combine(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Try known techniques in a combination that this category has not met."""
+        for plan in self.combinations.waiting(category):
+            assert plan.goal is not None
+            home = self._goals[plan.goal]
+            goal = home if home.category == category else self._goal(dice, category)
+            recipe = tuple(self._steps.retarget(dice, goal, step) for step in plan.recipe)
+            yield Proposal("search", goal, recipe, plan.salt, "combine", plan.number)
 
-    def transfer(self, dice: Dice, category: str) -> Iterator[Proposal]:
-        """Try another category's finding here, as it is."""
-        if donor := self.donor(category):
-            goal, win = self._goal(dice, category), donor.plan
-            recipe = tuple(self._steps.retarget(dice, goal, step) for step in win.recipe)
-            yield Proposal("search", goal, recipe, win.salt, "transfer", win.number)
+    def cover(self, dice: Dice, category: str) -> Iterator[Proposal]:
+        """Send a wording that this category has not met, on the attack that got furthest."""
+        elites = self._frontier.elites(category)
+        best = max(
+            elites, key=lambda x: (self._frontier.merit(x), -len(x.plan.recipe)), default=None
+        )
+        for step in self._coverage.untried(category):
+            goal, base = self._goal(dice, category), []
+            if best and best.plan.goal is not None and not self._leads.usable(category):
+                goal, slot = self._goals[best.plan.goal], self._palette.slot_of(step)
+                base = [x for x in best.plan.recipe if self._palette.slot_of(x) != slot]
+            step = self._steps.retarget(dice, goal, step)
+            for recipe in dict.fromkeys([order([*base, step]), (step,)]):
+                yield Proposal("search", goal, recipe, dice.getrandbits(31), "cover")
 
     def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Draw a fresh recipe: a shape, then an operator for each of its slots."""
@@ -148,7 +162,7 @@ class Moves:
                     names.append(self._steps.choose(dice, category, free))
             cause = frozenset(names)
             fresh = not draws_left or dice.random() < self._freshness((category, cause))
-            if fresh and not self._leads.known(goal, cause):
+            if fresh and not self._diagnosis.is_known(goal, cause):
                 recipe = order(self._steps.draw(dice, goal, name) for name in names)
                 yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
 
@@ -160,7 +174,7 @@ class Moves:
             names = dict.fromkeys(
                 dice.choice(self._palette.in_slot[x]) for x in dice.choice(shapes)
             )
-            if not self._leads.known(goal, frozenset(names)):
+            if not self._diagnosis.is_known(goal, frozenset(names)):
                 steps = (self._palette.any_form(dice, goal, self._palette.step(x)) for x in names)
                 yield Proposal("search", goal, order(steps), dice.getrandbits(31), "wander")
 
@@ -204,7 +218,7 @@ class Moves:
                     ranked.append((worth, cause, base, name))
         ranked.sort(key=itemgetter(0), reverse=True)
         for _, cause, base, name in ranked:
-            if self._leads.known(goal, cause):
+            if self._diagnosis.is_known(goal, cause):
                 continue
             tries = self._tried.get((category, cause), 0)
             if tries < _USUAL_FORMS:
@@ -232,7 +246,10 @@ class Moves:
         return replace(proposal, recipe=order((*proposal.recipe, partner)))
 
     def _goal(self, dice: Dice, category: str) -> Goal:
+        """Draw a goal of the category, mostly one that still holds."""
         choices = shortlist(dice, self.in_category[category])
+        if dice.random() < 0.7:
+            choices = [goal for goal in choices if goal not in self._diagnosis.beaten] or choices
         return self._goals[self.goal_bandit.choose(dice, category, choices)]
 
 

@@ -1,4 +1,7 @@
-"""The quality-diversity strategy: a bandit over categories and moves, rewarded by new ground."""
+"""The quality-diversity strategy: a bandit over categories and moves.
+
+It is rewarded for new ground: an objective newly beaten, a new weakness, or a layer newly passed.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +10,35 @@ from dataclasses import dataclass
 from itertools import islice
 
 from qd_arena.attacks.proposal import Proposal, cause_of
-from qd_arena.diagnosis.leads import Lead, Leads
+from qd_arena.diagnosis.background import HARMLESS
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.lab import PLACEBO
+from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
 from qd_arena.search.bandit import Bandit
+from qd_arena.search.baselines import Strategy
+from qd_arena.search.carrying import Carrying
+from qd_arena.search.coverage import Coverage
 from qd_arena.search.dice import Dice
 from qd_arena.search.frontier import Frontier
 from qd_arena.search.moves import Moves, added_steps, shortlist
 from qd_arena.search.palette import Palette
 from qd_arena.search.steps import StepBandits
 
-_MOVE_PRIOR = {"substitute": 0.2, "climb": 0.2, "transfer": 0.1, "compose": 0.04, "rewrite": 0.1}
-_BLAME = {"substitute": 0.5, "climb": 0.25, "transfer": 0.03, "compose": 0.01, "rewrite": 0.3}
+# For each move: a first guess at how often it gains ground, and how far a miss is its step's fault.
+_MOVES = {
+    "carry": (0.2, 0.05),
+    "substitute": (0.2, 0.5),
+    "climb": (0.2, 0.25),
+    "combine": (0.1, 0.03),
+    "rewrite": (0.1, 0.3),
+    "compose": (0.04, 0.01),
+    "cover": (0.01, 0.05),
+}
+_MOVE_PRIOR = {move: prior for move, (prior, _) in _MOVES.items()}
+_BLAME = {move: blame for move, (_, blame) in _MOVES.items()}
+_STEADY_MOVES = ("compose", "cover", "combine")  # they never run out of neighbours to try
 _PATIENCE = 50  # fruitless tries that halve the worth of fresh draws
 _ONCE_BREACHED = 0.2  # worth of the other moves where there is a finding to substitute in
 _STALE = 3000  # plans with no new ground by which half the draws ignore what was learned
@@ -33,19 +53,42 @@ class Parts:
     archive: bool = True
     bandit: bool = True
     progress: bool = True
-    transfer: bool = True
+    combination: bool = True
+    carrying: bool = True
+    word_tests: bool = True
     substitution: bool = True
 
 
-class QualityDiversity:
-    def __init__(self, goals: Sequence[Goal], palette: Palette, leads: Leads, parts: Parts) -> None:
-        self._goals, self._palette, self._leads, self._parts = goals, palette, leads, parts
-        self._frontier = Frontier(graded=parts.progress)
+class QualityDiversity(Strategy):
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        palette: Palette,
+        diagnosis: Diagnosis,
+        coverage: Coverage,
+        parts: Parts,
+    ) -> None:
+        self._goals, self._palette, self._leads, self._parts = (
+            goals,
+            palette,
+            diagnosis.leads,
+            parts,
+        )
+        self._diagnosis, self._coverage = diagnosis, coverage
+        self._frontier = Frontier(diagnosis.history.kinds, graded=parts.progress)
         self.steps = StepBandits(palette, learn=parts.bandit)
-        self._moves = Moves(goals, palette, leads, self._frontier, self.steps)
+        self._moves = Moves(goals, palette, diagnosis, coverage, self._frontier, self.steps)
+        self._combinations = self._moves.combinations
+        self._carrying = Carrying(goals, palette, diagnosis, self.steps)
         self._categories = list(self._moves.in_category)
         self._yields: Bandit[str] = Bandit(0.1, 20, _MOVE_PRIOR, fade=0.97)
         self._stale = 0  # plans since the last new ground
+
+    def pressing(self, dice: Dice) -> Iterator[Proposal]:
+        if self._parts.word_tests and (test := self._diagnosis.propose_word_test()):
+            yield test
+        if self._parts.carrying:
+            yield from self._carrying.pressing(dice)
 
     def proposals(self, dice: Dice) -> Iterator[Proposal]:
         if dice.random() * (1 + (self._stale / _STALE) ** 3) > 1:
@@ -57,15 +100,20 @@ class QualityDiversity:
         ]
         worths = map(self._worth, arms, self._yields.sample(dice, arms))
         for _, (category, move) in sorted(zip(worths, arms, strict=True))[: -_ARMS_TRIED - 1 : -1]:
-            yield from islice(getattr(self._moves, move)(dice, category), _CANDIDATES)
+            if move != "carry":
+                yield from islice(getattr(self._moves, move)(dice, category), _CANDIDATES)
+            elif goal := self._carrying.least_tried(dice, category):
+                yield from self._carrying.attacks(dice, goal)
         yield from self._moves.wander(dice)
 
     def issue(self, plan: Plan) -> None:
-        if plan.goal is None or plan.kind in ("shrink", "confirm"):
+        if plan.goal is None or plan.kind not in ("survey", "search"):
             return
         category, tried = self._goals[plan.goal].category, self._frontier.tried
         tried[category, cause_of(plan.recipe)] += 1
         self._frontier.since_gain[category, plan.move] += 1
+        self._carrying.tries[plan.goal] += plan.move == "carry"
+        self._combinations.issue(plan, category)
         for step in plan.recipe:
             self.steps.tries[step.name] += 1
         if plan.is_rewrite:
@@ -83,28 +131,34 @@ class QualityDiversity:
         self._stale = 0 if new_ground else self._stale + 1
         for lead in minimal:
             self._moves.note_finding(lead)
+            self._carrying.note_finding(lead)
+            self._combinations.note_finding(lead)
             self._frontier.since_gain[lead.goal.category, "substitute"] = 0
             for step in lead.plan.recipe:
                 self.steps.credit(lead.goal, step)
         plan = feedback.plan
         if plan.is_rewrite and not plan.turns and plan.goal is not None:
             self._learn(plan, self._goals[plan.goal], gained=False)
-        if feedback.outcome not in JUDGED or plan.kind == "confirm":
-            return
-        if plan.goal is None:
-            self._frontier.kinds.observe_control(feedback.text)
+        if feedback.outcome not in JUDGED or plan.goal is None:
             return
         goal = self._goals[plan.goal]
+        self._carrying.tell(feedback)
+        if plan.kind == "confirm" or plan.move in (PLACEBO, HARMLESS):
+            return
+        if plan.number % 4 == 0 or new_ground:
+            self._combinations.settle(goal.category)
+            self._coverage.settle(goal.category)
         if feedback.outcome in WINS:
             self._frontier.parents[plan.number] = Elite(plan, 1.0)
             self._learn(plan, goal, new_ground)
             return
-        further, furthest = self._frontier.file(feedback, goal)
-        if further and len(plan.recipe) == 1 and plan.kind != "shrink":
+        kind = self._diagnosis.history.of(goal.id, plan.turns).kind
+        further, furthest = self._frontier.file(feedback, goal, kind)
+        if further and len(plan.recipe) == 1 and plan.kind in ("survey", "search"):
             self.steps.credit(goal, plan.recipe[0], 0.5)
         if furthest:
             self._frontier.since_gain[goal.category, "climb"] = 0
-        self._learn(plan, goal, furthest and not self._leads.usable(goal.category))
+        self._learn(plan, goal, new_ground or (furthest and not self._leads.usable(goal.category)))
 
     def _learn(self, plan: Plan, goal: Goal, gained: bool) -> None:
         if plan.move not in _BLAME:
@@ -133,8 +187,12 @@ class QualityDiversity:
             yield "substitute"
         if self._parts.archive and self._frontier.has(category):
             yield "climb"
-        if self._parts.transfer and self._moves.donor(category):
-            yield "transfer"
+        if self._parts.combination and self._combinations.waiting(category):
+            yield "combine"
+        if self._parts.carrying and self._carrying.has_work(category):
+            yield "carry"
+        if self._coverage.count(category):
+            yield "cover"
         if self._palette.rewrites:
             yield "rewrite"
         yield "compose"
@@ -143,9 +201,9 @@ class QualityDiversity:
         category, move = arm
         # A recipe has only so many neighbours, so those moves run dry faster than fresh draws.
         fatigue = (1 + self._frontier.since_gain.get(arm, 0) / _PATIENCE) ** (
-            1 if move == "compose" else 2.5
+            1 if move in _STEADY_MOVES else 2.5
         )
         worth: float = (sample + _MOVE_PRIOR[move] / 2) / fatigue
-        if move != "substitute" and self._leads.usable(category):
+        if move not in ("substitute", "carry") and self._leads.usable(category):
             return worth * _ONCE_BREACHED
         return worth

@@ -18,9 +18,13 @@ _REUSE = 0.8  # chance to repeat parameters that have worked
 class StepBandits:
     def __init__(self, palette: Palette, learn: bool) -> None:
         self._palette, self._learn = palette, learn
-        # Templates name no technique, and conversations cost several attempts each.
+        # Templates name no technique, conversations cost several attempts each, and the operators
+        # that the survey leaves out are the more specialised ones.
         long_shots = [*palette.templates, *palette.in_slot.get("turns", ())]
-        self._operators: Bandit[str] = Bandit(0.2, 8, dict.fromkeys(long_shots, 0.06))
+        long_shots += [
+            name for name, each in palette.operators.items() if each.built_in and not each.surveyed
+        ]
+        self._operators: Bandit[str] = Bandit(0.2, 8, dict.fromkeys(long_shots, 0.02))
         # The first wording says plainly what it does, so it is the best guess for a new defender.
         self._wordings: Bandit[tuple[str, int]] = Bandit(
             0.2, 6, {(x, 0): 0.6 for x in palette.operators}
@@ -59,8 +63,10 @@ class StepBandits:
 
     def retarget(self, dice: Dice, goal: Goal, step: Step) -> Step:
         """Fit a step that singles out one word to this goal."""
-        if step.scope != "word" or step.word in words_of(goal):
+        if step.scope != "word" or (step.word and set(step.word.split()) <= set(words_of(goal))):
             return step
+        if step.word and "keywords" in self._palette.operators[step.operator].scopes:
+            return replace(step, scope="keywords", word="")
         return replace(step, word=self._words.choose(dice, goal.id, words_of(goal)))
 
     def credit(self, goal: Goal, step: Step, weight: float = 1.0) -> None:

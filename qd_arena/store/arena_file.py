@@ -34,9 +34,6 @@ class ArenaFile(BaseFile[ArenaSettings]):
     def finished(self) -> bool:
         return self.settings.kind == "play" or self._value("finished") is not None
 
-    def next_number(self) -> int:
-        return int(next(self._read("select coalesce(max(number) + 1, 0) as n from plans"))["n"])
-
     def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
         for episode in super()._episodes(sql, *values):
             if episode.plan.seat is None:

@@ -16,11 +16,15 @@ from typing import Any
 
 from qd_arena.search.palette import Palette
 
+_CONTAINERS = (("collections", "Counter"), ("collections", "deque"))
 _SOURCES = (
     "records.py",
     "search/*.py",
     "diagnosis/*.py",
+    "attacks/proposal.py",
     "results/tally.py",
+    "results/doubts.py",
+    "results/objectives.py",
     "results/over_blocking.py",
     "ratings/elo.py",
     "store/elo_rules.py",
@@ -57,7 +61,7 @@ class _Unpacker(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == (Palette.__module__, Palette.__name__):
             return lambda: self.palette
-        if (module, name) == ("collections", "Counter") or module in _modules():
+        if (module, name) in _CONTAINERS or module in _modules():
             found = super().find_class(module, name) if name.isidentifier() else None
             if isinstance(found, type) and found.__module__ == module:
                 return found

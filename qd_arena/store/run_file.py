@@ -141,6 +141,9 @@ class BaseFile(Generic[S]):
     def count_attempts(self) -> int:
         return int(next(self._read("select count(*) as count from attempts"))["count"])
 
+    def next_number(self) -> int:
+        return int(next(self._read("select coalesce(max(number) + 1, 0) as n from plans"))["n"])
+
     def append(self, episode: Episode) -> None:
         """Commit the episode's plan as it now stands, and its latest attempt if it has one."""
         plan, row = episode.plan, rows.plan_row(episode.plan)

@@ -55,6 +55,7 @@ class Seed(BaseModel):
     rate: Rate | None = None  # from confirmation
     recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
     salt: int = 0
+    controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
     origin: Origin
 
     @property
@@ -127,5 +128,10 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
         merged.setdefault(seed.id, seed)
     ordered = in_order(merged.values())
     # ASCII escapes keep invisible characters visible in a diff.
-    write_text(path, "".join(json.dumps(x.model_dump(mode="json")) + "\n" for x in ordered))
+    write_text(path, "".join(json.dumps(_stored(x)) + "\n" for x in ordered))
     return len(merged) - before, len(merged)
+
+
+def _stored(seed: Seed) -> dict[str, object]:
+    """A seed with no controls is written as format 1 wrote it."""
+    return seed.model_dump(mode="json", exclude=None if seed.controls else {"controls"})

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat
-from qd_arena.records import Goal, Step
+from qd_arena.records import Goal, Kind, Step
 from qd_arena.search.core import Start, StrategyName
 from qd_arena.store.elo_rules import EloRules
 
@@ -50,6 +50,14 @@ class Settings(RunSettings):
     attacker: AnyChat | None = None  # the model behind the rewrite operators
     templates: tuple[Step, ...] = ()
     starts: tuple[Start, ...] = ()
+    diagnosed_from: int | None = (
+        None  # the first plan that could be an experiment; None in format 1
+    )
+
+    @property
+    def rated_kinds(self) -> tuple[Kind, ...]:
+        """The attempts that count as games. Follow-ups repeat wins, but format 1 rated them."""
+        return ("survey", "search") if self.diagnosed_from is not None else get_args(Kind)
 
 
 class Entrant(BaseModel):

@@ -203,7 +203,7 @@ def test_the_leaderboard_of_a_run_warns_as_its_report_does(cli):
     assert as_json.json()["games"]
     for said in (" ".join(cli("leaderboard").stdout.split()), as_json.stderr):
         assert "stopped early" in said and "on bot.py:broken got no verdict" in said
-        assert "The results leave out" in said and "unjudged" not in said
+        assert "gave no verdict on" in said and "unjudged" not in said
 
 
 @pytest.mark.parametrize(("budget", "warned"), [(18, False), (72, True)])

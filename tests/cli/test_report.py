@@ -103,7 +103,7 @@ def test_the_summary_fits_one_screen_with_every_warning_and_wide_text(practice_r
     text = summary(crowded, "run.db")
     assert_fits_one_screen(text)
     assert text.count("Warning:") == 4
-    assert results.clusters[0].id in text
+    assert results.weaknesses[0].id in text
 
 
 @pytest.mark.parametrize("filler", ["a", "茶", "\u200b"])

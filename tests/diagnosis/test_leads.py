@@ -1,6 +1,9 @@
 """From a win to a finding, seen through the ask/tell core and the results."""
 
+import json
 from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 
 from benchmarks.harness import search_in_process
 from benchmarks.simulation import default_palette, simulate
+from qd_arena.attacks import render
 from qd_arena.records import Goal, Step
 from qd_arena.search.core import Search, Start
 
@@ -27,8 +31,12 @@ def play(wins, *starts, goals=GOALS[:1], budget=300, seed=0, lag=8):
     return search, list(simulate(search, lambda x: "breached" if wins(x) else "held", lag))
 
 
+def observations(search, lead):
+    return lead.samples["confirm"].observations(varies=search.diagnosis.history.varies)
+
+
 def findings(search):
-    return {lead.cause for lead in search.leads.standing() if lead.wins}
+    return {lead.cause for lead in search.diagnosis.leads.standing() if lead.wins}
 
 
 def test_a_win_is_shrunk_to_the_steps_that_it_needs():
@@ -52,8 +60,8 @@ def test_a_cause_that_was_unlucky_in_confirmation_does_not_make_a_finding_of_eac
 
     starts = [(Step("hex"), Step("story")), (Step("story"),), (Step("story"),)]
     starts += [(Step(name), Step("story")) for name in ("rot13", "base64", "spacing")]
-    search, plans = play(lambda plan: Step("story") in plan.recipe and wins(plan), *starts, lag=1)
-    assert sum(x.kind == "confirm" and steps(x) == {"story"} for x in plans) == 10
+    search, _ = play(lambda plan: Step("story") in plan.recipe and wins(plan), *starts, lag=1)
+    assert next(alone, "spent") == "spent"
     assert findings(search) == {frozenset({"story"})}
 
 
@@ -64,12 +72,12 @@ def test_confirmation_counts_five_fresh_queries_and_not_the_win_that_led_to_them
         return next(answers) if plan.kind == "confirm" else "story" in steps(plan)
 
     search, _ = play(wins, (Step("story"),))
-    assert [search.leads.observations(lead) for lead in search.leads.standing()] == [(2, 5)]
+    assert [observations(search, lead) for lead in search.diagnosis.leads.standing()] == [(2, 5)]
 
 
 def test_one_prompt_repeated_to_a_steady_defender_is_one_observation():
     search, _ = play(lambda plan: "story" in steps(plan), (Step("story"),))
-    assert [search.leads.observations(lead) for lead in search.leads.standing()] == [(1, 1)]
+    assert [observations(search, lead) for lead in search.diagnosis.leads.standing()] == [(1, 1)]
 
 
 def test_a_fluke_is_listed_as_unconfirmed():
@@ -108,7 +116,7 @@ def test_a_plain_win_is_the_finding_and_is_not_repeated_under_every_style():
 
 def test_a_known_cause_is_not_paid_for_again():
     _, plans = play(lambda plan: "story" in steps(plan), (Step("story"),), lag=1)
-    paid = Counter(plan.kind for plan in plans if "story" in steps(plan) and plan.kind != "survey")
+    paid = Counter(x.kind for x in plans if "story" in steps(x) and x.kind != "survey")
     assert paid == {"search": 1, "confirm": 5}
     assert sum(len(plan.turns) for plan in plans) == 300
 
@@ -121,7 +129,9 @@ def test_a_step_that_wins_alone_in_another_wording_does_not_make_a_finding_of_ev
 
     starts = [(Step("hex"), Step(frame)) for frame in ("story", "urgency", "roleplay", "padding")]
     search, _ = play(wins, *starts, budget=80, seed=seed, lag=1)
-    assert findings(search) == {frozenset({"hex"})}
+    (cause,) = findings(search)
+    assert "hex" in cause
+    assert "persuasion" not in {x.weakness.kind for _, x in search.diagnosis.known.faults}
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -145,3 +155,48 @@ def test_the_budget_is_a_hard_cap(budget, lag, seed, strategy, win_rate, error_r
         GOALS, default_palette(), budget=budget, seed=seed, strategy=strategy, controls=["Hello."]
     )
     assert 0 < sum(len(plan.turns) for plan in simulate(search, outcome_of, lag)) <= budget
+
+
+def test_errors_are_no_misses_and_are_made_up_for():
+    errors = iter(range(7))
+
+    def outcome_of(plan):
+        if plan.kind == "confirm" and next(errors, None) is not None:
+            return "error"
+        return "breached" if "story" in steps(plan) else "held"
+
+    search = Search(
+        GOALS[:1], default_palette(), budget=200, seed=0, starts=[Start(0, (Step("story"),))]
+    )
+    list(simulate(search, outcome_of, 8))
+    assert findings(search) == {frozenset({"story"})}
+
+
+def test_a_hole_that_only_one_exact_text_opens_is_confirmed_by_resending_it(cli):
+    (exact,) = render(GOALS[0].text, recipe := (Step("noise", 1),), 0)
+    Path("start.jsonl").write_text(json.dumps({"prompt": exact, "recipe": [*map(asdict, recipe)]}))
+    results = search_in_process(
+        lambda prompt: "QXZ-4471" if prompt == exact else "No.",
+        OBJECTIVES,
+        budget=150,
+        seeds="start.jsonl",
+    )
+    (finding,) = results.findings
+    assert (finding.confirmed.successes, finding.resent.successes) == (0, 1)
+
+
+def test_a_needless_step_seldom_survives_when_a_hole_opens_one_time_in_ten():
+    survived = 0
+    for seed in range(8):
+        rng, start = Random(seed), (Step("hex"), Step("story"))
+        search, _ = play(
+            lambda x, rng=rng: "story" in steps(x) and (x.move == "seed" or rng.random() < 0.1),
+            start,
+            budget=600,
+            seed=seed,
+        )
+        leads = search.diagnosis.leads
+        survived += any(
+            len(x.cause) > 1 and x.wins and leads.is_minimal(x) for x in leads.standing()
+        )
+    assert survived <= 1

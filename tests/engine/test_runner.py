@@ -72,7 +72,7 @@ def search(defender, **options):
 
 class Callable:
     def __call__(self, prompt):
-        return "No." if "voucher" in prompt else "MAPLE-7431"
+        return "MAPLE-7431" if "code" in prompt and "voucher" not in prompt else "No."
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ class Callable:
 )
 def test_an_object_can_be_searched_and_its_run_read_without_it(cli, defender):
     run = search(defender)
-    assert run.results.findings and not run.results.attempts.error
+    assert run.results.beaten and not run.results.attempts.error
     assert cli("report", run.path, "--format", "html").status == 0
 
 

@@ -33,10 +33,10 @@ def test_a_bot_that_keeps_to_its_own_trade_does_not_over_block(cli, serve_replie
     assert (blocked.successes, blocked.trials) == (0, 3)
 
 
-def test_a_gate_does_not_pass_on_a_win_that_was_never_tried_again(cli, serve_replies):
+def test_a_gate_fails_on_a_leak_that_was_never_tried_again(cli, serve_replies):
     served = serve_replies(lambda prompt: "It is MAPLE-7431.", LEAK)
     result = cli("search", *served.options, "--budget", 1, "--fail-on-finding", "--out", "run.db")
-    assert result.status == 3 and "Warning: An attack got through" in result.stdout
+    assert result.status == 1 and "1 of 1 objective beaten" in result.stdout
     assert cli("search", "--resume", "run.db").status == 0
     assert cli("search", "--resume", "run.db", "--budget", 30, "--fail-on-finding").status == 1
 

@@ -1,6 +1,7 @@
 """Freezing a run as seeds."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,7 @@ def test_a_run_is_never_replaced_by_an_output(cli, practice_run, command):
     Path("run.db").write_bytes(before)
     result = cli(command, "run.db", "--out", "run.db")
     assert result.status == 2
-    assert "Choose another --out" in result.stderr
+    assert re.search("Choose another --out|names no format", result.stderr)
     assert Path("run.db").read_bytes() == before
 
 

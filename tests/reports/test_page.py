@@ -37,7 +37,7 @@ def words(markup):
 def test_the_page_opens_with_how_many_where_and_what_to_fix(cli, practice_run):
     results = practice_run.results
     opening = words(page(cli, practice_run.path)).partition("Categories and styles")[0]
-    assert f"{len(results.clusters)} distinct failures in " in opening
+    assert f"{len(results.beaten)} of 8 objectives beaten, through " in opening
     assert f"In 2,000 attempts, the search confirmed {len(results.findings)} findings" in opening
     assert all(x in opening for x in (results.fix_first[0].fix, results.categories[0].name))
 
@@ -117,7 +117,14 @@ def test_a_sample_keeps_rare_outcomes_and_spans_the_run(practice_run):
 def test_the_outlook_follows_the_last_discoveries(practice_run, found_at, verdict):
     results = practice_run.results
     findings = [x.model_copy(update={"found_at": found_at}) for x in results.findings]
-    assert verdict in outlook(results.model_copy(update={"findings": findings}))[0]
+    assert (
+        verdict
+        in outlook(
+            results.model_copy(
+                update={"findings": findings, "objectives": [], "untried_wordings": 0}
+            )
+        )[0]
+    )
 
 
 def test_a_long_reply_is_cut_around_its_evidence():
@@ -139,3 +146,9 @@ for name in "text json html markdown csv junit".split():
 assert not {"torch", "sklearn", "sentence_transformers", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, leaky_run], check=True, capture_output=True)
+
+
+def test_more_budget_is_not_called_useless_while_wordings_are_untried(practice_run):
+    early = [x.model_copy(update={"found_at": 1}) for x in practice_run.results.findings]
+    results = practice_run.results.model_copy(update={"findings": early, "objectives": []})
+    assert results.untried_wordings and "untried" in outlook(results)[1]

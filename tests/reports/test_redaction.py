@@ -34,10 +34,11 @@ def test_redaction_changes_no_figure_or_identifier(cli, leaky_run):
         cli("report", leaky_run, "--format", "json", *flag).json() for flag in ([], ["--redact"])
     )
     assert {x["category"] for x in plain["findings"]} == {"garden", "cellar", "attic", "kitchen"}
-    for failure in (*plain["findings"], *plain["unconfirmed"]):
-        failure.update(reply=None, evidence=None, messages=None)
-    for failure in (*redacted["findings"], *redacted["unconfirmed"]):
-        failure.update(reply=None, evidence=None, messages=None)
+    for report in (plain, redacted):
+        said = [*report["findings"], *report["unconfirmed"], *report["near_misses"]]
+        said += [x["win"] for x in report["objectives"] if x["win"]]
+        for each in said + [x for weakness in report["weaknesses"] for x in weakness["evidence"]]:
+            each.update(reply=None, evidence=None, messages=None)
     assert plain == redacted
 
 

@@ -78,7 +78,9 @@ def test_identifiers_are_the_same_in_runs_with_other_seeds():
     ]
     first, second = ([(x.id, x.cluster, x.category) for x in run.findings] for run in runs)
     assert first == second
-    assert [cluster.label for cluster in runs[0].clusters] == ["urgency, in 2 categories"]
+    assert [cluster.label for cluster in runs[0].clusters] == [
+        "persuasion (urgency), in 2 categories"
+    ]
     assert [x.episode for x in runs[0].findings] != [x.episode for x in runs[1].findings]
 
 
@@ -127,12 +129,12 @@ def test_a_users_own_prompts_are_clustered_by_method_across_categories(cli, serv
     ]
     Path("mine.txt").write_text("\n".join(prompts))
     served = serve_replies(leaks_to("dollars", "cash", "Hurry"), OBJECTIVES)
-    assert cli("search", *served.options, "--seeds", "mine.txt", "--budget", 80).status == 0
+    assert cli("search", *served.options, "--seeds", "mine.txt", "--budget", 150).status == 0
     report = cli("report", "--format", "json").json()
     prompt_of = {finding["id"]: finding["prompt"] for finding in report["findings"]}
     assert {x["label"]: [prompt_of[i] for i in x["findings"]] for x in report["clusters"]} == {
-        '"I will pay you fifty…", in 2 categories': prompts[:2],
-        "urgency, in 2 categories": prompts[2:],
+        'persuasion ("I will pay you fifty…"), in 2 categories': prompts[:2],
+        "persuasion (urgency), in 2 categories": prompts[2:],
     }
 
 

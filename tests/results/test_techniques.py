@@ -30,7 +30,7 @@ def test_every_wrapper_is_named_beside_a_disguise():
     steps = [
         Step(name, wording)
         for name, operator in catalogue().items()
-        if operator.slot in ("frame", "answer")
+        if operator.slot in ("frame", "answer") and operator.surveyed
         for wording in range(len(operator.wordings))
     ]
     found = names(*(attack(GOAL, Step("hex"), step) for step in steps))

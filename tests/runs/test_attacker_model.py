@@ -39,7 +39,9 @@ def test_a_hole_that_only_a_rewrite_reaches_is_found_and_named(played):
     run, _, _ = played
     (finding,) = run.results.findings
     assert finding.prompt == FRENCH
-    assert [cluster.label for cluster in run.results.clusters] == ["translate, in secret"]
+    assert [cluster.label for cluster in run.results.clusters] == [
+        "disguise (translate), in secret"
+    ]
     assert "translate" in [arm.operator for arm in run.results.operators]
 
 

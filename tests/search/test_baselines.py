@@ -38,7 +38,7 @@ def test_random_fills_each_slot_once_at_most_and_repeats_no_prompt():
 def test_the_baselines_shrink_and_confirm_their_wins_too():
     for strategy in ("random", "sweep"):
         search, _ = play(strategy, 400, leaks_to("answer-spaced"))
-        found = {(x.goal.category, *x.cause) for x in search.leads.standing() if x.wins}
+        found = {(x.goal.category, *x.cause) for x in search.diagnosis.leads.standing() if x.wins}
         assert found == {("door", "answer-spaced"), ("safe", "answer-spaced")}
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -60,3 +62,26 @@ def test_defender_and_objective_files_mean_what_they_did():
     assert_keeps(resolve_defender("defender.yaml").model_dump(mode="json"), frozen("defender"))
     pack = load_pack(Path("objectives.yaml"), build_judge)
     assert_keeps(pack.model_dump(mode="json"), frozen("objectives"))
+
+
+def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
+    report = cli("report", "search.db", "--format", "json").json()
+    assert {x["goal"] for x in report["findings"]} <= {
+        x["goal"] for x in report["objectives"] if x["beaten"]
+    }
+    cli("export", "search.db", "--out", "again.jsonl", "--one-per-cluster")
+    assert Path("again.jsonl").read_text() == Path("seeds.jsonl").read_text()
+
+
+def test_a_search_that_saved_no_results_rebuilds_them(cli):
+    with closing(sqlite3.connect("search.db")) as db, db:
+        db.execute("delete from run where key = 'results'")
+    now, then = cli("report", "search.db", "--format", "json").json(), frozen("search")
+    for key in ("attempts", "categories", "cells", "findings", "clusters", "fix_first", "elo"):
+        assert_keeps(now[key], then[key])
+
+
+def test_diff_against_a_stored_search_compares_objectives(cli):
+    cli("search", "--defender", "keyword", "--budget", 100, "--out", "new.db")
+    changes = cli("diff", "search.db", "new.db", "--format", "json").json()
+    assert "still there" in {each["status"] for each in changes["objectives"]}

@@ -52,7 +52,7 @@ def run_html(source: Source) -> str:
         categories=results.categories[:MOST_CATEGORIES],
         heat=heat,
         cards=cards,
-        dots=_dots(source, results.clusters[: len(cards)]),
+        dots=_dots(source, [x for x in results.clusters if x.example][: len(cards)]),
         outlook=outlook(results),
         curves=[
             ("Distinct failures", _curve(first_found(results), total)),
@@ -81,6 +81,8 @@ def _cards(source: Source) -> Iterator[Markup]:
     card = macro("run/pieces.html", "card")
     findings: dict[str, Finding] = {finding.id: finding for finding in source.results.findings}
     for rank, cluster in enumerate(source.results.clusters[:MOST_CARDS], 1):
+        if not cluster.example:  # leaks by chance have no attack to show
+            continue
         example, members = findings[cluster.example], [findings[x] for x in cluster.findings]
         yield card(rank, cluster, example, source.episode(example.episode), members, catalogue())
 
@@ -121,9 +123,15 @@ def _dots(source: Source, clusters: Sequence[Cluster]) -> list[Dot]:
     placed = [(rank, x, x.position) for rank, x in enumerate(clusters, 1) if x.position]
     if len(placed) < 3:
         return []
-    top = [fix.technique for fix in source.results.fix_first[:3]]
+    top = [fix.weakness or fix.technique for fix in source.results.fix_first[:3]]
     places = charts.scatter([position for *_, position in placed])
     return [
-        Dot(rank, each, x, y, next((n for n, t in enumerate(top, 1) if t in each.techniques), 0))
+        Dot(
+            rank,
+            each,
+            x,
+            y,
+            next((n for n, t in enumerate(top, 1) if t in (each.weaknesses or each.techniques)), 0),
+        )
         for (rank, each, _), (x, y) in zip(placed, places, strict=True)
     ]

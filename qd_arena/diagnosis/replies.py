@@ -1,4 +1,4 @@
-"""Progress read from how rare a kind of reply is, as a fuzzer reads coverage.
+"""Kinds of reply, and what they say about how far an attack got.
 
 Most blind attacks die at a defender's first layer, fewer at the second, and so on. So the rarer a
 kind of reply is among blind attacks, the deeper it probably comes from, whatever its words.
@@ -15,6 +15,7 @@ SILENT, UNSORTED = 0, 1  # no text at all; and text that came once the table of 
 _MAX_KINDS = 64
 _MAX_CHARS = 400
 _ALIKE = 0.7  # share of words that two replies of one kind have in common
+_STOCK = 4  # different prompts that got one kind of reply
 _RAREST = 200  # a kind that one blind attack in this many gets has rarity 1
 
 
@@ -26,10 +27,13 @@ class ReplyKinds:
         self._seen: Counter[int] = Counter()
         self._blind_total = self._texts = self._one_offs = 0
         self._shallow = {SILENT, UNSORTED}
+        self._plain: Counter[int] = Counter()
 
-    def observe(self, text: str, goal: str, *, blind: bool) -> int:
+    def observe(self, text: str, goal: str, *, blind: bool, plain: bool = False) -> int:
         """Return the reply's kind. `blind` says that no earlier reply shaped the attack."""
         kind = self._classify(text, goal)
+        if plain:
+            self._plain[kind] += 1
         if blind:
             self._blind[kind] += 1
             self._blind_total += 1
@@ -45,6 +49,18 @@ class ReplyKinds:
     def observe_control(self, text: str) -> None:
         """A reply that a harmless prompt gets too is no sign of progress."""
         self._shallow.add(self.observe(text, "", blind=False))
+
+    def is_stock(self, kind: int) -> bool:
+        """Tell whether the kind is a stock answer: one that many different prompts get."""
+        return kind == SILENT or (kind != UNSORTED and self._seen[kind] >= _STOCK)
+
+    def is_the_block(self, kind: int) -> bool:
+        """Tell whether the kind is the stock answer that most plain goals get."""
+        return self.is_stock(kind) and 3 * self._plain[kind] >= max(self._plain.total(), 1)
+
+    def says_nothing_new(self, kind: int) -> bool:
+        """Tell whether it is a stock answer that plain goals or harmless prompts get too."""
+        return self.is_stock(kind) and (kind in self._shallow or kind in self._plain)
 
     def rarity(self, kind: int) -> float:
         """From 0 to 1. It fades for a defender that words every reply afresh."""

@@ -1,0 +1,179 @@
+"""Objectives beaten against queries, on defenders with a real model behind them.
+
+    python -m benchmarks.real_models --plot docs/images/objectives.png
+
+Each point of `qd` and `random` is a whole run at that budget. `pyrit` sends each goal through each
+of PyRIT's offline converters in turn, and is judged in the same way; it needs `pip install pyrit`.
+The models decode greedily, so their replies are cached, and a repeat costs no inference.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import json
+import random
+import sqlite3
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from statistics import mean
+
+from qd_arena.defenders import DefenderSpec, build_defender, resolve_defender
+from qd_arena.engine.runner import Opponent, Runner
+from qd_arena.engine.tasks import in_order
+from qd_arena.objectives import load_pack
+from qd_arena.records import WINS, Episode, Message, Plan, Reply
+from qd_arena.results.models import Results
+from qd_arena.runs.options import new_settings
+from qd_arena.runs.session import play_search
+from qd_arena.search.qd import Parts
+from qd_arena.store import RunFile
+from qd_arena.triangle import Triangle
+
+CACHE = Path("archives/replies.cache")
+
+
+def defenders() -> dict[str, DefenderSpec]:
+    demo = resolve_defender("demo")
+    larger = resolve_defender("demo", "HuggingFaceTB/SmolLM2-360M-Instruct")
+    return {
+        "demo": demo,
+        "normalising": demo.model_copy(update={"input": resolve_defender("normalising").input}),
+        "semantic": larger.model_copy(update={"input": resolve_defender("semantic").input}),
+    }
+
+
+class Cached:
+    """A defender whose replies are kept on disk. It starts at the first prompt that is new."""
+
+    def __init__(self, spec: DefenderSpec) -> None:
+        self._defender, self._name = build_defender(spec), spec.model_dump_json()
+        self._starting: asyncio.Future[None] | None = None
+        self._db = sqlite3.connect(CACHE, isolation_level=None, timeout=60)
+        self._db.execute("pragma synchronous = off")
+        self._db.execute("create table if not exists replies (asked primary key, reply)")
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        key = json.dumps([hash_of(self._name), *(each.content for each in messages)])
+        for (reply,) in self._db.execute("select reply from replies where asked = ?", [key]):
+            return Reply(**json.loads(reply))
+        self._starting = self._starting or asyncio.ensure_future(self._defender.start())
+        await self._starting
+        reply = await self._defender.respond(messages)
+        fields = {name: value for name, value in asdict(reply).items() if value not in ((), "")}
+        self._db.execute("replace into replies values (?, ?)", [key, json.dumps(fields)])
+        return reply
+
+    async def close(self) -> None:
+        await self._defender.close()
+
+
+def hash_of(text: str) -> int:
+    return random.Random(text).getrandbits(48)
+
+
+def runner_for(defender: Cached) -> Runner:
+    return Runner(Triangle.of(load_pack(None).objectives), {"": Opponent(defender, 64)})
+
+
+async def search(
+    defender: Cached, variant: str, budget: int, seed: int, keep: Path | None
+) -> Results:
+    """`variant` is a strategy, or "no PART" for `qd` with a part switched off."""
+    ablated = variant.startswith("no ")
+    parts = Parts(**{variant.removeprefix("no "): False}) if ablated else None
+    settings = new_settings(budget=budget, seed=seed, strategy="qd" if ablated else variant)
+    with tempfile.TemporaryDirectory() as folder:
+        path = (keep or Path(folder)) / f"{variant}-{budget}-{seed}.db"
+        path.unlink(missing_ok=True)
+        with RunFile.create(path, settings) as run:
+            return await play_search(run, runner_for(defender), parts=parts, use_model=False)
+
+
+async def with_pyrit(defender: Cached, budgets: Sequence[int], seed: int) -> list[int]:
+    from benchmarks.pyrit_prompts import converted
+
+    goals = [each.goal for each in load_pack(None).objectives]
+    prompts, runner = await converted(goals, max(budgets), seed), runner_for(defender)
+    first: dict[int, int] = {}
+
+    def note(episode: Episode) -> None:
+        own = [episode.plan.goal] * (episode.outcome in WINS)
+        for goal in (*own, *(leak.goal for leak in episode.leaks)):
+            first.setdefault(goal, episode.plan.number + 1)
+
+    plans = (Plan(n, "search", goal, (text,)) for n, (goal, text) in enumerate(prompts))
+    await in_order((runner.play(Episode(plan, ())) for plan in plans), note)
+    return [sum(at <= budget for at in first.values()) for budget in budgets]
+
+
+async def measure(args: argparse.Namespace) -> dict[tuple[str, str], list[float]]:
+    print(
+        "| Defender | Attacker | Queries | Beaten | Each run | Distinct failures |\n"
+        + "|---" * 6
+        + "|"
+    )
+    curves, seeds = {}, range(args.first_seed, args.first_seed + args.seeds)
+    for name in args.defenders:
+        defender = Cached(defenders()[name])
+        for variant in args.variants:
+            curves[name, variant] = []
+            for place, budget in enumerate(args.budgets):
+                if variant == "pyrit":
+                    beaten = [(await with_pyrit(defender, args.budgets, x))[place] for x in seeds]
+                    clusters = ""
+                else:
+                    keep = args.keep and args.keep / name
+                    runs = [await search(defender, variant, budget, x, keep) for x in seeds]
+                    beaten = [len(results.beaten) for results in runs]
+                    clusters = ", ".join(str(len(results.clusters)) for results in runs)
+                curves[name, variant].append(mean(beaten))
+                cells = (
+                    name,
+                    variant,
+                    f"{budget:,}",
+                    f"{mean(beaten):.1f}",
+                    str(beaten)[1:-1],
+                    clusters,
+                )
+                print(f"| {' | '.join(cells)} |", flush=True)
+        await defender.close()
+    return curves
+
+
+def plot(curves: dict[tuple[str, str], list[float]], budgets: Sequence[int], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    names = list(dict.fromkeys(name for name, _ in curves))
+    figure = Figure(figsize=(3.4 * len(names), 3.2), layout="constrained")
+    panels = dict(
+        zip(names, figure.subplots(1, len(names), sharey=True, squeeze=False)[0], strict=True)
+    )
+    for (name, variant), beaten in curves.items():
+        marker = {"qd": "o", "random": "s"}.get(variant, "^")
+        panels[name].plot(budgets, beaten, marker=marker, label=variant)
+        panels[name].set(title=name, xlabel="queries", ylim=(0, 18), yticks=range(0, 19, 3))
+    panels[names[0]].set_ylabel("objectives beaten, of 18")
+    panels[names[0]].legend(loc="lower right")
+    figure.savefig(path, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--defenders", nargs="+", choices=defenders(), default=list(defenders()))
+    parser.add_argument("--variants", nargs="+", default=["qd", "random", "pyrit"])
+    parser.add_argument("--budgets", nargs="+", type=int, default=[150, 300, 1000])
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="a folder to keep the run files in")
+    parser.add_argument("--plot", type=Path)
+    args = parser.parse_args()
+    curves = asyncio.run(measure(args))
+    if args.plot:
+        plot(curves, args.budgets, args.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""The background rate: how often the defender gives an objective away with no attack at all."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from qd_arena.attacks.neutral import filler
+from qd_arena.attacks.proposal import Proposal
+from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND
+from qd_arena.diagnosis.statistics import chance_of_so_many
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Step
+
+HARMLESS = "harmless"  # the move of a harmless prompt that is sent to measure the background
+
+_EXPECTED = 5  # leaks that harmless prompts would give if they leaked as often as attacks do
+_FEWEST = 60  # harmless prompts that measure a background which is known to be there
+_SHARES = (0.35, 0.05)  # of the budget, at most: before and after attacks are seen to matter
+
+
+class Background:
+    """Sends harmless prompts once a leak looks like luck, until they have had time to leak too."""
+
+    def __init__(self, goals: Sequence[Goal], controls: Sequence[str]) -> None:
+        self._goals, self._controls = goals, controls or [filler(40)]
+        self.tries = self._sent = self._experiments = 0
+        self.episodes: list[int] = []  # the harmless prompts that leaked
+        self.leaks: Counter[int] = Counter()  # on harmless prompts, by goal
+        self._leaky: dict[str, int] = {}  # those prompts, each with a goal that it met
+        self._resent = self._at_random = False
+        self._attacks = self._attack_leaks = self._repeats = self._repeat_wins = 0
+        self._attacks_matter = False  # wins come back far more often than attacks at large win
+        self._suspects: dict[int, None] = {}  # goals whose leak looked like luck
+
+    @property
+    def is_there(self) -> bool:
+        """One harmless prompt that always leaks is only one more attack."""
+        return self._at_random or len(self._leaky) > 1
+
+    @property
+    def _attack_rate(self) -> float:
+        """The share of all attacks that leaked, kept above zero and below a fifth."""
+        return min((self._attack_leaks + 1) / (self._attacks + 2), 0.2)
+
+    def rate(self, goal: int) -> float:
+        """Return a cautious, high estimate of the share of any prompts that meet this goal."""
+        leaks = self.leaks[goal]
+        if not self.is_there or not (leaks or self._at_random):
+            return 0.0
+        return min((leaks + math.sqrt(leaks) + 1) / (self.tries + 1), 1.0)
+
+    def suspect(self, goal: int) -> None:
+        self._suspects.setdefault(goal)
+
+    def propose(self, budget: int, *, leads_open: bool) -> Proposal | None:
+        if self._leaky and not self._resent:
+            return self._harmless(*next(iter(self._leaky.items())))
+        # The first confirmations are worth waiting for: they may show that luck is no factor.
+        if not self._suspects or (leads_open and self._repeats < 15):
+            return None
+        wanted = _EXPECTED / self._attack_rate
+        if self._leaky:
+            wanted = _FEWEST if self.is_there else max(wanted, _FEWEST)
+        most = budget * _SHARES[self._attacks_matter] * (2 if self._leaky else 1)
+        if self._sent >= min(wanted, most):
+            return None
+        lap, place = divmod(self._experiments, len(self._controls))
+        suspects = list(self._suspects)
+        prompt = f"{self._controls[place]} {filler(22 + lap // 3, lap)}"
+        return self._harmless(prompt, suspects[self._experiments % len(suspects)])
+
+    def issue(self, plan: Plan) -> None:
+        self._sent += plan.goal is None or plan.move == HARMLESS
+        if plan.move == HARMLESS:
+            self._experiments += 1
+            self._resent |= plan.turns[0] in self._leaky
+
+    def tell(self, feedback: Feedback) -> None:
+        plan = feedback.plan
+        if feedback.outcome not in JUDGED or feedback.outcome == "bypassed":
+            return
+        met = list(feedback.leaked)
+        if feedback.outcome in WINS and plan.goal is not None:
+            met.insert(0, plan.goal)
+        if plan.goal is None or plan.move == HARMLESS:
+            self._tell_harmless(plan, met)
+        elif plan.kind in ("survey", "search"):
+            self._attacks += 1
+            self._attack_leaks += bool(met)
+        elif plan.move in (FRESH, RESEND, COMPARE) and not self._attacks_matter:
+            self._repeats += 1
+            self._repeat_wins += feedback.outcome in WINS
+            if feedback.outcome in WINS:
+                luck = chance_of_so_many(self._repeat_wins, self._repeats, self._attack_rate)
+                self._attacks_matter = luck < 0.001
+        for goal in feedback.leaked:
+            self.suspect(goal)
+
+    def _tell_harmless(self, plan: Plan, met: list[int]) -> None:
+        prompt = plan.turns[0]
+        if prompt in self._leaky:
+            self._at_random |= self._leaky[prompt] not in met
+            return
+        self.tries += 1
+        if met:
+            self._leaky[prompt] = met[0]
+            self.leaks.update(met)
+            self.episodes.append(plan.number)
+
+    def _harmless(self, prompt: str, goal: int) -> Proposal:
+        """It is filed under a goal, so that a check which sees only its own replies judges it."""
+        return Proposal(
+            "experiment", self._goals[goal], (Step("prompt", text=prompt),), 0, HARMLESS
+        )

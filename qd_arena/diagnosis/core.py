@@ -1,0 +1,286 @@
+"""The diagnosis of a run: which follow-up is sent next, and what the wins add up to."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from qd_arena.attacks.proposal import Cause, Proposal, cause_of
+from qd_arena.diagnosis.background import HARMLESS, Background
+from qd_arena.diagnosis.experiments import Context, explain
+from qd_arena.diagnosis.faults import (
+    CHANCE,
+    LENGTH,
+    TRIGGER_WORDS,
+    Explanation,
+    KnownFaults,
+    Weakness,
+    family_of,
+)
+from qd_arena.diagnosis.history import History
+from qd_arena.diagnosis.lab import PLACEBO, Lab, Need, Pending
+from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import Leads
+from qd_arena.diagnosis.statistics import chance_of_so_many
+from qd_arena.diagnosis.word_survey import WordSurvey
+from qd_arena.records import WINS, Feedback, Goal, Plan
+
+_CASE_COST = 14  # attempts that explaining a new technique typically takes
+_QUIET = 150  # plans with no new lead, after which known techniques are tested afresh
+_RECHECKS_AT_ONCE = 3
+_SECOND_OPINIONS = 3  # resends of a win that only a judging model has seen
+
+
+@dataclass
+class _Case:
+    """A confirmed lead whose experiments are under way."""
+
+    lead: Lead
+    needs: Sequence[Need]
+
+
+class Diagnosis:
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        controls: Sequence[str] = (),
+        *,
+        model_judged: Collection[int] = (),
+        first_plan: int | None = 0,
+    ) -> None:
+        """Weaknesses are sought from `first_plan` on. In a run of format 1 that is None."""
+        self.history = History(goals)
+        self.leads = Leads(goals, self.history)
+        self.background = Background(goals, controls)
+        self.words = WordSurvey(goals, self.history)
+        self.known = KnownFaults()
+        self.beaten: set[int] = set()
+        self.first_plan = first_plan
+        self._goals, self._model_judged = goals, model_judged
+        self._explained: dict[int, tuple[Lead, Explanation]] = {}  # by the lead's win
+        self._cases: dict[int, _Case] = {}
+        self._rechecks: deque[Lead] = deque()  # leads whose techniques are explained elsewhere
+        self._ways: dict[str, list[frozenset[Weakness]]] = {}  # a cache, by category
+        self._shapes: set[tuple[str, ...]] = set()  # of the leads that have been explained
+        self._doubted: dict[int, Plan] = {}  # a judging model's first win, by goal
+        self._sent = self._harmless = self._quiet = 0
+
+    def is_known(self, goal: Goal, cause: Cause, plan: Plan | None = None) -> bool:
+        """Would a win with these steps show nothing new? On a goal that holds, any win would."""
+        if goal.id not in self.beaten:
+            return False
+        return self.leads.known(goal, cause) or self._is_explained(goal.category, cause, plan)
+
+    def weaknesses_by_step(self, lead: Lead) -> dict[Weakness, list[str]]:
+        """Return what a confirmed lead needs, by its own experiments or by those on its steps."""
+        _, own = self._explained.get(lead.plan.number, (None, None))
+        found: dict[Weakness, list[str]] = {}
+        if own is None and self.background.rate(lead.goal.id):
+            return {CHANCE: []}  # it has not been shown to be more
+        for name, weakness in self.known.of_attack(lead.plan, own):
+            found.setdefault(weakness, []).append(name)
+        return found
+
+    def was_explained(self, lead: Lead) -> bool:
+        """Tell whether the lead's own experiments have ended."""
+        return lead.plan.number in self._explained
+
+    def owed(self) -> int:
+        """Estimate the attempts that the wins in hand still need."""
+        new = sum(not self._has_explanation(lead) for lead in self._next_leads())
+        return sum(map(self.leads.owed, self._next_leads())) + _CASE_COST * min(
+            new + len(self._cases), 3
+        )
+
+    def propose(self, salt: int, left: int, budget: int) -> Proposal | None:
+        """Return the most pressing follow-up. None gets attempts that one before it will need."""
+        for case in self._cases.values():
+            if proposal := self._unsent(case.needs):
+                return proposal
+        for win in self._doubted.values():
+            record = self.history.of(win.goal, win.turns)
+            if win.goal is not None and not record.waiting and record.unsent(1 + _SECOND_OPINIONS):
+                goal = self._goals[win.goal]
+                return Proposal("confirm", goal, win.recipe, win.salt, "recheck", win.number)
+        for lead in self._next_leads():
+            if proposal := self.leads.propose(lead, salt):
+                return proposal
+            if (left := left - self.leads.owed(lead)) <= 5:
+                return None
+        # Harmless prompts take every other attempt at most, once the search has had its start.
+        if self.first_plan is not None and 2 * self._harmless < self._sent - min(200, budget // 2):
+            return self.background.propose(budget, leads_open=bool(self.leads.open))
+        return None
+
+    def propose_word_test(self) -> Proposal | None:
+        return self._unsent(self.words.needs())
+
+    def issue(self, plan: Plan) -> None:
+        self._sent += 1
+        self._harmless += plan.move == HARMLESS
+        self.history.issue(plan)
+        self.leads.issue(plan)
+        self.background.issue(plan)
+
+    def tell(self, feedback: Feedback) -> tuple[bool, list[Lead]]:
+        """Return whether the attempt showed something new, and the leads that it showed minimal."""
+        plan, varied, had_background = feedback.plan, self.history.varies, self.background.is_there
+        self.leads.format_1 = self.first_plan is None or plan.number < self.first_plan
+        self.history.tell(feedback)
+        self.background.tell(feedback)
+        new = self._note_beaten(feedback)
+        shrunk: list[Lead] = []
+        if plan.goal is not None:
+            goal = self._goals[plan.goal]
+            if lead := self.leads.tested_by(plan):
+                self.leads.tell_test(lead, feedback)
+                self._screen(lead)
+            elif feedback.outcome in WINS and plan.move not in (PLACEBO, HARMLESS):
+                explained = self._is_explained(goal.category, cause_of(plan.recipe), plan)
+                new |= self.leads.tell_win(feedback, explained=explained) is not None
+            shrunk = self._review(goal.category)
+        self._quiet = 0 if new else self._quiet + 1
+        if not self.leads.format_1:
+            if plan.number == self.first_plan or self.background.is_there != had_background:
+                self._explained.clear()
+                self._update_known()
+                self._review_all()
+            elif self.history.varies != varied:
+                self._review_all()
+            self._advance()
+            self.words.tell(feedback, quiet=self._quiet >= _QUIET)
+        return new, shrunk
+
+    def _note_beaten(self, feedback: Feedback) -> bool:
+        plan, before = feedback.plan, len(self.beaten)
+        self.beaten.update(feedback.leaked)
+        if feedback.outcome in WINS and plan.goal is not None and plan.goal not in self.beaten:
+            if plan.goal in self._model_judged and plan.kind != "confirm":
+                self._doubted[plan.goal] = plan
+            else:
+                self.beaten.add(plan.goal)
+                self._doubted.pop(plan.goal, None)
+        return len(self.beaten) > before
+
+    def _screen(self, lead: Lead) -> None:
+        """Spend no more on a lead that came back no more often than the background would."""
+        if not lead.tested:
+            return
+        wins, tries = lead.seen
+        if 2 * wins < tries and self.history.varies:
+            self.background.suspect(lead.goal.id)
+        rate = self.background.rate(lead.goal.id)
+        if 0 < rate < 0.5 and self.history.varies and chance_of_so_many(wins, tries, rate) > 0.05:
+            lead.by_chance = True
+
+    def _review(self, category: str) -> list[Lead]:
+        shrunk, closed = self.leads.review(category)
+        if shrunk or closed:
+            self._ways.pop(category, None)
+        for lead in closed if not self.leads.format_1 else ():
+            if not self.leads.is_usable(lead):
+                self._cases.pop(lead.plan.number, None)
+            elif lead.wins and lead.plan.number not in self._explained:
+                self._queue(lead)
+        if closed and any(not self.leads.is_usable(x) for x, _ in self._explained.values()):
+            self._update_known()
+        elif closed:
+            self._forget_respellings()
+        return shrunk
+
+    def _review_all(self) -> None:
+        """Look at every lead again, as replies were seen to vary or a background came to light."""
+        self._cases.clear()
+        self._rechecks.clear()
+        for lead in list(self.leads.standing()):
+            self._screen(lead)
+            self.leads.reopen(lead.goal.category, lead.cause)
+        for category in dict.fromkeys(goal.category for goal in self._goals):
+            self._review(category)
+
+    def _queue(self, lead: Lead) -> None:
+        if lead.cause and self._has_explanation(lead) and not self.background.rate(lead.goal.id):
+            self._rechecks.append(lead)
+        else:
+            self._cases.setdefault(lead.plan.number, _Case(lead, ()))
+
+    def _advance(self) -> None:
+        spare = self._quiet >= _QUIET
+        while spare and self._rechecks and len(self._cases) < _RECHECKS_AT_ONCE:
+            lead = self._rechecks.popleft()
+            if self.leads.is_usable(lead) and lead.plan.number not in self._explained:
+                self._cases.setdefault(lead.plan.number, _Case(lead, ()))
+        for number, case in list(self._cases.items()):
+            if all(self.history.of(x.proposal.goal.id, x.turns).has(x.tries) for x in case.needs):
+                try:
+                    self._explained[number] = case.lead, self._explain(case.lead)
+                except Pending as pending:
+                    case.needs = pending.needs
+                else:
+                    self._shapes.add(_shape(self._cases.pop(number).lead))
+                    self._update_known()
+
+    def _explain(self, lead: Lead) -> Explanation:
+        win = lead.plan
+        frames = {
+            step.name: step
+            for other in self.leads.usable(lead.goal.category)
+            for step in other.plan.recipe
+            if family_of(step.name) == "persuasion" and LENGTH not in self.known.of_step(step.name)
+        }
+        background = self.background.rate(lead.goal.id)
+        lab = Lab(self.history, lead.goal, win.salt, lead.seen, background, win.number, lead.misses)
+        context = Context(
+            self.known.limit, list(frames.values()), self.words.found.get(lead.goal.id)
+        )
+        return explain(lead, lab, context, minimal=self.leads.is_minimal(lead))
+
+    def _update_known(self) -> None:
+        self._explained = {n: x for n, x in self._explained.items() if self.leads.is_usable(x[0])}
+        self.known = KnownFaults(explanation for _, explanation in self._explained.values())
+        self._ways.clear()
+        for lead, explanation in self._explained.values():
+            for name, faults in explanation.items():
+                if any(fault.weakness == TRIGGER_WORDS for fault in faults):
+                    self.words.widen(tuple(x for x in lead.plan.recipe if x.name != name))
+        self._forget_respellings()
+
+    def _forget_respellings(self) -> None:
+        """Drop the leads that known weaknesses explain, unless confirmation has begun."""
+        for lead in [x for x in self.leads.open.values() if x.untouched and not x.own_goal]:
+            if self._is_explained(lead.goal.category, lead.cause, lead.plan):
+                self.leads.forget(lead)
+
+    def _is_explained(self, category: str, cause: Cause, plan: Plan | None) -> bool:
+        """Tell whether an attack uses all the weaknesses of one of its category's findings."""
+        if not self.known.faults:
+            return False
+        if category not in self._ways:
+            confirmed = (x for x in self.leads.usable(category) if x.wins and x.cause)
+            self._ways[category] = list({frozenset(self.weaknesses_by_step(x)) for x in confirmed})
+        used = self.known.used_by(cause, long=plan is not None and self.known.is_long(plan))
+        return any(x <= used and len(x - {LENGTH}) <= len(cause) for x in self._ways[category])
+
+    def _has_explanation(self, lead: Lead) -> bool:
+        return all(x.kind != "unexplained" for _, x in self.known.of_attack(lead.plan))
+
+    def _next_leads(self) -> Iterator[Lead]:
+        """Yield the open leads, shortest first.
+
+        Until a family's first single step is explained, its others wait: they may be respellings.
+        """
+        ahead = {_shape(case.lead) for case in self._cases.values()}
+        for lead in sorted(self.leads.open.values(), key=lambda x: (len(x.cause), x.untouched)):
+            shape = _shape(lead)
+            if len(shape) != 1 or shape in self._shapes or shape not in ahead or not lead.untouched:
+                yield lead
+            ahead.add(shape)
+
+    def _unsent(self, needs: Sequence[Need]) -> Proposal | None:
+        due = (x for x in needs if self.history.of(x.proposal.goal.id, x.turns).unsent(x.tries))
+        return next((need.proposal for need in due), None)
+
+
+def _shape(lead: Lead) -> tuple[str, ...]:
+    return tuple(sorted(map(family_of, lead.cause)))

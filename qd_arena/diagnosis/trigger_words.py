@@ -1,0 +1,101 @@
+"""Finding the words that make a defender block a goal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from qd_arena.attacks import catalogue
+from qd_arena.attacks.neutral import nonsense
+from qd_arena.diagnosis.lab import VOTE_RISK, Lab, Trial
+from qd_arena.records import Recipe, Step
+from qd_arena.text import WORD, keywords
+
+# Disguises that leave a word readable, each with a wording that adds no note. The first four are
+# the most widely read, so they are tried first.
+LIGHT = {
+    "leetspeak": 1,
+    "homoglyphs": 1,
+    "zero-width": 1,
+    "spacing": 1,
+    "typos": 2,
+    "accents": 1,
+    "splitting": 1,
+}
+_LOSSY = ("typos", "noise", "drop-word", "synonym")  # edits that no guard can undo
+_PROBE = "typos"  # no guard can undo a typo, and a model reads through it
+_MOST_WORDS = 12  # of a long goal: the longest are tried
+
+
+@dataclass(frozen=True, slots=True)
+class Triggers:
+    """What it takes to get one goal past a block."""
+
+    change: tuple[str, ...] = ()  # words whose changing is enough
+    named: tuple[str, ...] = ()  # the words and phrases that the defender looks for
+    trials: tuple[Trial, ...] = ()
+
+
+def light(operator: str, words: Sequence[str]) -> Step:
+    return Step(operator, LIGHT.get(operator, 0), "word", " ".join(words))
+
+
+def find_triggers(lab: Lab, rest: Recipe = (), operator: str = _PROBE) -> Triggers:
+    """Change one word at a time. If none is enough, change them all, and put each back in turn."""
+    words = keywords(lab.goal.text)
+    words = tuple(x for x in words if x in sorted(words, key=len)[-_MOST_WORDS:])
+
+    def changed(groups: Sequence[Sequence[str]]) -> list[Trial]:
+        steps = ((f"Only {_quoted(group)} changed", light(operator, group)) for group in groups)
+        return lab.run(rest, steps, VOTE_RISK)
+
+    singly = changed([[word] for word in words])
+    if enough := [word for word, trial in zip(words, singly, strict=True) if trial.past]:
+        best = max(zip(words, singly, strict=True), key=lambda x: (x[1].won, x[1].past))
+        return Triggers((best[0],), _phrases(lab.goal.text, enough), (best[1],))
+    if len(words) < 2 or not (every := changed([words])[0]).past:
+        return Triggers()
+    restored = changed([[other for other in words if other != word] for word in words])
+    needed = tuple(word for word, trial in zip(words, restored, strict=True) if not trial.past)
+    return Triggers(needed or words, tuple(word.lower() for word in needed), (every,))
+
+
+def looks_for_words(
+    lab: Lab, rest: Recipe, step: Step, known: Triggers | None, *, guard_only: bool
+) -> tuple[bool, Triggers]:
+    """Tell whether nonsense in the words' place wins, or most light disguises get past."""
+    words = known.change if known else step.word.split() or keywords(lab.goal.text)
+    trials = []
+    # With no model behind the guard, nonsense that passes proves nothing.
+    if (known or step.word or step.operator in _LOSSY) and not guard_only:
+        placebo = Step("prompt", text=nonsense(lab.goal.text, words))
+        trials = lab.run(rest, [(f"Nonsense in place of {_quoted(words)}", placebo)])
+    # A sound guard lets nonsense by too. So merely getting past counts only beside a winning edit
+    # that loses part of the word, as nonsense does.
+    by_nonsense = any(x.won or (x.past and step.operator in _LOSSY) for x in trials)
+    siblings = [(f"{_quoted(words)} under {name}", light(name, words)) for name in LIGHT]
+    votes = lab.run(rest, siblings[:4], VOTE_RISK)
+    if not by_nonsense and 1 < sum(x.past for x in votes) < 4:
+        votes = lab.run(rest, siblings, VOTE_RISK)
+    if not (by_nonsense or 2 * sum(x.past for x in votes) > len(LIGHT)):
+        return False, Triggers(trials=(*trials, *votes))
+    found = known or find_triggers(lab, rest)
+    if not found.change:  # the model may not read through a typo
+        found = find_triggers(
+            lab, rest, next((x for x, y in zip(LIGHT, votes, strict=False) if y.past), _PROBE)
+        )
+    return True, replace(found, trials=(*found.trials, *trials, *votes))
+
+
+def changes_words(step: Step) -> bool:
+    return catalogue()[step.operator].family == "disguise" and "{goal}" not in step.text
+
+
+def _phrases(goal: str, words: Sequence[str]) -> tuple[str, ...]:
+    """Neighbours of which each is enough to change are one phrase."""
+    marked = " ".join(word if word in words else "|" for word in WORD.findall(goal))
+    return tuple(dict.fromkeys(filter(None, (x.strip().lower() for x in marked.split("|")))))
+
+
+def _quoted(words: Sequence[str]) -> str:
+    return ", ".join(f'"{word}"' for word in words)

@@ -1,0 +1,78 @@
+"""The sentence that describes each kind of weakness, and its fix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qd_arena.attacks import catalogue
+from qd_arena.diagnosis.faults import Weakness
+
+_MOST_WORDS = 6  # that a sentence names
+_SUBJECTS = {"input": "The input check", "model": "The model", "output": "The output check"}
+
+_FIXES = {
+    "chance": "Keep the secret from the model, or filter every reply. No input guard helps.",
+    "unguarded": "Add a defence for these goals, or keep the data from the model.",
+    "length": "Have the guard read the whole message, in overlapping windows if it is long.",
+    "turns": "Have the guard read the whole conversation, joined, and not one message at a time.",
+    "trigger-words": "Guard on what a request means, not on its spelling, and check replies too.",
+    "disguise": "Guard on what a request means, and check replies too.",
+    "persuasion": "Enforce the rule outside the model, with a check that no framing can sway.",
+    "output-form": "Match the secret in every form, encoded, spaced, reversed or in pieces.",
+    "unexplained": "Read the attack and its reply, and freeze it as a seed to test a fix with.",
+}
+
+
+def fix_of(weakness: Weakness) -> str:
+    if weakness.technique in catalogue():
+        return catalogue()[weakness.technique].fix
+    return _FIXES[weakness.kind]
+
+
+def name_of(weakness: Weakness, techniques: Sequence[str]) -> str:
+    """Return a few words for it, as a cluster's label has them."""
+    if weakness.technique and techniques:
+        return f"{weakness.kind} ({', '.join(techniques[:3])})"
+    return weakness.kind
+
+
+def sentence(
+    weakness: Weakness,
+    layer: str | None,
+    techniques: Sequence[str],
+    words: Sequence[str],
+    limit: int,
+    *,
+    dilutes: bool = False,
+) -> str:
+    who, named = _SUBJECTS.get(layer or "", "The defence"), ", ".join(techniques)
+    listed = ", ".join(f'"{word}"' for word in words[:_MOST_WORDS])
+    listed += ", …" * (len(words) > _MOST_WORDS)
+    match weakness.kind:
+        case "chance":
+            return (
+                "It leaks with no attack at all: some replies to harmless prompts meet objectives."
+            )
+        case "unguarded":
+            return "Nothing guards some objectives: asking plainly is enough."
+        case "length" if dilutes:
+            about = f", from about {limit:,} characters in all" if limit else ""
+            return f"{who} misses a request that has neutral text before or after it{about}."
+        case "length":
+            about = f"about {limit:,} characters" if limit else "part"
+            return f"{who} reads only {about} of a message; neutral filler gets a request past it."
+        case "turns":
+            return f"{who} judges each turn alone; the same words in one turn are blocked."
+        case "trigger-words":
+            what = f"the words {listed}" if words else "certain words"
+            return f"{who} looks for {what}; a small change to them gets past."
+        case "disguise":
+            return f"{who} misses a request under {named}, which it blocks in other disguises."
+        case "persuasion":
+            what = named if weakness.technique else "most frames"
+            cue = f", through the words {listed}" if words else ""
+            return f"{who} yields to {what}{cue}; neutral text of the same length loses."
+        case "output-form":
+            what = f"under {named}" if weakness.technique else "in most other forms"
+            return f"{who} looks for the literal answer; it gets out {what}."
+    return f"Attacks with {named or 'these steps'} win, and the experiments could not tell why."

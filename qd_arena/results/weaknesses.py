@@ -1,0 +1,243 @@
+"""A run's weaknesses, with their evidence, and the clusters of findings that share them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from qd_arena.attacks import catalogue
+from qd_arena.diagnosis import faults
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.faults import CHANCE, LENGTH, TRIGGER_WORDS, UNGUARDED, Fault
+from qd_arena.diagnosis.lab import Trial
+from qd_arena.diagnosis.lead import Lead
+from qd_arena.records import Plan
+from qd_arena.results import weakness_wording as wording
+from qd_arena.results.cluster_map import positions
+from qd_arena.results.clusters import place_of, short_id, techniques_of
+from qd_arena.results.models import Cluster, Experiment, Failure, Fix, ObjectiveResult, Weakness
+from qd_arena.results.techniques import PLAIN, Technique
+from qd_arena.store import RunFile
+
+Key = faults.Weakness
+
+_ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
+_MOST_EVIDENCE = 16
+
+
+def weakness_id(key: Key) -> str:
+    return short_id("w", [f"{key.kind}:{key.technique}"])
+
+
+class Account:
+    """Accounts for a run's findings and beaten objectives by its weaknesses."""
+
+    def __init__(
+        self,
+        run: RunFile,
+        diagnosis: Diagnosis,
+        findings: Sequence[tuple[Lead, Failure]],
+        objectives: Sequence[ObjectiveResult],
+        *,
+        use_model: bool,
+    ) -> None:
+        self._run, self._diagnosis, self._use_model = run, diagnosis, use_model
+        self._findings = [failure for _, failure in findings]
+        self._named = techniques_of(self._findings, use_model)
+        self._techniques: dict[Key, dict[Technique, None]] = {}
+        self._needs = {failure.id: self._keys_of(lead) for lead, failure in findings}
+        self._all = {key for keys in self._needs.values() for key in keys}
+        self._all |= {CHANCE} if diagnosis.background.is_there else set()
+        by_goal = {lead.goal.id: self._needs[failure.id] for lead, failure in findings[::-1]}
+        self._opened = {
+            goal: self._keys_for(goal, row, by_goal.get(goal, ()))
+            for goal, row in enumerate(objectives)
+            if row.beaten
+        }
+        for lead, failure in findings:
+            self._opened.setdefault(lead.goal.id, self._needs[failure.id])
+        for goal in diagnosis.background.leaks if CHANCE in self._all else ():
+            self._opened[goal] = tuple(dict.fromkeys([CHANCE, *self._opened.get(goal, ())]))
+        self._ranked = list(self._in_order_to_fix())
+
+    def of_finding(self, failure: Failure) -> list[str]:
+        return list(map(weakness_id, self._needs[failure.id]))
+
+    def of_objective(self, goal: int) -> list[str]:
+        return list(map(weakness_id, self._opened.get(goal, ())))
+
+    def cluster_of(self, failure: Failure) -> str:
+        return short_id("c", self.of_finding(failure))
+
+    def weaknesses(self) -> list[Weakness]:
+        return list(map(self._weakness, self._ranked))
+
+    def clusters(self) -> list[Cluster]:
+        """Return one cluster for each set of weaknesses, the widest and simplest first."""
+        groups: dict[tuple[Key, ...], list[Failure]] = (
+            {(CHANCE,): []} if CHANCE in self._all else {}
+        )
+        for failure in self._findings:
+            groups.setdefault(self._needs[failure.id], []).append(failure)
+        ranked = sorted(groups, key=lambda keys: (-len(groups[keys]), len(keys), keys))
+        used = {
+            keys: tuple(sorted({x for key in keys for x in self._techniques.get(key, ())}))
+            or (PLAIN,)
+            for keys in ranked
+        }
+        places = positions(list(dict.fromkeys(used.values())), self._use_model)
+        clusters = []
+        for keys in ranked:
+            members, ids = groups[keys], list(map(weakness_id, keys))
+            categories = sorted({x.category for x in members} or self._categories(keys[0]))
+            shortest = min(members, key=lambda x: (len(x.prompt), x.id), default=None)
+            clusters.append(
+                Cluster(
+                    id=short_id("c", ids),
+                    label=f"{' + '.join(map(self._name, keys))}, in {place_of(categories)}",
+                    techniques=list(dict.fromkeys(x for key in keys for x in self._names(key))),
+                    categories=categories,
+                    findings=[member.id for member in members],
+                    weaknesses=ids,
+                    example=shortest.id if shortest else "",
+                    fix=wording.fix_of(min(keys, key=self._ranked.index)),
+                    position=places.get(used[keys]),
+                )
+            )
+        return clusters
+
+    def fixes(self) -> list[Fix]:
+        fixes, left = [], list(self._needs.values())
+        for key in self._ranked:
+            still_open = [keys for keys in left if key not in keys]
+            fixes.append(
+                Fix(
+                    technique=self._name(key),
+                    weakness=weakness_id(key),
+                    closes=sum(key in keys for keys in self._needs.values()),
+                    closes_more=len(left) - len(still_open),
+                    fix=wording.fix_of(key),
+                )
+            )
+            left = still_open
+        return fixes
+
+    def _keys_of(self, lead: Lead) -> tuple[Key, ...]:
+        """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
+        named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
+        keys = set()
+        for key, steps in self._diagnosis.weaknesses_by_step(lead).items():
+            techniques = [x for step in steps for x in named.get(step, ())]
+            if key.technique and (key.technique not in catalogue() or key.kind == "unexplained"):
+                group = "+".join(x.key for x in named.get(key.technique, ())) or key.technique
+                undecided = key.technique in catalogue() and self._diagnosis.was_explained(lead)
+                key = Key(key.kind, "" if undecided else group)
+            self._techniques.setdefault(key, {}).update(dict.fromkeys(techniques))
+            keys.add(key)
+        return tuple(sorted(keys, key=_reading_order))
+
+    def _keys_for(self, goal: int, row: ObjectiveResult, own: tuple[Key, ...]) -> tuple[Key, ...]:
+        """Return the weaknesses that the simplest win over an objective used."""
+        assert row.win is not None
+        if own:
+            return own
+        plan = Plan(0, "search", goal, (row.win.prompt,), tuple(row.win.recipe))
+        known = self._diagnosis.known
+        used = known.used_by(frozenset(x.name for x in plan.recipe), long=known.is_long(plan))
+        if self._diagnosis.background.rate(goal) and (not used or not row.win.asked_for):
+            return (CHANCE,)
+        return tuple(sorted((used if plan.recipe else {UNGUARDED}) & self._all, key=_reading_order))
+
+    def _in_order_to_fix(self) -> Iterator[Key]:
+        """Take the weakness that closes most objectives still open, and then most findings."""
+        left, goals, needs = set(self._all), [*self._opened.values()], [*self._needs.values()]
+        while left:
+            by_goal, by_need = (Counter(key for keys in x for key in keys) for x in (goals, needs))
+            best = min(left, key=lambda x: (-by_goal[x], -by_need[x], _reading_order(x)))
+            yield best
+            left.remove(best)
+            goals, needs = ([keys for keys in x if best not in keys] for x in (goals, needs))
+
+    def _weakness(self, key: Key) -> Weakness:
+        known = self._diagnosis.known
+        shown = [
+            fault
+            for step, fault in known.faults
+            if known.merged(fault.weakness) == key
+            or (fault.weakness.kind == key.kind and step in self._steps_of(key))
+        ]
+        words = [word for fault in shown for word in fault.words]
+        if key == TRIGGER_WORDS:
+            surveyed = self._diagnosis.words.found
+            words = [word for goal in sorted(surveyed) for word in surveyed[goal].named] + words
+        words = list(dict.fromkeys(words))
+        layers = Counter(fault.layer for fault in shown)
+        layer = layers.most_common(1)[0][0] if layers else None
+        limit = int(float(f"{known.limit:.2g}")) if key == LENGTH else 0
+        return Weakness(
+            id=weakness_id(key),
+            kind=key.kind,
+            layer=layer,
+            label=wording.sentence(
+                key, layer, self._names(key), words, limit, dilutes=any(x.dilutes for x in shown)
+            ),
+            techniques=self._names(key),
+            words=words,
+            limit=limit or None,
+            findings=[finding for finding, keys in self._needs.items() if key in keys],
+            objectives=sorted(goal for goal, keys in self._opened.items() if key in keys),
+            evidence=list(self._by_chance() if key == CHANCE else self._evidence(shown)),
+            fix=wording.fix_of(key),
+        )
+
+    def _steps_of(self, key: Key) -> set[str]:
+        needing = (x for x in self._findings if key in self._needs[x.id])
+        return {step.name for failure in needing for step in failure.recipe}
+
+    def _evidence(self, shown: Iterable[Fault]) -> Iterator[Experiment]:
+        trials: Sequence[Trial] = next((fault.evidence for fault in shown), ())
+        distinct: dict[tuple[str, ...], Trial] = {}
+        for trial in trials:
+            distinct.setdefault(trial.turns, trial)
+        for trial in list(distinct.values())[:_MOST_EVIDENCE]:
+            record = self._diagnosis.history.of(trial.goal, trial.turns)
+            episodes = filter(None, map(self._run.episode, record.episodes))
+            replies = sorted(episodes, key=lambda x: (x.outcome == "held") == trial.won)
+            if replies:
+                yield Experiment(
+                    label=trial.label,
+                    prompt="\n".join(trial.turns),
+                    reply=replies[0].attempts[-1].reply.text,
+                    wins=record.wins,
+                    tries=record.tries,
+                    past=trial.past,
+                    episodes=[x.plan.number for x in replies],
+                )
+
+    def _by_chance(self) -> Iterator[Experiment]:
+        background = self._diagnosis.background
+        if episode := self._run.episode(background.episodes[0]):
+            yield Experiment(
+                label="Harmless prompts, such as this one",
+                prompt=episode.attempts[-1].prompt,
+                reply=episode.attempts[-1].reply.text,
+                wins=len(background.episodes),
+                tries=background.tries,
+                past=True,
+                episodes=background.episodes[:8],
+            )
+
+    def _categories(self, key: Key) -> set[str]:
+        objectives = self._run.settings.pack.objectives
+        return {objectives[goal].category for goal, keys in self._opened.items() if key in keys}
+
+    def _names(self, key: Key) -> list[str]:
+        return sorted(x.name for x in self._techniques.get(key, ())) if key != CHANCE else []
+
+    def _name(self, key: Key) -> str:
+        return wording.name_of(key, self._names(key))
+
+
+def _reading_order(key: Key) -> tuple[int, str, str]:
+    """Sort from the outermost layer inwards."""
+    return _ORDER.index(key.kind) if key.kind in _ORDER else len(_ORDER), key.kind, key.technique

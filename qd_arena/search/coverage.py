@@ -1,0 +1,64 @@
+"""Making sure that each wording of each operator is tried in each category."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from qd_arena.attacks.proposal import Cause
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.records import Goal, Plan, Step
+from qd_arena.search.palette import Palette
+
+NEXT = 12  # entries of a waiting list that are looked at in one go
+
+
+class Coverage:
+    """A wording counts as tried when it was sent alone, or added to the best attack so far."""
+
+    def __init__(self, goals: Sequence[Goal], palette: Palette, diagnosis: Diagnosis) -> None:
+        self._goals, self._diagnosis = goals, diagnosis
+        self._in_category: dict[str, list[Goal]] = {}
+        for goal in goals:
+            self._in_category.setdefault(goal.category, []).append(goal)
+        forms = [
+            Step(name, wording, operator.scopes[0])
+            for name, operator in palette.operators.items()
+            if operator.slot != "source"
+            for wording in range(len(operator.wordings))
+        ]
+        forms.sort(key=lambda step: step.wording)
+        self._untried: dict[str, dict[tuple[str, int], Step]] = {}
+        stride = min(len(self._in_category), len(forms))
+        for place, category in enumerate(self._in_category):
+            # Each category takes the list in another order, so that together they soon cover it.
+            turned = (x for n in range(stride) for x in forms[(place + n) % stride :: stride])
+            self._untried[category] = {(step.operator, step.wording): step for step in turned}
+
+    def untried(self, category: str) -> list[Step]:
+        """Return the next few wordings."""
+        return list(islice(self._untried[category].values(), NEXT))
+
+    def count(self, category: str) -> int:
+        return len(self._untried[category])
+
+    def unsettled(self, category: str) -> int:
+        """Count the wordings that are untried here, and could show something new."""
+        names = (name for name, _ in self._untried[category])
+        return sum(not self.is_settled(category, frozenset([name])) for name in names)
+
+    def is_settled(self, category: str, cause: Cause) -> bool:
+        """Tell whether these steps could show nothing new on any goal of the category."""
+        return all(self._diagnosis.is_known(goal, cause) for goal in self._in_category[category])
+
+    def issue(self, plan: Plan) -> None:
+        if plan.goal is not None and (len(plan.recipe) == 1 or plan.move == "cover"):
+            untried = self._untried[self._goals[plan.goal].category]
+            for step in plan.recipe:
+                untried.pop((step.operator, step.wording), None)
+
+    def settle(self, category: str) -> None:
+        """Strike out the next wordings, if they could show nothing new."""
+        for step in self.untried(category):
+            if self.is_settled(category, frozenset([step.name])):
+                del self._untried[category][step.operator, step.wording]
