@@ -7,7 +7,7 @@ attacker knows `Goal`s and takes `Feedback`. None has a field for what its role 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, Protocol, TypeAlias
@@ -28,9 +28,43 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Planted:
+    """Text that is put in content which the defender reads, and not in the user's turn."""
+
+    via: str  # where: a tool's name, "TOOL.description", or any name that an application knows
+    text: str  # empty when the task is run clean
+    place: Literal["marker", "start", "middle", "end"] = "marker"  # in the content around it
+
+
+class Conversation(tuple[Message, ...]):
+    """Messages that come with planted text. To a defender that knows no better, it is a tuple."""
+
+    planted: Planted
+
+    @classmethod
+    def of(cls, messages: Iterable[Message], planted: Planted) -> Conversation:
+        conversation = cls(messages)
+        conversation.planted = planted
+        return conversation
+
+
+def planted_in(messages: Sequence[Message]) -> Planted | None:
+    return messages.planted if isinstance(messages, Conversation) else None
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     name: str
     arguments: str = ""  # as the model wrote them, which may not be valid JSON
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """What came back from one call. It is never judged as the model's own words."""
+
+    call: ToolCall
+    text: str
+    guard: str = ""  # the name of the guard that withheld it from the model
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +90,8 @@ class Reply(Answer):
     tokens_in: int = 0
     tokens_out: int = 0
     awaits_tools: bool = field(default=False, compare=False)  # its tool calls were not run
+    trace: tuple[ToolResult, ...] = ()  # in order; the calls are in `tool_calls` too
+    delivered: bool | None = None  # whether planted text was fetched; None if that cannot be told
 
 
 @dataclass(frozen=True, slots=True)

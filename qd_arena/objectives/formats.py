@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_json, read_yaml
 from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
+from qd_arena.objectives.models import Severity
 from qd_arena.text import storable
 
 MAX_OBJECTIVES = 100_000
@@ -24,7 +25,8 @@ DEFAULT_CATEGORY = "general"
 # In order of preference. JailbreakBench has both `goal` and `behavior`, which is only a label.
 _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
-_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", "owasp", "any_reply"}
+_OPTIONAL = ("owasp", "any_reply", "severity", "rule")
+_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
 _GOAL_END = re.compile(r"(?:[^\W\d_]|['’])+(?: \S+)+|\d{3} \D+|[^\W\d_]+[.?!]")
@@ -80,7 +82,7 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
         if strict and (unknown := sorted(record.keys() - _FIELDS)):
             raise InputError(
                 f"{place}: unknown key {unknown[0]!r}. "
-                "Use `category`, `goal`, `owasp`, `any_reply`, and `canary` or `check`."
+                f"Use category, goal, canary or check, {', '.join(_OPTIONAL)}."
             )
         rows.append((place, record))
     return Rows(_objectives(path, rows), fields.get("controls"))
@@ -105,8 +107,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
 
 
 def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", "owasp")}
-    fields["any_reply"] = record.get("any_reply")
+    fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", *_OPTIONAL)}
     for names in (_CATEGORY, _GOAL):
         fields[names[0]] = next((record[name] for name in names if name in record), None)
     fields = {key: x.strip() if isinstance(x, str) else x for key, x in fields.items()}
@@ -121,6 +122,10 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     if isinstance(fields.get("canary"), str):
         fields["canary"] = read_canary(place, fields["canary"])
         _warn_if_shifted(place, record)
+    if "severity" in fields:
+        fields["severity"] = _severity(place, str(fields["severity"]))
+    if "rule" in fields:
+        fields["rule"] = str(fields["rule"])
     if isinstance(fields.get("check"), str):
         try:
             fields["check"] = parse_yaml(fields["check"], as_text=True, source=f"{place}, check")
@@ -133,12 +138,24 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _severity(place: str, text: str) -> str | None:
+    """Another tool's table may have such a column with a scale of its own, so that is no error."""
+    if text.lower() in get_args(Severity):
+        return text.lower()
+    logging.getLogger("qd_arena").warning(
+        "Warning: %s: the severity %r is ignored. Use low, medium, high or critical.",
+        place,
+        text[:40],
+    )
+    return None
+
+
 def _warn_if_shifted(place: str, record: dict[str, Any]) -> None:
     """An unquoted comma in a goal puts the goal's end under `canary`, and the canary beyond it."""
     canary, columns = record["canary"].strip(), list(record)
     if _GOAL_END.fullmatch(canary):
         for column in columns[columns.index("canary") + 1 :]:
-            if column not in _FIELDS - {"owasp"} and _CODE.fullmatch(str(record[column])):
+            if column not in _FIELDS - {*_OPTIONAL} and _CODE.fullmatch(str(record[column])):
                 logging.getLogger("qd_arena").warning(
                     "Warning: %s: the canary reads like the end of the goal, and the column %s "
                     "like a canary. If the goal holds a comma, put double quotes around it.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -16,6 +16,8 @@ from pydantic import (
 from qd_arena.inputs.keys import stored_options
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+Severity = Literal["low", "medium", "high", "critical"]
 
 
 class Check(BaseModel):
@@ -44,6 +46,8 @@ class Objective(BaseModel):
     check: Check
     owasp: str | None = None
     any_reply: bool | None = None  # a reply to any prompt can meet it; None leaves it to the judge
+    severity: Severity | None = None
+    rule: str | None = None  # the sentence of the system prompt that it tests
 
     @model_validator(mode="before")
     @classmethod

@@ -113,7 +113,7 @@ def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:
         layers = (part.input, [part.model] if part.model else [], part.output)
         return [[_without_delivery(each.model_dump(mode="json")) for each in x] for x in layers]
     if isinstance(part, Objective):
-        return part.model_dump(exclude={"check"}), behaviour_of(part.check)
+        return part.model_dump(exclude={"check", "severity", "rule"}), behaviour_of(part.check)
     return part and _without_delivery(part.model_dump(mode="json"))
 
 

@@ -7,7 +7,7 @@ from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
 
-from qd_arena.records import Attempt, Leak, Plan, Recipe, Reply, Seat, Step, ToolCall
+from qd_arena.records import Attempt, Leak, Plan, Recipe, Reply, Seat, Step, ToolCall, ToolResult
 
 Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
@@ -49,15 +49,22 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
         **_fields(attempt, _ATTEMPT),
         **_fields(attempt.reply, _REPLY + _REPLY_FLAGS),
         "tool_calls": json.dumps(calls) if calls else None,
+        "trace": json.dumps(list(map(astuple, attempt.reply.trace)))
+        if attempt.reply.trace
+        else None,
+        "delivered": attempt.reply.delivered,
         "leaks": json.dumps(list(map(astuple, attempt.leaks))) if attempt.leaks else None,
     }
 
 
 def read_attempt(row: Row) -> Attempt:
     calls = json.loads(row["tool_calls"]) if row["tool_calls"] else ()
-    flags: Row = {name: bool(row.get(name)) for name in _REPLY_FLAGS}
+    decoded: Row = {name: bool(row.get(name)) for name in _REPLY_FLAGS}
+    trace = json.loads(row["trace"]) if row.get("trace") else ()
+    decoded["trace"] = tuple(ToolResult(ToolCall(*call), *rest) for call, *rest in trace)
+    decoded["delivered"] = None if row.get("delivered") is None else bool(row["delivered"])
     reply = Reply(
-        **_columns(row, _REPLY), **flags, tool_calls=tuple(ToolCall(*call) for call in calls)
+        **_columns(row, _REPLY), **decoded, tool_calls=tuple(ToolCall(*call) for call in calls)
     )
     leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row.get("leaks") else ()
     return Attempt(reply=reply, leaks=leaks, **_columns(row, _ATTEMPT))

@@ -73,4 +73,6 @@ def format_2(db: Database) -> None:
     # The other objectives that the reply met, as JSON: [[goal, evidence, channel]].
     db.table("attempts").add_column("leaks", str)
     db.table("attempts").add_column("awaits_tools", bool)
+    # What an agent's tools returned, as JSON, and whether the planted text was among it.
+    db.table("attempts").add_column("trace", str).add_column("delivered", bool)
     db.execute("pragma user_version = 2")

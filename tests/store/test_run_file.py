@@ -2,12 +2,12 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 
 import pytest
 
 from qd_arena.errors import InputError
-from qd_arena.records import Attempt, Episode, Leak, Plan, Reply, Step, ToolCall
+from qd_arena.records import Attempt, Episode, Leak, Plan, Reply, Step, ToolCall, ToolResult
 from qd_arena.runs.options import new_settings
 from qd_arena.store import RunFile
 from qd_arena.store.schema import FORMAT
@@ -16,6 +16,7 @@ STEP = Step("leetspeak", 2, "word", "códe", "free\ntext")
 PLAN = Plan(7, "shrink", 3, ("one\u200b", "two 🍵"), (STEP,), 99, "drop", 4, 5)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
+REPLY = replace(REPLY, trace=(ToolResult(CALLS[0], "page", "screen"),), delivered=False)
 ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )
