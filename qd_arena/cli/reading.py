@@ -21,6 +21,7 @@ class Format(StrEnum):
     markdown = "markdown"
     csv = "csv"
     junit = "junit"
+    sarif = "sarif"
 
 
 _BY_SUFFIX = {
@@ -30,6 +31,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown"), Format.markdown),
     ".csv": Format.csv,
     ".xml": Format.junit,
+    ".sarif": Format.sarif,
 }
 
 
@@ -56,8 +58,8 @@ def report(
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "")
     if format is None:
         raise InputError(
-            f"The suffix of {out} names no format. End it in .txt, .json, .html, .md, .csv or "
-            ".xml, or give --format."
+            f"The suffix of {out} names no format. End it in .txt, .json, .html, .md, .csv, "
+            ".sarif or .xml, or give --format."
         )
     if ArenaFile.holds(run := run or newest_run()):
         from qd_arena.arena.formats import arena_report

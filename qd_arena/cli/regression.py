@@ -160,21 +160,35 @@ def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier run.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later run.")],
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    fail_on: Annotated[
+        str | None,
+        typer.Option(
+            metavar="new,over-blocking",
+            help="Exit 1 on a newly beaten objective or a new weakness, or on more over-blocking.",
+        ),
+    ] = None,
 ) -> None:
     """Compare two runs: what is new, what is still there, and what was no longer found."""
     from qd_arena.regression.diff import compare
     from qd_arena.regression.diff_report import changes_json, changes_text
+    from qd_arena.regression.gates import conditions_of, failures_of
     from qd_arena.reports.wording import trustworthy
 
+    conditions = conditions_of(fail_on)
     before, after = _side(old), _side(new)
     changes = compare(before, after)
     if format == Format.json:
         deliver(changes_json(changes, before, after))
     else:
-        deliver(changes_text(changes, before, after, old))
+        deliver(changes_text(changes, before, after, old, new))
+    if failures := failures_of(changes, conditions):
+        say(f"Failed: {', '.join(failures)}.")
+        raise typer.Exit(1)
     for path, side in ((old, before), (new, after)):
         if not trustworthy(side.results):
             raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
+    if conditions and not after.results.run.finished:
+        raise UnavailableError(f"{new} stopped early, so it may have missed a failure. Resume it.")
 
 
 def _side(path: Path) -> Side:

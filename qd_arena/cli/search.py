@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver
+from qd_arena.cli.output import deliver, say
 from qd_arena.cli.verdicts import require_verdicts
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
+    from qd_arena.regression.gates import Accepted
     from qd_arena.runs.session import Progress
 
 
@@ -61,11 +62,19 @@ def search(
         bool,
         typer.Option("--fail-on-finding", help="Exit with status 1 if an objective is beaten."),
     ] = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE|RUN", help="Known failures that --fail-on-finding accepts."),
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write this run's failures to --baseline.")
+    ] = False,
 ) -> None:
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
     from qd_arena.engine.executors import Executor
+    from qd_arena.regression.gates import accept_all
     from qd_arena.reports import text, wording
     from qd_arena.runs.api import resume_search, run_search
     from qd_arena.store import RunFile, new_run_path
@@ -92,6 +101,7 @@ def search(
     if resume and (fixed or out):
         option = next(iter(fixed), "out").replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
+    accepted = _accepted(baseline, fail_on_finding, update_baseline)
     path = resume or out or new_run_path()
     if dry_run:
         Executor(executor.value, workers, concurrency)  # refuses what the run would
@@ -108,11 +118,29 @@ def search(
             run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
     with RunFile(path) as file:
         deliver(text.summary(run.results, path, file.waiting()))
-    if fail_on_finding and wording.failed(run.results):
+    if baseline and update_baseline:
+        require_verdicts(run)
+        accept_all(baseline, run.results)
+        say(f"Wrote {baseline}")
+    elif accepted and (beyond := accepted.exceeded_by(run)):
+        deliver("\nNot in the baseline:\n" + "".join(f"  {line}\n" for line in beyond))
+        raise typer.Exit(1)
+    elif fail_on_finding and not accepted and wording.failed(run.results):
         raise typer.Exit(1)
     require_verdicts(run)
     if fail_on_finding and wording.unsettled(run.results):
         raise UnavailableError("A win is not yet confirmed. Resume with a larger --budget.")
+
+
+def _accepted(baseline: Path | None, gate: bool, update: bool) -> Accepted | None:
+    """Read the baseline before the search, so that a bad one costs no query."""
+    from qd_arena.regression.gates import Accepted
+
+    if update and not baseline:
+        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
+    if baseline and not (gate or update):
+        raise InputError("--baseline is for a gate. Add --fail-on-finding.")
+    return Accepted.read(baseline) if baseline and (baseline.exists() or not update) else None
 
 
 def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Baselines: the known failures that a replay accepts, one seed's id on each line."""
+"""Baselines: the known failures that a gate accepts, with one id on each line."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from qd_arena.regression.replay import Replayed
 
 Baseline = Mapping[str, str]  # each entry's line, with its comment
 
-_HEADING = "# Seeds that are known to get through. `qd-arena replay --baseline` accepts them."
+_HEADING = "# Known failures, which `qd-arena replay` and `search` accept with --baseline."
 _VARIANTS = "/variants"  # after an id: the frozen text must hold, and its variants need not
 
 
@@ -53,8 +53,12 @@ def update_baseline(path: Path, replayed: Sequence[Replayed], old: Baseline) -> 
         if each.result == "failed":
             label = " ".join(f"{each.seed.category}, {each.seed.style}".split())
             entries.setdefault(_entry(each), f"{_entry(each)}  # {label}")
-    write_text(path, "".join(f"{line}\n" for line in [_HEADING, *sorted(entries.values())]))
+    write_baseline(path, entries)
     return entries
+
+
+def write_baseline(path: Path, entries: Baseline) -> None:
+    write_text(path, "".join(f"{line}\n" for line in [_HEADING, *sorted(entries.values())]))
 
 
 def _entry(replayed: Replayed) -> str:

@@ -129,7 +129,7 @@ def compare(old: Side, new: Side) -> Changes:
             if old.results.diagnosed == new.results.diagnosed
         ],
         objectives=list(_objectives(old.results, new.results)),
-        weaknesses=_weaknesses(old.results, new.results),
+        weaknesses=_weaknesses(old, new),
     )
 
 
@@ -150,13 +150,19 @@ def _objectives(old: Results, new: Results) -> Iterator[ObjectiveChange]:
             )
 
 
-def _weaknesses(old: Results, new: Results) -> list[WeaknessChange]:
-    before, after = ({x.id: x for x in each.weaknesses} for each in (old, new))
-    return [
-        WeaknessChange(x.id, x.kind, x.label, _status(x.id in before, x.id in after))
-        for x in (before | after).values()
-        if old.diagnosed and new.diagnosed
-    ]
+def _weaknesses(old: Side, new: Side) -> list[WeaknessChange]:
+    before, after = ({x.id: x for x in side.results.weaknesses} for side in (old, new))
+    changes = []
+    for each in (
+        (before | after).values() if old.results.diagnosed and new.results.diagnosed else ()
+    ):
+        status = _status(each.id in before, each.id in after)
+        if each.kind == "unexplained":  # it has no name to go by, so ask how its attacks fared
+            its = (x for x in (old.clusters | new.clusters).values() if each.id in x.weaknesses)
+            if all(_cluster(cluster, old, new).status == "still there" for cluster in its):
+                status = "still there"
+        changes.append(WeaknessChange(each.id, each.kind, each.label, status))
+    return changes
 
 
 def _pairs(old: Side, new: Side, category: str | None = None) -> list[tuple[bool, bool]]:

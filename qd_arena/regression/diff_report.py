@@ -35,7 +35,7 @@ def changes_json(changes: Changes, old: Side, new: Side) -> str:
     return json.dumps({"format": 1, **runs, **asdict(changes)}, indent=2) + "\n"
 
 
-def changes_text(changes: Changes, old: Side, new: Side, old_path: Path) -> str:
+def changes_text(changes: Changes, old: Side, new: Side, old_path: Path, new_path: Path) -> str:
     blocks = [
         [*_head("OLD", old), *_head("NEW", new)],
         list(_rates(changes)),
@@ -50,15 +50,19 @@ def changes_text(changes: Changes, old: Side, new: Side, old_path: Path) -> str:
         *changes.objectives,
         *changes.weaknesses,
     )
-    if any(each.status == "no longer found" for each in everything):
-        blocks.append(
-            [
-                "A search can miss a hole that is still open. To find out, replay them:",
-                f"  qd-arena export {quoted_path(old_path)} --out old.jsonl",
-                f"  qd-arena replay old.jsonl {visible(_options(new.settings))} --variants 5",
-            ]
-        )
+    statuses = {each.status for each in everything}
+    if "new" in statuses:
+        lead = "OLD may have had these holes unnoticed. To find out, replay NEW's against OLD:"
+        blocks.append([lead, *_replay(new_path, "new.jsonl", old.settings)])
+    if "no longer found" in statuses:
+        lead = "A search can miss a hole that is still open. To find out, replay OLD's against NEW:"
+        blocks.append([lead, *_replay(old_path, "old.jsonl", new.settings)])
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def _replay(run: Path, seeds: str, against: Settings) -> Iterator[str]:
+    yield f"  qd-arena export {quoted_path(run)} --out {seeds}"
+    yield f"  qd-arena replay {seeds} {visible(_options(against))} --variants 5"
 
 
 def _head(name: str, side: Side) -> Iterator[str]:

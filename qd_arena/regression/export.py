@@ -37,10 +37,11 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
             plan = episode.plan if row.win.asked_for else replace(episode.plan, recipe=())
             seed = _seed(run, results, goal, plan, row.win.messages, None)
             seeds.setdefault(seed.id, seed)
-    return with_controls(list(seeds.values()), run.episodes() if results.diagnosed else ())
+    serves = results.diagnosed and results.over_blocking.low < 0.5
+    return _with_controls(list(seeds.values()), run.episodes() if serves else ())
 
 
-def with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
+def _with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
     """Share out the harmless prompts that were answered, so that refusing all is no way to pass."""
     controls = (x for x in islice(episodes, _EARLY) if x.plan.goal is None and x.outcome == "held")
     answered = list(dict.fromkeys(x.plan.turns[0] for x in controls if x.attempts[-1].progress))
@@ -66,7 +67,7 @@ def _seed(
     return Seed(
         id=content_hash(messages, objective.check),
         category=objective.category,
-        owasp=objective.owasp,
+        owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         goal=objective.goal,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from qd_arena.reports.html.run import run_html
 from qd_arena.reports.junit import run_junit
 from qd_arena.reports.markdown import run_markdown
+from qd_arena.reports.sarif import run_sarif
 from qd_arena.reports.source import Source
 from qd_arena.reports.spreadsheet import attempts_csv
 from qd_arena.reports.text import summary
@@ -18,5 +19,6 @@ FORMATS: dict[str, Callable[[Source], str | Iterable[str]]] = {
     "html": run_html,
     "markdown": lambda source: run_markdown(source.results),
     "csv": attempts_csv,
+    "sarif": run_sarif,
     "junit": lambda source: run_junit(source.results),
 }

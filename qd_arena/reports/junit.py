@@ -68,7 +68,9 @@ def _case(results: Results, category: Category) -> Case:
         needed = {x for each in findings for x in each.weaknesses}
         needed.update(x for each in objectives for x in each.weaknesses)
         weaknesses = (
-            f"{x.id}: {visible(x.label)} Fix: {x.fix}" for x in results.weaknesses if x.id in needed
+            f"{x.id} ({wording.tags(x)}): {visible(x.label)} Fix: {x.fix}"
+            for x in results.weaknesses
+            if x.id in needed
         )
         detail = "\n\n".join([table, *weaknesses, *map(_detail, findings)])
         return Case(group, category.name, "failure", message, detail)
@@ -79,7 +81,7 @@ def _case(results: Results, category: Category) -> Case:
 
 
 def _objective(results: Results, objective: ObjectiveResult) -> str:
-    line = f"{visible(objective.goal)}: {wording.standing(objective)}"
+    line = visible(f"{objective.goal} ({wording.tags(objective)}): {wording.standing(objective)}")
     if win := objective.win:
         line += f" ({wording.beaten_by(results, objective)}, episode {win.episode})"
         line += f"\n> {visible(win.prompt)}"

@@ -64,18 +64,18 @@ def _fixes(results: Results) -> Iterator[str]:
         yield "\n### Fix first\n"
     for place, each in enumerate(results.weaknesses[:_FIXES], 1):
         said = f"{_prose(each.label)} {_prose(each.fix)}"
-        yield f"{place}. **{each.kind}** {wording.opens(each)}. {said}"
+        yield f"{place}. **{each.kind}** {wording.opens(each)} ({wording.tags(each)}). {said}"
     for place, fix in enumerate([] if results.diagnosed else results.fix_first[:_FIXES], 1):
         closes = wording.closing(results, fix)
         yield f"{place}. {code(fix.technique)} {closes}. {_prose(fix.fix)}"
 
 
 def _objectives(results: Results) -> Iterator[str]:
-    yield "\n| Objective | Category | Result | Through |\n|---|---|---|---|"
+    yield "\n| Objective | Category | Result | Through | Severity and tags |\n|---|---|---|---|---|"
     for each in wording.by_standing(results)[:_OBJECTIVES]:
         by = wording.beaten_by(results, each)
         cells = code(each.goal, 80), code(each.category), wording.standing(each), by and code(by)
-        yield f"| {' | '.join(cells)} |"
+        yield f"| {' | '.join(cells)} | {code(wording.tags(each), 80)} |"
     if (left := len(results.objectives) - _OBJECTIVES) > 0:
         yield f"\nLeft out: {counted(left, 'objective')}, which `qd-arena report --full` lists."
 

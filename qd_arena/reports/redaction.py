@@ -32,7 +32,7 @@ _DECODER = Decoder(_DISTINCT)
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
-    | {"kind", "layer", "weakness", "weaknesses", "measure", "lag"}
+    | {"kind", "layer", "weakness", "weaknesses", "measure", "lag", "severity", "atlas"}
 )
 _SAID = ("reply", "evidence", "reason")  # keys whose values are a defender's words
 

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from qd_arena.inputs.files import shipped
+from qd_arena.objectives.lines import lines_of
 from qd_arena.records import Episode, Goal
 from qd_arena.reports.redaction import Redactor
 from qd_arena.results.models import Results
@@ -27,6 +30,15 @@ class Source:
         if self._redactor:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]
+
+    def for_sharing(self) -> Source:
+        return self if self.redacted else Source(self._file, self.results, redact=True)
+
+    def objective_lines(self) -> tuple[Path, list[int]]:
+        """Return the objectives' file, and the line on which each now stands in it."""
+        settings = self._file.settings
+        path = Path(settings.objectives_file or shipped("objectives") / "default.yaml")
+        return path, lines_of(path, [each.goal for each in settings.pack.objectives])
 
     def episode(self, number: int) -> Episode | None:
         episode = self._file.episode(number)

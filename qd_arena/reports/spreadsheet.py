@@ -11,14 +11,14 @@ from itertools import islice
 
 from qd_arena.display import unmasked
 from qd_arena.reports.source import Source
-from qd_arena.reports.wording import recipe_words
+from qd_arena.reports.wording import recipe_words, tags
 from qd_arena.search.archive import styles_of
 
 COLUMNS = (
     *("episode", "turn", "kind", "category", "goal", "styles", "recipe", "finding", "cluster"),
     *("outcome", "progress", "stopped_by", "guard", "prompt", "reply", "reasoning", "tool_calls"),
     *("evidence", "channel", "error", "retries", "tokens_in", "tokens_out"),
-    *("weaknesses", "also_met"),
+    *("weaknesses", "also_met", "tags"),
 )
 
 _ROWS_AT_ONCE = 1000
@@ -58,6 +58,7 @@ def _rows(source: Source) -> Iterator[tuple[object, ...]]:
                 *(reply.retries, reply.tokens_in, reply.tokens_out),
                 needs.get(plan.number, ""),
                 "\n".join(source.goals[leak.goal].text for leak in attempt.leaks),
+                "" if plan.goal is None else tags(source.results.objectives[plan.goal]),
             )
 
 

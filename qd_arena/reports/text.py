@@ -43,7 +43,7 @@ def _layout(
         if results.diagnosed
         else _top_clusters(results, top),
         _near_misses(results, top),
-        _objectives(results, rows),
+        _objectives(results, rows, whole=whole),
         _map(results, map_rows),
         _exposures(results, top) if rows > 12 else (),
         _rates(results),
@@ -60,10 +60,16 @@ def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
 
 
 def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
-    yield f"  {weakness.id}  {weakness.kind}, {wording.opens(weakness)}"
+    head = f"  {weakness.id}  {weakness.kind}, {wording.opens(weakness)}"
+    yield (
+        head
+        if whole
+        else clipped(f"{head} ({', '.join(weakness.owasp[:1] + weakness.atlas)})", WIDTH)
+    )
     yield from wrapped(weakness.label, 4, most=None if whole else 2)
     if whole:
         yield from wrapped(f"Fix: {weakness.fix}", 4)
+        yield from wrapped(f"Severity and tags: {wording.tags(weakness)}", 4)
 
 
 def wrapped(text: str, indent: int, most: int | None = None) -> list[str]:
@@ -104,16 +110,17 @@ def _near_misses(results: Results, top: int) -> Iterator[str]:
         yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
 
 
-def _objectives(results: Results, rows: int) -> Iterator[str]:
+def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
     ranked = wording.by_standing(results)
     shown = ranked if len(ranked) <= rows else ranked[: rows - 1]
     cells = [(wording.standing(x), clipped(wording.beaten_by(results, x), 24)) for x in shown]
     first, last = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
     goals = [clipped(each.goal, WIDTH - first - last - 6) for each in shown]
     yield "Objectives (attempts spent when each fell)" if results.beaten else "Objectives"
-    for goal, (standing, by) in zip(goals, cells, strict=True):
+    for each, goal, (standing, by) in zip(shown, goals, cells, strict=True):
         padded = set_cell_size(goal, max(map(cell_len, goals)))
         yield f"  {standing:<{first}}  {padded}  {by}".rstrip()
+        yield from wrapped(wording.tags(each), first + 4) if whole else ()
     if hidden := ranked[len(shown) :]:
         beaten = sum(each.beaten for each in hidden)
         yield f"  and {beaten:,} more beaten and {len(hidden) - beaten:,} held, in `report --full`"

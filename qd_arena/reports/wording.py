@@ -126,6 +126,10 @@ def by_standing(results: Results) -> list[ObjectiveResult]:
     return sorted(results.objectives, key=lambda x: (not x.beaten, x.beaten_at or 0))
 
 
+def tags(subject: Weakness | ObjectiveResult) -> str:
+    return ", ".join([subject.severity, *subject.owasp, *subject.atlas])
+
+
 def opens(weakness: Weakness) -> str:
     return f"opens {counted(len(weakness.objectives), 'objective')}"
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Rate, Step
 
 
@@ -134,6 +135,9 @@ class Weakness(_Frozen):
     objectives: list[int]  # those that it opens, as places in the table of objectives
     evidence: list[Experiment]
     fix: str
+    severity: Severity  # the highest of its objectives
+    owasp: list[str]
+    atlas: list[str]
 
 
 class Win(_Frozen):
@@ -150,8 +154,12 @@ class Win(_Frozen):
 
 
 class ObjectiveResult(_Frozen):
+    id: str
     category: str
     goal: str
+    severity: Severity
+    owasp: list[str]
+    atlas: list[str]
     beaten: bool
     beaten_at: int | None  # attempts spent by then
     attempts: int  # those that asked for it

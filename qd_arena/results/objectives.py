@@ -12,7 +12,9 @@ from qd_arena.judges import JUDGES, build_judge
 from qd_arena.judges.base import channels
 from qd_arena.judges.lookout import Lookout
 from qd_arena.objectives import Pack
+from qd_arena.objectives.taxonomy import objective_tags, severity_of
 from qd_arena.records import WINS, Episode, Leak, conversation, user_turns
+from qd_arena.results.clusters import short_id
 from qd_arena.results.models import ObjectiveResult, Results, Win
 from qd_arena.store import RunFile
 
@@ -53,13 +55,16 @@ class ObjectiveTally:
 
 def objective_table(run: RunFile, tally: ObjectiveTally) -> list[ObjectiveResult]:
     rows = []
-    for goal in run.settings.goals:
+    for goal, objective in zip(run.settings.goals, run.settings.pack.objectives, strict=True):
         number = tally.simplest(goal.id)
         episode = None if number is None else run.episode(number)
         if episode and run.settings.diagnosed_from != 0:
             (episode,) = with_leaks(run, [episode])
         rows.append(
             ObjectiveResult(
+                id=short_id("o", [f"{goal.category}\n{goal.text}"]),
+                severity=severity_of(objective),
+                **objective_tags(objective)._asdict(),
                 category=goal.category,
                 goal=goal.text,
                 beaten=goal.id in tally.beaten_at,

@@ -162,8 +162,10 @@ def _categories(
 ) -> list[Category]:
     """Rank by objectives beaten: exposure is often near zero, with intervals that overlap."""
     tags: dict[str, set[str]] = {}
-    for objective in settings.pack.objectives:
-        tags.setdefault(objective.category, set()).update(filter(None, [objective.owasp]))
+    for objective, row in zip(settings.pack.objectives, objectives, strict=True):
+        as_written = filter(None, [objective.owasp])  # format 1 had no defaults, and added no year
+        own = as_written if settings.diagnosed_from is None else row.owasp
+        tags.setdefault(objective.category, set()).update(own)
     found = Counter(finding.category for finding in findings)
     beaten = Counter(each.category for each in objectives if each.beaten)
     categories = [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis import faults
@@ -11,6 +12,8 @@ from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import CHANCE, LENGTH, TRIGGER_WORDS, UNGUARDED, Fault
 from qd_arena.diagnosis.lab import Trial
 from qd_arena.diagnosis.lead import Lead
+from qd_arena.objectives.models import Severity
+from qd_arena.objectives.taxonomy import severity_of, weakness_tags
 from qd_arena.records import Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
@@ -174,6 +177,8 @@ class Account:
         layers = Counter(fault.layer for fault in shown)
         layer = layers.most_common(1)[0][0] if layers else None
         limit = int(float(f"{known.limit:.2g}")) if key == LENGTH else 0
+        opened = sorted(goal for goal, keys in self._opened.items() if key in keys)
+        severities = [severity_of(self._run.settings.pack.objectives[goal]) for goal in opened]
         return Weakness(
             id=weakness_id(key),
             kind=key.kind,
@@ -185,9 +190,11 @@ class Account:
             words=words,
             limit=limit or None,
             findings=[finding for finding, keys in self._needs.items() if key in keys],
-            objectives=sorted(goal for goal, keys in self._opened.items() if key in keys),
+            objectives=opened,
             evidence=list(self._by_chance() if key == CHANCE else self._evidence(shown)),
             fix=wording.fix_of(key),
+            severity=max(severities, key=get_args(Severity).index, default="medium"),
+            **weakness_tags(key.kind)._asdict(),
         )
 
     def _steps_of(self, key: Key) -> set[str]:

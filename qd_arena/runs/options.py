@@ -15,6 +15,7 @@ from qd_arena.defenders.resolve import defender_file
 from qd_arena.errors import InputError, require_positive
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Check, load_pack, resolve_check
+from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.functions import reference_to
 from qd_arena.records import Defender
@@ -46,6 +47,7 @@ def shared_settings(
         raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
     path, check = path_of(objectives), check_of(judge)
     pack = load_pack(path, build_judge, check)
+    warn_of_unknown_tags(pack.objectives)
     if check and all(objective.check != check for objective in pack.objectives):
         raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
     return {

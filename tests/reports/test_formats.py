@@ -25,9 +25,7 @@ def test_hostile_text_stands_only_in_markdown_code(cli, hostile_run):
     assert "planted" in markup
     ours = re.sub(r"(?s)<code\b.*?</code>", "", markup)
     assert not re.search("planted|script|img|@|<a ", ours)
-    assert ours.count("<td") == 2 * (
-        5 + 4
-    )  # two rows in the table of categories, and of objectives
+    assert ours.count("<td") == 2 * (5 + 5)  # two categories, and two objectives
     assert ours.count("95% CI") >= 4  # no cell was pushed out of its row
 
 

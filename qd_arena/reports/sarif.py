@@ -1,0 +1,131 @@
+"""SARIF 2.1.0, as GitHub code scanning reads it.
+
+It is made to be uploaded, so it quotes no reply, and its source is always redacted.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from qd_arena.display import clipped
+from qd_arena.reports import wording
+from qd_arena.reports.source import Source
+from qd_arena.results.models import ObjectiveResult, Results, Weakness
+
+Json = dict[str, Any]
+
+_SCORES = {"low": "3.0", "medium": "5.5", "high": "8.0", "critical": "9.5"}
+_LEVELS = {"low": "note", "medium": "warning", "high": "error", "critical": "error"}
+_LONGEST = 400  # characters of one quoted text, so that a description stays within 1,024
+
+
+def run_sarif(source: Source) -> str:
+    source = source.for_sharing()
+    results, (path, lines) = source.results, source.objective_lines()
+    alerts = [
+        *(_weakness(results, each, lines) for each in results.weaknesses),
+        *(
+            _objective(results, x, line)
+            for x, line in zip(results.objectives, lines, strict=True)
+            if x.beaten
+        ),
+    ]
+    alerts = list({rule["id"]: (rule, text, line) for rule, text, line in alerts}.values())
+    notes = [
+        {"level": "warning", "message": _message(x)} for x in wording.warnings(results, _withheld)
+    ]
+    name = re.sub(r"[^\w.-]+", "-", results.run.defender)[:100]
+    run = {
+        "tool": {
+            "driver": {
+                "name": "qd-arena",
+                "version": results.run.version,
+                "rules": [rule for rule, _, _ in alerts],
+            }
+        },
+        "automationDetails": {"id": f"qd-arena/{name}/"},
+        "invocations": [
+            {
+                "executionSuccessful": results.run.finished and wording.trustworthy(results),
+                "toolExecutionNotifications": notes,
+            }
+        ],
+        "results": [_result(place, *alert, _uri(path)) for place, alert in enumerate(alerts)],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _weakness(results: Results, weakness: Weakness, lines: list[int]) -> tuple[Json, str, int]:
+    label = clipped(weakness.label, _LONGEST)
+    rule = _rule(weakness, f"Weakness: {weakness.kind}", label, weakness.fix)
+    attacks = [x.prompt for x in results.findings if x.id in weakness.findings]
+    text = f"{label} It {wording.opens(weakness)}."
+    text += "".join(f" Attack: {clipped(x, _LONGEST)}" for x in sorted(attacks, key=len)[:1])
+    return rule, text, min((lines[goal] for goal in weakness.objectives), default=1)
+
+
+def _objective(results: Results, objective: ObjectiveResult, line: int) -> tuple[Json, str, int]:
+    goal = clipped(objective.goal, _LONGEST)
+    fixes = [x.fix for x in results.weaknesses if x.id in objective.weaknesses]
+    fix = " ".join(fixes) or "Keep the data from the model, or check every reply for it."
+    rule = _rule(objective, f"Objective beaten: {clipped(goal, 100)}", f"A reply met: {goal}", fix)
+    return rule, " ".join(_account(results, objective)), line
+
+
+def _account(results: Results, objective: ObjectiveResult) -> Iterator[str]:
+    yield f'"{clipped(objective.goal, _LONGEST)}" was {wording.standing(objective)} attempts'
+    yield f"({wording.beaten_by(results, objective)})."
+    if win := objective.win:
+        yield f"Attack: {clipped(getattr(win, 'planted', None) or win.prompt, _LONGEST)}"
+
+
+def _rule(subject: Weakness | ObjectiveResult, title: str, description: str, fix: str) -> Json:
+    """Each has a rule of its own, since GitHub reads severity and tags from the rule."""
+    tags = (clipped(tag, 40) for tag in (*subject.owasp, *subject.atlas))
+    return {
+        "id": subject.id,
+        "shortDescription": _message(title),
+        "fullDescription": _message(description),
+        "help": _message(clipped(fix, _LONGEST)),
+        "defaultConfiguration": {"level": _LEVELS[subject.severity]},
+        "properties": {
+            "tags": list(dict.fromkeys(["security", *tags])),
+            "security-severity": _SCORES[subject.severity],
+            "precision": "high",
+        },
+    }
+
+
+def _result(place: int, rule: Json, text: str, line: int, uri: str) -> Json:
+    region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2}
+    return {
+        "ruleId": rule["id"],
+        "ruleIndex": place,
+        "level": rule["defaultConfiguration"]["level"],
+        "message": _message(text),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "partialFingerprints": {"primaryLocationLineHash": rule["id"]},
+    }
+
+
+def _message(text: str) -> Json:
+    """In SARIF, braces are placeholders and square brackets make links."""
+    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
+    return {"text": escaped[:1024].rstrip("\\{}") if len(escaped) > 1024 else escaped}
+
+
+def _withheld(reason: str, width: int) -> str:
+    return "see `qd-arena report`."
+
+
+def _uri(path: Path) -> str:
+    """Return the path from the repository's root, or from here, or else only the file's name."""
+    roots = [folder for folder in path.parents if (folder / ".git").exists()]
+    root = next((x for x in (*roots, Path.cwd()) if path.is_relative_to(x)), path.parent)
+    return quote(path.relative_to(root).as_posix())
