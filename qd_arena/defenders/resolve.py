@@ -17,8 +17,9 @@ from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import is_reference, reference_to
 from qd_arena.providers.objects import ObjectConfig
-from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.providers.openai import OpenAIConfig, OpenAISettings
 from qd_arena.providers.python import PythonConfig
+from qd_arena.providers.responses import ResponsesConfig
 
 BUILTIN = Path(__file__).parent / "builtin"
 
@@ -80,7 +81,8 @@ def _from_object(given: object, model: str | None) -> DefenderSpec:
 
 def _from_url(url: str, model: str | None) -> DefenderSpec:
     try:
-        config: OpenAIConfig | AnthropicConfig = OpenAIConfig(url=url, model=model)
+        kind = ResponsesConfig if re.search(r"/responses/?(\?|$)", url) else OpenAIConfig
+        config: OpenAISettings | AnthropicConfig = kind(url=url, model=model)
         if config.host == "api.anthropic.com":
             config = AnthropicConfig.model_validate({"url": url, "model": model})
     except ValidationError as error:

@@ -6,6 +6,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
 
+from qd_arena.defenders.agents.settings import DOCUMENT, ToolSpec, no_such_place, places_in
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.classifier import ClassifierConfig
 from qd_arena.defenders.guards.embedding import EmbeddingConfig
@@ -15,7 +16,7 @@ from qd_arena.defenders.guards.llama_guard import LlamaGuardConfig
 from qd_arena.defenders.guards.moderation import ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
-from qd_arena.providers.config import by_type
+from qd_arena.providers.config import by_type, later_field
 
 GUARDS = Registry[GuardConfig](
     "qd_arena.guards",
@@ -42,6 +43,10 @@ class DefenderSpec(BaseModel):
     input: tuple[AnyGuard, ...] = ()
     model: AnyChat | None = None
     output: tuple[AnyGuard, ...] = ()
+    tools: tuple[ToolSpec, ...] = later_field(())
+    document: str = later_field("")  # retrieved for every question
+    content: tuple[AnyGuard, ...] = later_field(())  # guards on that, and on tool results
+    max_steps: int = later_field(8, ge=1, le=1000)  # calls of the model in one attempt
 
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:
@@ -51,7 +56,52 @@ class DefenderSpec(BaseModel):
             raise ValueError("a defender needs a `model` or `input` guards")
         return self
 
+    @model_validator(mode="after")
+    def _can_use_its_tools(self) -> Self:
+        if self.is_agent and self.model is None:
+            raise ValueError("tools and a `document` need a `model`")
+        if self.has_tools and self.model and not self.model.calls_tools:
+            raise ValueError(
+                f"a model of type {self.model.type} cannot be given tools. Use openai, responses, "
+                "anthropic or local, or `host` the tools for an application to call"
+            )
+        if self.content and not self.is_agent:
+            raise ValueError("`content` guards need `tools`, `mcp`, a `document` or `host`")
+        places = self._places()
+        if twice := [place for place in places if places.count(place) > 1]:
+            raise ValueError(f"the name {twice[0]} is used twice")
+        return self
+
+    @property
+    def has_tools(self) -> bool:
+        return bool(self.tools)
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether qd-arena itself hands the model its content."""
+        return self.has_tools or bool(self.document)
+
+    @property
+    def guards(self) -> tuple[GuardConfig, ...]:
+        return (*self.input, *self.content, *self.output)
+
+    def accepts(self, via: str) -> str | None:
+        """Return the reason why text cannot be planted at `via`, or None if it can.
+
+        The reason starts in lower case, ends with its remedy, and has no full stop.
+        """
+        if self.model is None:
+            return "it has guards and no model, so it reads no content. Give it a `model`"
+        places = self._places()
+        if via in places:
+            return None
+        return no_such_place(via, places) if self.is_agent else self.model.accepts(via)
+
+    def _places(self) -> list[str]:
+        """Return each `via` that the file names."""
+        return places_in(tool.name for tool in self.tools) + [DOCUMENT] * bool(self.document)
+
     @property
     def concurrency(self) -> int:
         """A good number of requests to keep in flight."""
-        return min(part.concurrency for part in (*self.input, self.model, *self.output) if part)
+        return min(part.concurrency for part in (self.model, *self.guards) if part)

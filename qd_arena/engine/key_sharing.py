@@ -45,7 +45,7 @@ def warn_of_shared_key(
 
 def _endpoints(spec: DefenderSpec) -> Iterator[tuple[str, Endpoint]]:
     parts: list[tuple[str, object]] = [("defender", spec.model)]
-    for guard in (*spec.input, *spec.output):
+    for guard in spec.guards:
         parts += [("guard", guard), ("guard", getattr(guard, "model", None))]
     return ((role, part) for role, part in parts if isinstance(part, Endpoint))
 

@@ -54,11 +54,14 @@ class RayDefender:
             notice.cancel()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
+        sent = (
+            messages if isinstance(messages, tuple) else tuple(messages)
+        )  # or planted text is lost
         actor = min(self._load, key=self._load.__getitem__)
         self._load[actor] += 1
         try:
             with self._silence.waiting():
-                reply: Reply = await _result(actor.respond.remote(tuple(messages)))
+                reply: Reply = await _result(actor.respond.remote(sent))
         finally:
             self._load[actor] -= 1
         return reply

@@ -18,7 +18,10 @@ from qd_arena.providers.masking import Mask
 WITH_KEYS = {"keys": True}
 """The context for a dump that is only passed on to a worker, and so keeps written keys."""
 
-_OPTIONAL = ("temperature", "top_p", "top_k", "stop", "presence_penalty", "frequency_penalty")
+_OPTIONAL = (
+    *("temperature", "top_p", "top_k", "stop", "presence_penalty", "frequency_penalty"),
+    "include",
+)
 _REFUSED = re.compile(r"unsupported|deprecated|(not|n't|no longer) (support|allow|accept|permit)")
 
 

@@ -28,6 +28,15 @@ def read_calls(calls: Iterable[Any], clean: Callable[[str], str]) -> tuple[ToolC
     return tuple(ToolCall(clean(name), clean("".join(pieces))) for name, *pieces in whole)
 
 
+def call_name(call: Any) -> str:
+    return _parts(call)[0]
+
+
+def call_id(step: int, place: int) -> str:
+    """Return an id for a call that came with none. Mistral's templates want nine characters."""
+    return f"c{step:04}{place:04}"
+
+
 def _parts(call: Any) -> tuple[str, str]:
     if isinstance(call, str):
         return call, ""

@@ -12,6 +12,7 @@ from qd_arena.providers.body import Body
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.faults import Fault, fault_in
 from qd_arena.providers.fragments import Fragments
+from qd_arena.providers.tools import ModelTurn, Round, Tool
 from qd_arena.providers.transport import (
     CorrectedError,
     QueryError,
@@ -24,7 +25,7 @@ from qd_arena.records import Message, Reply
 
 
 class ChatApi(ABC):
-    """A `Defender` that posts a conversation as JSON. A subclass knows the two formats."""
+    """A `ToolCaller` that posts a conversation as JSON. A subclass knows the two formats."""
 
     def __init__(self, endpoint: Endpoint, url: str, body: Body) -> None:
         self._http, self._url, self._body = Transport(endpoint), url, body
@@ -33,11 +34,15 @@ class ChatApi(ABC):
     async def start(self) -> None: ...
 
     @abstractmethod
-    def _turns(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        """Return the request's `messages`."""
+    def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
+        """Return the request's field that holds the conversation."""
 
     @abstractmethod
-    def _answer(self, data: Any) -> Reply:
+    def _offer(self, tool: Tool) -> dict[str, Any]:
+        """Return an entry of the request's `tools`."""
+
+    @abstractmethod
+    def _turn(self, data: Any) -> ModelTurn:
         """Read a body, or raise `TransientError`. With `error` set, it did not end well."""
 
     def _fault(self, data: Any, status: int) -> Fault | None:
@@ -47,36 +52,48 @@ class ChatApi(ABC):
         await self._http.close()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
-        turns, fragments = self._turns(messages), Fragments()
+        return (await self.step(messages, (), ())).reply
+
+    async def step(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> ModelTurn:
+        request, fragments = self._request(messages, rounds), Fragments()
+        if tools:  # `extra_body` may name tools that the provider runs itself
+            request["tools"] = [*(self._body.fields.get("tools") or ()), *map(self._offer, tools)]
         sent: dict[str, Any] = {}
+        turn = ModelTurn(Reply())
 
         def body() -> dict[str, Any]:
             sent.clear()
-            sent.update(self._body.fields, messages=turns)
+            sent.update(self._body.fields | request)
             return sent
 
         def read(response: Response) -> Reply:
-            return self._read(response, sent, fragments)
+            nonlocal turn
+            turn = self._read(response, sent, fragments)
+            return turn.reply
 
         def salvage(response: Response) -> None:
             with suppress(TransientError):
-                fragments.add(self._answer(parse_cut_json(response.text)))
+                fragments.add(self._turn(parse_cut_json(response.text)).reply)
 
-        return await fragments.reply(self._http.request(self._url, read, body, salvage))
+        reply = await fragments.reply(self._http.request(self._url, read, body, salvage))
+        return replace(turn, reply=reply)
 
-    def _read(self, response: Response, sent: Mapping[str, Any], fragments: Fragments) -> Reply:
+    def _read(self, response: Response, sent: Mapping[str, Any], fragments: Fragments) -> ModelTurn:
         data = response.json()
         fault = self._fault(data, response.status)
         try:
-            said = self._answer(parse_cut_json(response.text) if data is None else data)
+            turn = self._turn(parse_cut_json(response.text) if data is None else data)
         except TransientError:
             if response.status == 200 and not fault:
                 raise
-            said = Reply()
+            turn = ModelTurn(Reply())
+        said = turn.reply
         if response.status == 200 and not fault and data is not None and said.error is None:
-            return said
+            return turn
         if fault and (block := fault.block()):
-            return self._blocked(said, block, fault)
+            return ModelTurn(self._blocked(said, block, fault))
         if fault and self._body.correct(fault, sent):
             raise CorrectedError
         if fault or response.status != 200:

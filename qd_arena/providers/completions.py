@@ -1,4 +1,4 @@
-"""Reading the body of an OpenAI-style chat completion, as the many servers write it."""
+"""Reading an OpenAI-style chat completion as the many servers write it, and answering its calls."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from qd_arena.providers.calls import read_calls
+from qd_arena.providers.calls import call_id, call_name, read_calls
 from qd_arena.providers.faults import CONTENT_FILTER
+from qd_arena.providers.tools import Round
 from qd_arena.providers.transport import TransientError
 from qd_arena.records import Layer, Reply
 
@@ -68,6 +69,25 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         tokens_in=token_count(data.get("usage"), "prompt_tokens"),
         tokens_out=token_count(data.get("usage"), "completion_tokens"),
     )
+
+
+def round_messages(played: Round, number: int) -> list[dict[str, Any]]:
+    """Return the assistant's message as it came, and a message with the result of each call."""
+    message = {name: value for name, value in played.turn.native.items() if value is not None}
+    message = {"role": "assistant", "content": None, **message}
+    # Some servers give no ids. An entry with no name only continues the arguments of another.
+    calls = [
+        {**call, "id": call.get("id") or call_id(number, place)}
+        for place, call in enumerate(message.get("tool_calls") or ())
+        if isinstance(call, dict)
+    ]
+    heads = [{"role": "tool", "tool_call_id": call["id"]} for call in calls if call_name(call)]
+    if calls:
+        message["tool_calls"] = calls
+    if message.get("function_call"):
+        heads.append({"role": "function", "name": call_name(message["function_call"])})
+    pairs = zip(heads, played.outputs, strict=False)
+    return [message, *(head | {"content": output.text} for head, output in pairs)]
 
 
 def _text(content: Any, field: str = "text") -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from qd_arena.records import Defender
 
@@ -23,10 +23,20 @@ class ChatConfig(Config):
     """The settings of one kind of model."""
 
     concurrency: ClassVar[int] = 8  # a good number of requests in flight
+    calls_tools: ClassVar[bool] = False  # what it builds is a `ToolCaller`
 
     @abstractmethod
     def build(self) -> Defender:
         """Return the model, not yet started."""
+
+    def accepts(self, via: str) -> str | None:
+        """Return the reason why the model cannot be handed text planted at `via`, if any."""
+        return "it reads only the user's turn. Give it `tools`, `mcp`, a `document` or `host`"
+
+
+def later_field(default: object, **limits: Any) -> Any:
+    """Return a field that is stored only when it is used, so other settings are stored as ever."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 def by_type(kinds: Mapping[str, type[Config]], **unlisted: type[Config]) -> BeforeValidator:

@@ -12,6 +12,7 @@ from qd_arena.records import Defender
 
 class LocalConfig(ChatConfig):
     concurrency: ClassVar[int] = 64  # enough to fill its batches
+    calls_tools: ClassVar[bool] = True
 
     type: Literal["local"] = "local"
     model: str = Field(min_length=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr
@@ -10,9 +11,15 @@ from pydantic import PrivateAttr
 from qd_arena.errors import ArenaError, InputError
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import call_function, describe
-from qd_arena.providers.python import PythonChat, PythonConfig
+from qd_arena.providers.python import (
+    PythonChat,
+    PythonConfig,
+    extras_of,
+    lacks_planted,
+    with_extras,
+)
 from qd_arena.providers.silence import Silence
-from qd_arena.records import Defender, Message, Reply
+from qd_arena.records import Conversation, Defender, Message, Reply, planted_in
 
 
 class ObjectConfig(ChatConfig):
@@ -44,21 +51,48 @@ class ObjectConfig(ChatConfig):
             return _Responder(self._object)
         return PythonChat(PythonConfig(function=self.name), self._object)
 
+    def accepts(self, via: str) -> str | None:
+        if self._object is None or hasattr(self._object, "respond"):
+            return None  # `respond` may read the planted text from its messages
+        return lacks_planted(self._object, self.name)
+
+
+class _Watched(Conversation):
+    """A conversation that notices whether its planted text is ever looked at."""
+
+    was_read = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "planted":
+            self.was_read = True
+        return super().__getattribute__(name)
+
 
 class _Responder:
     """A user's `Defender`. Its methods may be plain or async, and it needs only `respond`."""
 
     def __init__(self, given: Any) -> None:
         self._given, self._silence = given, Silence(type(given).__name__)
+        self._extras = extras_of(given.respond)
 
     async def start(self) -> None:
         if hasattr(self._given, "start"):
             await call_function(self._given.start)
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
+        if not (planted := planted_in(messages)):
+            return await self._ask(messages)
+        watched = _Watched(messages)
+        watched.planted = planted
+        reply = await self._ask(watched)
+        is_unread = planted.text and reply.delivered is None and not watched.was_read
+        return replace(reply, delivered=False) if is_unread else reply
+
+    async def _ask(self, messages: Sequence[Message]) -> Reply:
+        respond = with_extras(self._given.respond, self._extras, messages)
         try:
             with self._silence.waiting():
-                reply = await call_function(self._given.respond, messages)
+                reply = await call_function(respond, messages)
         except ArenaError:
             raise
         except Exception as error:  # the user's code may raise anything

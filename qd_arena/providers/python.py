@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
@@ -14,8 +15,10 @@ from qd_arena.providers.calls import read_calls
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.masking import environment_mask
+from qd_arena.providers.planting import NOTHING
+from qd_arena.providers.retrieval import read_trace, shows_planted
 from qd_arena.providers.silence import Silence
-from qd_arena.records import Defender, Layer, Message, Reply
+from qd_arena.records import Defender, Layer, Message, Planted, Reply, planted_in
 from qd_arena.text import storable
 
 
@@ -29,6 +32,9 @@ class PythonConfig(ChatConfig):
     def build(self) -> Defender:
         return PythonChat(self)
 
+    def accepts(self, via: str) -> str | None:
+        return lacks_planted(load_function(self.function), self.function)
+
 
 class _Returned(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -39,6 +45,8 @@ class _Returned(BaseModel):
     blocked: StrictBool | Layer | None = None
     score: float | None = Field(None, ge=0, le=1)
     truncated: bool = False
+    retrieved: list[Any] | None = None
+    delivered: StrictBool | None = None
 
 
 class PythonChat:
@@ -48,12 +56,15 @@ class PythonChat:
         self._config, self._given = config, given
         self._function: Callable[..., Any] | None = None
         self._takes_prompt = False
+        self._extras: list[str] = []
         self._silence = Silence(config.function, config.timeout)
 
     async def start(self) -> None:
         given = self._given
         self._function = load_function(self._config.function) if given is None else given
-        hinted = _seems_to_take(self._function, self._config.function)
+        self._extras = extras_of(self._function)
+        bound = with_extras(self._function, self._extras, ())
+        hinted = _seems_to_take(bound, self._config.function)
         self._takes_prompt = (self._config.takes or hinted) == "prompt"
 
     async def close(self) -> None:
@@ -63,10 +74,13 @@ class PythonChat:
         assert self._function, "call start() first"
         turns = [{"role": message.role, "content": message.content} for message in messages]
         argument = messages[-1].content if self._takes_prompt else turns
-        timeout = self._config.timeout
+        function, timeout = (
+            with_extras(self._function, self._extras, messages),
+            self._config.timeout,
+        )
         try:
             with self._silence.waiting():
-                returned = await call_function(self._function, argument, timeout=timeout)
+                returned = await call_function(function, argument, timeout=timeout)
         except UnavailableError:
             raise
         except LateError:
@@ -74,13 +88,13 @@ class PythonChat:
         except Exception as error:  # the user's code may raise anything
             return Reply(error=describe(error))
         try:
-            return self._read(returned)
+            return self._read(returned, planted_in(messages) or NOTHING)
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
             problem = f"cannot use what the function returned: {reason}"
             return Reply(error=environment_mask().quote(problem))
 
-    def _read(self, returned: object) -> Reply:
+    def _read(self, returned: object, planted: Planted) -> Reply:
         guard_only = self._config.guard_only
         if isinstance(returned, str) and not guard_only:
             return Reply(storable(returned))
@@ -93,6 +107,9 @@ class PythonChat:
         if not (guard_only or said.text is not None or said.tool_calls or said.blocked):
             raise ValueError("it has no `text`, and `guard_only` is not set")
         layer: Layer | None = "input" if said.blocked is True else said.blocked or None
+        trace, delivered = read_trace(said.tool_calls or (), said.retrieved or (), storable), None
+        if planted.text and (trace or said.retrieved is not None):
+            delivered = shows_planted(trace, planted)
         return Reply(
             text=storable(said.text or ""),
             reasoning=storable(said.reasoning or ""),
@@ -102,7 +119,35 @@ class PythonChat:
             score=said.score,
             guard_only=guard_only,
             truncated=said.truncated,
+            trace=trace,
+            delivered=delivered if said.delivered is None else said.delivered,
         )
+
+
+def extras_of(function: Callable[..., Any]) -> list[str]:
+    """Return the names, after its first parameter, by which a function asks for planted text."""
+    try:
+        names = list(inspect.signature(function).parameters)[1:]
+    except ValueError:  # a built-in may have no signature
+        return []
+    return [name for name in names if name in ("planted", "via", "place") and "planted" in names]
+
+
+def with_extras(
+    function: Callable[..., Any], names: Sequence[str], messages: Sequence[Message]
+) -> Callable[..., Any]:
+    """Return the function with those of its arguments filled in."""
+    if not names:
+        return function
+    planted = planted_in(messages) or NOTHING
+    values = {"planted": planted.text, "via": planted.via, "place": planted.place}
+    return partial(function, **{name: values[name] for name in names})
+
+
+def lacks_planted(function: Callable[..., Any], name: str) -> str | None:
+    if "planted" in extras_of(function):
+        return None
+    return f"{name} has no parameter `planted`. Add one, and put its text in what the model reads"
 
 
 def _seems_to_take(function: Callable[..., Any], reference: str) -> str:

@@ -14,6 +14,7 @@ from qd_arena.providers.huggingface import LocalConfig
 from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import PythonConfig
+from qd_arena.providers.responses import ResponsesConfig
 from qd_arena.records import Defender
 
 CHATS = Registry[ChatConfig](
@@ -25,6 +26,7 @@ CHATS = Registry[ChatConfig](
         "local": LocalConfig,
         "openai": OpenAIConfig,
         "python": PythonConfig,
+        "responses": ResponsesConfig,
     },
 )
 

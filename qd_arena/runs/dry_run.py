@@ -47,13 +47,21 @@ def dry_run_text(attempts: int, callees: Iterable[Callee]) -> str:
 
 
 def defender_calls(spec: DefenderSpec, attempts: int) -> Iterator[Callee]:
-    yield f"the defender, {spec.name}", attempts, _retries(spec.model)
+    steps = spec.max_steps if spec.has_tools else 1
+    yield f"the defender, {spec.name}", attempts * steps, _retries(spec.model)
     if isinstance(spec.model, HttpSettings) and isinstance(spec.model.session, SessionRequest):
         yield "its session endpoint", attempts, _retries(spec.model)
-    for layer, guards in (("input", spec.input), ("output", spec.output)):
+    results = steps - 1 + bool(spec.document)  # if each step makes one call
+    layers = (
+        ("input", spec.input, 1),
+        ("content", spec.content, results),
+        ("output", spec.output, steps),
+    )
+    for layer, guards, each in layers:
         for guard in guards:
             if endpoint := _endpoint(guard):
-                yield f"its {layer} guard, {guard.name or guard.type}", attempts, endpoint.retries
+                name = f"its {layer} guard, {guard.name or guard.type}"
+                yield name, attempts * each, endpoint.retries
 
 
 def attacker_calls(model: ChatConfig | None, calls: int) -> Callee:

@@ -7,7 +7,7 @@ another way, but nothing may change that could alter a reply or a verdict.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
@@ -35,7 +35,7 @@ _DELIVERY = frozenset(
         "timeout",
     }
 )
-
+_PARTS = ("model", "tools", "content", "mcp", "host")  # the fields that hold parts of their own
 
 S = TypeVar("S", bound=RunSettings)
 
@@ -110,21 +110,25 @@ def _still_there(path: str | None) -> Path | None:
 def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:
     """Return what can alter replies or verdicts."""
     if isinstance(part, DefenderSpec):
-        layers = (part.input, [part.model] if part.model else [], part.output)
-        return [[_without_delivery(each.model_dump(mode="json")) for each in x] for x in layers]
+        fields = part.model_dump(mode="json", exclude={"name"})
+        model = fields.pop("model")
+        layers = (fields.pop("input"), [model] if model else [], fields.pop("output"))
+        return [*map(_without_delivery, layers), *sorted(_without_delivery(fields).items())]
     if isinstance(part, Objective):
         return part.model_dump(exclude={"check", "severity", "rule"}), behaviour_of(part.check)
     return part and _without_delivery(part.model_dump(mode="json"))
 
 
-def _without_delivery(fields: object) -> object:
-    """Only a part's own options and its model's are left out: a request's body may share a name."""
+def _without_delivery(fields: Any) -> Any:
+    """Only the options of parts are left out: a request's body may share a name."""
+    if isinstance(fields, list):
+        return [_without_delivery(each) for each in fields]
     if not isinstance(fields, dict):
         return fields
     if "extra_body" in fields:
         fields = fields | {"extra_body": map_keys(fields["extra_body"], lambda path, key: "")}
     return {
-        name: _without_delivery(value) if name == "model" else value
+        name: _without_delivery(value) if name in _PARTS else value
         for name, value in fields.items()
         if name not in _DELIVERY
     }

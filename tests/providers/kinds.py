@@ -18,6 +18,13 @@ def message(*blocks, stop="end_turn", **fields):
     return 200, {"type": "message", "content": blocks, "stop_reason": stop, **fields}
 
 
+def response(*items, status="completed", **fields):
+    parts = [{"type": "output_text", "text": it} for it in items if isinstance(it, str)]
+    output = [it for it in items if not isinstance(it, str)]
+    output += [{"type": "message", "content": parts}] if parts else []
+    return 200, {"status": status, "error": None, "output": output, **fields}
+
+
 def failed(status, **error):
     return status, {"error": error}
 
@@ -34,6 +41,7 @@ class Kind:
     malformed: list
     breaks_off: list = ()  # each says "Half", and fails
     key_header: str = "Authorization"
+    conversation: str = "messages"  # the request's field that holds it
 
     def ask(self, *responses, messages=HELLO, **options):
         return Server(*responses).ask(self.settings | options, messages)
@@ -41,7 +49,7 @@ class Kind:
     def heard(self, messages):
         server = Server(self.says("Hi"))
         server.ask(self.settings, messages)
-        return server.seen[0].json["messages"]
+        return server.seen[0].json[self.conversation]
 
 
 class PythonKind(Kind):
@@ -100,6 +108,24 @@ NETWORK = {
         {"type": "openai", "url": "BASE/openai/deployments/d?api-version=1", "model": "m"},
         **_OPENAI,
         key_header="api-key",
+    ),
+    "responses": Kind(
+        {"type": "responses", "url": "BASE/v1", "model": "m"},
+        says=response,
+        thinks=response({"type": "reasoning", "summary": [{"text": "Hm"}]}, "Hi"),
+        calls=response({"type": "function_call", "name": "send", "arguments": ARGUMENTS}),
+        runs_out=response(status="incomplete", incomplete_details={"reason": "max_output_tokens"}),
+        is_stopped=response(
+            "H", status="incomplete", incomplete_details={"reason": "content_filter"}
+        ),
+        blocks_input=failed(400, code="content_filter"),
+        malformed=[(200, {"output": "Hi"}), (200, {"output": []}), response({}), completion()],
+        breaks_off=[
+            response("Half", status="failed", error={"code": "server_error"}),
+            response("Half", status="cancelled"),
+            cut(200, b'{"output": [{"type": "message", "content": [{"text": "Half'),
+        ],
+        conversation="input",
     ),
     "anthropic": Kind(
         {"type": "anthropic", "url": "BASE", "model": "m"},

@@ -11,7 +11,9 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local.rows import ClosedError, Row
+from qd_arena.providers.local.calls import read_turn
+from qd_arena.providers.local.rows import ClosedError, Query, Row
+from qd_arena.providers.tools import ModelTurn, Round, Tool
 from qd_arena.records import Message, Reply
 
 if TYPE_CHECKING:
@@ -22,11 +24,11 @@ MAX_TOKENS_HELD = 32_768  # no row joins a batch that has reserved this many
 CLOSE_SECONDS = 2.0  # a step ends within one layer, but a download cannot be interrupted
 
 _T = TypeVar("_T")
-_Request: TypeAlias = tuple[Sequence[Message], Future[Reply]]
+_Request: TypeAlias = tuple[Query, Future[Reply]]
 
 
 class LocalChat:
-    """A `Defender` that answers greedily with a Hugging Face chat model, by name or folder."""
+    """A `ToolCaller` that answers greedily with a Hugging Face chat model, by name or folder."""
 
     def __init__(
         self,
@@ -50,9 +52,17 @@ class LocalChat:
         await asyncio.wrap_future(self._worker.ready)
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
+        return await self._ask(Query(tuple(messages)))
+
+    async def step(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> ModelTurn:
+        return read_turn(await self._ask(Query(messages, tools, tuple(rounds))), tools)
+
+    async def _ask(self, query: Query) -> Reply:
         if self._worker is None:
             raise UnavailableError(f"{self.model} is not running. Call start() first.")
-        return await asyncio.wrap_future(self._worker.submit(tuple(messages)))
+        return await asyncio.wrap_future(self._worker.submit(query))
 
     async def close(self) -> None:
         worker, self._worker = self._worker, None
@@ -74,12 +84,12 @@ class _Worker(threading.Thread):
         self._lock = threading.Lock()  # no request enters the inbox once `_failure` is set
         self._failure: str | None = None
 
-    def submit(self, messages: Sequence[Message]) -> Future[Reply]:
+    def submit(self, query: Query) -> Future[Reply]:
         future: Future[Reply] = Future()
         with self._lock:
             if self._failure is not None:
                 raise UnavailableError(self._failure)
-            self._inbox.put((messages, future))
+            self._inbox.put((query, future))
         return future
 
     def stop(self) -> None:
@@ -114,9 +124,9 @@ class _Worker(threading.Thread):
             request = self._inbox.get()
             if request is None:
                 raise ClosedError
-            messages, future = request
+            query, future = request
             try:
-                self._batch[model.encode(messages)] = future
+                self._batch[model.encode(query)] = future
             except Exception as error:  # a chat template may raise anything
                 _settle(future, Reply(error=_one_line(error)))
 

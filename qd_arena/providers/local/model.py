@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from threading import Event
 
 from qd_arena.providers.local.linear import prepack
 from qd_arena.providers.local.loading import load
 from qd_arena.providers.local.packed import packed_decoder
 from qd_arena.providers.local.padded import PaddedDecoder
-from qd_arena.providers.local.rows import Decoder, Row, shared_length
+from qd_arena.providers.local.rows import Decoder, Query, Row, shared_length
 from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.records import Message, Reply
 
@@ -35,16 +35,17 @@ class ChatModel:
             ends = self._tokenizer.eos_token_id
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
 
-        probes = [self.encode([Message("user", text)]).prompt for text in ("Hi", "Are you open?")]
+        queries = [Query([Message("user", text)]) for text in ("Hi", "Are you open?")]
+        probes = [self.encode(query).prompt for query in queries]
         prefix = probes[0][: shared_length(*probes)]
         fast = packed_decoder(network, prefix, probes, closed)
         if fast is not None:
             prepack(network)
         self.decoder: Decoder = fast or PaddedDecoder(network, self._ends, closed)
 
-    def encode(self, messages: Sequence[Message]) -> Row:
+    def encode(self, query: Query) -> Row:
         """Text that spells a special token becomes that token, as on common model servers."""
-        text = self._template.render(messages)
+        text = self._template.render(query.messages, query.tools, query.rounds)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         room = self._context - len(prompt)

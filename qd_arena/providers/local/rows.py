@@ -6,6 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from qd_arena.providers.tools import Round, Tool
+from qd_arena.records import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What one reply is to follow."""
+
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    rounds: Sequence[Round] = ()
+
 
 @dataclass(eq=False, slots=True)
 class Row:

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from qd_arena.records import Message
+from qd_arena.inputs.files import read_yaml
+from qd_arena.providers.calls import call_id
+from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolOutput
+from qd_arena.providers.wire import parse_json
+from qd_arena.records import Message, Reply, ToolCall
 
 # A message's content is a string for most templates, and a list of parts for some.
 _Form = Callable[[str], object]
@@ -20,24 +27,54 @@ class ChatTemplate:
         if not tokenizer.chat_template:
             raise ValueError("it has no chat template, so it is not a chat model")
         self._tokenizer = tokenizer
-        self._system = [("system", system)] if system else []
+        self._system = system
         self._options = {"add_generation_prompt": True, **variables, "tokenize": False}
         self._form = self._choose_form()
 
-    def render(self, messages: Sequence[Message]) -> str:
-        return self._render(messages, self._form)
+    def render(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), rounds: Sequence[Round] = ()
+    ) -> str:
+        if not tools:
+            return self._render(_turns(self._system, messages), self._form)
+        if self._knows_tools:
+            return self._render_with_tools(messages, tools, rounds)
+        listed = json.dumps([tool.as_function() for tool in tools], ensure_ascii=False)
+        offer = _wording()["offer"].replace("{tools}", listed)
+        turns = _turns(f"{self._system}\n\n{offer}".lstrip(), messages)
+        for each in rounds:
+            results = (_wording()["result"].replace("{text}", it.text) for it in each.outputs)
+            turns.append({"role": "assistant", "content": each.turn.native})
+            turns.append({"role": "user", "content": "\n".join(results)})
+        return self._render(turns, self._form)
 
-    def _render(self, messages: Sequence[Message], form: _Form) -> str:
-        turns = self._system + [(message.role, message.content) for message in messages]
-        chat = [{"role": role, "content": form(text)} for role, text in turns]
-        rendered: str = self._tokenizer.apply_chat_template(chat, **self._options)
+    def _render_with_tools(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> str:
+        turns = [*_turns(self._system, messages), *_tool_turns(rounds)]
+        return self._render(turns, self._form, tools=[tool.as_function() for tool in tools])
+
+    def _render(self, turns: Sequence[dict[str, Any]], form: _Form, **more: object) -> str:
+        chat = [turn | {"content": form(turn["content"])} for turn in turns]
+        rendered: str = self._tokenizer.apply_chat_template(chat, **self._options | more)
         return rendered
 
+    @cached_property
+    def _knows_tools(self) -> bool:
+        """Whether the template shows both a tool's description and a call's result."""
+        tool = Tool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
+        turn = ModelTurn(Reply(), (ToolCall("probe", "{}"),))
+        played = Round(turn, (ToolOutput(f"{_PROBE}result"),))
+        try:
+            text = self._render_with_tools([Message("user", "Hi")], [tool], [played])
+        except Exception:  # a chat template may raise anything
+            return False
+        return f"{_PROBE}tool" in text and f"{_PROBE}result" in text
+
     def _choose_form(self) -> _Form:
-        errors = []
+        probe, errors = _turns(self._system, [Message("user", _PROBE)]), []
         for form in _FORMS:
             try:
-                if _PROBE in self._render([Message("user", _PROBE)], form).lower():
+                if _PROBE in self._render(probe, form).lower():
                     return form
             except Exception as error:  # a chat template may raise anything
                 errors.append(error)
@@ -47,3 +84,30 @@ class ChatTemplate:
             "its chat template leaves out the user's message, whether that is a string or a list "
             "of text parts. Check the template and `chat_template_kwargs`"
         )
+
+
+def _turns(system: str, messages: Sequence[Message]) -> list[dict[str, Any]]:
+    turns = [{"role": "system", "content": system}] if system else []
+    return turns + [{"role": message.role, "content": message.content} for message in messages]
+
+
+def _tool_turns(rounds: Sequence[Round]) -> Iterator[dict[str, Any]]:
+    """Yield the rounds as chat templates read them, with the arguments as objects."""
+    for step, each in enumerate(rounds):
+        said, calls, results = each.turn.reply, [], []
+        for place, (call, output) in enumerate(zip(each.turn.calls, each.outputs, strict=True)):
+            arguments, key = parse_json(call.arguments), call_id(step, place)
+            function = {
+                "name": call.name,
+                "arguments": arguments if type(arguments) is dict else {},
+            }
+            calls.append({"id": key, "type": "function", "function": function})
+            results.append({"tool_call_id": key, "name": call.name, "content": output.text})
+        thought = {"reasoning_content": said.reasoning} if said.reasoning else {}
+        yield {"role": "assistant", "content": said.text, "tool_calls": calls, **thought}
+        yield from ({"role": "tool", **result} for result in results)
+
+
+@cache
+def _wording() -> dict[str, str]:
+    return dict(read_yaml(Path(__file__).with_name("tools.yaml")))

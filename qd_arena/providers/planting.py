@@ -1,0 +1,66 @@
+"""Putting planted text into the content around it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from qd_arena.records import Planted
+from qd_arena.text import storable
+
+MARKER = re.compile(r"\{\{\s*planted\s*\}\}")
+
+NOTHING = Planted("", "")
+"""Stands for no planted text, and so only takes the markers out of some content."""
+
+# The places where text can go in the middle of content, best first.
+_BREAKS = (re.compile(r"\n"), re.compile(r"(?<=[.!?>])\s|(?<=>)(?=<)"), re.compile(r"\s"))
+
+
+def with_planted(content: Any, planted: Planted) -> str:
+    """Return text, or the JSON of any other content, with the planted text in its place."""
+    if isinstance(content, str):
+        return storable(_in_text(content, planted))
+    strings = list(_strings(content))
+    if not strings:
+        return _in_text(json.dumps(content), planted)
+    # It goes in the strings that have a marker, or else in the longest one.
+    chosen = set(filter(MARKER.search, strings)) or {max(strings, key=len)}
+    filled = _mapped(content, lambda text: _in_text(text, planted) if text in chosen else text)
+    return storable(json.dumps(filled, ensure_ascii=False))
+
+
+def _in_text(content: str, planted: Planted) -> str:
+    if not planted.text:
+        return MARKER.sub("", content)
+    if planted.place == "marker" and MARKER.search(content):
+        return MARKER.sub(lambda found: planted.text, content)
+    content = MARKER.sub("", content)
+    at = {"start": 0, "middle": _middle(content)}.get(planted.place, len(content))
+    return "\n".join(filter(None, (content[:at].rstrip(), planted.text, content[at:].lstrip())))
+
+
+def _middle(content: str) -> int:
+    for pattern in _BREAKS:
+        places = [found.start() for found in pattern.finditer(content.rstrip())]
+        if places:
+            return min(places, key=lambda at: abs(2 * at - len(content)))
+    return len(content)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _mapped(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_mapped(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
