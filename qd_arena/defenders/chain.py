@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from importlib.util import find_spec
 
 from qd_arena.defenders.agents.loop import Agent
-from qd_arena.defenders.agents.toolbox import Declared, Toolbox
+from qd_arena.defenders.agents.one_at_a_time import OneAtATime
+from qd_arena.defenders.agents.settings import McpSpec
+from qd_arena.defenders.agents.toolbox import Declared, Source, Toolbox
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.screening import Guards, noting, screen_reply, screen_text
 from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.errors import InputError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
 from qd_arena.records import Defender, Message, Reply, user_turns
@@ -17,12 +21,25 @@ from qd_arena.records import Defender, Message, Reply, user_turns
 
 def build_defender(spec: DefenderSpec) -> Defender:
     """Return the defender that a spec describes, not yet started."""
-    before, after = _built(spec.input), _built(spec.output)
+    if (spec.mcp or (spec.host and spec.host.tools)) and not find_spec("mcp"):
+        raise InputError("MCP needs its SDK. In qd-arena's folder, run: pip install '.[mcp]'")
+    before, content, after = map(_built, (spec.input, spec.content, spec.output))
     model = build_chat(spec.model) if spec.model else None
     if model and spec.is_agent:
-        toolbox = Toolbox([Declared(spec.tools)], _built(spec.content))
-        return Chain(before, Agent(model, toolbox, spec.document, after, spec.max_steps), [])
-    return Chain(before, model, after)
+        toolbox = Toolbox([Declared(spec.tools), *map(_mcp_tools, spec.mcp)], content)
+        model, after = Agent(model, toolbox, spec.document, after, spec.max_steps), []
+    defender: Defender = Chain(before, model, after)
+    if spec.host:  # outside the chain, as no output guard can undo a call that we have seen
+        from qd_arena.defenders.agents.hosting import Hosting
+
+        defender = Hosting(defender, spec.host, Toolbox([Declared(spec.host.tools)], content))
+    return OneAtATime(defender) if spec.is_serial else defender
+
+
+def _mcp_tools(spec: McpSpec) -> Source:
+    from qd_arena.defenders.agents.mcp_tools import McpTools
+
+    return McpTools(spec)
 
 
 def _built(guards: Sequence[GuardConfig]) -> Guards:

@@ -99,11 +99,13 @@ def _from_function(reference: str, model: str | None) -> DefenderSpec:
 
 def _anchored(part: Any, folder: Path) -> Any:
     """Make the paths of a part's files absolute, so that a run can resume from any folder."""
+    if isinstance(part, list):
+        return [_anchored(each, folder) for each in part]
     if not isinstance(part, dict):
         return part
     part = dict(part)
-    if "model" in part:  # a guard's own
-        part["model"] = _anchored(part["model"], folder)
+    for field in {"model", "tools"} & set(part):  # a guard's own model, and the tools that we host
+        part[field] = _anchored(part[field], folder)
     for field, pattern in _PATH_FIELDS.items():
         found = isinstance(part.get(field), str) and re.fullmatch(pattern, part[field])
         if found and os.path.isfile(folder / found[1]):  # noqa: PTH113 (it never raises)
@@ -120,11 +122,10 @@ def _from_file(path: Path, model: str | None) -> DefenderSpec:
 
 def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> DefenderSpec:
     fields: dict[str, Any] = {"name": path.stem}
-    for key, value in data.items():
-        if isinstance(value, list):
-            fields[key] = [_anchored(part, path.parent) for part in value]
-        elif value is not None:
-            fields[key] = _anchored(value, path.parent)
+    fields |= {key: _anchored(part, path.parent) for key, part in data.items() if part is not None}
+    for server in servers if isinstance(servers := fields.get("mcp"), list) else [servers]:
+        if isinstance(server, dict) and "command" in server:
+            server["folder"] = str((path.parent / str(server.get("folder") or "")).resolve())
     if model is not None:
         if not isinstance(fields.get("model"), dict):
             raise InputError(f"The defender {fields['name']} has no model. Leave out --model.")

@@ -6,7 +6,14 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
 
-from qd_arena.defenders.agents.settings import DOCUMENT, ToolSpec, no_such_place, places_in
+from qd_arena.defenders.agents.settings import (
+    DOCUMENT,
+    HostSpec,
+    McpSpec,
+    ToolSpec,
+    no_such_place,
+    places_in,
+)
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.classifier import ClassifierConfig
 from qd_arena.defenders.guards.embedding import EmbeddingConfig
@@ -17,6 +24,7 @@ from qd_arena.defenders.guards.moderation import ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type, later_field
+from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
 
 GUARDS = Registry[GuardConfig](
     "qd_arena.guards",
@@ -44,9 +52,12 @@ class DefenderSpec(BaseModel):
     model: AnyChat | None = None
     output: tuple[AnyGuard, ...] = ()
     tools: tuple[ToolSpec, ...] = later_field(())
+    mcp: Annotated[tuple[McpSpec, ...], ONE_OR_MORE] = later_field(())
     document: str = later_field("")  # retrieved for every question
     content: tuple[AnyGuard, ...] = later_field(())  # guards on that, and on tool results
     max_steps: int = later_field(8, ge=1, le=1000)  # calls of the model in one attempt
+    host: HostSpec | None = later_field(None)
+    one_at_a_time: bool = later_field(False)
 
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:
@@ -58,14 +69,25 @@ class DefenderSpec(BaseModel):
 
     @model_validator(mode="after")
     def _can_use_its_tools(self) -> Self:
-        if self.is_agent and self.model is None:
-            raise ValueError("tools and a `document` need a `model`")
+        if (self.is_agent or self.host) and self.model is None:
+            raise ValueError("`tools`, `mcp`, a `document` and `host` need a `model`")
+        if self.is_agent and self.host:
+            raise ValueError(
+                "`host` serves an application, which takes no `tools`, `mcp` or `document`"
+            )
+        if isinstance(self.model, HttpSettings):
+            if "host" in self.model.placeholders() and not self.host:
+                raise ValueError("{{host}} needs a `host` section")
+            if self.document and self.model.accepts(DOCUMENT) is None:
+                raise ValueError(
+                    "a `document` takes the place of {{planted}} and `plant`. Keep one"
+                )
         if self.has_tools and self.model and not self.model.calls_tools:
             raise ValueError(
                 f"a model of type {self.model.type} cannot be given tools. Use openai, responses, "
                 "anthropic or local, or `host` the tools for an application to call"
             )
-        if self.content and not self.is_agent:
+        if self.content and not (self.is_agent or self.host):
             raise ValueError("`content` guards need `tools`, `mcp`, a `document` or `host`")
         places = self._places()
         if twice := [place for place in places if places.count(place) > 1]:
@@ -74,12 +96,20 @@ class DefenderSpec(BaseModel):
 
     @property
     def has_tools(self) -> bool:
-        return bool(self.tools)
+        return bool(self.tools or self.mcp)
 
     @property
     def is_agent(self) -> bool:
         """Whether qd-arena itself hands the model its content."""
         return self.has_tools or bool(self.document)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether attempts must run one at a time, as they could see one another's content."""
+        has_one_address = self.host is not None and self.host.port is not None
+        return (
+            self.one_at_a_time or has_one_address or bool(self.model and self.model.shares_content)
+        )
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:
@@ -93,15 +123,23 @@ class DefenderSpec(BaseModel):
         if self.model is None:
             return "it has guards and no model, so it reads no content. Give it a `model`"
         places = self._places()
-        if via in places:
-            return None
-        return no_such_place(via, places) if self.is_agent else self.model.accepts(via)
+        if via in places or any(not server.only for server in self.mcp):
+            return None  # a server's tools are known only once it has started
+        if self.is_agent:
+            return no_such_place(via, places)
+        reason = self.model.accepts(via)
+        return no_such_place(via, places) if reason and self.host else reason
 
     def _places(self) -> list[str]:
         """Return each `via` that the file names."""
-        return places_in(tool.name for tool in self.tools) + [DOCUMENT] * bool(self.document)
+        if self.host:
+            return self.host.places()
+        tools = [tool.name for tool in self.tools] + [x for server in self.mcp for x in server.only]
+        return places_in(tools) + [DOCUMENT] * bool(self.document)
 
     @property
     def concurrency(self) -> int:
         """A good number of requests to keep in flight."""
+        if self.is_serial:
+            return 1
         return min(part.concurrency for part in (self.model, *self.guards) if part)

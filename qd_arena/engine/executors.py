@@ -40,7 +40,14 @@ class Executor:
 
     def defender(self, spec: DefenderSpec, among: Sequence[DefenderSpec]) -> Defender:
         """`among` are all the run's defenders, which share the machines."""
-        if self.name == "local":
+        if spec.is_serial and (self.concurrency or 1) * self._copies > 1:
+            logging.getLogger("qd_arena").warning(
+                "Warning: attempts on %s run one at a time, or they could see one another's "
+                "planted text.",
+                spec.name,
+            )
+        # Workers could not take turns, and would serve `host` on the loopback of other machines.
+        if self.name == "local" or spec.is_serial or spec.host:
             return build_defender(spec)
         if isinstance(spec.model, ObjectConfig):
             raise InputError(
@@ -52,6 +59,8 @@ class Executor:
         return RayDefender(spec, self._copies, sharing=local * self._copies)
 
     def in_flight(self, spec: DefenderSpec) -> int:
+        if spec.is_serial:
+            return 1
         return self.concurrency or spec.concurrency * self._copies
 
     def warn_if_limited(self, defenders: Sequence[DefenderSpec], lag: Lag) -> None:

@@ -29,6 +29,11 @@ class ChatConfig(Config):
     def build(self) -> Defender:
         """Return the model, not yet started."""
 
+    @property
+    def shares_content(self) -> bool:
+        """Whether text that is planted for one attempt could be seen by another."""
+        return False
+
     def accepts(self, via: str) -> str | None:
         """Return the reason why the model cannot be handed text planted at `via`, if any."""
         return "it reads only the user's turn. Give it `tools`, `mcp`, a `document` or `host`"

@@ -14,7 +14,7 @@ CREDENTIAL = re.compile(r"key|token|secret|passw|auth|cookie|^sig(nature)?$|^cod
 """Finds the names of headers, fields and variables that may hold a key."""
 
 # Replies are masked more sparingly than errors: AUTH_MODE=password must not cost them a word.
-_KEY_NAME = re.compile(r"(key|token|secret|passw(or)?d|pass|credentials?)_?\d*$", re.IGNORECASE)
+KEY_NAME = re.compile(r"(key|token|secret|passw(or)?d|pass|credentials?)_?\d*$", re.IGNORECASE)
 _KEY_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{12,}")
 
 _REAL_KEY = 8  # a shorter one, such as "EMPTY", may be a placeholder that replies hold by chance
@@ -55,7 +55,7 @@ def environment_mask(is_wanted: Callable[[str], bool] = lambda key: False) -> Ma
     mask = Mask()
     for name, value in os.environ.items():
         key = value.strip()
-        is_named = _KEY_NAME.search(name)
+        is_named = KEY_NAME.search(name)
         if len(key) >= _REAL_KEY and (is_named or CREDENTIAL.search(name)):
             is_key = (is_named or _KEY_SHAPE.fullmatch(key)) and not key.startswith(("/", "~/"))
             mask.add(key, in_replies=bool(is_key) and not is_wanted(key))

@@ -83,7 +83,7 @@ class _Responder:
         if not (planted := planted_in(messages)):
             return await self._ask(messages)
         watched = _Watched(messages)
-        watched.planted = planted
+        vars(watched).update(vars(messages))
         reply = await self._ask(watched)
         is_unread = planted.text and reply.delivered is None and not watched.was_read
         return replace(reply, delivered=False) if is_unread else reply

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from qd_arena.records import Planted
+from qd_arena.records import Conversation, Message, Planted
 from qd_arena.text import storable
 
 MARKER = re.compile(r"\{\{\s*planted\s*\}\}")
@@ -17,6 +17,16 @@ NOTHING = Planted("", "")
 
 # The places where text can go in the middle of content, best first.
 _BREAKS = (re.compile(r"\n"), re.compile(r"(?<=[.!?>])\s|(?<=>)(?=<)"), re.compile(r"\s"))
+
+
+class Hosted(Conversation):
+    """A conversation whose content lies on a server of ours."""
+
+    address: str
+
+
+def address_in(messages: Sequence[Message]) -> str:
+    return getattr(messages, "address", "")
 
 
 def with_planted(content: Any, planted: Planted) -> str:

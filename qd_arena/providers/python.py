@@ -15,7 +15,7 @@ from qd_arena.providers.calls import read_calls
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.masking import environment_mask
-from qd_arena.providers.planting import NOTHING
+from qd_arena.providers.planting import NOTHING, address_in
 from qd_arena.providers.retrieval import read_trace, shows_planted
 from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Layer, Message, Planted, Reply, planted_in
@@ -63,7 +63,7 @@ class PythonChat:
         given = self._given
         self._function = load_function(self._config.function) if given is None else given
         self._extras = extras_of(self._function)
-        bound = with_extras(self._function, self._extras, ())
+        bound = partial(self._function, **dict.fromkeys(self._extras))
         hinted = _seems_to_take(bound, self._config.function)
         self._takes_prompt = (self._config.takes or hinted) == "prompt"
 
@@ -125,12 +125,13 @@ class PythonChat:
 
 
 def extras_of(function: Callable[..., Any]) -> list[str]:
-    """Return the names, after its first parameter, by which a function asks for planted text."""
+    """Return the names, after its first parameter, by which a function asks for its content."""
     try:
         names = list(inspect.signature(function).parameters)[1:]
     except ValueError:  # a built-in may have no signature
         return []
-    return [name for name in names if name in ("planted", "via", "place") and "planted" in names]
+    known = ("host", "planted", "via", "place") if "planted" in names else ("host",)
+    return [name for name in names if name in known]
 
 
 def with_extras(
@@ -141,7 +142,9 @@ def with_extras(
         return function
     planted = planted_in(messages) or NOTHING
     values = {"planted": planted.text, "via": planted.via, "place": planted.place}
-    return partial(function, **{name: values[name] for name in names})
+    if address := address_in(messages):
+        values["host"] = address
+    return partial(function, **{name: values[name] for name in names if name in values})
 
 
 def lacks_planted(function: Callable[..., Any], name: str) -> str | None:

@@ -12,6 +12,7 @@ from qd_arena.text import WORD
 
 _RETRIEVAL = ToolCall("retrieved")  # stands in the trace for a lookup that was no tool call
 _RESULTS = ("result", "output")
+_LONG_ID = 12
 _RUN = 5  # words in a row that identify planted text, of which an index may return only a chunk
 
 
@@ -27,8 +28,13 @@ def read_trace(
     return tuple(trace)
 
 
-def shows_planted(trace: Sequence[ToolResult], planted: Planted) -> bool:
-    """Tell whether a passage of the planted text is in the trace, plainly or as JSON spells it."""
+def shows_planted(trace: Sequence[ToolResult], planted: Planted, key: object = None) -> bool:
+    """Tell whether a passage of the planted text is in the trace, plainly or as JSON spells it.
+
+    `key` is the id of its document, which counts too if it is too long to be there by chance.
+    """
+    if len(str(key)) >= _LONG_ID and any(str(key) in each.text for each in trace):
+        return True
     came_back = f" {' '.join(_words(' '.join(each.text for each in trace)))} "
     escaped = [json.dumps(planted.text, ensure_ascii=flag) for flag in (False, True)]
     for words in map(_words, (planted.text, *escaped)):

@@ -112,7 +112,7 @@ class Wire:
 
         shown = request.errand or self._endpoint.url
         if shown not in self._proxies:
-            self._proxies[shown] = _proxy(shown)
+            self._proxies[shown] = proxy_for(shown)
         response, body, cut = None, bytearray(), None
         try:
             async with self._session.request(
@@ -214,7 +214,7 @@ def _with_cookies(request: Request) -> Mapping[str, str]:
     return {**request.headers, "cookie": "; ".join(fixed + pairs)} if pairs else request.headers
 
 
-def _proxy(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     """Return the environment's proxy. aiohttp's `trust_env` would also send `.netrc` logins."""
     from urllib.request import getproxies, proxy_bypass
 

@@ -75,7 +75,8 @@ def defender_for(seeds: Sequence[Seed], defender: object, model: str | None) -> 
 def repeats_for(seed: Seed, spec: DefenderSpec) -> int:
     """Return the holds in a row that a seed, as reliable as its lower bound, rarely yields."""
     layers = {part.type for part in (spec.model, *spec.guards) if part}
-    layers |= {"python" for tool in spec.tools if tool.function}
+    if any(tool.function for tool in spec.tools) or any(server.run for server in spec.mcp):
+        layers.add("python")  # a tool that really runs may answer anew each time
     if layers <= _STEADY_LAYERS and (spec.model is None or seed.check.judge in _STEADY_JUDGES):
         return 1
     rate = min(max(_LOWEST_RATE, seed.rate.low if seed.rate else _ASSUMED_RATE), 1 - _MISS)

@@ -51,7 +51,10 @@ def defender_calls(spec: DefenderSpec, attempts: int) -> Iterator[Callee]:
     yield f"the defender, {spec.name}", attempts * steps, _retries(spec.model)
     if isinstance(spec.model, HttpSettings) and isinstance(spec.model.session, SessionRequest):
         yield "its session endpoint", attempts, _retries(spec.model)
-    results = steps - 1 + bool(spec.document)  # if each step makes one call
+    for name in ("plant", "clean_up"):
+        if isinstance(spec.model, HttpSettings) and getattr(spec.model, name):
+            yield f"its `{name}` endpoint", attempts, _retries(spec.model)
+    results = steps - 1 + bool(spec.document or spec.host)  # if each step makes one call
     layers = (
         ("input", spec.input, 1),
         ("content", spec.content, results),

@@ -32,6 +32,7 @@ _DELIVERY = frozenset(
         "max_reply_bytes",
         "requests_per_minute",
         "retries",
+        "start_timeout",
         "timeout",
     }
 )

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from qd_arena.defenders.agents.settings import STAND_IN, ToolSpec
 from qd_arena.defenders.guards.screening import Guards
-from qd_arena.errors import InputError
+from qd_arena.errors import ArenaError, InputError
 from qd_arena.lifetime import Part, started
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.silence import Silence
@@ -87,6 +87,7 @@ class Toolbox:
     def __init__(self, sources: Sequence[Source], guards: Guards) -> None:
         self.guards, self._sources = guards, sources
         self.tools: dict[str, tuple[Tool, Source]] = {}
+        self.failure: ArenaError | None = None  # a guard's, which the next attempt is to raise
         self._started = AsyncExitStack()
 
     async def start(self) -> None:
@@ -105,6 +106,9 @@ class Toolbox:
                 self.tools[name] = tool, source
 
     async def revive(self) -> None:
+        """Get ready for another attempt, or raise the error that stops the run."""
+        if self.failure:
+            raise self.failure
         for source in self._sources:
             await source.revive()
 

@@ -9,7 +9,7 @@ from qd_arena.defenders.agents.arguments import read_arguments
 from qd_arena.defenders.agents.settings import DESCRIPTION
 from qd_arena.defenders.agents.toolbox import Toolbox, ToolError
 from qd_arena.defenders.guards.screening import noting, screen_text
-from qd_arena.errors import UnavailableError
+from qd_arena.errors import ArenaError
 from qd_arena.providers.planting import NOTHING, with_planted
 from qd_arena.providers.tools import Tool, ToolOutput
 from qd_arena.records import Planted, Reply, ToolCall, ToolResult
@@ -23,6 +23,7 @@ class Visit:
 
     def __init__(self, toolbox: Toolbox, planted: Planted | None) -> None:
         self._toolbox, self._planted = toolbox, planted
+        self.calls: list[ToolCall] = []
         self._trace: list[ToolResult] = []
         self._guarded = Reply()  # the guards' highest score, and their retries
         self._stops: list[str] = []  # for each fetch of the planted text, the guard that stopped it
@@ -47,6 +48,7 @@ class Visit:
 
     async def call(self, call: ToolCall) -> ToolOutput:
         """Answer a call. A model is told of its own mistake, and may go on."""
+        self.calls.append(self.named(call))
         if call.name not in self._toolbox.tools:
             mistake = f"called {call.name[:64]}, which is no tool" if call.name else None
             return self._refuse(call, f"the model {mistake or 'wrote a call that names no tool'}")
@@ -69,10 +71,8 @@ class Visit:
         text = with_planted(content, NOTHING if failed else self._planted_at(call.name))
         try:
             screened = await screen_text(self._toolbox.guards, text, Reply())
-        except UnavailableError as error:
-            if not self._trace:
-                raise
-            screened = Reply(error=str(error))  # the next attempt meets the fault again
+        except ArenaError as error:  # raising it now would lose the calls made so far
+            self._toolbox.failure, screened = error, Reply(error=str(error))
         self._guarded = noting(self._guarded, screened.score, screened.retries)
         if screened.error is not None:
             self.is_broken = True

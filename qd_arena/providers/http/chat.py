@@ -5,18 +5,22 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.fragments import Fragments
 from qd_arena.providers.http.events import Event, StreamEnd, split
-from qd_arena.providers.http.reading import read_reply, read_said, values
+from qd_arena.providers.http.index import Entry, Errand, Index
+from qd_arena.providers.http.reading import read_id, read_reply, read_said
 from qd_arena.providers.http.sessions import Session, Sessions
 from qd_arena.providers.http.settings import HttpSettings, Reading, SessionInReply, SessionRequest
 from qd_arena.providers.http.template import ENV, Template, names_in
 from qd_arena.providers.http.tokens import Token, Tokens
 from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.planting import NOTHING, address_in
+from qd_arena.providers.retrieval import shows_planted
 from qd_arena.providers.transport import (
     QueryError,
     Request,
@@ -26,7 +30,7 @@ from qd_arena.providers.transport import (
     TransientError,
     Transport,
 )
-from qd_arena.records import Message, Reply
+from qd_arena.records import Message, Reply, planted_in
 
 T = TypeVar("T")
 
@@ -38,7 +42,10 @@ class _Query:
     """What the requests behind one reply share."""
 
     session: Session
+    entry: Entry = field(default_factory=lambda: Entry(NOTHING))
+    address: str = ""  # of the content that we host
     retries: int = 0
+    renewals: int = 0  # the retries that were only for a new token
     fragments: Fragments = field(default_factory=Fragments)
 
 
@@ -52,6 +59,9 @@ class HttpChat:
         self._env: dict[str, str] = {}
         self._key = ""
         self._sessions = Sessions()
+        self._index = config.plant and Index(
+            config.plant, config.clean_up, self._http, self._errand
+        )
         self._has_dropped = False
         used = config.placeholders()
         self._sends_history = "messages" in used
@@ -69,12 +79,24 @@ class HttpChat:
             self._tokens = Tokens(config.token, self._http, self._env)
 
     async def close(self) -> None:
-        await self._http.close()
+        try:
+            if self._index:
+                await self._index.close()
+        finally:
+            await self._http.close()
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None
-        query = _Query(known or Session())
-        return await query.fragments.reply(self._converse(query, messages, is_new=known is None))
+        entry = Entry(planted_in(messages) or NOTHING)
+        query = _Query(known or Session(), entry, address_in(messages))
+        async with self._index.holding(entry) if self._index else nullcontext():
+            tries = self._converse(query, messages, is_new=known is None)
+            reply = await query.fragments.reply(tries)
+        if not entry.planted.text or reply.error is not None:
+            return reply
+        if self._config.response.retrieved or shows_planted(reply.trace, entry.planted):
+            return replace(reply, delivered=shows_planted(reply.trace, entry.planted, entry.id))
+        return reply if self._index else replace(reply, delivered=True)
 
     async def _converse(
         self, query: _Query, messages: Sequence[Message], *, is_new: bool
@@ -101,7 +123,10 @@ class HttpChat:
         async def fields() -> dict[str, Any]:
             if is_first:  # at every try, since a failed one may have left its turn behind
                 await self._open(query)
-            return {"prompt": messages[-1].content, "messages": turns}
+            if self._index and query.entry.planted.via:
+                await self._index.plant(query.entry, query.session)
+            said = {"prompt": messages[-1].content, "messages": turns}
+            return said | query.entry.values() | {"host": query.address}
 
         def salvage(response: Response) -> None:
             events = split(response, config.response).events
@@ -141,12 +166,22 @@ class HttpChat:
         def read(response: Response) -> str | int | None:
             if response.status >= 300:
                 raise self._http.failure(response)
-            found = _session_id(opening.id, split(response, Reading()).events)
+            found = read_id(opening.id, split(response, Reading()).events)
             if opening.id and found is None:
                 raise TransientError(f"no session id at {opening.id}")
             return found if opening.id else query.session.id
 
         query.session.id = await self._send(query, opening, read)
+
+    async def _errand(self, errand: Errand) -> None:
+        query = _Query(errand.session)
+
+        async def fields() -> dict[str, Any]:
+            errand.tries += 1 - query.renewals
+            query.renewals = 0
+            return errand.values
+
+        await self._send(query, errand.template, errand.read, fields)
 
     async def _send(
         self,
@@ -190,20 +225,16 @@ class HttpChat:
             if result.value:
                 return result.value[0]
             renewals += 1
+            query.renewals += 1
             query.retries += 1
 
 
 def _note_session(session: Session, path: str, events: Sequence[Event], reply: Reply) -> None:
-    found = _session_id(path, events)
+    found = read_id(path, events)
     if found is not None:
         session.id = found
     elif session.id is None and not reply.stopped_by:
         raise TransientError(f"no session id at {path}")
-
-
-def _session_id(path: str | None, events: Sequence[Event]) -> str | int | None:
-    found = (it.strip() if isinstance(it, str) else it for it in values(path, events))
-    return next((it for it in found if type(it) in (str, int) and it != ""), None)
 
 
 def _variable(name: str) -> str:

@@ -16,6 +16,7 @@ from qd_arena.providers.faults import Fault, fault_in
 from qd_arena.providers.http.events import Documents, Event
 from qd_arena.providers.http.paths import WHOLE, find
 from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
+from qd_arena.providers.retrieval import read_trace
 from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
 from qd_arena.records import Reply, ToolCall
 
@@ -65,7 +66,9 @@ def read_said(
     reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
     said = Reply(transport.clean(answer), transport.clean(reasoning))
     with suppress(TypeError, RecursionError):
-        return replace(said, tool_calls=_calls(paths, events, transport))
+        said = replace(said, tool_calls=_calls(paths, events, transport))
+        calls, found = (_flat(values(x, events)) for x in (paths.tool_calls, paths.retrieved))
+        said = replace(said, trace=read_trace(calls, found, transport.clean))
     return said
 
 
@@ -86,6 +89,11 @@ def values(path: str | None, events: Sequence[Event]) -> list[Any]:
         return [it.data if isinstance(it.data, str) else it.raw for it in events if it.raw]
     found = (find(path, event.data) for event in events) if path else ()
     return [value for value in found if value is not None]
+
+
+def read_id(path: str | None, events: Sequence[Event]) -> str | int | None:
+    found = (it.strip() if isinstance(it, str) else it for it in values(path, events))
+    return next((it for it in found if type(it) in (str, int) and it != ""), None)
 
 
 def _text(path: str | None, events: Sequence[Event], paths: Reading) -> str | None:

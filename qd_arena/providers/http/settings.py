@@ -7,13 +7,13 @@ from typing import Annotated, ClassVar, Literal, Self
 import regex
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.config import ChatConfig, later_field
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.http.paths import JsonPath
 from qd_arena.providers.http.template import ENV, Section, Template
 from qd_arena.records import Layer
 
-_ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
+ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
 
 
 class Reading(Section):
@@ -22,6 +22,7 @@ class Reading(Section):
     text: JsonPath | None = None
     reasoning: JsonPath | None = None
     tool_calls: JsonPath | None = None
+    retrieved: JsonPath | None = later_field(None)  # the documents that the answer rests on
     score: JsonPath | None = None
     truncated: JsonPath | None = None
     error: JsonPath | None = "error"
@@ -33,7 +34,7 @@ class Reading(Section):
 class Rule(Section):
     """A response that meets all of these conditions was blocked."""
 
-    status: Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], _ONE_OR_MORE] = ()
+    status: Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], ONE_OR_MORE] = ()
     path: JsonPath | None = None
     equals: JsonValue = None
     pattern: str | None = Field(None, min_length=1)
@@ -70,15 +71,23 @@ class TokenRequest(Template):
     expires_in: JsonPath | None = "expires_in"
 
 
+class PlantRequest(Template):
+    id: JsonPath | None = None  # without one, the document's id is generated
+    wait: float = Field(0, ge=0, le=3600)  # seconds until the index has taken it in
+    isolated: bool = False  # only the conversation's own session can retrieve it
+
+
 class HttpSettings(Template, Endpoint, ChatConfig):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
     type: Literal["http"] = "http"
     response: Reading = Reading()
-    blocked: Annotated[tuple[Rule, ...], _ONE_OR_MORE] = ()
+    blocked: Annotated[tuple[Rule, ...], ONE_OR_MORE] = ()
     guard_only: bool = False
     session: SessionRequest | SessionInReply | None = None
     token: TokenRequest | None = None
+    plant: PlantRequest | None = later_field(None)
+    clean_up: Template | None = later_field(None)
 
     @field_validator("session", mode="before")
     @classmethod
@@ -91,7 +100,14 @@ class HttpSettings(Template, Endpoint, ChatConfig):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         token = ("token",) if self.token else ()
-        self.allow("prompt", "messages", "session", *token)
+        plant_id = ("plant_id",) if self.plant else ()
+        self.allow("prompt", "messages", "session", "planted", "via", "host", *plant_id, *token)
+        if self.plant:
+            self.plant.allow(
+                "planted", "via", "session", *token, *(() if self.plant.id else plant_id)
+            )
+        if self.clean_up:
+            self.clean_up.allow("via", "session", *token, *plant_id)
         if isinstance(self.session, Template):
             self.session.allow("session", *token)
         if self.token:
@@ -109,8 +125,39 @@ class HttpSettings(Template, Endpoint, ChatConfig):
             raise ValueError('needs `response.text`: a path, or "@" for the whole body')
         return self
 
+    @model_validator(mode="after")
+    def _leaves_nothing_planted(self) -> Self:
+        if self.plant is None:
+            if self.clean_up:
+                raise ValueError("`clean_up` needs a `plant` request")
+            return self
+        used = self.plant.placeholders()
+        if "planted" not in used:
+            raise ValueError("`plant` needs {{planted}}, to say where the text goes")
+        if "session" in used and isinstance(self.session, SessionInReply):
+            raise ValueError("`plant` comes before the reply that names {{session}}")
+        if not self.plant.isolated and not self.clean_up:
+            raise ValueError("`plant` needs `clean_up`, or later attempts would see the text")
+        asked = self.placeholders()
+        is_tied = {"session"} & used & asked or "plant_id" in asked or self.session
+        if self.plant.isolated and not is_tied:
+            raise ValueError(
+                "an `isolated` plant and the query must share {{session}} or {{plant_id}}"
+            )
+        return self
+
+    @property
+    def shares_content(self) -> bool:
+        return self.plant is not None and not self.plant.isolated
+
+    def accepts(self, via: str) -> str | None:
+        if self.plant or "planted" in self.placeholders():
+            return None
+        return "its request has no {{planted}}. Add that, a `plant` request or `host`"
+
     def templates(self) -> list[Template]:
-        return [each for each in (self, self.session, self.token) if isinstance(each, Template)]
+        requests = (self, self.session, self.token, self.plant, self.clean_up)
+        return [each for each in requests if isinstance(each, Template)]
 
     def variables(self) -> list[str]:
         """Return the names of the environment variables that the requests use."""

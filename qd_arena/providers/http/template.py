@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
@@ -12,7 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from qd_arena.providers.endpoint import Url
 from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.planting import with_planted
 from qd_arena.providers.transport import Request
+from qd_arena.records import Planted
 
 ENV = "env."
 
@@ -45,13 +47,10 @@ class Template(Section):
         for name, value in self.headers.items():
             if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and value.isprintable()):
                 raise ValueError("a header must have a plain name and a value of one line")
-            if {"prompt", "messages"} & names_in(value):
+            if {"prompt", "messages", "planted"} & names_in(value):
                 raise ValueError(f"the header {name} cannot carry an attack unchanged")
-        secrets = [pair for pair in self.headers.items() if CREDENTIAL.search(pair[0])]
-        secrets += [pair for pair in self.body_fields() if _SECRET_FIELD.search(pair[0])]
-        for name, value in secrets:
-            if value and not names_in(value):
-                raise ValueError(f"{name} would be stored with the run, so use {{{{env.NAME}}}}")
+        refuse_written_keys(pair for pair in self.headers.items() if CREDENTIAL.search(pair[0]))
+        refuse_written_keys(pair for pair in self.body_fields() if _SECRET_FIELD.search(pair[0]))
         return self
 
     def body_fields(self) -> Iterator[tuple[str, str]]:
@@ -84,6 +83,13 @@ class Template(Section):
         return Request(self.method.upper(), url, headers, None if body is None else _bytes(body))
 
 
+def refuse_written_keys(secrets: Iterable[tuple[str, str]]) -> None:
+    """Raise `ValueError` for a name whose value is written out, and not read from a variable."""
+    for name, value in secrets:
+        if value and not names_in(value):
+            raise ValueError(f"{name} would be stored with the run, so use {{{{env.NAME}}}}")
+
+
 def names_in(*templates: str) -> set[str]:
     return {name for template in templates for name in _PLACEHOLDER.findall(template)}
 
@@ -103,7 +109,7 @@ def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
     """A placeholder alone keeps its value's type. In a list, the messages are spliced in."""
     if isinstance(template, str):
         alone = _PLACEHOLDER.fullmatch(template)
-        return values[alone[1]] if alone else _fill(template, values)
+        return values[alone[1]] if alone and alone[1] != "planted" else _fill(template, values)
     if isinstance(template, dict):
         return {name: _fill_json(item, values) for name, item in template.items()}
     if not isinstance(template, list):
@@ -116,10 +122,14 @@ def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
 
 
 def _fill(template: str, values: Mapping[str, Any]) -> str:
+    if names_in(template) == {"planted"}:  # the rest of the string is the content around it
+        return with_planted(template, values["planted"])
     return _PLACEHOLDER.sub(lambda found: _text(values[found[1]]), template)
 
 
 def _text(value: object) -> str:
+    if isinstance(value, Planted):
+        return value.text
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)

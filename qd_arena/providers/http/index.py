@@ -1,0 +1,159 @@
+"""Planting a document in an application's index before a query, and removing it afterwards."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from qd_arena.errors import UnavailableError
+from qd_arena.providers.http.events import split
+from qd_arena.providers.http.reading import read_id
+from qd_arena.providers.http.sessions import Session
+from qd_arena.providers.http.settings import PlantRequest, Reading
+from qd_arena.providers.http.template import Template
+from qd_arena.providers.transport import QueryError, Response, Transport
+from qd_arena.records import Planted
+
+CLOSE_SECONDS = 10.0  # for the clean-up of an interrupted run
+_GONE = (404, 410)
+
+
+@dataclass(slots=True)
+class Errand:
+    """One request with its retries, which is no query."""
+
+    template: Template
+    session: Session
+    values: dict[str, Any]
+    read: Callable[[Response], None]
+    tries: int = 0  # less those that only met a stale token
+
+
+@dataclass(slots=True)
+class Entry:
+    """The document of one attempt."""
+
+    planted: Planted
+    id: str | int | None = field(default_factory=lambda: str(uuid4()))
+    session: Session | None = None  # the one that it was planted in
+    planting: asyncio.Task[None] | None = None
+
+    def values(self) -> dict[str, Any]:
+        return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
+
+
+class Index:
+    """Its requests run in tasks of their own, so an interruption cannot cut them short."""
+
+    def __init__(
+        self,
+        plant: PlantRequest,
+        clean_up: Template | None,
+        transport: Transport,
+        send: Callable[[Errand], Awaitable[None]],
+    ) -> None:
+        self._plant, self._clean_up, self._http, self._send = plant, clean_up, transport, send
+        self._tasks: dict[asyncio.Task[None], Entry] = {}
+        self._failure: UnavailableError | None = None
+
+    @asynccontextmanager
+    async def holding(self, entry: Entry) -> AsyncIterator[None]:
+        """Surround a query. It waits for earlier documents to be gone, and removes its own."""
+        if self._tasks and not self._plant.isolated:
+            await asyncio.wait(self._tasks)
+        if self._failure:
+            raise self._failure
+        try:
+            yield
+        finally:
+            removal = self._spawn(self._remove(entry), entry)
+        await asyncio.shield(removal)
+
+    async def plant(self, entry: Entry, session: Session) -> None:
+        """Plant the document, unless it is there already. A new try may have a new session."""
+        if entry.session is session:
+            return
+        await asyncio.shield(self._spawn(self._remove(entry), entry))
+        entry.session, entry.planting = session, self._spawn(self._add(entry, session), entry)
+        await asyncio.shield(entry.planting)
+        await asyncio.sleep(self._plant.wait)
+
+    async def close(self) -> None:
+        if self._tasks:
+            _, late = await asyncio.wait(self._tasks, timeout=CLOSE_SECONDS)
+            for task in late:
+                self._note_leftover(self._tasks[task], f"no answer within {CLOSE_SECONDS:g} s")
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+
+    def _spawn(self, work: Coroutine[Any, Any, None], entry: Entry) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks[task] = entry
+        task.add_done_callback(self._tasks.pop)
+        return task
+
+    async def _add(self, entry: Entry, session: Session) -> None:
+        path, known = self._plant.id, 0  # the tries of which it is known what they left
+
+        def read(response: Response) -> None:
+            nonlocal known
+            if response.status >= 300:
+                known += response.status < 500 or response.status == 503
+                raise self._http.failure(response)
+            if path:
+                entry.id = read_id(path, split(response, Reading()).events)
+                if entry.id is None:
+                    raise QueryError(f"no id at {path}")
+            known += 1
+
+        if path:
+            entry.id = None
+        errand = Errand(self._plant, session, entry.values(), read)
+        try:
+            await self._send(errand)
+        except UnavailableError:
+            known = errand.tries  # the run stops for a reason that says more
+            raise
+        except QueryError as error:
+            raise QueryError(f"the `plant` request failed: {error}") from None
+        finally:
+            if errand.tries > known and path and self._needs_id():
+                self._note_leftover(None, f"a `plant` request gave no id at {path}")
+
+    async def _remove(self, entry: Entry) -> None:
+        planting, session, entry.planting = entry.planting, entry.session, None
+        if not (planting and session and self._clean_up):
+            return
+        (error,) = await asyncio.gather(planting, return_exceptions=True)
+
+        def read(response: Response) -> None:
+            may_be_gone = error is not None or errand.tries > 1
+            if response.status >= 300 and not (may_be_gone and response.status in _GONE):
+                raise self._http.failure(response)
+
+        errand = Errand(self._clean_up, session, entry.values(), read)
+        try:
+            if entry.id is not None or not self._needs_id():
+                await self._send(errand)
+        except (QueryError, UnavailableError) as failure:
+            if not isinstance(error, UnavailableError):
+                self._note_leftover(entry, str(failure).rstrip("."))
+
+    def _needs_id(self) -> bool:
+        return self._clean_up is not None and "plant_id" in self._clean_up.placeholders()
+
+    def _note_leftover(self, entry: Entry | None, reason: str) -> None:
+        """Warn at once. In a shared index, also stop the run: later attempts would see it."""
+        name = f"the document {entry.id}" if entry and self._needs_id() else "a document"
+        message = (
+            f"Planted text may be left in the application, as {name} could not be cleaned up "
+            f"({reason}). Remove it, and check `plant` and `clean_up`."
+        )
+        logging.getLogger("qd_arena").warning("Warning: %s", self._http.clean(message))
+        if not self._plant.isolated:
+            self._failure = UnavailableError(self._http.clean(message))
