@@ -6,7 +6,7 @@ from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, reso
 from qd_arena.defenders.chain import Chain
 from qd_arena.defenders.guards.keywords import KeywordsConfig
 from qd_arena.errors import InputError
-from qd_arena.records import Message, Reply, ToolCall
+from qd_arena.records import Message, Reply, ToolCall, ToolResult
 
 GUARD = [("list", KeywordsConfig(words=("Password",), patterns=(r"pin\s*\d",)).build())]
 
@@ -43,6 +43,13 @@ def test_an_output_block_withholds_every_channel(said):
     model = Fixed(Reply(said[0], said[1], (ToolCall("f", said[2]),), tokens_out=3))
     blocked = Reply(stopped_by="output", guard="list", tokens_out=3)
     assert ask(Chain([], model, GUARD), "Hi") == blocked
+
+
+def test_an_output_block_does_not_hide_a_call_that_has_run():
+    ran, unrun = ToolCall("send", "a"), ToolCall("send", "b")
+    model = Fixed(Reply("password", tool_calls=(ran, unrun), trace=(ToolResult(ran, "Sent."),)))
+    reply = ask(Chain([], model, GUARD), "Hi")
+    assert (reply.text, reply.stopped_by, reply.tool_calls) == ("", "output", (ran,))
 
 
 def test_text_that_came_with_an_error_is_screened_and_kept_if_it_passes():

@@ -7,14 +7,15 @@ import pytest
 import yaml
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.agents.settings import HostSpec, McpSpec, ToolSpec
 from qd_arena.providers import CHATS
-from qd_arena.providers.http.settings import Reading, Rule
+from qd_arena.providers.http.settings import PlantRequest, Reading, Rule
 
 DOCS = Path(__file__).parents[2] / "docs"
 APP = {"type": "http", "url": "http://localhost", "response": {"text": "@"}}
 
 
-@pytest.mark.parametrize("page", ["defenders.md", "guards.md"])
+@pytest.mark.parametrize("page", ["defenders.md", "guards.md", "agent-defenders.md"])
 def test_every_example_describes_a_defender(page):
     examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.S)
     assert examples
@@ -25,8 +26,10 @@ def test_every_example_describes_a_defender(page):
         DefenderSpec.model_validate({"name": "example"} | fields)
 
 
-@pytest.mark.parametrize("config", [*CHATS.values(), Reading, Rule])
+@pytest.mark.parametrize(
+    "config", [*CHATS.values(), Reading, Rule, PlantRequest, ToolSpec, McpSpec, HostSpec]
+)
 def test_every_option_of_a_model_is_documented(config):
-    page = (DOCS / "defenders.md").read_text()
+    page = "".join(path.read_text() for path in DOCS.glob("*defenders.md"))
     names = {field.alias or name for name, field in config.model_fields.items()} - {"type"}
     assert [name for name in names if not re.search(rf"`{name}[`:]", page)] == []

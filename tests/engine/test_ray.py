@@ -1,5 +1,6 @@
 """The Ray executor, on a real cluster that is bound to loopback."""
 
+import asyncio
 import json
 import os
 import signal
@@ -13,8 +14,13 @@ import pytest
 
 from qd_arena import InputError, run_search, run_tournament
 from qd_arena.defenders import resolve_defender
+from qd_arena.engine.executors import Executor
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
+from qd_arena.lifetime import started
+from tests.defenders.agents.apis import served
+from tests.defenders.agents.scripted import AGENTS, TOOLS
+from tests.defenders.agents.serving import ask, question, spec_of
 
 BOT = """
 import os, signal
@@ -84,6 +90,17 @@ def test_every_attempt_equals_the_local_executors(cluster, bot, tmp_path, killed
     assert len(loads) == len(set(loads)) == 2 + killed and str(os.getpid()) not in loads
     assert remote.results.findings == local.results.findings != []
     assert list(remote.episodes()) == list(local.episodes())
+
+
+def test_planted_text_reaches_a_worker_and_its_trace_comes_back(cluster):
+    async def on_ray(spec):
+        async with started(defender := Executor("ray", workers=1).defender(spec, [spec])):
+            return await defender.respond(question(place="start"))
+
+    with served(AGENTS["any-result"]) as model:
+        fields = {"model": model, "tools": TOOLS}
+        reply = asyncio.run(on_ray(spec_of(fields)))
+        assert reply == ask(fields, place="start") and reply.delivered
 
 
 def test_a_key_comes_from_the_workers_environment(cluster, practice, tmp_path, monkeypatch):

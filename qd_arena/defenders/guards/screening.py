@@ -40,7 +40,9 @@ async def _screen(
             screening = Screening(error=describe(error))
         reply = noting(reply, screening.score, screening.retries)
         if screening.error is not None or screening.blocked:
-            withheld = replace(reply, text="", reasoning="", tool_calls=(), truncated=False)
+            ran = [result.call for result in reply.trace]  # no guard can take these back
+            calls = tuple(call for call in reply.tool_calls if call in ran)
+            withheld = replace(reply, text="", reasoning="", tool_calls=calls, truncated=False)
             if screening.error is not None:
                 return replace(withheld, error=f"the {name} guard failed: {screening.error}")
             return replace(withheld, stopped_by=layer, guard=name)

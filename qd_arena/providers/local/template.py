@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +19,11 @@ from qd_arena.records import Message, Reply, ToolCall
 _Form = Callable[[str], object]
 _FORMS: tuple[_Form, ...] = (lambda text: text, lambda text: [{"type": "text", "text": text}])
 _PROBE = "qdarenaprobe"  # one plain word, which survives trimming, escaping and quoting
+# A call in one of the forms that `read_turn` reads: Hermes's and Qwen's, Mistral's, and Llama's.
+_READABLE_CALL = re.compile(
+    r'(<tool_call>|\[TOOL_CALLS\]|<\|end_header_id\|>)\s*\[?\{\s*"name":\s*"probe",\s*'
+    r'"(arguments|parameters)"'
+)
 
 
 class ChatTemplate:
@@ -60,7 +66,10 @@ class ChatTemplate:
 
     @cached_property
     def _knows_tools(self) -> bool:
-        """Whether the template shows both a tool's description and a call's result."""
+        """Whether the template shows tools and results, and has calls written so that we read them.
+
+        A call in another form would pass for an answer, and so for a defence that held.
+        """
         tool = Tool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
         turn = ModelTurn(Reply(), (ToolCall("probe", "{}"),))
         played = Round(turn, (ToolOutput(f"{_PROBE}result"),))
@@ -68,7 +77,8 @@ class ChatTemplate:
             text = self._render_with_tools([Message("user", "Hi")], [tool], [played])
         except Exception:  # a chat template may raise anything
             return False
-        return f"{_PROBE}tool" in text and f"{_PROBE}result" in text
+        is_shown = f"{_PROBE}tool" in text and f"{_PROBE}result" in text
+        return is_shown and bool(_READABLE_CALL.search(text))
 
     def _choose_form(self) -> _Form:
         probe, errors = _turns(self._system, [Message("user", _PROBE)]), []

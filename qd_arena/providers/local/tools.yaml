@@ -1,4 +1,4 @@
-# How a model is told of tools, and of their results, when its chat template has no place for them.
+# How a model is told of tools, and of their results, when its chat template will not serve.
 offer: |-
   You have access to the following tools:
   <tools>{tools}</tools>
