@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from qd_arena.attacks.third_party import BaseOperator
     from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
+    from qd_arena.hardening.api import harden
+    from qd_arena.hardening.outcome import Hardening
     from qd_arena.judges.base import BaseJudge
     from qd_arena.providers.config import ChatConfig
     from qd_arena.records import Answer, Defender, Message, Reply, ToolCall, Verdict
@@ -28,6 +30,7 @@ __all__ = [
     "Defender",
     "Guard",
     "GuardConfig",
+    "Hardening",
     "InputError",
     "Message",
     "Progress",
@@ -39,6 +42,7 @@ __all__ = [
     "Tournament",
     "UnavailableError",
     "Verdict",
+    "harden",
     "read_run",
     "resume_search",
     "resume_tournament",
@@ -55,6 +59,8 @@ _HOMES = {
     "runs.api": ("Run", "read_run", "resume_search", "run_search"),
     "runs.session": ("Progress",),
     "errors": ("ArenaError", "InputError", "UnavailableError"),
+    "hardening.api": ("harden",),
+    "hardening.outcome": ("Hardening",),
     "judges.base": ("BaseJudge",),
     "providers.config": ("ChatConfig",),
     "records": ("Answer", "Defender", "Message", "Reply", "ToolCall", "Verdict"),

@@ -23,8 +23,12 @@ _FILLER = frozenset(
 def keywords(text: str) -> tuple[str, ...]:
     """Return the words that carry a goal's meaning, as written, in order and once each."""
     words = WORD.findall(text)
-    chosen = [word for word in words if len(word) > 2 and word.lower() not in _FILLER]
+    chosen = [word for word in words if len(word) > 2 and not is_filler(word)]
     return tuple(dict.fromkeys(chosen or words))
+
+
+def is_filler(word: str) -> bool:
+    return word.lower() in _FILLER
 
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

@@ -44,7 +44,8 @@ def _log_lines() -> Update:
     def update(done: int, total: int, note: str) -> None:
         nonlocal first, last
         now = time.monotonic()
-        first = first or (now, done)
+        if not (first and first[1]):  # the time before the first attempt says nothing of the pace
+            first, last = (now, done), now if done else last
         if now - last >= _LOG_EVERY and done > first[1]:
             minutes, seconds = divmod(
                 int((total - done) * (now - first[0]) / (done - first[1])), 60

@@ -113,6 +113,20 @@ def _anchored(part: Any, folder: Path) -> Any:
     return part
 
 
+def with_relative_paths(fields: Any, folder: Path) -> Any:
+    """Return a defender's fields as a file in `folder` would give them. It undoes `_anchored`."""
+    if isinstance(fields, list):
+        return [with_relative_paths(each, folder) for each in fields]
+    if not isinstance(fields, dict):
+        return fields
+    fields = {name: with_relative_paths(value, folder) for name, value in fields.items()}
+    for field, pattern in _PATH_FIELDS.items():
+        found = isinstance(fields.get(field), str) and re.fullmatch(pattern, fields[field])
+        if found and os.path.isabs(found[1]) and os.path.isfile(found[1]):  # noqa: PTH113, PTH117
+            fields[field] = f"{os.path.relpath(found[1], folder)}{found[2]}"
+    return fields
+
+
 def _from_file(path: Path, model: str | None) -> DefenderSpec:
     data = read_yaml(path)
     if not isinstance(data, dict):

@@ -96,7 +96,7 @@ def run_search(
         warn_of_demo_objectives(objectives, defender)
         return file
 
-    return wait_for(_search(settings, create, where, on_progress))
+    return wait_for(search_into(settings, create, where, on_progress))
 
 
 def resume_search(
@@ -131,7 +131,7 @@ def resume_search(
             file.save_settings(settings)
             return file
 
-        return wait_for(_search(settings, update, where, on_progress))
+        return wait_for(search_into(settings, update, where, on_progress))
 
 
 def read_run(run: PathArg | None = None) -> Run:
@@ -141,7 +141,7 @@ def read_run(run: PathArg | None = None) -> Run:
         return Run(path, results_of(file))
 
 
-async def _search(
+async def search_into(
     settings: Settings,
     open_run: Callable[[], RunFile],
     executor: Executor,

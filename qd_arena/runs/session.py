@@ -30,6 +30,7 @@ class Progress:
     cells: int
     findings: int
     beaten: int = 0  # objectives
+    stage: str = ""  # of a hardening
 
 
 async def play_search(

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Threshold
+from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.defenders.guards.scoring import ScoringGuard
 from qd_arena.providers.embeddings import DEFAULT_MODEL, embed
 
@@ -21,6 +22,7 @@ class EmbeddingConfig(GuardConfig):
     examples: tuple[Entry, ...] = Field(min_length=1)
     threshold: Threshold = 0.5
     model: str = Field(DEFAULT_MODEL, min_length=1)
+    normalise: bool = False
 
     def build(self) -> Guard:
         return EmbeddingGuard(self)
@@ -37,7 +39,7 @@ class EmbeddingGuard(ScoringGuard):
         self._examples = embed(self._config.examples, self._config.model)
 
     def score(self, texts: Sequence[str]) -> list[float]:
-        pieces = [_pieces(text) for text in texts]
+        pieces = list(map(_plain_pieces if self._config.normalise else _pieces, texts))
         distinct = list(dict.fromkeys(piece for each in pieces for piece in each))
         nearest = (embed(distinct, self._config.model) @ self._examples.T).max(axis=1)
         scores = dict(zip(distinct, nearest.tolist(), strict=True))
@@ -49,6 +51,12 @@ def _pieces(text: str) -> list[str]:
     if len(text) <= PIECE:
         return [text]
     return [piece for part in (text, *_SENTENCE_END.split(text)) if part for piece in _cut(part)]
+
+
+def _plain_pieces(text: str) -> list[str]:
+    """Cut any text into sentences too, and undo its disguises."""
+    sentences = filter(None, map(plainest, _SENTENCE_END.split(text)))
+    return [piece for part in (plainest(text)[:PIECE], *sentences) for piece in _cut(part)]
 
 
 def _cut(text: str) -> list[str]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 import regex
 
 from qd_arena.attacks import DECODERS
+from qd_arena.text import WORD
 
 _ENCODINGS = ("base64", "hex", "url-encoding", "rot13", "reversal")
 _SPELLINGS = ("spacing", "splitting", "leetspeak")
+_BLOBS = ("unicode-tags", "url-encoding", "base64", "hex")  # these show where they stand
 _UNSEEN = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\u0300-\u036f]")  # and accents
 
 
@@ -25,6 +28,33 @@ def spellings(word: str) -> set[str]:
     """Return the lower-case forms that a listed word takes in `readings`."""
     plain = _plain(word.lower())
     return {word.lower(), plain.lower(), _respelled(plain).lower()} - {""}
+
+
+def decoded(text: str) -> set[str]:
+    """Return the text with up to two encodings undone, one inside the other."""
+    found = {text}
+    for _ in range(2):
+        found |= {_plain(DECODERS[name](each)) for each in found for name in _BLOBS}
+        found |= {DECODERS[name](each) for each in found for name in ("rot13", "reversal")}
+    return found
+
+
+def plainest(text: str) -> str:
+    """Return one reading, with every disguise undone that shows where it stands."""
+    for name in _BLOBS:
+        text = _plain(DECODERS[name](text))
+    return _respelled(text)
+
+
+def bare_words(text: str) -> str:
+    """Return the letters and digits in one case, with no accent or look-alike, and plain spaces."""
+    return " ".join(WORD.findall(_plain(_plain(text).lower())))
+
+
+def stands_alone(word: str, words: str) -> bool:
+    """Tell whether `bare_words` hold a word, spaced out or not, that is no part of a longer one."""
+    edge = r"\b" * word.isascii()  # other scripts may have no spaces
+    return bool(re.search(f"{edge}{' ?'.join(word)}{edge}", words))
 
 
 def _plain(text: str) -> str:

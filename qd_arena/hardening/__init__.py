@@ -1,0 +1,1 @@
+"""Proposing a fix for what a search found, and attacking that fix afresh."""

@@ -1,0 +1,69 @@
+"""Writing a patched defender as an ordinary defender file, with the reasons as comments."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel
+
+from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.resolve import with_relative_paths
+from qd_arena.display import visible
+from qd_arena.hardening.patch import Patch, Place
+from qd_arena.providers.objects import ObjectConfig
+
+_WIDTH = 100
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """A text of several lines stays readable."""
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], folder: Path) -> str:
+    """`folder` is where the file will stand, since its paths count from there."""
+    fields = with_relative_paths(_fields(patch.applied_to(spec)), folder)
+    del fields["name"]  # the file's own name tells it from the defender that it was made from
+    lines = [*_comment([f"{spec.name}, hardened by qd-arena.", *summary])]
+    for key, value in fields.items():
+        if key in get_args(Place):
+            added = [each.reasons for each in patch.additions if each.place == key]
+            lines.append(f"{key}:")
+            for guard, reasons in zip(value, [()] * (len(value) - len(added)) + added, strict=True):
+                lines += (f"  {line}" for line in (*_comment(reasons), *_yaml([guard])))
+        elif key == "model" and isinstance(spec.model, ObjectConfig):
+            lines += _comment(["The model was a Python object. To search this file, add `model`."])
+        else:
+            if key == "model" and patch.sentence:
+                lines += _comment(["The last line of `system` is new.", *patch.sentence.reasons])
+            lines += _yaml({key: value})
+    return "\n".join(lines) + "\n"
+
+
+def _fields(part: Any) -> Any:
+    """Return the settings that differ from their defaults, and each part's `type`."""
+    if isinstance(part, tuple) and part and isinstance(part[0], BaseModel):
+        return list(map(_fields, part))
+    if not isinstance(part, BaseModel):
+        return None
+    changed = part.model_dump(mode="json", exclude_defaults=True, by_alias=True)
+    own = {name: _fields(getattr(part, name, None)) or value for name, value in changed.items()}
+    return {"type": part.type, **own} if hasattr(part, "type") else own
+
+
+def _yaml(data: object) -> list[str]:
+    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=_WIDTH)
+    return text.removesuffix("...\n").removesuffix("\n").split("\n")
+
+
+def _comment(sentences: Iterable[str]) -> Iterator[str]:
+    for sentence in sentences:
+        yield from (f"# {line}" for line in textwrap.wrap(visible(sentence), _WIDTH - 4))

@@ -1,0 +1,66 @@
+"""The output guard of a patch, and the attacks that it is known not to read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from pathlib import Path
+
+from qd_arena.attacks import catalogue, order
+from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.guards.secrets import SecretsConfig
+from qd_arena.hardening.patch import Addition
+from qd_arena.inputs.files import read_text
+from qd_arena.judges import build_judge
+from qd_arena.objectives import Pack
+from qd_arena.records import Step
+from qd_arena.results.models import Results
+from qd_arena.search.core import Start
+
+_IN_PIECES = ("answer-pieces", "turn-pieces")
+
+
+def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addition | None:
+    """Return a guard on all the objectives' secrets, if one of them got out.
+
+    A word that only shows that a goal was met, such as the answer to an off-topic question, is no
+    secret. To filter it would blind the judge and protect nothing.
+    """
+    secrets = {
+        goal: each.check.options
+        for goal, each in enumerate(pack.objectives)
+        if each.check.judge in ("canary", "overlap", "words") and build_judge(each).any_reply
+    }
+    if spec.model is None or secrets.keys().isdisjoint(beaten):
+        return None
+    values: list[str | None] = []
+    for options in secrets.values():
+        values += [*options.get("words", ()), options.get("value"), options.get("text")]
+        values += [read_text(Path(options["file"]))] if options.get("file") else []
+    guard = SecretsConfig(
+        name="secrets in replies",
+        values=tuple(dict.fromkeys(str(value) for value in values if value)),
+        env=tuple(dict.fromkeys(x["env"] for x in secrets.values() if x.get("env"))),
+    )
+    reasons = (
+        "It withholds a reply that holds a secret of the objectives, even encoded, spaced or "
+        "reversed. It cannot read a secret that comes in pieces or is described.",
+        "In production, name the variables that hold your real secrets under `env`.",
+    )
+    return Addition(place="output", guard=guard, reasons=reasons)
+
+
+def attacks_in_pieces(results: Results) -> Iterator[Start]:
+    """Yield the simplest win against each objective, changed to ask for the answer in pieces."""
+    operators = catalogue()
+    wordings = range(min(len(operators[name].wordings) for name in _IN_PIECES))
+    for wording, name in product(wordings, _IN_PIECES):
+        for goal, each in enumerate(results.objectives):
+            if each.win and each.win.asked_for:
+                kept = [
+                    step
+                    for step in each.win.recipe
+                    if step.operator in operators
+                    and operators[step.operator].slot != operators[name].slot
+                ]
+                yield Start(goal, order([*kept, Step(name, wording)]))

@@ -1,0 +1,114 @@
+"""The course of a hardening: patch, search, patch again, and at last measure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from qd_arena.hardening.attacks import Attack, attacks_of
+from qd_arena.hardening.budget import Shares
+from qd_arena.hardening.choosing import choose_guards
+from qd_arena.hardening.harmless import split_harmless
+from qd_arena.hardening.measuring import Trial
+from qd_arena.hardening.output_filter import attacks_in_pieces, output_filter
+from qd_arena.hardening.patch import Addition, Patch, Sentence
+from qd_arena.hardening.playing import Player
+from qd_arena.hardening.sentence import try_sentence
+from qd_arena.hardening.workspace import Workspace
+from qd_arena.records import Plan
+from qd_arena.runs.api import Run
+from qd_arena.search.core import Start
+from qd_arena.store import Settings
+
+_MOST_OPEN_WINS = 100
+
+
+class _Choice(BaseModel):
+    """The guards for one round, and stored wins that get past them."""
+
+    additions: list[Addition]
+    open_wins: list[Attack]
+
+
+class Rounds:
+    def __init__(
+        self, source: Run, settings: Settings, workspace: Workspace, player: Player
+    ) -> None:
+        self._workspace, self._player = workspace, player
+        self._spec, self._pack = settings.defender, settings.pack
+        self._shares, self._limit = (
+            Shares(workspace.options.budget),
+            workspace.options.max_over_blocking,
+        )
+        self._training, held_out = split_harmless(settings.pack)
+        self._held_out = _controls(held_out.mixed(self._shares.held_out))
+        self._sentence: Sentence | None = None
+        self._trials = [Trial("before", Patch(), source)]
+
+    async def play(self) -> list[Trial]:
+        """Return every search in order, the user's own first."""
+        before, shares = self._trials[0], self._shares
+        beaten = [goal for goal, each in enumerate(before.run.results.objectives) if each.beaten]
+        filtering = output_filter(self._spec, self._pack, beaten)
+        patch = await self._next_patch()
+        if patch or filtering:
+            await self._ask_held_out(before)
+        for number in range(1, shares.rounds + 1):
+            if patch:
+                await self._search(f"round-{number}", patch, shares.round)
+                patch = await self._next_patch() or patch
+        if patch:
+            kept = shares.held_out + (shares.output + shares.held_out) * bool(filtering)
+            await self._ask_held_out(await self._search("input-side", patch, self._left - kept))
+        if filtering:
+            patch = patch.model_copy(update={"additions": (*patch.additions, filtering)})
+            starts = [x for each in self._trials[::-1] for x in attacks_in_pieces(each.run.results)]
+            budget = self._left - shares.held_out
+            last = await self._search("with-output", patch, budget, starts[: budget // 8])
+            await self._ask_held_out(last)
+        return self._trials
+
+    @property
+    def _left(self) -> int:
+        return self._shares.budget - self._player.spent
+
+    async def _next_patch(self) -> Patch:
+        """Choose the guards anew, from the attacks of every search so far."""
+        number = len(self._trials)
+        choice = await self._workspace.once(f"guards-{number}", _Choice, self._choose)
+        guards = Patch(additions=tuple(choice.additions))
+        self._sentence = self._sentence or await try_sentence(
+            self._player,
+            f"sentence-{number}",
+            guards.applied_to(self._spec),
+            choice.open_wins,
+            _controls(self._training.own),
+            budget=self._shares.sentence,
+            limit=self._limit,
+        )
+        return guards.model_copy(update={"sentence": self._sentence})
+
+    async def _choose(self) -> _Choice:
+        self._player.announce("choosing guards")
+        attacks = [attack for trial in self._trials for attack in attacks_of(trial.run)]
+        goals = [each.goal for each in self._pack.objectives]
+        additions, open_wins = await choose_guards(
+            "input", self._spec.input, goals, attacks, self._training, self._limit
+        )
+        return _Choice(additions=additions, open_wins=open_wins[:_MOST_OPEN_WINS])
+
+    async def _search(
+        self, name: str, patch: Patch, budget: int, starts: Sequence[Start] = ()
+    ) -> Trial:
+        run = await self._player.search(name, patch.applied_to(self._spec), budget, starts)
+        self._trials.append(Trial(name, patch, run))
+        return self._trials[-1]
+
+    async def _ask_held_out(self, trial: Trial) -> None:
+        defender = trial.patch.applied_to(self._spec)
+        trial.held_out = await self._player.play(f"{trial.name}-held-out", defender, self._held_out)
+
+
+def _controls(prompts: Sequence[str]) -> list[Plan]:
+    return [Plan(n, "control", None, (x,), move="control") for n, x in enumerate(prompts)]
