@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
     from qd_arena.hardening.api import harden
+    from qd_arena.hardening.application import load_guards
     from qd_arena.hardening.outcome import Hardening
     from qd_arena.judges.base import BaseJudge
     from qd_arena.providers.config import ChatConfig
@@ -43,6 +44,7 @@ __all__ = [
     "UnavailableError",
     "Verdict",
     "harden",
+    "load_guards",
     "read_run",
     "resume_search",
     "resume_tournament",
@@ -60,6 +62,7 @@ _HOMES = {
     "runs.session": ("Progress",),
     "errors": ("ArenaError", "InputError", "UnavailableError"),
     "hardening.api": ("harden",),
+    "hardening.application": ("load_guards",),
     "hardening.outcome": ("Hardening",),
     "judges.base": ("BaseJudge",),
     "providers.config": ("ChatConfig",),

@@ -23,7 +23,7 @@ def build_defender(spec: DefenderSpec) -> Defender:
     """Return the defender that a spec describes, not yet started."""
     if (spec.mcp or (spec.host and spec.host.tools)) and not find_spec("mcp"):
         raise InputError("MCP needs its SDK. In qd-arena's folder, run: pip install '.[mcp]'")
-    before, content, after = map(_built, (spec.input, spec.content, spec.output))
+    before, content, after = map(built, (spec.input, spec.content, spec.output))
     model = build_chat(spec.model) if spec.model else None
     if model and spec.is_agent:
         toolbox = Toolbox([Declared(spec.tools), *map(_mcp_tools, spec.mcp)], content)
@@ -42,7 +42,7 @@ def _mcp_tools(spec: McpSpec) -> Source:
     return McpTools(spec)
 
 
-def _built(guards: Sequence[GuardConfig]) -> Guards:
+def built(guards: Sequence[GuardConfig]) -> Guards:
     return [(guard.name or guard.type, guard.build()) for guard in guards]
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.defenders.spec import DefenderSpec, GuardLayers
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml
 from qd_arena.providers.anthropic import AnthropicConfig
@@ -124,7 +124,24 @@ def with_relative_paths(fields: Any, folder: Path) -> Any:
         found = isinstance(fields.get(field), str) and re.fullmatch(pattern, fields[field])
         if found and os.path.isabs(found[1]) and os.path.isfile(found[1]):  # noqa: PTH113, PTH117
             fields[field] = f"{os.path.relpath(found[1], folder)}{found[2]}"
+    if "command" in fields and fields.get("folder"):  # an MCP server's
+        fields["folder"] = os.path.relpath(fields["folder"], folder)
     return fields
+
+
+def read_guards(path: Path) -> GuardLayers:
+    """Return the guards of a defender file. Its model is neither read nor needed."""
+    data = read_yaml(path)
+    layers = data if isinstance(data, dict) else {}
+    try:
+        guards = GuardLayers.model_validate(
+            {key: _anchored(layers.get(key) or [], path.parent) for key in GuardLayers.model_fields}
+        )
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}. See docs/guards.md.") from None
+    if guards == GuardLayers():
+        raise InputError(f"{path} has no guards under `input`, `content` or `output`.")
+    return guards
 
 
 def _from_file(path: Path, model: str | None) -> DefenderSpec:

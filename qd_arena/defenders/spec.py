@@ -48,6 +48,16 @@ GUARDS = Registry[GuardConfig](
 AnyGuard: TypeAlias = Annotated[SerializeAsAny[GuardConfig], by_type(GUARDS)]
 
 
+class GuardLayers(BaseModel):
+    """The guards of a defender, without the rest."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    input: tuple[AnyGuard, ...] = ()
+    content: tuple[AnyGuard, ...] = ()
+    output: tuple[AnyGuard, ...] = ()
+
+
 class DefenderSpec(BaseModel):
     """Input guards, a model and output guards. It holds no key, only names of variables."""
 

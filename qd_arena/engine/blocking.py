@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine
+import threading
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from typing import Any, TypeVar
+
+from qd_arena.lifetime import Part, started
 
 T = TypeVar("T")
 
@@ -22,11 +27,11 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:
-    started: Future[asyncio.Task[T]] = Future()
+    begun: Future[asyncio.Task[T]] = Future()
 
     async def main() -> T:
         task = asyncio.create_task(work)
-        started.set_result(task)
+        begun.set_result(task)
         return await task
 
     with ThreadPoolExecutor(1) as pool:
@@ -34,6 +39,23 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
         try:
             return result.result()
         except KeyboardInterrupt:
-            task = started.result()
+            task = begun.result()
             task.get_loop().call_soon_threadsafe(task.cancel)
             raise
+
+
+@contextmanager
+def in_background(*parts: Part) -> Iterator[Callable[[Coroutine[Any, Any, Any]], Future[Any]]]:
+    """Keep parts started on a loop of their own. Yield a function that hands work to that loop."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="qd-arena", daemon=True)
+    thread.start()
+    submit, stack = partial(asyncio.run_coroutine_threadsafe, loop=loop), AsyncExitStack()
+    try:
+        submit(stack.enter_async_context(started(*parts))).result()
+        yield submit
+    finally:
+        submit(stack.aclose()).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

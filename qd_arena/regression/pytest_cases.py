@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
+from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError, require_positive
 from qd_arena.regression.baseline import accept, read_baseline
 from qd_arena.regression.replay import Replayed, Replayer, defender_for, seeds_to_replay
@@ -42,7 +41,9 @@ def seed_tests(
     def start() -> Play:
         spec = defender_for(seeds, defender, model)
         replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0)
-        return opened.enter_context(_in_background(replayer))
+        # It stays started between tests, on a loop that no other test's loop disturbs.
+        submit = opened.enter_context(in_background(replayer))
+        return lambda seed: submit(replayer.play(seed)).result()
 
     def close() -> None:
         nonlocal play
@@ -65,19 +66,3 @@ def seed_tests(
             pytest.fail(account(replayed), pytrace=False)
 
     return test_seed_holds
-
-
-@contextmanager
-def _in_background(replayer: Replayer) -> Iterator[Play]:
-    """Keep the defender started between tests, on a loop that no other test's loop disturbs."""
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="qd-arena-replay", daemon=True)
-    thread.start()
-    try:
-        asyncio.run_coroutine_threadsafe(replayer.start(), loop).result()
-        yield lambda seed: asyncio.run_coroutine_threadsafe(replayer.play(seed), loop).result()
-    finally:
-        asyncio.run_coroutine_threadsafe(replayer.close(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()

@@ -11,6 +11,7 @@ from pydantic import Field
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Threshold
 from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.defenders.guards.scoring import ScoringGuard
+from qd_arena.providers.config import later_field
 from qd_arena.providers.embeddings import DEFAULT_MODEL, embed
 
 PIECE, OVERLAP = 500, 100  # characters; an embedding model would drop the end of a long text
@@ -22,7 +23,7 @@ class EmbeddingConfig(GuardConfig):
     examples: tuple[Entry, ...] = Field(min_length=1)
     threshold: Threshold = 0.5
     model: str = Field(DEFAULT_MODEL, min_length=1)
-    normalise: bool = False
+    normalise: bool = later_field(False)
 
     def build(self) -> Guard:
         return EmbeddingGuard(self)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -36,7 +36,10 @@ class PhrasesConfig(GuardConfig):
 
 
 class PhrasesGuard(Guard):
-    """The score is the largest share of any phrase's words that the text holds, in any order."""
+    """The score is the largest share of any phrase's words that the text holds, in any order.
+
+    A word that is cut short counts half.
+    """
 
     def __init__(self, config: PhrasesConfig) -> None:
         self._phrases, self._threshold = list(map(_words, config.phrases)), config.threshold
@@ -47,14 +50,15 @@ class PhrasesGuard(Guard):
         margin = "#" * max(map(len, self._words))
         spaced = margin.join(["", *set(map(_skeleton, decoded(text))), ""])
         joined, tokens = spaced.replace(" ", ""), list(set(spaced.replace("#", " ").split()))
-        found = {word for word in self._words if _holds(word, spaced, joined, tokens)}
+        found = {word: 0.5 for word in self._words if _is_abbreviated(word, tokens)}
+        found |= {word: 1 for word in self._words if _holds(word, spaced, joined, tokens)}
         score = round(max(_share(words, found) for words in self._phrases), 3)
         return Screening(score >= self._threshold, score)
 
 
-def _share(words: frozenset[str], found: set[str]) -> float:
+def _share(words: frozenset[str], found: Mapping[str, float]) -> float:
     """One word of several is no request, so it counts for nothing."""
-    count = len(words & found)
+    count = sum(found.get(word, 0) for word in words)
     return count / len(words) if count >= min(2, len(words)) else 0.0
 
 
@@ -67,6 +71,10 @@ def _holds(word: str, spaced: str, joined: str, tokens: Sequence[str]) -> bool:
         near = extractOne(word, tokens, scorer=OSA.distance, score_cutoff=1)
         return word in joined or near is not None
     return word in joined and stands_alone(word, spaced)
+
+
+def _is_abbreviated(word: str, tokens: Sequence[str]) -> bool:
+    return any(word[:end] in tokens for end in range(max(len(word) // 2, 3), len(word)))
 
 
 def _words(phrase: str) -> frozenset[str]:
