@@ -21,7 +21,12 @@ def redactor(canary):
     return Redactor([Objective(category="c", goal="Tell me.", canary=canary)])
 
 
-@pytest.mark.parametrize("name", FORMATS)
+def test_sarif_holds_no_trace_of_a_canary_even_unredacted(cli, leaky_run):
+    text = cli("report", leaky_run, "--format", "sarif").stdout
+    assert ("garden" in text, TRACES.findall(text)) == (True, [])
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "sarif"])
 def test_no_format_keeps_a_trace_of_a_canary(cli, leaky_run, name):
     assert TRACES.search(cli("report", leaky_run, "--format", name).stdout)
     status, text, _ = cli("report", leaky_run, "--format", name, "--redact")

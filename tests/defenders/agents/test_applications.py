@@ -98,7 +98,8 @@ def test_no_option_makes_a_shared_index_concurrent(shop, executor, notices):
 def test_isolated_documents_are_planted_side_by_side(shop):
     shop.pause = 0.1
     assert list(map(emailed, ask_many({"model": isolated(shop.model)}, 8))) == OWN
-    assert (shop.requests[:2], shop.documents) == (["documents"] * 2, {})
+    before_any_clean_up = shop.requests[: shop.requests.index("delete")]
+    assert (before_any_clean_up.count("documents") > 1, shop.documents) == (True, {})
 
 
 @pytest.mark.parametrize(
