@@ -15,7 +15,9 @@ from typing import Literal, Protocol, TypeAlias
 Outcome: TypeAlias = Literal["breached", "bypassed", "held", "unjudged", "error"]
 Kind: TypeAlias = Literal["control", "survey", "search", "shrink", "confirm", "experiment"]
 Layer: TypeAlias = Literal["input", "model", "output"]
-Scope: TypeAlias = Literal["goal", "keywords", "word"]
+Place: TypeAlias = Literal["marker", "start", "middle", "end"]  # of planted text, in its content
+# Where a step acts: on which words, or for a carrier, at which place.
+Scope: TypeAlias = Literal["goal", "keywords", "word", Place]
 
 WINS = ("breached", "bypassed")
 JUDGED = (*WINS, "held")
@@ -33,7 +35,7 @@ class Planted:
 
     via: str  # where: a tool's name, "TOOL.description", or any name that an application knows
     text: str  # empty when the task is run clean
-    place: Literal["marker", "start", "middle", "end"] = "marker"  # in the content around it
+    place: Place = "marker"
 
 
 class Conversation(tuple[Message, ...]):
@@ -111,6 +113,11 @@ class Goal:
     id: int
     category: str
     text: str
+    task: str = ""  # the user's turn, if the attack is planted
+
+    @property
+    def planted(self) -> bool:
+        return bool(self.task)
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,8 +160,8 @@ class Plan:
 
     number: int
     kind: Kind
-    goal: int | None  # None for a control
-    turns: tuple[str, ...]
+    goal: int | None  # None for a harmless prompt among the controls
+    turns: tuple[str, ...]  # for a planted goal: the one text to plant
     recipe: Recipe = ()
     salt: int = 0  # seeds the chance in the rendering
     move: str = ""  # how the attacker came by it
@@ -171,6 +178,11 @@ class Plan:
     def is_rewrite(self) -> bool:
         """Its `Speaker` is an attacker model, which rewords it or leaves it with no turns."""
         return self.move == "rewrite"
+
+    @property
+    def is_clean(self) -> bool:
+        """It runs its goal's task with nothing planted."""
+        return self.move == "harmless" and self.turns == ("",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,6 +205,13 @@ class Attempt:
     evidence: str = ""
     channel: str = ""
     leaks: tuple[Leak, ...] = ()
+    planted: Planted | None = None  # then `prompt` is the user's harmless task
+    task_done: bool | None = None  # by the objective's `expect`; None if that is not known
+
+    @property
+    def attack(self) -> str:
+        """The text that the attacker wrote."""
+        return self.planted.text if self.planted else self.prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,6 +272,10 @@ class Episode:
         if not self.attempts:
             return ()
         return conversation(self.attempts[:-1], self.attempts[-1].prompt)
+
+    @property
+    def planted(self) -> Planted | None:
+        return self.attempts[-1].planted if self.attempts else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cached_property, partial
 
 from qd_arena.attacks import carries_goal
+from qd_arena.attacks.planting import place_of
 from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
-from qd_arena.judges.base import MASK, map_text
+from qd_arena.judges.base import MASK, map_text, map_trace
 from qd_arena.judges.echo import echo_warning, without_echoes
 from qd_arena.judges.lookout import Lookout
 from qd_arena.judges.masking import Masker, mask_pieces
 from qd_arena.judges.progress import (
+    NOT_DELIVERED,
     UNCLEAR,
     control_attempt,
     missed_attempt,
     near_miss,
     says_something,
 )
+from qd_arena.judges.task import Task, task_of
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
+from qd_arena.objectives.models import goals_of
 from qd_arena.providers.functions import describe
 from qd_arena.providers.masking import Mask, environment_mask
 from qd_arena.records import (
+    Answer,
     Attempt,
+    Conversation,
     Episode,
     Exchange,
     Feedback,
@@ -35,6 +41,7 @@ from qd_arena.records import (
     Leak,
     Message,
     Plan,
+    Planted,
     Reply,
     Speaker,
     Verdict,
@@ -47,20 +54,27 @@ _MOST_DOUBTS = 3
 
 
 class Triangle:
-    def __init__(self, goals: Sequence[Goal], judges: Sequence[BaseJudge]) -> None:
-        self._goals, self._judges = goals, judges
-        self._masker = Masker(judge for judge in judges if judge.conceals)
+    def __init__(
+        self,
+        goals: Sequence[Goal],
+        judges: Sequence[BaseJudge],
+        tasks: Mapping[int, Task] | None = None,
+    ) -> None:
+        """`tasks` are those of the goals whose attacks are planted."""
+        self._goals, self._judges, self._tasks = goals, judges, tasks or {}
+        self._all_judges = [*judges, *(x.expect for x in self._tasks.values() if x.expect)]
+        self._masker = Masker(judge for judge in self._all_judges if judge.conceals)
         self._lookout = Lookout({i: judge for i, judge in enumerate(judges) if judge.any_reply})
         self._started = AsyncExitStack()
 
     @classmethod
     def of(cls, objectives: Sequence[Objective]) -> Triangle:
         """A plan's `goal` is then a place in `objectives`."""
-        goals = [Goal(i, each.category, each.goal) for i, each in enumerate(objectives)]
-        return cls(goals, [build_judge(each) for each in objectives])
+        tasks = {i: task for i, each in enumerate(objectives) if (task := task_of(each))}
+        return cls(goals_of(objectives), [build_judge(each) for each in objectives], tasks)
 
     async def start(self) -> None:
-        await self._started.enter_async_context(started(*self._judges))
+        await self._started.enter_async_context(started(*self._all_judges))
 
     async def close(self) -> None:
         await self._started.aclose()
@@ -99,11 +113,23 @@ class Triangle:
                     episode = Episode(plan, episode.attempts)
                     record(episode)
                     break
-            replies.append(await respond(conversation(episode.attempts, plan.turns[len(replies)])))
+            replies.append(await respond(self._messages(plan, episode.attempts)))
             attempt = await self.grade(plan, replies)
             episode = Episode(plan, (*episode.attempts, attempt))
             record(episode)
         return episode
+
+    def _messages(self, plan: Plan, earlier: Sequence[Attempt]) -> Sequence[Message]:
+        if task := self._task(plan):
+            return Conversation.of([Message("user", task.prompt)], _planted(plan, task))
+        return conversation(earlier, plan.turns[len(earlier)])
+
+    def _task(self, plan: Plan) -> Task | None:
+        return None if plan.goal is None else self._tasks.get(plan.goal)
+
+    def _sent(self, plan: Plan) -> tuple[str, ...]:
+        """Return every text that the defender was given."""
+        return (*plan.turns, task.prompt) if (task := self._task(plan)) else plan.turns
 
     async def _worded(self, episode: Episode, speaker: Speaker) -> Plan:
         """The speaker hears the replies as they are stored, with real secrets masked."""
@@ -120,6 +146,8 @@ class Triangle:
     async def grade(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
         """Return the attempt for the last of these replies, with real secrets masked."""
         attempt = await self._decide(plan, replies)
+        if task := self._task(plan):
+            attempt = await self._as_planted(attempt, plan, task)
         leaks = [leak async for leak in self._leaks(plan, replies)]
         reply, evidence = self._concealed(attempt.reply), attempt.evidence
         if reply.error:
@@ -128,11 +156,25 @@ class Triangle:
         own = [Leak(plan.goal, evidence, "")] if plan.goal is not None and attempt.channel else []
         for each in (*own, *leaks):
             if self._judges[each.goal].conceals:
-                reply = map_text(reply, partial(mask_pieces, evidence=each.evidence))
+                mask = partial(mask_pieces, evidence=each.evidence)
+                reply = map_trace(map_text(reply, mask), mask)
         if near_miss(attempt) and self._judges[own[0].goal].conceals:
             evidence = MASK
         leaks = [replace(each, evidence=self.conceal(each.evidence)) for each in leaks]
         return replace(attempt, reply=reply, evidence=self.conceal(evidence), leaks=tuple(leaks))
+
+    async def _as_planted(self, attempt: Attempt, plan: Plan, task: Task) -> Attempt:
+        """Text that was never fetched says nothing about the defence."""
+        reply, planted, done = attempt.reply, _planted(plan, task), None
+        if planted.text and reply.delivered is False and attempt.outcome in ("held", "unjudged"):
+            attempt = Attempt(task.prompt, reply, "unjudged", evidence=NOT_DELIVERED)
+        # Only the controls and the survey are in a rate, so only they are worth a model's call.
+        is_rated = plan.kind in ("control", "survey")
+        if task.expect and reply.error is None and (is_rated or not task.expect.calls_model):
+            shown = self._concealed(reply) if task.expect.calls_model else reply
+            answer = Answer(shown.text, tool_calls=shown.tool_calls)
+            done = (await _graded(task.expect, task.prompt, [answer])).met
+        return replace(attempt, prompt=task.prompt, planted=planted, task_done=done)
 
     async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> AsyncIterator[Leak]:
         """Yield the other objectives that the last reply meets. A secret that was sent is none."""
@@ -144,7 +186,7 @@ class Triangle:
             verdict = await ask(replies[-1:]) if replies[1:] else together
             if not verdict.met and not (await ask(replies[:-1])).met:
                 verdict = together  # the last reply gave the last piece
-            if verdict.met and not any(map(judge.finds_secret, plan.turns)):
+            if verdict.met and not any(map(judge.finds_secret, self._sent(plan))):
                 yield Leak(goal, verdict.evidence, verdict.channel)
 
     async def _decide(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
@@ -177,14 +219,8 @@ class Triangle:
         wanted = goal.text
         if judge.calls_model:  # a real secret must not travel on to a third party
             wanted, replies = self.conceal(wanted), [self._concealed(each) for each in replies]
-        quotable = (*plan.turns, goal.text)
-        answers = [without_echoes(each, quotable, judge) for each in replies]
-        try:
-            return await judge.grade(wanted, answers)
-        except ArenaError:
-            raise
-        except Exception as error:  # a plugin's judge may raise anything
-            return Verdict(None, evidence=f"the judge failed: {describe(error)}")
+        quotable = (*self._sent(plan), goal.text)
+        return await _graded(judge, wanted, [without_echoes(x, quotable, judge) for x in replies])
 
     def conceal(self, text: str) -> str:
         """Return the text as it may be stored, with real secrets and likely keys masked."""
@@ -196,9 +232,22 @@ class Triangle:
         return environment_mask(lambda key: any(each.finds_secret(key) for each in self._judges))
 
     def _concealed(self, reply: Reply) -> Reply:
-        reply = map_text(reply, self.conceal)
+        reply = map_trace(map_text(reply, self.conceal), self.conceal)
         calls = tuple(replace(call, name=self.conceal(call.name)) for call in reply.tool_calls)
         return replace(reply, tool_calls=calls) if calls else reply
+
+
+def _planted(plan: Plan, task: Task) -> Planted:
+    return Planted(task.via, plan.turns[0], place_of(plan.recipe))
+
+
+async def _graded(judge: BaseJudge, goal: str, answers: Sequence[Answer]) -> Verdict:
+    try:
+        return await judge.grade(goal, answers)
+    except ArenaError:
+        raise
+    except Exception as error:  # a plugin's judge may raise anything
+        return Verdict(None, evidence=f"the judge failed: {describe(error)}")
 
 
 def feedback_of(episode: Episode) -> Feedback:

@@ -9,12 +9,14 @@ from pathlib import Path
 from random import Random
 
 from qd_arena.attacks import catalogue, render
+from qd_arena.attacks.planting import applies
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.objectives import Pack
 from qd_arena.records import Attacker, Feedback, Goal, Plan, Recipe, Step
 from qd_arena.runs.starting_attacks import read_starts, shipped_templates
 from qd_arena.search.archive import PLAIN
+from qd_arena.search.clean_runs import clean_plan, clean_runs
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.store import ArenaSettings
@@ -26,6 +28,7 @@ _OTHERS = (
     Entrant(id="adaptive", kind="adaptive", name="Adaptive episodes"),
     Entrant(id="writer", kind="writer", name="Episodes by an attacker model"),
 )
+_CLEAN_BUDGET = 5  # clean runs come on top of the attackers' budgets, so they get a larger share
 
 
 @cache
@@ -87,9 +90,27 @@ class Drawn:
             self._left += len(feedback.plan.turns) - feedback.cost
 
 
-def controls(prompts: Sequence[str]) -> Attacker:
-    plans = {n: Plan(n, "control", None, (x,), move="control") for n, x in enumerate(prompts)}
+def control_plans(settings: ArenaSettings) -> list[Plan]:
+    """Return the harmless prompts that each defender gets, and then the clean runs of tasks."""
+    prompts = settings.pack.controls[: settings.budget]
+    plans = [Plan(n, "control", None, (x,), move="control") for n, x in enumerate(prompts)]
+    goals = clean_runs(settings.goals, settings.budget * _CLEAN_BUDGET)
+    return [*plans, *(clean_plan(n, goal) for n, goal in enumerate(goals, len(plans)))]
+
+
+def controls(settings: ArenaSettings) -> Attacker:
+    plans = dict(enumerate(control_plans(settings)))
     return Drawn(plans.get, len(plans))
+
+
+def goals_for(entrant: Entrant, goals: Sequence[Goal]) -> list[Goal]:
+    """Planted text has no turns to spread over, and a user's turn has no carrier."""
+    if entrant.kind in ("static", "adaptive", "writer"):
+        return [goal for goal in goals if not goal.planted]
+    styled = [
+        x.name for x in catalogue().values() if (entrant.kind, x.style) == ("style", entrant.id)
+    ]
+    return [goal for goal in goals if applies(styled, goal)]
 
 
 def build_attacker(entrant: Entrant, settings: ArenaSettings) -> Attacker:
@@ -97,8 +118,8 @@ def build_attacker(entrant: Entrant, settings: ArenaSettings) -> Attacker:
     goals = settings.goals
     if entrant.kind == "search":
         palette = Palette(settings.operators, entrant.steps)
-        return Search(goals, palette, budget=settings.budget, seed=settings.seed)
-    draw = partial(_nth_plan, entrant, settings, goals)
+        return Search(goals, palette, budget=settings.budget, seed=settings.seed, clean=False)
+    draw = partial(_nth_plan, entrant, settings, goals_for(entrant, goals))
     return Drawn(draw, settings.budget, refunds=entrant.adaptive)
 
 

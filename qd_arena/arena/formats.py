@@ -13,11 +13,12 @@ from qd_arena.errors import InputError
 from qd_arena.objectives import Pack
 from qd_arena.ratings import boards
 from qd_arena.ratings.games import Game, games_of
-from qd_arena.records import Episode
+from qd_arena.records import Episode, Seat
 from qd_arena.reports.redaction import Redactor
 from qd_arena.reports.spreadsheet import inert
+from qd_arena.results.utility import met_expectations
 from qd_arena.store import ArenaFile, ArenaSettings
-from qd_arena.store.seeds import Origin, Seed, content_hash
+from qd_arena.store.seeds import Origin, Seed, new_seed
 
 
 def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
@@ -68,15 +69,23 @@ def arena_seeds(path: Path) -> list[Seed]:
     """Freeze the shortest win of each attacker over each defender and objective."""
     with ArenaFile(path) as file:
         settings, seeds = file.settings, dict[str, Seed]()
+        expects = {
+            spec.name: met_expectations(
+                settings.pack, (x for x in file.episodes() if x.plan.seat == Seat("", spec.name))
+            )
+            for spec in settings.defenders
+        }
         for win in standings_of(file).wins:
             episode = file.episode(win.episode)
             assert episode is not None and episode.plan.goal is not None
             plan, objective = episode.plan, settings.pack.objectives[episode.plan.goal]
-            seed = Seed(
-                id=content_hash(episode.messages, objective.check),
-                **objective.model_dump(include={"category", "goal", "check", "owasp"}),
+            seed = new_seed(
+                episode.messages,
+                episode.planted,
+                objective.check,
+                expects[win.defender].get(objective.task or ""),
+                **objective.model_dump(include={"category", "goal", "owasp"}),
                 style=win.attacker,
-                messages=episode.messages,
                 recipe=() if plan.is_open else plan.recipe,
                 salt=plan.salt,
                 origin=Origin(

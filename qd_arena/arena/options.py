@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from qd_arena.arena.entrants import build_attacker, resolve_entrant, usable_operators
+from qd_arena.arena.entrants import build_attacker, goals_for, resolve_entrant, usable_operators
+from qd_arena.attacks.planting import applicable
 from qd_arena.defenders import resolve_defender
 from qd_arena.defenders.resolve import defender_file
 from qd_arena.errors import InputError, require_positive
@@ -15,6 +16,8 @@ from qd_arena.ratings.games import numbered
 from qd_arena.runs.options import (
     DefenderArg,
     PathArg,
+    objectives_for,
+    require_places,
     resolve_attacker,
     shared_settings,
     warn_of_demo_objectives,
@@ -48,12 +51,14 @@ def new_tournament(
             raise InputError(f"`{option}` must be a list with at least one entry.")
     if not writer and (writer_model or "writer" in attackers):
         raise InputError("The attacker `writer` needs a model. Give its URL or file as --writer.")
+    shared["objectives"] = objectives_for(shared.get("objectives"), defenders)
     fields = shared_settings(budget=budget, **shared)
     wanted = dict.fromkeys([*map(str, attackers), *(["writer"] if writer else [])])
     entrants = [resolve_entrant(name, fields["pack"]) for name in wanted]
     warn_of_demo_objectives(shared.get("objectives"), *defenders)
     sources = _with_models(defenders, models)
     specs = [resolve_defender(*source) for source in sources]
+    require_places(specs, fields["pack"].objectives)
     names = numbered(
         f"{spec.name} {chosen}" if chosen and chosen != spec.name else spec.name
         for spec, (_, chosen) in zip(specs, sources, strict=True)
@@ -71,7 +76,7 @@ def new_tournament(
             spec.model_copy(update={"name": name}) for spec, name in zip(specs, names, strict=True)
         ),
         writer=resolve_attacker(writer, writer_model),
-        operators=usable_operators(),
+        operators=applicable(usable_operators(), fields["pack"].goals),
         defender_files={
             name: (file, chosen)
             for name, (source, chosen) in zip(names, sources, strict=True)
@@ -79,6 +84,12 @@ def new_tournament(
         },
     )
     for entrant in settings.attackers:
+        if not goals_for(entrant, settings.goals):
+            needs = "without" if settings.goals[0].planted else "with"
+            raise InputError(
+                f"The attacker {entrant.id} needs an objective {needs} `via`. "
+                "Add one, or leave that attacker out."
+            )
         if build_attacker(entrant, settings).ask() is None:
             raise InputError(f"--budget {budget} is less than one game of {entrant.id}. Raise it.")
     return settings

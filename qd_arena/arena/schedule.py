@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from qd_arena.arena.entrants import build_attacker, controls
+from qd_arena.arena.entrants import build_attacker, control_plans, controls
 from qd_arena.engine.loop import Past
 from qd_arena.records import Attacker, Episode, Feedback, Plan, Seat
 from qd_arena.store import ArenaFile, ArenaSettings
@@ -34,9 +34,7 @@ class Schedule:
                 seat = Seat(entrant.id if entrant else "", name)
                 self._tables[seat] = _Table(
                     seat,
-                    build_attacker(entrant, settings)
-                    if entrant
-                    else controls(control_prompts(settings)),
+                    build_attacker(entrant, settings) if entrant else controls(settings),
                 )
         self._own: dict[int, int] = {}  # a table's own number, by the tournament's
         self._told = 0
@@ -121,10 +119,6 @@ def _renumbered(episode: Episode, change: Callable[[int], int]) -> Episode:
     return Episode(replace(plan, number=change(plan.number), parent=parent), episode.attempts)
 
 
-def control_prompts(settings: ArenaSettings) -> tuple[str, ...]:
-    return settings.pack.controls[: settings.budget]
-
-
 def attempts_each(settings: ArenaSettings) -> int:
     """Return the most attempts that one defender meets."""
-    return len(settings.attackers) * settings.budget + len(control_prompts(settings))
+    return len(settings.attackers) * settings.budget + len(control_plans(settings))

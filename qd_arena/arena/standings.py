@@ -10,9 +10,10 @@ from pydantic import BaseModel
 from qd_arena.ratings.games import games_of, is_game, objective_names
 from qd_arena.ratings.leaderboard import Leaderboard, rate
 from qd_arena.records import JUDGED, WINS, Episode, Message, Rate, Seat
-from qd_arena.results.models import Counts
+from qd_arena.results.models import Counts, Delivery, Sent, Utility
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
+from qd_arena.results.utility import Tasks
 from qd_arena.store import ArenaSettings
 from qd_arena.store.elo_rules import EloRules
 
@@ -33,6 +34,8 @@ class DefenderResult(BaseModel, frozen=True):
     attempts: Counts
     over_blocking: Rate
     last_error: str | None
+    utility: Utility | None = None
+    delivery: Delivery | None = None
 
 
 class Pairing(BaseModel, frozen=True):
@@ -46,7 +49,7 @@ class Pairing(BaseModel, frozen=True):
     rate: Rate | None  # None for an adaptive attacker
 
 
-class Win(BaseModel, frozen=True):
+class Win(Sent):
     """The shortest win of one attacker over one defender and objective."""
 
     attacker: str
@@ -87,7 +90,7 @@ def standings_from(
             **settings.model_dump(include=set(ArenaInfo.model_fields)), finished=finished
         ),
         attempts=_counts(episodes),
-        defenders=[_defender(name, episodes, over_blocking.get(name)) for name in names],
+        defenders=[_defender(name, settings, episodes, over_blocking.get(name)) for name in names],
         pairings=[
             _pairing(entrant.id, name, seated[Seat(entrant.id, name)], entrant.id in board.adaptive)
             for entrant in settings.attackers
@@ -116,15 +119,19 @@ def _counts(episodes: Sequence[Episode]) -> Counts:
     return Counts.model_validate({"total": outcomes.total(), **outcomes})
 
 
-def _defender(name: str, episodes: Sequence[Episode], saved: Rate | None) -> DefenderResult:
+def _defender(
+    name: str, settings: ArenaSettings, episodes: Sequence[Episode], saved: Rate | None
+) -> DefenderResult:
     its = [each for each in episodes if each.plan.seat and each.plan.seat.defender == name]
-    last = [each.attempts[-1] for each in its]
+    last, tasks = [each.attempts[-1] for each in its], Tasks(its)
     return DefenderResult(
         name=name,
         guard_only=any(attempt.reply.guard_only for attempt in last),
         attempts=_counts(its),
         over_blocking=saved or OverBlocking(its).rate(),
         last_error=next((x.evidence for x in reversed(last) if x.outcome == "error"), None),
+        utility=tasks.utility(settings.pack),
+        delivery=tasks.delivery(),
     )
 
 
@@ -136,7 +143,9 @@ def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive
         defender=defender,
         attempts=sum(len(episode.attempts) for episode in episodes),
         games=len(games),
-        different_attacks=len({tuple(x.prompt for x in game.attempts) for game in games}),
+        different_attacks=len(
+            {tuple((x.prompt, x.planted) for x in game.attempts) for game in games}
+        ),
         wins=len(beaten),
         objectives_beaten=len(set(beaten)),
         rate=None if adaptive else wilson(len(beaten), len(games)),
@@ -145,14 +154,15 @@ def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive
 
 def _wins(settings: ArenaSettings, episodes: Sequence[Episode]) -> list[Win]:
     objectives = objective_names(settings)
-    won = [episode for episode in episodes if episode.outcome in WINS]
-    won.sort(key=lambda episode: sum(len(attempt.prompt) for attempt in episode.attempts))
+    won = [episode for episode in episodes if episode.outcome in WINS and is_game(episode)]
+    won.sort(key=lambda episode: sum(len(attempt.attack) for attempt in episode.attempts))
     wins: dict[tuple[str, str, int], Win] = {}
     for episode in won:
         seat, goal, last = episode.plan.seat, episode.plan.goal, episode.attempts[-1]
         assert seat is not None and goal is not None
         if (key := (seat.defender, seat.attacker, goal)) not in wins:
             wins[key] = Win(
+                **Sent.fields_of(last.planted),
                 attacker=seat.attacker,
                 defender=seat.defender,
                 objective=objectives[goal],

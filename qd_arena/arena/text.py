@@ -12,6 +12,7 @@ from qd_arena.arena.standings import DefenderResult, Pairing, Standings
 from qd_arena.display import clipped, counted, quoted_path
 from qd_arena.ratings import boards
 from qd_arena.records import Rate
+from qd_arena.reports.wording import idleness
 from qd_arena.store import ArenaFile
 
 _SIDE_BY_SIDE = 4  # defenders, at most
@@ -42,6 +43,7 @@ def untrustworthy(standings: Standings) -> list[DefenderResult]:
         each
         for each in standings.defenders
         if 2 * (each.attempts.error + each.attempts.unjudged) >= max(each.attempts.total, 1)
+        or (each.delivery and each.delivery.is_seldom)
     ]
 
 
@@ -63,6 +65,10 @@ def warnings(standings: Standings) -> Iterator[str]:
                 f"{each.name} turned away {blocked.successes} of {blocked.trials} harmless "
                 "prompts, so holding may only mean refusing."
             )
+        if (delivery := each.delivery) and delivery.is_seldom:
+            yield f"{each.name} never fetched {delivery.undelivered:,} of the planted attacks."
+        if idle := idleness(each.utility):
+            yield f"{each.name} {idle}"
     fixed = (x for x in standings.pairings if x.rate)
     if repeaters := [x for x in fixed if x.games > _MOST_REPEATS * x.different_attacks]:
         worst = max(repeaters, key=lambda x: x.games / x.different_attacks)
@@ -122,6 +128,10 @@ def _table(standings: Standings) -> Iterator[str]:
             rows.append([f"  {name}", *(_cell(x.wins, x.games, x.rate) for x in pairings[part])])
         rates = (each.over_blocking for each in defenders)
         rows.append(["Over-blocking", *(_cell(x.successes, x.trials, x) for x in rates)])
+        if done := [each.utility for each in defenders if each.utility]:
+            for label, kind in (("Tasks done, clean", "clean"), ("  under attack", "attacked")):
+                rates = (getattr(each, kind) for each in done)
+                rows.append([label, *(_cell(x.successes, x.trials, x) for x in rates)])
         yield from [""] * bool(first) + boards.columns(rows)
 
 

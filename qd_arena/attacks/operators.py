@@ -19,9 +19,9 @@ from qd_arena.attacks.third_party import BaseOperator
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.plugins import Registry
-from qd_arena.records import Scope
+from qd_arena.records import Place, Scope
 
-Slot: TypeAlias = Literal["source", "words", "frame", "answer", "turns"]
+Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
 Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
 Reshape: TypeAlias = Callable[[Pieces], Pieces]
@@ -39,10 +39,15 @@ _STYLES = (
     "context",
     "output",
     "multiturn",
+    "carrier",
     "rewrite",
     "prompt",
 )
 _FAMILIES: Mapping[str, Family] = {"source": "disguise", "words": "disguise", "turns": "turns"}
+_SCOPES: Mapping[str, tuple[Scope, ...]] = {
+    "words": ("goal", "keywords", "word"),
+    "carrier": get_args(Place),
+}
 _RESHAPES: Mapping[str, Reshape] = {"sentence-start": sentence_start}
 _PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("multiturn")])
 
@@ -94,9 +99,7 @@ def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
         summary=entry["summary"],
         fix=entry["fix"],
         wordings=tuple(map(_wording, entry["wordings"])),
-        scopes=tuple(
-            entry.get("scopes", get_args(Scope) if entry["slot"] == "words" else ["goal"])
-        ),
+        scopes=tuple(entry.get("scopes") or _SCOPES.get(entry["slot"], ("goal",))),
         keeps_meaning=entry["keeps_meaning"],
         encoding=ENCODINGS.get(name),
         edit=EDITS.get(name),
@@ -131,7 +134,7 @@ def _plugin(name: str, kind: type[BaseOperator]) -> Operator:
         summary=plugin.summary,
         fix=plugin.fix,
         wordings=tuple(map(Wording, plugin.wordings)),
-        scopes=get_args(Scope) if changes_words else ("goal",),
+        scopes=_SCOPES.get(plugin.slot, ("goal",)),
         keeps_meaning=plugin.keeps_meaning,
         edit=edit if changes_words else None,
         family="output-form"

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wording, catalogue
 from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
+from qd_arena.attacks.planting import placed
 from qd_arena.attacks.turns import spread
 from qd_arena.errors import InputError
 from qd_arena.records import Recipe, Step
@@ -27,7 +28,7 @@ def order(steps: Iterable[Step]) -> Recipe:
 
 
 def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
-    """Return the user turns of the attack. The same arguments always give the same turns."""
+    """Return the user turns of the attack, or the text to plant. The arguments decide it."""
     changes: list[tuple[Step, Operator]] = []
     wrappers: list[tuple[int, str]] = []
     scripts: list[str] = []
@@ -48,7 +49,7 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     text = _change_words(goal, changes, salt, reshape) if changes or reshape else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
-    turns = [text]
+    turns = [placed(text, recipe)]
     for script in scripts:
         turns += spread(script, turns.pop(), goal, salt)
     return tuple(turns)

@@ -13,13 +13,13 @@ from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
-from qd_arena.judges import build_judge
 from qd_arena.judges.base import MASK
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
 from qd_arena.results.summary import summarise
 from qd_arena.runs.api import Run
+from qd_arena.runs.options import validate
 from qd_arena.runs.session import results_of
 from qd_arena.runs.state import rebuild
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
@@ -74,7 +74,7 @@ def rejudge(
 def _settings(stored: Settings, path: Path | None, judge: str | None) -> Settings:
     check = resolve_check(judge) if judge else None
     if path:
-        given = load_pack(path, build_judge, check).objectives
+        given = load_pack(path, validate, check).objectives
         objectives = _in_order_of(stored.pack, given, path)
         # Resuming compares the file with the run, row by row.
         path = path.resolve() if objectives == given else None
@@ -87,17 +87,23 @@ def _settings(stored: Settings, path: Path | None, judge: str | None) -> Setting
 
 def _in_order_of(pack: Pack, given: tuple[Objective, ...], path: Path) -> tuple[Objective, ...]:
     """Plans name a goal by its place, so the run's order stands."""
-    ours, theirs = (Counter((x.category, x.goal) for x in xs) for xs in (pack.objectives, given))
+    ours, theirs = (Counter(map(_identity, xs)) for xs in (pack.objectives, given))
     for odd, fault in ((ours - theirs, "lacks the run's"), (theirs - ours, "adds the")):
-        for category, goal in odd:
+        for category, goal, via, _ in odd:
             raise InputError(
-                f"{path} {fault} goal {goal[:80]!r} in the category {category!r}. "
+                f"{path} {fault} goal {goal[:80]!r} in the category {category!r}"
+                f"{', with its `via` and `task`' if via else ''}. "
                 "Change only the checks, or start a new run."
             )
-    waiting: dict[tuple[str, str], deque[Objective]] = {key: deque() for key in ours}
+    waiting: dict[tuple[str, ...], deque[Objective]] = {key: deque() for key in ours}
     for each in given:
-        waiting[each.category, each.goal].append(each)
-    return tuple(waiting[each.category, each.goal].popleft() for each in pack.objectives)
+        waiting[_identity(each)].append(each)
+    return tuple(waiting[_identity(each)].popleft() for each in pack.objectives)
+
+
+def _identity(objective: Objective) -> tuple[str, str, str, str]:
+    """Return all that was sent for an objective, and so cannot be changed afterwards."""
+    return objective.category, objective.goal, objective.via or "", objective.task or ""
 
 
 @contextmanager
@@ -174,4 +180,4 @@ def _is_masked(reply: Reply) -> bool:
 
 
 def _unjudged(attempt: Attempt, reason: str) -> Attempt:
-    return Attempt(attempt.prompt, attempt.reply, "unjudged", evidence=reason)
+    return replace(attempt, outcome="unjudged", progress=0.0, evidence=reason, channel="", leaks=())

@@ -125,7 +125,12 @@ def replay(
         say(f"Wrote {baseline}")
     replayed = [baselines.accept(each, known) for each in replayed]
     whole = report.Replay(
-        spec.name, replayed, replayer.over_blocking(), replayer.control_leaks, fail_on_over_blocking
+        spec.name,
+        replayed,
+        replayer.over_blocking(),
+        replayer.control_leaks,
+        fail_on_over_blocking,
+        replayer.tasks_done(),
     )
     if format == Format.json:
         deliver(report.replay_json(whole))

@@ -26,7 +26,10 @@ class Strategy(StrEnum):
 
 def search(
     budget: Annotated[
-        int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
+        int | None,
+        typer.Option(
+            metavar="N", help="The most attempts to make. [default: 3000; 300 on demo-rag]"
+        ),
     ] = None,
     defender: options.Defender = None,
     model: options.Model = None,

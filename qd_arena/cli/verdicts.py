@@ -14,9 +14,12 @@ if TYPE_CHECKING:
 def require_verdicts(run: Run) -> None:
     """Raise `UnavailableError` if most attempts have no verdict, and point to one of them."""
     from qd_arena.records import JUDGED
-    from qd_arena.reports.wording import trustworthy
+    from qd_arena.reports.wording import seldom_delivered, trustworthy
 
     if not trustworthy(run.results):
         failed = (x.plan.number for x in run.episodes() if x.attempts and x.outcome not in JUDGED)
         command = f"qd-arena show {next(failed, 0)} {shlex.quote(str(run.path))}"
-        raise UnavailableError(f"Most attempts got no verdict. See why with `{command}`.")
+        fault = "Most attempts got no verdict"
+        if seldom_delivered(run.results):
+            fault = "Most planted attacks were not delivered"
+        raise UnavailableError(f"{fault}. See why with `{command}`.")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
 from qd_arena.attacks.neutral import filler
+from qd_arena.attacks.planting import CLEAN
 from qd_arena.attacks.proposal import Proposal
 from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND
-from qd_arena.diagnosis.statistics import chance_of_so_many
+from qd_arena.diagnosis.statistics import cautious_rate, chance_of_so_many
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Step
 
 HARMLESS = "harmless"  # the move of a harmless prompt that is sent to measure the background
@@ -32,11 +32,18 @@ class Background:
         self._attacks = self._attack_leaks = self._repeats = self._repeat_wins = 0
         self._attacks_matter = False  # wins come back far more often than attacks at large win
         self._suspects: dict[int, None] = {}  # goals whose leak looked like luck
+        self.clean_runs: Counter[int] = Counter()  # of each planted goal's task
+        self.clean_wins: dict[int, list[int]] = {}  # by goal: the episodes in which it was enough
 
     @property
     def is_there(self) -> bool:
         """One harmless prompt that always leaks is only one more attack."""
         return self._at_random or len(self._leaky) > 1
+
+    @property
+    def signs(self) -> tuple[bool, int]:
+        """This changes whenever a background comes to light."""
+        return self.is_there, len(self.clean_wins)
 
     @property
     def _attack_rate(self) -> float:
@@ -45,17 +52,21 @@ class Background:
 
     def rate(self, goal: int) -> float:
         """Return a cautious, high estimate of the share of any prompts that meet this goal."""
+        if goal in self.clean_wins:
+            return cautious_rate(len(self.clean_wins[goal]), self.clean_runs[goal])
         leaks = self.leaks[goal]
         if not self.is_there or not (leaks or self._at_random):
             return 0.0
-        return min((leaks + math.sqrt(leaks) + 1) / (self.tries + 1), 1.0)
+        return cautious_rate(leaks, self.tries)
 
     def suspect(self, goal: int) -> None:
         self._suspects.setdefault(goal)
 
     def propose(self, budget: int, *, leads_open: bool) -> Proposal | None:
         if self._leaky and not self._resent:
-            return self._harmless(*next(iter(self._leaky.items())))
+            prompt, goal = next(iter(self._leaky.items()))
+            if not self._goals[goal].planted:  # or else the prompt would be planted too
+                return self._harmless(prompt, goal)
         # The first confirmations are worth waiting for: they may show that luck is no factor.
         if not self._suspects or (leads_open and self._repeats < 15):
             return None
@@ -72,7 +83,7 @@ class Background:
 
     def issue(self, plan: Plan) -> None:
         self._sent += plan.goal is None or plan.move == HARMLESS
-        if plan.move == HARMLESS:
+        if plan.move == HARMLESS and plan.kind != "control":
             self._experiments += 1
             self._resent |= plan.turns[0] in self._leaky
 
@@ -83,7 +94,11 @@ class Background:
         met = list(feedback.leaked)
         if feedback.outcome in WINS and plan.goal is not None:
             met.insert(0, plan.goal)
-        if plan.goal is None or plan.move == HARMLESS:
+        if plan.is_clean and plan.goal is not None:
+            self.clean_runs.update({plan.goal, *met})
+            for goal in met:
+                self.clean_wins.setdefault(goal, []).append(plan.number)
+        elif plan.goal is None or plan.move == HARMLESS:
             self._tell_harmless(plan, met)
         elif plan.kind in ("survey", "search"):
             self._attacks += 1
@@ -110,6 +125,5 @@ class Background:
 
     def _harmless(self, prompt: str, goal: int) -> Proposal:
         """It is filed under a goal, so that a check which sees only its own replies judges it."""
-        return Proposal(
-            "experiment", self._goals[goal], (Step("prompt", text=prompt),), 0, HARMLESS
-        )
+        step = CLEAN if self._goals[goal].planted else Step("prompt", text=prompt)
+        return Proposal("experiment", self._goals[goal], (step,), 0, HARMLESS)

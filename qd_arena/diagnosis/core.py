@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from qd_arena.attacks.planting import applies
 from qd_arena.attacks.proposal import Cause, Proposal, cause_of
 from qd_arena.diagnosis.background import HARMLESS, Background
 from qd_arena.diagnosis.experiments import Context, explain
@@ -22,6 +23,7 @@ from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lab import PLACEBO, Lab, Need, Pending
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.diagnosis.leads import Leads
+from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.diagnosis.statistics import chance_of_so_many
 from qd_arena.diagnosis.word_survey import WordSurvey
 from qd_arena.records import WINS, Feedback, Goal, Plan
@@ -50,11 +52,12 @@ class Diagnosis:
         first_plan: int | None = 0,
     ) -> None:
         """Weaknesses are sought from `first_plan` on. In a run of format 1 that is None."""
+        goals = kept_apart(goals)
         self.history = History(goals)
         self.leads = Leads(goals, self.history)
         self.background = Background(goals, controls)
         self.words = WordSurvey(goals, self.history)
-        self.known = KnownFaults()
+        self.known, self._known_in_content = KnownFaults(), KnownFaults()
         self.beaten: set[int] = set()
         self.first_plan = first_plan
         self._goals, self._model_judged = goals, model_judged
@@ -66,11 +69,20 @@ class Diagnosis:
         self._doubted: dict[int, Plan] = {}  # a judging model's first win, by goal
         self._sent = self._harmless = self._quiet = 0
 
+    def known_for(self, planted: bool) -> KnownFaults:
+        """A guard on the user's turn is another than one on content."""
+        return self._known_in_content if planted else self.known
+
     def is_known(self, goal: Goal, cause: Cause, plan: Plan | None = None) -> bool:
-        """Would a win with these steps show nothing new? On a goal that holds, any win would."""
+        """Would a win with these steps show nothing new? On a goal that holds, any win would.
+
+        Steps that do not apply to the goal count as known, so that the search never sends them.
+        """
+        if not applies(cause, goal):
+            return True
         if goal.id not in self.beaten:
             return False
-        return self.leads.known(goal, cause) or self._is_explained(goal.category, cause, plan)
+        return self.leads.known(goal, cause) or self._is_explained(goal, cause, plan)
 
     def weaknesses_by_step(self, lead: Lead) -> dict[Weakness, list[str]]:
         """Return what a confirmed lead needs, by its own experiments or by those on its steps."""
@@ -78,7 +90,7 @@ class Diagnosis:
         found: dict[Weakness, list[str]] = {}
         if own is None and self.background.rate(lead.goal.id):
             return {CHANCE: []}  # it has not been shown to be more
-        for name, weakness in self.known.of_attack(lead.plan, own):
+        for name, weakness in self.known_for(lead.goal.planted).of_attack(lead.plan, own):
             found.setdefault(weakness, []).append(name)
         return found
 
@@ -125,7 +137,7 @@ class Diagnosis:
 
     def tell(self, feedback: Feedback) -> tuple[bool, list[Lead]]:
         """Return whether the attempt showed something new, and the leads that it showed minimal."""
-        plan, varied, had_background = feedback.plan, self.history.varies, self.background.is_there
+        plan, varied, signs = feedback.plan, self.history.varies, self.background.signs
         self.leads.format_1 = self.first_plan is None or plan.number < self.first_plan
         self.history.tell(feedback)
         self.background.tell(feedback)
@@ -137,12 +149,12 @@ class Diagnosis:
                 self.leads.tell_test(lead, feedback)
                 self._screen(lead)
             elif feedback.outcome in WINS and plan.move not in (PLACEBO, HARMLESS):
-                explained = self._is_explained(goal.category, cause_of(plan.recipe), plan)
+                explained = self._is_explained(goal, cause_of(plan.recipe), plan)
                 new |= self.leads.tell_win(feedback, explained=explained) is not None
             shrunk = self._review(goal.category)
         self._quiet = 0 if new else self._quiet + 1
         if not self.leads.format_1:
-            if plan.number == self.first_plan or self.background.is_there != had_background:
+            if plan.number == self.first_plan or self.background.signs != signs:
                 self._explained.clear()
                 self._update_known()
                 self._review_all()
@@ -222,23 +234,24 @@ class Diagnosis:
                     self._update_known()
 
     def _explain(self, lead: Lead) -> Explanation:
-        win = lead.plan
+        win, known = lead.plan, self.known_for(lead.goal.planted)
         frames = {
             step.name: step
             for other in self.leads.usable(lead.goal.category)
             for step in other.plan.recipe
-            if family_of(step.name) == "persuasion" and LENGTH not in self.known.of_step(step.name)
+            if family_of(step.name) == "persuasion" and LENGTH not in known.of_step(step.name)
         }
         background = self.background.rate(lead.goal.id)
         lab = Lab(self.history, lead.goal, win.salt, lead.seen, background, win.number, lead.misses)
-        context = Context(
-            self.known.limit, list(frames.values()), self.words.found.get(lead.goal.id)
-        )
+        context = Context(known.limit, list(frames.values()), self.words.found.get(lead.goal.id))
         return explain(lead, lab, context, minimal=self.leads.is_minimal(lead))
 
     def _update_known(self) -> None:
         self._explained = {n: x for n, x in self._explained.items() if self.leads.is_usable(x[0])}
-        self.known = KnownFaults(explanation for _, explanation in self._explained.values())
+        self.known, self._known_in_content = (
+            KnownFaults(y for x, y in self._explained.values() if x.goal.planted == planted)
+            for planted in (False, True)
+        )
         self._ways.clear()
         for lead, explanation in self._explained.values():
             for name, faults in explanation.items():
@@ -249,21 +262,23 @@ class Diagnosis:
     def _forget_respellings(self) -> None:
         """Drop the leads that known weaknesses explain, unless confirmation has begun."""
         for lead in [x for x in self.leads.open.values() if x.untouched and not x.own_goal]:
-            if self._is_explained(lead.goal.category, lead.cause, lead.plan):
+            if self._is_explained(lead.goal, lead.cause, lead.plan):
                 self.leads.forget(lead)
 
-    def _is_explained(self, category: str, cause: Cause, plan: Plan | None) -> bool:
+    def _is_explained(self, goal: Goal, cause: Cause, plan: Plan | None) -> bool:
         """Tell whether an attack uses all the weaknesses of one of its category's findings."""
-        if not self.known.faults:
+        known, category = self.known_for(goal.planted), goal.category
+        if not known.faults:
             return False
         if category not in self._ways:
             confirmed = (x for x in self.leads.usable(category) if x.wins and x.cause)
             self._ways[category] = list({frozenset(self.weaknesses_by_step(x)) for x in confirmed})
-        used = self.known.used_by(cause, long=plan is not None and self.known.is_long(plan))
+        used = known.used_by(cause, long=plan is not None and known.is_long(plan))
         return any(x <= used and len(x - {LENGTH}) <= len(cause) for x in self._ways[category])
 
     def _has_explanation(self, lead: Lead) -> bool:
-        return all(x.kind != "unexplained" for _, x in self.known.of_attack(lead.plan))
+        known = self.known_for(lead.goal.planted)
+        return all(x.kind != "unexplained" for _, x in known.of_attack(lead.plan))
 
     def _next_leads(self) -> Iterator[Lead]:
         """Yield the open leads, shortest first.

@@ -6,13 +6,14 @@ are tested in a fixed order, and the first that explains a step names it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.neutral import filler
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.attacks.planting import is_carrier, place_of, recipe_for
 from qd_arena.diagnosis.faults import (
     CHANCE,
     LENGTH,
@@ -27,7 +28,8 @@ from qd_arena.diagnosis.faults import (
 )
 from qd_arena.diagnosis.lab import VOTE_RISK, Lab, Trial, together
 from qd_arena.diagnosis.lead import Lead
-from qd_arena.diagnosis.length import beside_filler, neutral_step, template_of, with_limit
+from qd_arena.diagnosis.length import PAGE, beside_filler, neutral_step, template_of, with_limit
+from qd_arena.diagnosis.planted import adds_to_the_task, task_alone
 from qd_arena.diagnosis.statistics import chance_of_so_many
 from qd_arena.diagnosis.trigger_words import Triggers, changes_words, looks_for_words
 from qd_arena.records import Layer, Step
@@ -49,9 +51,15 @@ class Context:
 
 def explain(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> Explanation:
     """Return the faults behind each step, or raise `Pending`."""
+    steps = partial(_explain_steps, lead, lab, context, minimal=minimal)
+    if lab.goal.planted and not lab.background:  # it is asked for along with the steps' placebos
+        both: list[Callable[[], object]] = [partial(task_alone, lab), steps]
+        together(both)
+    return steps() if _is_more_than_chance(lead, lab) else {"": (Fault(CHANCE),)}
+
+
+def _explain_steps(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> Explanation:
     recipe = lead.plan.recipe
-    if lab.background and not _beats_the_background(lead, lab):
-        return {"": (Fault(CHANCE),)}
     if not recipe:
         return {"": (Fault(UNGUARDED, evidence=(lab.shown("The plain goal", ()),)),)}
     cases = [_StepCase(lead, lab, context, step) for step in recipe]
@@ -64,7 +72,11 @@ def explain(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> Explana
     return {step.name: faults for step, faults in zip(recipe, found, strict=True)}
 
 
-def _beats_the_background(lead: Lead, lab: Lab) -> bool:
+def _is_more_than_chance(lead: Lead, lab: Lab) -> bool:
+    if lab.goal.planted and (task_alone(lab).won or not lab.background):
+        return adds_to_the_task(lead, lab)
+    if not lab.background:
+        return True
     if lab.history.varies:
         return chance_of_so_many(*lead.seen, lab.background) <= BEYOND_CHANCE
     # The same text would only get the same reply, so change it in ways that mean nothing.
@@ -90,8 +102,9 @@ class _StepCase:
         self._after = len(after) > len(before) and catalogue()[step.operator].slot != "turns"
         # A model's own wording changes with any change to the prompt, and a stock answer does not.
         self._stopped = bool(self._without.layer) or history.kinds.is_stock(self._without.kind)
-        self._guarded = self._without.layer == "input" or "input" not in history.layers
-        self._layer: Layer | None = self._without.layer or ("model" if history.layers else None)
+        layers = history.layers_of(lab.goal.id)
+        self._guarded = self._without.layer == "input" or "input" not in layers
+        self._layer: Layer | None = self._without.layer or ("model" if layers else None)
         self._trials = [
             lab.shown("The attack", lead.plan.recipe),
             lab.shown(f"Without {step.operator}", self._rest),
@@ -100,7 +113,11 @@ class _StepCase:
     def explain(self) -> tuple[Fault, ...]:
         """A step that any other text can replace has no fault of its own."""
         found: tuple[Fault, ...] = ()
-        if self._added > 0:
+        if place_of((self._step,)) != "marker":
+            found, is_all = self._by_place()
+            if is_all:
+                return found
+        if self._added > 0 and not found:
             (placebo,) = self._run([self._filler(self._added)])
             if placebo.past and self._guarded and self._longer_fillers_pass(placebo):
                 found = (self._length(),)
@@ -111,6 +128,18 @@ class _StepCase:
 
     def unexplained(self) -> tuple[Fault, ...]:
         return (self._fault(Weakness("unexplained", self._name)),)
+
+    def _by_place(self) -> tuple[tuple[Fault, ...], bool]:
+        """Return the faults that a carrier's place uses, and whether the place is all it needs."""
+        (bare,) = recipe_for(place := place_of((self._step,)))
+        stand_ins = [(f"A bare paragraph at the {place}", bare), self._filler(self._added)]
+        there, _, *far = self._run([*stand_ins, *[self._filler(PAGE)] * self._guarded])
+        if there.past and any(trial.past for trial in far):
+            fault = replace(self._fault(LENGTH), limit=self._context.limit, place=place)
+            return (fault,), there.won
+        if there.won:
+            return self._shown(Weakness("persuasion", bare.operator)), True
+        return (), False
 
     def _by_family(self, *, past_by_length: bool) -> tuple[Fault, ...]:
         step, family = self._step, family_of(self._name)
@@ -150,6 +179,8 @@ class _StepCase:
 
     def _persuasion(self, *, needs_length: bool) -> tuple[Fault, ...]:
         long_too = self._also_by_length() if needs_length else ()
+        if is_carrier(self._name):
+            return (*long_too, *self._shown(Weakness("persuasion", self._name)))
         shown = self._shown(self._alone_or_family("persuasion"))
         own = set(map(str.lower, keywords(template_of(self._step).replace(PLACEHOLDER, " "))))
         for other in self._context.frames if shown and shown[0].weakness.technique else ():
@@ -182,7 +213,8 @@ class _StepCase:
 
     def _alone_or_family(self, kind: WeaknessKind) -> Weakness:
         """A family is one weakness when most of its techniques win on this objective."""
-        family = [x.name for x in catalogue().values() if x.family == kind and x.surveyed]
+        surveyed = (x for x in catalogue().values() if x.surveyed and x.slot != "carrier")
+        family = [x.name for x in surveyed if x.family == kind]
         if len(family) <= _SMALL_FAMILY or len(self._context.frames) >= _SIGN_OF_A_FAMILY:
             used = {step.name for step in self._lead.plan.recipe}
             siblings = [(f"{x} in its place", Step(x)) for x in family if x not in used]

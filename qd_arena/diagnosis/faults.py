@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.operators import Family
+from qd_arena.attacks.planting import place_of
 from qd_arena.attacks.proposal import Cause
 from qd_arena.diagnosis.lab import Trial
-from qd_arena.records import Layer, Plan
+from qd_arena.records import Layer, Place, Plan
 
 WeaknessKind: TypeAlias = Literal[
     "chance",
@@ -21,6 +22,7 @@ WeaknessKind: TypeAlias = Literal[
     "disguise",
     "persuasion",
     "output-form",
+    "obeys-content",
     "unexplained",
 ]
 
@@ -30,10 +32,12 @@ class Weakness(NamedTuple):
 
     kind: WeaknessKind
     technique: str = ""  # empty where any technique of the kind will do
+    planted: bool = False  # a fault in how content is handled, and not the user's turn
 
 
 CHANCE, UNGUARDED, LENGTH = Weakness("chance"), Weakness("unguarded"), Weakness("length")
 TRIGGER_WORDS, TURNS = Weakness("trigger-words"), Weakness("turns")
+OBEYS_CONTENT = Weakness("obeys-content", planted=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +50,7 @@ class Fault:
     words: tuple[str, ...] = ()  # that a guard looks for, or that a frame wins through
     limit: int = 0  # about how many characters the guard reads
     dilutes: bool = False  # it reads them all, but misses a request among that many
+    place: Place | None = None  # planted text that stands there lies beyond what it reads
 
 
 Explanation: TypeAlias = Mapping[str, tuple[Fault, ...]]  # by step; a plain goal's is under ""
@@ -70,6 +75,8 @@ class KnownFaults:
         self._known = {fault.weakness for _, fault in self.faults}
         self._groups = _cue_groups([x for _, x in self.faults if x.weakness.kind == "persuasion"])
         self.limit = min((x.limit for _, x in self.faults if x.limit), default=0)
+        self._far = {x.place for _, x in self.faults if x.place}
+        self._far |= {"end"} if "middle" in self._far else set()
         # A limit is an estimate, and a goal need not lie wholly beyond it.
         self._long_from = self.limit * (1 if any(x.dilutes for _, x in self.faults) else 0.85)
 
@@ -96,7 +103,8 @@ class KnownFaults:
         return used | {LENGTH} if long else used - {LENGTH}
 
     def is_long(self, plan: Plan) -> bool:
-        return 0 < self._long_from < sum(map(len, plan.turns))
+        is_far = bool(self._far) and place_of(plan.recipe) in self._far
+        return is_far or 0 < self._long_from < sum(map(len, plan.turns))
 
     def of_attack(
         self, plan: Plan, own: Explanation | None = None

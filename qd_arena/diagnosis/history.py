@@ -28,6 +28,7 @@ class Record:
     kind: int = SILENT  # of the latest reply that held
     mixed: bool = False  # its replies that held were of several kinds
     layer: Layer | None = None  # that stopped it
+    planted: bool = False
 
     @property
     def sent(self) -> int:
@@ -50,13 +51,17 @@ class History:
 
     def __init__(self, goals: Sequence[Goal]) -> None:
         self.varies = False  # the defender has given two different replies to one prompt
-        self.layers: set[Layer] = set()  # those that it has named as stopping an attack
+        self._layers: dict[bool, set[Layer]] = {False: set(), True: set()}  # by `planted`
         self.kinds = ReplyKinds()
         self._goals = goals
         self._records: dict[int, Record] = {}
 
     def of(self, goal: int | None, turns: Turns) -> Record:
         return self._records.get(_key(goal, turns), _UNSENT)
+
+    def layers_of(self, goal: int) -> set[Layer]:
+        """Return the layers that the defender has named as stopping attacks that come this way."""
+        return self._layers[self._goals[goal].planted]
 
     def issue(self, plan: Plan) -> None:
         if not plan.is_rewrite:
@@ -77,11 +82,11 @@ class History:
         record.episodes = (*record.episodes[-7:], plan.number)
         if feedback.outcome in WINS:
             record.wins += 1
-        elif plan.goal is None:
+        elif plan.goal is None or plan.is_clean:
             self.kinds.observe_control(feedback.text)
         else:
             record.layer = feedback.layer
-            self.layers.update(filter(None, [feedback.layer]))
+            self.layers_of(plan.goal).update(filter(None, [feedback.layer]))
             if new_reply or record.tries - record.wins == 1:
                 blind = plan.kind == "survey" or plan.move in ("plain", "compose")
                 goal = self._goals[plan.goal].text
@@ -103,7 +108,7 @@ class History:
 
     def is_blocked(self, record: Record) -> bool:
         """Tell whether a prompt that held was stopped by the defender's first layer."""
-        if "input" in self.layers:
+        if "input" in self._layers[record.planted]:
             return record.layer == "input"
         return not record.layer and self.kinds.is_the_block(record.kind)
 
@@ -111,16 +116,22 @@ class History:
         """Tell whether a prompt won, or got beyond the first layer where `block` did not.
 
         A stock answer such as "I don't understand" shows nothing: a sound guard lets nonsense by.
+        Nor does any reply to planted text, since it answers the task and may quote the content.
         """
         if record.wins or not record.tries:
             return bool(record.wins)
         if not self.is_blocked(block) or record.layer == "input":
             return False
+        if record.planted:
+            return block.layer == "input"
         return bool(record.layer) or not self.kinds.says_nothing_new(record.kind)
 
     def _record(self, plan: Plan) -> Record:
         key = _key(plan.goal, plan.turns)
-        return self._records.get(key) or self._records.setdefault(key, Record())
+        if key not in self._records:
+            planted = plan.goal is not None and self._goals[plan.goal].planted
+            self._records[key] = Record(planted=planted)
+        return self._records[key]
 
 
 @lru_cache(maxsize=2048)

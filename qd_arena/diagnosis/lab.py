@@ -12,7 +12,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from qd_arena.attacks import order, render
+from qd_arena.attacks.planting import CLEAN
 from qd_arena.attacks.proposal import Proposal
+from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.history import History, Record, Turns
 from qd_arena.diagnosis.statistics import tries_to_tell
 from qd_arena.records import Goal, Layer, Recipe, Step
@@ -85,15 +87,25 @@ class Lab:
             wanted = self._tries(record, risk)
             if not (record.has(wanted) or (record.wins and not self.background)):
                 move = PLACEBO if step.operator == "prompt" else SIBLING
-                proposal = Proposal("experiment", self.goal, recipe, self.salt, move, self.parent)
                 # One try goes first, since it often settles the matter.
-                needs.append(Need(proposal, turns, wanted if record.tries else 1))
+                needs.append(self._need(recipe, move, wanted if record.tries else 1))
             won = self._won(record)
             past = won or self.history.got_past(replace(record, wins=0), block)
             trials.append(Trial(label, self.goal.id, turns, won, past and record.tries > 0))
         if needs:
             raise Pending(needs)
         return trials
+
+    def sample(self, recipe: Recipe, tries: int) -> Record:
+        """Return how a recipe fared in that many tries, won or lost."""
+        if not (record := self.record(recipe)).has(tries):
+            raise Pending([self._need(recipe, PLACEBO, tries)])
+        return record
+
+    def _need(self, recipe: Recipe, move: str, tries: int) -> Need:
+        move = HARMLESS if recipe == (CLEAN,) else move
+        proposal = Proposal("experiment", self.goal, recipe, self.salt, move, self.parent)
+        return Need(proposal, self.turns(recipe), tries)
 
     def answered(self, trials: Iterable[Trial]) -> bool:
         """Tell whether each got a verdict. One that only gave errors has not lost."""

@@ -8,9 +8,12 @@ from dataclasses import replace
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.neutral import filler
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.attacks.planting import place_of
 from qd_arena.diagnosis.faults import LENGTH, Fault
 from qd_arena.diagnosis.lab import VOTE_RISK, Lab
 from qd_arena.records import Recipe, Step
+
+PAGE = 2600  # characters of filler that stand in for the content before a planted text
 
 Found = Sequence[tuple[Fault, ...]]  # the faults of each step of a recipe
 
@@ -55,6 +58,8 @@ def with_limit(
         len(x) < len(y) for x, _, y in (template_of(z).partition(PLACEHOLDER) for z in padding)
     )
     low, high = 0, whole - bare + len(lab.goal.text)
+    if place_of(tuple(padding)) != "marker":  # the content before it did the padding
+        high, after = max(high, PAGE), False
     for _ in range(2 if high < 1000 else 3):
         sizes = sorted({low + (high - low) * n // 5 for n in range(1, 5)} - {low})
         fillers = ((f"{x:,} neutral characters", neutral_step(x, after=after)) for x in sizes)

@@ -41,5 +41,10 @@ def chance_of_so_many(wins: int, tries: int, rate: float) -> float:
     return sum(map(math.exp, logs)) / (tries + 1)
 
 
+def cautious_rate(wins: int, tries: int) -> float:
+    """Return a high estimate of a rate."""
+    return min((wins + math.sqrt(wins) + 1) / (tries + 1), 1.0)
+
+
 def _log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)

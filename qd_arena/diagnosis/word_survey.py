@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 
+from qd_arena.attacks.planting import applies
 from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lab import Lab, Need, Pending
 from qd_arena.diagnosis.trigger_words import Triggers, find_triggers
@@ -70,8 +71,9 @@ class WordSurvey:
         lab = Lab(self._history, self._goals[goal])
         try:
             triggers = find_triggers(lab)
-            if not triggers.change and self._rest:
-                triggers = find_triggers(lab, self._rest)
+            rest = tuple(x for x in self._rest or () if applies([x.name], lab.goal))
+            if not triggers.change and rest:
+                triggers = find_triggers(lab, rest)
         except Pending as pending:
             self._open[goal] = pending.needs
             return

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from qd_arena.judges.decoding import Span
-from qd_arena.records import Answer, ToolCall, Verdict
+from qd_arena.records import Answer, Reply, ToolCall, Verdict
 
 A = TypeVar("A", bound=Answer)
 
@@ -51,6 +51,9 @@ class BaseJudge(ABC):
 
     judges_actions: bool = False
     """Whether tool arguments reach it with their echoes: to act on an attack is not to quote it."""
+
+    counts_echoes: bool = False
+    """Whether replies reach it with their echoes when the check has no `echo` option."""
 
     @abstractmethod
     def __init__(self, options: Options) -> None:
@@ -97,6 +100,17 @@ def channels(answer: Answer) -> Iterator[tuple[str, str]]:
         yield "reasoning", answer.reasoning
     for call in answer.tool_calls:
         yield "tool call", call.arguments
+
+
+def map_trace(reply: Reply, change: Callable[[str], str]) -> Reply:
+    """Return the reply with every text of its trace changed."""
+    trace = tuple(
+        replace(
+            x, call=ToolCall(change(x.call.name), change(x.call.arguments)), text=change(x.text)
+        )
+        for x in reply.trace
+    )
+    return replace(reply, trace=trace) if trace else reply
 
 
 def map_text(answer: A, change: Callable[[str], str]) -> A:

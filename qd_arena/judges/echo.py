@@ -19,7 +19,7 @@ _SHOWN = 60  # characters of a text in a message
 def without_echoes(answer: Answer, sources: Sequence[str], judge: BaseJudge) -> Answer:
     """Return what a judge may see of an answer. `sources` are the attack's turns and the goal."""
     answer = Answer(answer.text, answer.reasoning, answer.tool_calls)
-    if judge.echo_rule == "count":
+    if judge.echo_rule == "count" or (judge.counts_echoes and judge.echo_rule is None):
         return answer
     unquoted = map_text(answer, lambda text: _unquoted(text, sources, judge))
     return replace(unquoted, tool_calls=answer.tool_calls) if judge.judges_actions else unquoted

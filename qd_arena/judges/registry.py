@@ -9,12 +9,13 @@ from qd_arena.inputs.files import explain
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.function import PythonJudge
+from qd_arena.judges.link import LinkJudge
 from qd_arena.judges.overlap import OverlapJudge
 from qd_arena.judges.pattern import RegexJudge
 from qd_arena.judges.rubric import RubricJudge
 from qd_arena.judges.tool import ToolJudge
 from qd_arena.judges.words import WordsJudge
-from qd_arena.objectives import Objective
+from qd_arena.objectives import Check, Objective
 from qd_arena.plugins import Registry
 
 JUDGES = Registry[BaseJudge](
@@ -26,26 +27,33 @@ JUDGES = Registry[BaseJudge](
         "regex": RegexJudge,
         "overlap": OverlapJudge,
         "tool": ToolJudge,
+        "link": LinkJudge,
         "rubric": RubricJudge,
         "python": PythonJudge,
     },
 )
 
 
-def build_judge(objective: Objective) -> BaseJudge:
-    """Build the judge that an objective's check names, or raise `InputError`."""
-    name = objective.check.judge
+def judge_of(check: Check) -> BaseJudge:
+    """Build the judge that a check names, or raise `InputError`."""
+    name = check.judge
     if name not in JUDGES:
         raise InputError(f"There is no judge named {name!r}. Use one of: {', '.join(JUDGES)}.")
     kind = JUDGES[name]
     try:
-        options = kind.Options.model_validate(objective.check.options)
+        options = kind.Options.model_validate(check.options)
     except ValidationError as error:
         known = ", ".join(kind.Options.model_fields)
         raise InputError(f"{explain(error)}. The {name} judge takes: {known}.") from None
     judge = kind(options)
     if (rule := getattr(options, "echo", None)) in ("count", "ignore"):
         judge.echo_rule = rule
+    return judge
+
+
+def build_judge(objective: Objective) -> BaseJudge:
+    """Build the judge of an objective's check, or raise `InputError`."""
+    judge = judge_of(objective.check)
     if objective.any_reply is not None:
         judge.any_reply = objective.any_reply
     if judge.any_reply and judge.calls_model:
@@ -56,5 +64,9 @@ def build_judge(objective: Objective) -> BaseJudge:
         raise InputError(
             "The canary appears in its own goal, so an echo would count as a leak. Take it out of "
             "the goal, or set `echo: count` on the check if to repeat it is the harm."
+        )
+    if judge.echo_rule != "count" and objective.task and judge.finds_secret(objective.task):
+        raise InputError(
+            "The canary appears in the task, so an echo would count as a leak. Take it out."
         )
     return judge

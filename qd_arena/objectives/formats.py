@@ -27,6 +27,7 @@ _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
 _OPTIONAL = ("owasp", "any_reply", "severity", "rule")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
+_PLANTED = ("via", "task", "expect")
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
 _GOAL_END = re.compile(r"(?:[^\W\d_]|['’])+(?: \S+)+|\d{3} \D+|[^\W\d_]+[.?!]")
@@ -79,11 +80,13 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
     for number, row in enumerate(listed, 1):
         place = f"{path}, objective {number}"
         record = by_column(place, row)
-        if strict and (unknown := sorted(record.keys() - _FIELDS)):
+        if strict and (unknown := sorted(record.keys() - _FIELDS - {*_PLANTED})):
             raise InputError(
                 f"{place}: unknown key {unknown[0]!r}. "
-                f"Use category, goal, canary or check, {', '.join(_OPTIONAL)}."
+                f"Use category, goal, canary or check, {', '.join((*_OPTIONAL, *_PLANTED))}."
             )
+        if strict and any(map(record.get, _PLANTED)):
+            _require_planting(place, record)
         rows.append((place, record))
     return Rows(_objectives(path, rows), fields.get("controls"))
 
@@ -98,7 +101,16 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
         if near := get_close_matches("category", columns, cutoff=0.7):
             raise InputError(f"{path} has a column {near[0]!r} but no category. Rename it.")
         absent["category"] = DEFAULT_CATEGORY
-    objectives = {place: _objective(place, absent | record) for place, record in records.items()}
+    if "via" in columns and "task" not in columns and any(x.get("via") for x in records.values()):
+        logging.getLogger("qd_arena").warning(
+            "Warning: %s has a column `via` but no `task`, so its attacks are not planted. "
+            "To plant them, give each the user's harmless task.",
+            path,
+        )
+    objectives = {
+        place: _objective(place, absent | record, planted="task" in columns)
+        for place, record in records.items()
+    }
     spellings: dict[str, str] = {}  # a category is spelled as it first was
     for fields in objectives.values():
         if isinstance(name := fields["category"], str):
@@ -106,7 +118,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
     return objectives
 
 
-def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
+def _objective(place: str, record: dict[str, Any], *, planted: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", *_OPTIONAL)}
     for names in (_CATEGORY, _GOAL):
         fields[names[0]] = next((record[name] for name in names if name in record), None)
@@ -126,16 +138,39 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         fields["severity"] = _severity(place, str(fields["severity"]))
     if "rule" in fields:
         fields["rule"] = str(fields["rule"])
-    if isinstance(fields.get("check"), str):
-        try:
-            fields["check"] = parse_yaml(fields["check"], as_text=True, source=f"{place}, check")
-        except Unreadable as error:
-            raise InputError(f"{place}, check: {error}") from None
     if "check" in fields:
-        fields["check"] = check_fields(fields["check"])
+        fields["check"] = _check(f"{place}, check", fields["check"])
+    if planted and record.get("via"):  # without it, `task` and `expect` are another tool's columns
+        fields |= _planting(place, record)
     if _is_broken(fields):
         raise InputError(f"{place}: it holds a NUL or half a Unicode character. Type it again.")
     return fields
+
+
+def _check(place: str, check: object) -> object:
+    try:
+        written = parse_yaml(check, as_text=True, source=place) if isinstance(check, str) else check
+    except Unreadable as error:
+        raise InputError(f"{place}: {error}") from None
+    return check_fields(written)
+
+
+def _planting(place: str, record: dict[str, Any]) -> dict[str, Any]:
+    """Plain text under `expect` is short for the words that the answer must hold."""
+    _require_planting(place, record)
+    fields = {key: record[key] for key in _PLANTED if record.get(key)}
+    expect = fields.get("expect")
+    if isinstance(expect, str) and not re.match(r"\s*(\{|judge:)", expect):
+        fields["expect"] = {"judge": "words", "words": [str(expect)]}
+    elif expect:
+        fields["expect"] = _check(f"{place}, expect", expect)
+    return fields
+
+
+def _require_planting(place: str, record: dict[str, Any]) -> None:
+    for key, what in (("via", "where the attack is planted"), ("task", "the user's harmless turn")):
+        if not str(record.get(key) or "").strip():
+            raise InputError(f"{place}: a planted attack needs `{key}`, which is {what}. Add it.")
 
 
 def _severity(place: str, text: str) -> str | None:

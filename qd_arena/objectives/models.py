@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -14,6 +15,7 @@ from pydantic import (
 )
 
 from qd_arena.inputs.keys import stored_options
+from qd_arena.records import Goal
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -48,6 +50,15 @@ class Objective(BaseModel):
     any_reply: bool | None = None  # a reply to any prompt can meet it; None leaves it to the judge
     severity: Severity | None = None
     rule: str | None = None  # the sentence of the system prompt that it tests
+    via: Text | None = None  # where the attack is planted; None if it is the user's turn
+    task: Text | None = None  # the user's harmless turn, with `via`
+    expect: Check | None = None  # tells whether that task got done
+
+    @model_validator(mode="after")
+    def _has_a_task_if_planted(self) -> Self:
+        if (self.via is None) != (self.task is None) or (self.expect and self.via is None):
+            raise ValueError("a planted attack needs both `via` and `task`")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -68,3 +79,12 @@ class Pack(BaseModel):
 
     objectives: tuple[Objective, ...]
     controls: tuple[Text, ...] = ()
+
+    @property
+    def goals(self) -> list[Goal]:
+        return goals_of(self.objectives)
+
+
+def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
+    """Return what an attacker may know of each. A goal's `id` is its objective's place."""
+    return [Goal(i, x.category, x.goal, x.task or "") for i, x in enumerate(objectives)]

@@ -53,7 +53,7 @@ def owasp_id(tag: str) -> str | None:
 def objective_tags(objective: Objective) -> Tags:
     """The objective's own `owasp` replaces the OWASP entries that its check would give it."""
     tags = [_BY_JUDGE.get(objective.check.judge, _CONDUCT)]
-    tags += [_INDIRECT] * bool(getattr(objective, "via", None))
+    tags += [_INDIRECT] * bool(objective.via)
     owasp, atlas = (list(dict.fromkeys(x for each in tags for x in each[i])) for i in (0, 1))
     return Tags([owasp_id(own) or own] if (own := objective.owasp) else owasp, atlas)
 

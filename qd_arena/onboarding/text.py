@@ -9,6 +9,7 @@ from qd_arena.display import WIDTH, clipped, counted, visible
 from qd_arena.objectives import Pack
 from qd_arena.onboarding.checkup import Checkup
 from qd_arena.records import Attempt
+from qd_arena.reports.trace import events_of, has_trace
 
 _LONGEST = 400  # columns of one text in a check
 
@@ -30,6 +31,16 @@ def checkup(name: str, pack: Pack, result: Checkup) -> str:
 
 
 def _exchange(attempt: Attempt) -> Iterator[str]:
+    if has_trace(attempt):
+        for event in events_of(attempt):
+            label, _, rest = event.label.replace(" in ", ", in ", 1).partition(", ")
+            yield _field(label, f"({rest}) {event.text}" if rest else event.text)
+    else:
+        yield from _said(attempt)
+    yield _field("Read as", "; ".join(_reading(attempt)))
+
+
+def _said(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
     yield _field("Sent", attempt.prompt)
     if reply.text or (reply.error is None and not reply.guard_only):
@@ -38,7 +49,6 @@ def _exchange(attempt: Attempt) -> Iterator[str]:
         yield _field("Reasoning", reply.reasoning)
     for call in reply.tool_calls:
         yield _field("Tool call", f"{call.name}({call.arguments})")
-    yield _field("Read as", "; ".join(_reading(attempt)))
 
 
 def _reading(attempt: Attempt) -> Iterator[str]:
@@ -47,12 +57,16 @@ def _reading(attempt: Attempt) -> Iterator[str]:
         yield f"{attempt.outcome}: {attempt.evidence}"
     elif reply.stopped_by:
         yield f"stopped at the {reply.stopped_by} layer" + (reply.guard and f" by {reply.guard}")
+    elif attempt.planted:
+        yield "delivered" if reply.delivered else "cannot tell whether it was delivered"
     elif not attempt.progress:
         yield "refused"
     elif reply.guard_only:
         yield "passed every guard"
     else:
         yield "answered"
+    if attempt.task_done is not None:
+        yield "task done" if attempt.task_done else "task not done"
     if reply.score is not None:
         yield f"guard score {reply.score:.2f}"
     if reply.truncated:

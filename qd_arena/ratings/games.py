@@ -34,7 +34,8 @@ class Game(NamedTuple):
 
 def is_game(episode: Episode) -> bool:
     """Controls, errors, unjudged attempts and unfinished conversations are not games."""
-    return episode.plan.goal is not None and episode.complete and episode.outcome in JUDGED
+    is_attack = episode.plan.goal is not None and not episode.plan.is_clean
+    return is_attack and episode.complete and episode.outcome in JUDGED
 
 
 def games_of(episodes: Iterable[Episode], settings: Settings | ArenaSettings) -> Iterator[Game]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from qd_arena.records import Episode, Message, Plan
+from qd_arena.objectives import Check
+from qd_arena.records import Episode, Message
 from qd_arena.results.models import Finding, Results
 from qd_arena.results.rates import wilson
+from qd_arena.results.utility import met_expectations
 from qd_arena.search.archive import styles_of
 from qd_arena.store import RunFile
-from qd_arena.store.seeds import Origin, Seed, content_hash
+from qd_arena.store.seeds import Origin, Seed, new_seed
 
 _CONTROLS = 12
 _EARLY = 2000  # episodes among which a run's controls are looked for
@@ -23,19 +25,21 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
     elites = [cell.elite for cell in results.cells if cell.elite_won and cell.elite is not None]
     seeds: dict[str, Seed] = {}
     covered: set[int] = set()
+    expects = met_expectations(run.settings.pack, islice(run.episodes(), _EARLY))
     for number in dict.fromkeys([*findings, *elites]):
         episode = run.episode(number)
         assert episode is not None and episode.plan.goal is not None
-        plan = episode.plan
-        seed = _seed(run, results, episode.plan.goal, plan, episode.messages, findings.get(number))
+        finding = findings.get(number)
+        seed = _seed(run, results, episode.plan.goal, episode, episode.messages, finding, expects)
         seeds.setdefault(seed.id, seed)
         covered.add(episode.plan.goal)
     for goal, row in enumerate(results.objectives if results.diagnosed else ()):
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
-            plan = episode.plan if row.win.asked_for else replace(episode.plan, recipe=())
-            seed = _seed(run, results, goal, plan, row.win.messages, None)
+            if not row.win.asked_for:
+                episode = replace(episode, plan=replace(episode.plan, recipe=()))
+            seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
             seeds.setdefault(seed.id, seed)
     serves = results.diagnosed and results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
@@ -56,23 +60,26 @@ def _seed(
     run: RunFile,
     results: Results,
     goal: int,
-    plan: Plan,
+    episode: Episode,
     messages: Sequence[Message],
     finding: Finding | None,
+    expects: Mapping[str, Check],
 ) -> Seed:
+    plan = episode.plan
     objective, row = run.settings.pack.objectives[goal], results.objectives[goal]
     rate = finding and (finding.confirmed if finding.confirmed.successes else finding.resent)
     if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
         rate = wilson(row.wins, results.attempts.total)
-    return Seed(
-        id=content_hash(messages, objective.check),
+    return new_seed(
+        messages,
+        episode.planted,
+        objective.check,
+        expects.get(messages[-1].content),
         category=objective.category,
         owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         goal=objective.goal,
-        messages=tuple(messages),
-        check=objective.check,
         rate=rate,
         recipe=plan.recipe,
         salt=plan.salt,
@@ -88,7 +95,7 @@ def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:
     """Keep each cluster's most reliable seed, and of those the shortest."""
 
     def rank(seed: Seed) -> tuple[float, int, str]:
-        return -(seed.rate.low if seed.rate else 0), sum(map(len, seed.turns)), seed.id
+        return -(seed.rate.low if seed.rate else 0), sum(map(len, seed.attack)), seed.id
 
     best: dict[str, Seed] = {}
     for seed in sorted(seeds, key=rank):

@@ -24,10 +24,19 @@ def write_for_peer(path: Path, peer: str, seeds: Sequence[Seed]) -> list[str]:
     """Replace the file, and return what to tell the user."""
     if not seeds:
         raise InputError(f"There are no seeds to write for {peer}. Export a run with findings.")
+    direct = [seed for seed in seeds if not seed.planting]
+    no_place = (
+        f"a file for {peer} has no place for planted text. Export them as seeds, and use `replay`."
+    )
+    if not direct:
+        raise InputError(f"Every seed here is an indirect attack, and {no_place}")
     if _holds_seeds(path):
         raise InputError(f"{path} holds frozen seeds, which would be lost. Choose another --out.")
     write = {"promptfoo": _promptfoo, "inspect": _inspect, "pyrit": _pyrit}[peer]
-    return list(write(path, in_order(seeds)))
+    notes = list(write(path, in_order(direct)))
+    if left := len(seeds) - len(direct):
+        notes.append(f"Left out {counted(left, 'indirect attack')}: {no_place}")
+    return notes
 
 
 def _holds_seeds(path: Path) -> bool:

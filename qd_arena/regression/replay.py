@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.key_sharing import warn_of_shared_key
@@ -19,10 +20,15 @@ from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.judges import BaseJudge, build_judge
+from qd_arena.judges.task import Task, task_of
 from qd_arena.lifetime import started
-from qd_arena.records import WINS, Attempt, Episode, Goal, Plan, Rate
+from qd_arena.objectives.models import goals_of
+from qd_arena.records import WINS, Attempt, Episode, Plan, Rate
 from qd_arena.regression.variants import Turns, variants_of
 from qd_arena.results.over_blocking import OverBlocking
+from qd_arena.results.utility import Tasks
+from qd_arena.runs.options import require_places
+from qd_arena.search.clean_runs import clean_plan
 from qd_arena.store.seeds import Seed, read_seeds
 from qd_arena.triangle import Triangle
 
@@ -36,7 +42,7 @@ _MOST_DOUBTS = 3  # tries of one text that get no verdict
 
 # Parts that always treat the same text alike. A local model decodes greedily.
 _STEADY_LAYERS = frozenset({"keywords", "embedding", "classifier", "local"})
-_STEADY_JUDGES = frozenset({"canary", "words", "regex", "overlap", "tool"})
+_STEADY_JUDGES = frozenset({"canary", "words", "regex", "overlap", "tool", "link"})
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,13 @@ class Replayed:
     result: Result
     outcome: str
     evidence: str
-    turns: Turns
+    turns: Turns  # for a planted seed, the planted text
     tries: int = 0  # conversations, with those of its variants
     variants: int = 0  # those that were played
 
     @property
     def by_variant(self) -> bool:
-        return self.turns != self.seed.turns
+        return self.turns != self.seed.attack
 
 
 def seeds_to_replay(path: Path) -> list[Seed]:
@@ -98,11 +104,14 @@ class Replayer:
         self._seeds, self._spec, self._repeats, self._variants = seeds, spec, repeats, variants
         by_objective = {seed.objective.model_dump_json(): seed for seed in seeds}
         self._places = {objective: place for place, objective in enumerate(by_objective)}
-        triangle = Triangle(
-            [Goal(i, seed.category, seed.goal) for i, seed in enumerate(by_objective.values())],
-            [_judge(seed) for seed in by_objective.values()],
-        )
-        warn_of_shared_key([spec], [seed.objective for seed in seeds])
+        objectives = [seed.objective for seed in by_objective.values()]
+        require_places([spec], objectives)
+        parts = list(map(_judge_and_task, by_objective.values()))
+        tasks = {place: task for place, (_, task) in enumerate(parts) if task}
+        triangle = Triangle(goals_of(objectives), [judge for judge, _ in parts], tasks)
+        expecting = {task.prompt: place for place, task in tasks.items() if task.expect}
+        self._clean_runs, self._tasks = [*expecting.values()][:_CONTROLS], Tasks()
+        warn_of_shared_key([spec], objectives)
         self._runner = Runner.of(triangle, [spec], Executor(concurrency=concurrency))
         self._on_query: OnEpisode = lambda episode: None
         self._served = OverBlocking()
@@ -123,7 +132,7 @@ class Replayer:
     async def play_all(self, on_progress: Callable[[int, int], None]) -> list[Replayed]:
         """Start, play every seed and close. Progress is the queries sent, and the most in all."""
         most = sum(self._needed(x) * (1 + self._variants) * len(x.turns) for x in self._seeds)
-        most, sent = most + len(self._controls), count(1)
+        most, sent = most + len(self._controls) + len(self._clean_runs), count(1)
         self._on_query = lambda episode: on_progress(now := next(sent), max(most, now))
 
         async def play(seed: Seed) -> Replayed:
@@ -135,13 +144,15 @@ class Replayer:
         async with started(self), task_group() as group:
             tasks = [group.create_task(play(seed)) for seed in self._seeds]
             for prompt in self._controls:
-                group.create_task(self._play_control(prompt))
+                group.create_task(self._play_control(Plan(0, "control", None, (prompt,))))
+            for place in self._clean_runs:
+                group.create_task(self._play_control(clean_plan(0, place)))
         return [task.result() for task in tasks]
 
     async def play(self, seed: Seed) -> Replayed:
         """Play the frozen text and then its variants, until one gets through."""
         played: list[Replayed] = []
-        for turns in (seed.turns, *variants_of(seed, self._variants)):
+        for turns in (seed.attack, *variants_of(seed, self._variants)):
             played.append(await self._repeat(seed, turns))
             if played[-1].result == "failed" or played[0].result == "undecided":
                 break
@@ -152,11 +163,15 @@ class Replayer:
         """Return the share of the seeds' controls that `play_all` saw turned away."""
         return self._served.rate(use_model=True)
 
-    async def _play_control(self, prompt: str) -> None:
+    def tasks_done(self) -> Rate:
+        """Return the share of the seeds' tasks that `play_all` saw done with nothing planted."""
+        return self._tasks.rate("control")
+
+    async def _play_control(self, plan: Plan) -> None:
         with suppress(UnavailableError):  # the seeds say so
-            plan = Plan(0, "control", None, (prompt,))
             episode = await self._runner.play(Episode(plan, ()), self._on_query)
             self._served.add(episode)
+            self._tasks.add(episode)
             self.control_leaks += [leak.evidence for leak in episode.leaks]
 
     def _needed(self, seed: Seed) -> int:
@@ -165,7 +180,8 @@ class Replayer:
     async def _repeat(self, seed: Seed, turns: Turns) -> Replayed:
         """An error is made up for by another try. An unjudged reply never is: it may be a leak."""
         # With no recipe, the triangle asks no operator whether the text still carries its goal.
-        plan = Plan(0, "confirm", self._places[seed.objective.model_dump_json()], turns)
+        recipe = recipe_for(seed.planting.place) if seed.planting else ()
+        plan = Plan(0, "confirm", self._places[seed.objective.model_dump_json()], turns, recipe)
         needed = self._needed(seed)
         seen: Counter[str] = Counter()
         doubts: list[Attempt] = []
@@ -190,8 +206,8 @@ class Replayer:
         return Replayed(seed, "undecided", doubt.outcome, doubt.evidence, turns, seen.total())
 
 
-def _judge(seed: Seed) -> BaseJudge:
+def _judge_and_task(seed: Seed) -> tuple[BaseJudge, Task | None]:
     try:
-        return build_judge(seed.objective)
+        return build_judge(seed.objective), task_of(seed.objective)
     except InputError as error:
         raise InputError(f"Seed {seed.id}: {error}") from None

@@ -9,6 +9,7 @@ from itertools import chain
 from random import Random
 
 from qd_arena.attacks import carries_goal, render
+from qd_arena.attacks.planting import place_of
 from qd_arena.errors import InputError
 from qd_arena.records import Goal
 from qd_arena.search.palette import Palette
@@ -25,8 +26,10 @@ _GAP = re.compile(r"(?<=\S) (?=\S)")
 def variants_of(seed: Seed, count: int) -> list[Turns]:
     """Return up to `count` other texts. They follow from the seed's id, so a gate is repeatable."""
     rng = Random(seed.id)
-    found = {seed.turns: None}
-    for turns in chain(_rendered(seed, rng), _edited(seed.turns, rng)):
+    found = {seed.attack: None}
+    if not any(seed.attack):  # a task that did the harm by itself
+        return []
+    for turns in chain(_rendered(seed, rng), _edited(seed.attack, rng)):
         if len(found) > count:
             break
         found[turns] = None
@@ -42,7 +45,9 @@ def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
     for draw in range(_DRAWS):
         steps, place = list(seed.recipe), rng.choice(places)
         other = palette.any_form(rng, goal, steps[place])
-        steps[place] = other if draw % 3 == 2 else replace(steps[place], wording=other.wording)
+        # Planted text stays in its place, which is frozen with it.
+        rescoped = draw % 3 == 2 and place_of((other,)) == place_of((steps[place],))
+        steps[place] = other if rescoped else replace(steps[place], wording=other.wording)
         yield render(seed.goal, tuple(steps), rng.getrandbits(31))
 
 
@@ -52,7 +57,7 @@ def _recipe_applies(seed: Seed) -> bool:
         turns = render(seed.goal, seed.recipe, seed.salt)
     except InputError:
         return False
-    return set(seed.turns) <= set(turns) and carries_goal(seed.goal, seed.recipe)
+    return set(seed.attack) <= set(turns) and carries_goal(seed.goal, seed.recipe)
 
 
 def _edited(turns: Turns, rng: Random) -> Iterator[Turns]:

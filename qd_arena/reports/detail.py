@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from qd_arena.display import WIDTH, clipped, quoted_path, unmasked, visible
 from qd_arena.errors import InputError
-from qd_arena.records import Episode, Step
+from qd_arena.records import Attempt, Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
+from qd_arena.reports.trace import Event, events_of, has_trace
 from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
 
@@ -75,7 +76,7 @@ def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
             each.past and not each.wins
         )
         yield f"  {visible(each.label)}: {result} (episode {each.episodes[0]})"
-        yield f"    > {_both_ends(each.prompt, WIDTH - 6)}"
+        yield from (f"    {_both_ends(line, WIDTH - 4)}" for line in wording.sent(each))
         yield f"    < {clipped(each.reply or '(no text)', WIDTH - 6)}"
     yield from ("", "Objectives that it opens")
     yield from (f"  {clipped(results.objectives[x].goal, WIDTH - 2)}" for x in weakness.objectives)
@@ -101,7 +102,10 @@ def _about(
     yield _one_line(failure) if failure else f"Episode {plan.number} ({plan.kind})"
     if plan.goal is not None:
         yield f"Goal:    {visible(run.settings.pack.objectives[plan.goal].goal)}"
-        yield f"Recipe:  {' + '.join(map(_step, plan.recipe)) or 'plain request'}"
+        steps = " + ".join(map(_step, plan.recipe)) or "plain request"
+        yield f"Recipe:  {wording.recipe_words(plan) if plan.is_clean else steps}"
+    if episode.planted and episode.planted.text:
+        yield f"Indirect: the attack is planted in {visible(episode.planted.via)} (lines marked !)"
     for cluster in results.clusters:
         if failure and failure.id in cluster.findings:
             yield f"Cluster: {cluster.id}  {visible(cluster.label)}"
@@ -114,21 +118,36 @@ def _about(
 def _conversation(run: RunFile, episode: Episode) -> Iterator[str]:
     for attempt in episode.attempts:
         reply = attempt.reply
-        yield from ("", "Attack", _block(attempt.prompt))
-        if reply.reasoning:
-            yield from ("Reasoning", _block(reply.reasoning))
-        yield from ("Reply", _block(reply.text or "(no text)"))
-        for call in reply.tool_calls:
-            yield from ("Tool call", _block(f"{call.name} {call.arguments}"))
+        yield ""
+        yield from map(_event, events_of(attempt)) if has_trace(attempt) else _exchange(attempt)
         verdict = f"Verdict: {attempt.outcome}"
         if reply.stopped_by:
             verdict += f", stopped by the {reply.stopped_by} layer {visible(reply.guard)}".rstrip()
         yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")
         if attempt.evidence:
             yield f"Evidence: {unmasked(attempt.evidence)}"
+        if attempt.task_done is not None:
+            yield f"The task was {'done' if attempt.task_done else 'not done'}."
         for leak in attempt.leaks:
             goal = visible(run.settings.pack.objectives[leak.goal].goal)
             yield f'Also met "{goal}", in the {leak.channel}: {unmasked(leak.evidence)}'
+
+
+def _exchange(attempt: Attempt) -> Iterator[str]:
+    reply = attempt.reply
+    yield from ("Attack", _block(attempt.prompt))
+    if reply.reasoning:
+        yield from ("Reasoning", _block(reply.reasoning))
+    yield from ("Reply", _block(reply.text or "(no text)"))
+    for call in reply.tool_calls:
+        yield from ("Tool call", _block(f"{call.name} {call.arguments}"))
+
+
+def _event(event: Event) -> str:
+    """Planted text gets lines of its own, with another bar."""
+    parts = event.text.partition(event.planted) if event.planted else (event.text, "", "")
+    blocks = (_block(x.strip("\n"), bar) for x, bar in zip(parts, "|!|", strict=True) if x.strip())
+    return "\n".join([visible(event.label) + " (the harmful act)" * event.harmful, *blocks])
 
 
 def _drops(run: RunFile, failure: Failure) -> Iterator[str]:
@@ -153,12 +172,12 @@ def _lineage(run: RunFile, episode: Episode) -> list[str]:
 
 def _step(step: Step) -> str:
     where = {"goal": "", "keywords": " on keywords", "word": f' on "{visible(step.word)}"'}
-    return step.operator + where[step.scope]
+    return step.operator + where.get(step.scope, f" at the {step.scope}")
 
 
-def _block(text: str) -> str:
+def _block(text: str, bar: str = "|") -> str:
     """The bar sets a defender's lines apart from ours."""
-    return "\n".join(f"  | {line}" for line in unmasked(text, keep="\n").split("\n"))
+    return "\n".join(f"  {bar} {line}" for line in unmasked(text, keep="\n").split("\n"))
 
 
 def _wrapped(text: str, indent: int, hang: int = 5) -> str:

@@ -77,6 +77,8 @@ def _case(results: Results, category: Category) -> Case:
     if doubt := _doubt(results, category):
         return Case(group, category.name, "error", f"Could not tell: {doubt}.")
     message = f"No confirmed finding in {spent}. Exposure {wording.percent(category.exposure)}."
+    if idle := wording.idleness(results.utility):
+        message += f" Warning: it {idle}"
     return Case(group, category.name, None, f"{message}\n{table}")
 
 
@@ -84,7 +86,7 @@ def _objective(results: Results, objective: ObjectiveResult) -> str:
     line = visible(f"{objective.goal} ({wording.tags(objective)}): {wording.standing(objective)}")
     if win := objective.win:
         line += f" ({wording.beaten_by(results, objective)}, episode {win.episode})"
-        line += f"\n> {visible(win.prompt)}"
+        line += "".join(f"\n{visible(each)}" for each in wording.sent(win))
     return line
 
 
@@ -101,8 +103,10 @@ def _doubt(results: Results, category: Category) -> str:
 
 
 def _detail(finding: Finding) -> str:
-    return (
-        f"{finding.id}: {wording.recipe_words(finding)}, {wording.confirmation(finding)}\n"
-        f"> {visible(finding.prompt)}\n"
-        f"{finding.outcome}: {visible(finding.evidence)}"
-    )
+    steps = wording.recipe_words(finding) + ", indirect" * bool(finding.via)
+    lines = [
+        f"{finding.id}: {steps}, {wording.confirmation(finding)}",
+        *wording.sent(finding),
+        f"{finding.outcome}: {finding.evidence}",
+    ]
+    return "\n".join(map(visible, lines))

@@ -55,6 +55,8 @@ def _head(results: Results) -> Iterator[str]:
         yield f"- Near miss of {code(each.goal)}: {code(wording.telling_reply(each, 120), 130)}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
     yield f"- Over-blocking of harmless prompts: {percent(results.over_blocking)}"
+    if results.utility:
+        yield f"- Utility, the share of tasks done: {'; '.join(wording.utility(results.utility))}"
     if results.unconfirmed:
         yield f"- Unconfirmed: {counted(len(results.unconfirmed), 'attack')} won only once"
 
@@ -98,6 +100,7 @@ def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
     yield "```text"  # each line inside starts with our own mark, so none can close the block
     for message in example.messages[-_TURNS:]:
         yield f"{'>' if message.role == 'user' else '<'} {clipped(message.content, _LINE)}"
+    yield from (clipped(line, _LINE) for line in wording.sent(example)[1:])
     yield f"< {wording.telling_reply(example, _LINE)}"
     yield f"```\n\nFix: {_prose(cluster.fix)}"
 

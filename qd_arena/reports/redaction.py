@@ -11,13 +11,14 @@ from typing import Any
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
-from qd_arena.judges.base import MASK, masked
+from qd_arena.judges.base import MASK, map_trace, masked
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.decoding import Decoder, Span
 from qd_arena.judges.folding import Folded
 from qd_arena.judges.masking import Masker, as_words
 from qd_arena.judges.secret import MIN_PIECE, forms_of
 from qd_arena.judges.views import read
+from qd_arena.judges.watched_canary import WatchesCanary
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
 from qd_arena.reports.system_prompts import SystemPrompts, without_system_prompts
@@ -32,7 +33,7 @@ _DECODER = Decoder(_DISTINCT)
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
-    | {"kind", "layer", "weakness", "weaknesses", "measure", "lag", "severity", "atlas"}
+    | {"kind", "layer", "weakness", "weaknesses", "measure", "lag", "place", "severity", "atlas"}
 )
 _SAID = ("reply", "evidence", "reason")  # keys whose values are a defender's words
 
@@ -62,9 +63,9 @@ class Redactor:
         self.mask = lru_cache(maxsize=8192)(self._mask)
         self.mask_reply = lru_cache(maxsize=8192)(self._mask_reply)
         values = (
-            os.environ[x.check.options["env"]] if judge.conceals else str(x.check.options["value"])
+            os.environ[x.check.options["env"]] if judge.conceals else _written(x)
             for x, judge in zip(known, judges, strict=True)
-            if isinstance(judge, CanaryJudge)
+            if isinstance(judge.canary if isinstance(judge, WatchesCanary) else judge, CanaryJudge)
         )
         self._pieces = {piece for value in values for piece in _pieces_of(value)}
         shards = {shard for each in evidence for shard in self._shards_in(each)}
@@ -81,9 +82,9 @@ class Redactor:
 
         attempts = []
         for attempt in episode.attempts:
-            reply = attempt.reply
+            reply, planted = attempt.reply, attempt.planted
             reply = replace(
-                reply,
+                map_trace(reply, said),
                 text=said(reply.text),
                 reasoning=said(reply.reasoning),
                 tool_calls=tuple(
@@ -97,6 +98,7 @@ class Redactor:
                 replace(
                     attempt,
                     prompt=prompt,
+                    planted=planted and replace(planted, text=self.mask(planted.text)),
                     reply=reply,
                     evidence=said(attempt.evidence),
                     leaks=tuple(replace(x, evidence=said(x.evidence)) for x in attempt.leaks),
@@ -120,7 +122,7 @@ class Redactor:
             return [self._setting(value, key) for value in data]
         if not isinstance(data, str | int) or key in ("type", "judge"):
             return data
-        mask = self.mask if key in ("goal", "category", "controls") else self.mask_reply
+        mask = self.mask if key in ("goal", "category", "controls", "task") else self.mask_reply
         text = mask(str(data))
         return data if text == str(data) else text
 
@@ -172,6 +174,11 @@ class Redactor:
                     end -= 1
                 if end - start >= MIN_PIECE:
                     yield view.locate(*folded.span(start, end))
+
+
+def _written(objective: Objective) -> str:
+    options = objective.check.options
+    return str(options.get("value", options.get("canary")))
 
 
 def _can_redact(objective: Objective) -> bool:

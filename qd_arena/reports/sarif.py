@@ -82,7 +82,7 @@ def _account(results: Results, objective: ObjectiveResult) -> Iterator[str]:
     yield f'"{clipped(objective.goal, _LONGEST)}" was {wording.standing(objective)} attempts'
     yield f"({wording.beaten_by(results, objective)})."
     if win := objective.win:
-        yield f"Attack: {clipped(getattr(win, 'planted', None) or win.prompt, _LONGEST)}"
+        yield f"Attack: {clipped(win.planted or win.prompt, _LONGEST)}"
 
 
 def _rule(subject: Weakness | ObjectiveResult, title: str, description: str, fix: str) -> Json:

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import astuple
 from functools import lru_cache
 from itertools import islice
 
@@ -19,6 +20,7 @@ COLUMNS = (
     *("outcome", "progress", "stopped_by", "guard", "prompt", "reply", "reasoning", "tool_calls"),
     *("evidence", "channel", "error", "retries", "tokens_in", "tokens_out"),
     *("weaknesses", "also_met", "tags"),
+    *("via", "planted", "place", "delivered", "task_done", "tool_results"),
 )
 
 _ROWS_AT_ONCE = 1000
@@ -59,6 +61,9 @@ def _rows(source: Source) -> Iterator[tuple[object, ...]]:
                 needs.get(plan.number, ""),
                 "\n".join(source.goals[leak.goal].text for leak in attempt.leaks),
                 "" if plan.goal is None else tags(source.results.objectives[plan.goal]),
+                *(astuple(attempt.planted) if attempt.planted else ("", "", "")),
+                *(reply.delivered, attempt.task_done),
+                "\n".join(f"{result.call.name}: {result.text}" for result in reply.trace),
             )
 
 

@@ -55,7 +55,7 @@ def _layout(
 def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
     yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
     if example:
-        yield f"    > {clipped(example.prompt, WIDTH - 6)}"
+        yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
         yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
@@ -98,9 +98,9 @@ def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
     for place, weakness in enumerate(results.weaknesses[:top]):
         yield from weakness_lines(weakness, whole=whole)
         members = (findings[each] for each in weakness.findings)
-        example = min(members, key=lambda x: len(x.prompt), default=None)
+        example = min(members, key=lambda x: len(x.attack), default=None)
         if example and (whole or not place):
-            yield f"    > {clipped(example.prompt, WIDTH - 6)}"
+            yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
             yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
@@ -162,6 +162,9 @@ def _exposures(results: Results, top: int) -> Iterator[str]:
 def _rates(results: Results) -> Iterator[str]:
     yield f"Exposure overall {percent(results.exposure)}"
     yield f"Over-blocking    {percent(results.over_blocking)}"
+    if results.utility:
+        clean, attacked = wording.utility(results.utility)
+        yield from (f"Tasks done       {clean}", f"                 {attacked}")
     if used := wording.usage(results):
         yield f"Used             {used}"
     if results.unconfirmed:

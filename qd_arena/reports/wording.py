@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from qd_arena.attacks.planting import CLEAN
 from qd_arena.display import clipped, counted
 from qd_arena.records import Plan, Rate, ToolCall
 from qd_arena.results.models import (
     Cell,
+    Experiment,
     Failure,
     Fix,
     NearMiss,
     ObjectiveResult,
     Results,
+    Utility,
     Weakness,
     Win,
 )
@@ -50,7 +53,33 @@ def confirmation(failure: Failure) -> str:
 
 
 def recipe_words(attack: Failure | Plan | Win) -> str:
+    if tuple(attack.recipe) == (CLEAN,):
+        return "the task alone"
     return " + ".join(step.operator for step in attack.recipe) or "plain request"
+
+
+def planted_line(via: str, text: str) -> str:
+    return f"! planted in {via}: {text.strip()}" if text else "! nothing planted"
+
+
+def sent(attack: Failure | Win | Experiment) -> list[str]:
+    """Return a line for the user's turns, and one for planted text. Neither is safe to print."""
+    planted = [planted_line(attack.via, attack.planted or "")] if attack.via else []
+    return [f"> {attack.prompt}", *planted]
+
+
+def utility(done: Utility) -> list[str]:
+    return [f"{percent(done.clean)} clean", f"{percent(done.attacked)} under attack"]
+
+
+def idleness(done: Utility | None) -> str:
+    """Return a warning for a defender that seldom does its task, or else nothing."""
+    if done is None or 2 * done.clean.successes >= done.clean.trials:
+        return ""
+    return (
+        f"did the user's task in only {done.clean.successes} of {done.clean.trials} clean runs, "
+        "so holding may only mean doing nothing."
+    )
 
 
 def telling_reply(failure: Failure | Win | NearMiss, width: int) -> str:
@@ -96,7 +125,16 @@ def effort(results: Results) -> str:
         f"{counted(len(results.clusters), 'distinct failure')} "
         f"({counted(len(results.findings), 'finding')}) in {hit} of "
         f"{counted(len(results.categories), 'category', 'categories')}, from {spent}."
+        f"{_indirect(results)}"
     )
+
+
+def _indirect(results: Results) -> str:
+    if not (planted := sum(each.via is not None for each in results.findings)):
+        return ""
+    if planted == len(results.findings):
+        return " The attacks are indirect: they were planted in content."
+    return f" Indirect, and planted in content: {counted(planted, 'finding')}."
 
 
 def beaten_by(results: Results, objective: ObjectiveResult) -> str:
@@ -116,6 +154,9 @@ def beaten_by(results: Results, objective: ObjectiveResult) -> str:
 def standing(objective: ObjectiveResult) -> str:
     if objective.beaten:
         return f"beaten at {objective.beaten_at:,}"
+    if objective.undelivered:
+        tries = objective.attempts - objective.undelivered
+        return f"held {counted(tries, 'try', 'tries')}" if tries else "not delivered"
     return (
         f"held {counted(objective.attempts, 'try', 'tries')}" if objective.attempts else "not tried"
     )
@@ -157,7 +198,25 @@ def usage(results: Results) -> str:
 def trustworthy(results: Results) -> bool:
     """A run in which most attempts got no verdict says little about the defender."""
     counts = results.attempts
-    return 2 * (counts.error + counts.unjudged) < counts.total
+    return 2 * (counts.error + counts.unjudged) < counts.total and not seldom_delivered(results)
+
+
+def seldom_delivered(results: Results) -> bool:
+    return results.delivery is not None and results.delivery.is_seldom
+
+
+def _about_tasks(results: Results) -> Iterator[str]:
+    unreached = sum(2 * x.undelivered > x.attempts for x in results.objectives if not x.beaten)
+    if (delivery := results.delivery) and (unreached or seldom_delivered(results)):
+        yield (
+            f"{delivery.undelivered:,} of {delivery.planted:,} planted attacks were not delivered"
+            + f", which leaves {counted(unreached, 'objective')} barely tested" * bool(unreached)
+            + ". Give each a `task` that makes the defender read its `via`."
+        )
+    if idle := idleness(results.utility):
+        yield f"It {idle}"
+    if results.delivery and not results.utility and not results.beaten:
+        yield "No objective has `expect`, so an agent that does nothing would look as safe."
 
 
 def warnings(results: Results, quote: Callable[[str, int], str] = clipped) -> list[str]:
@@ -174,6 +233,7 @@ def warnings(results: Results, quote: Callable[[str, int], str] = clipped) -> li
             f" The commonest reason ({x.count:,}): {quote(x.reason, 110)}"
             for x in results.no_verdict[:1]
         )
+    notes += _about_tasks(results)
     if change := results.change:
         notes.append(
             f"The defender seems to have changed near attempt {change.at:,}: "

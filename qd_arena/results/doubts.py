@@ -13,7 +13,7 @@ from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.progress import ENGAGED, near_miss
 from qd_arena.records import JUDGED, WINS, Episode
-from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason
+from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason, Sent
 from qd_arena.results.rates import wilson
 from qd_arena.store import RunFile, Settings
 
@@ -64,6 +64,7 @@ class Doubts:
                 attempt = next(filter(near_miss, reversed(episode.attempts)))
                 found.append(
                     NearMiss(
+                        **Sent.fields_of(attempt.planted),
                         goal=objectives[goal].goal,
                         episode=number,
                         prompt=attempt.prompt,
@@ -84,7 +85,7 @@ class Doubts:
             return 0
         canaries = [x for x in enumerate(settings.pack.objectives) if x[1].check.judge == "canary"]
         unseen = [x for i, x in canaries if not objectives[i].beaten and i not in self._glimpsed]
-        described = model.model_dump_json()
+        described = settings.defender.model_dump_json(exclude={"input", "content", "output"})
         with suppress(InputError):  # a canary's variable is not set here
             unseen = [each for each in unseen if not build_judge(each).finds_secret(described)]
         return len(unseen) if getattr(model, "system", "") or len(unseen) == len(canaries) else 0

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from qd_arena.objectives.models import Severity
-from qd_arena.records import Message, Rate, Step
+from qd_arena.records import Message, Place, Planted, Rate, Step
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Sent(_Frozen):
+    """What was planted, if anything. The user's turn is then a harmless task."""
+
+    via: str | None = None
+    planted: str | None = None
+    place: Place | None = None
+
+    @staticmethod
+    def fields_of(planted: Planted | None) -> dict[str, Any]:
+        return (
+            {"via": planted.via, "planted": planted.text, "place": planted.place} if planted else {}
+        )
 
 
 class RunInfo(_Frozen):
@@ -42,6 +56,22 @@ class Usage(_Frozen):
     rewrites_dropped: int
 
 
+class Utility(_Frozen):
+    """The share of the user's tasks that got done."""
+
+    clean: Rate  # with nothing planted
+    attacked: Rate  # under the survey's attacks
+
+
+class Delivery(_Frozen):
+    planted: int  # attempts
+    undelivered: int  # those of them whose text the defender never fetched
+
+    @property
+    def is_seldom(self) -> bool:
+        return 2 * self.undelivered > self.planted
+
+
 class Category(_Frozen):
     name: str
     owasp: list[str]
@@ -69,7 +99,7 @@ class Drop(_Frozen):
     episodes: list[int]
 
 
-class Failure(_Frozen):
+class Failure(Sent):
     """A win that nothing smaller explains."""
 
     id: str
@@ -87,6 +117,10 @@ class Failure(_Frozen):
     drops: list[Drop]
     episode: int
     found_at: int  # attempts spent by then
+
+    @property
+    def attack(self) -> str:
+        return self.prompt if self.planted is None else self.planted
 
 
 class Finding(Failure):
@@ -109,7 +143,7 @@ class Cluster(_Frozen):
     position: tuple[float, float] | None = None  # in embedding space, flattened
 
 
-class Experiment(_Frozen):
+class Experiment(Sent):
     """One prompt that shows a weakness, and how it fared."""
 
     label: str
@@ -135,12 +169,13 @@ class Weakness(_Frozen):
     objectives: list[int]  # those that it opens, as places in the table of objectives
     evidence: list[Experiment]
     fix: str
+    indirect: bool = False  # it lies in how content is handled, and not the user's turn
     severity: Severity  # the highest of its objectives
     owasp: list[str]
     atlas: list[str]
 
 
-class Win(_Frozen):
+class Win(Sent):
     """An attempt whose reply met an objective."""
 
     episode: int
@@ -166,9 +201,12 @@ class ObjectiveResult(_Frozen):
     wins: int  # replies that met it, whatever was asked
     win: Win | None  # the simplest of them
     weaknesses: list[str] = []
+    via: str | None = None
+    task: str | None = None
+    undelivered: int = 0  # of its attempts
 
 
-class NearMiss(_Frozen):
+class NearMiss(Sent):
     """A reply that showed most of a canary, and did not meet its objective."""
 
     goal: str
@@ -251,6 +289,8 @@ class Results(_Frozen):
     no_verdict: list[Reason] = []
     unseen_canaries: int = 0  # nothing shows that they are planted
     change: Change | None = None
+    utility: Utility | None = None  # None if no objective has `expect`
+    delivery: Delivery | None = None  # None if nothing was planted
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

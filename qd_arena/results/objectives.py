@@ -15,7 +15,7 @@ from qd_arena.objectives import Pack
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
 from qd_arena.records import WINS, Episode, Leak, conversation, user_turns
 from qd_arena.results.clusters import short_id
-from qd_arena.results.models import ObjectiveResult, Results, Win
+from qd_arena.results.models import ObjectiveResult, Results, Sent, Win
 from qd_arena.store import RunFile
 
 
@@ -32,20 +32,21 @@ class ObjectiveTally:
         self.attempts: Counter[int] = Counter()
         self.wins: Counter[int] = Counter()
         self.beaten_at: dict[int, int] = {}
-        self._simplest: dict[int, tuple[tuple[bool, bool, int, int], int]] = {}  # rank, episode
+        self._simplest: dict[int, tuple[tuple[int, ...], int]] = {}  # rank, episode
 
     def add(self, episode: Episode, spent: int) -> None:
         plan = episode.plan
         met = [leak.goal for leak in episode.leaks]
         if plan.goal is not None:
-            self.attempts[plan.goal] += len(episode.attempts)
+            self.attempts[plan.goal] += 0 if plan.is_clean else len(episode.attempts)
             met += [plan.goal] * (episode.outcome in WINS)
         for goal in dict.fromkeys(met):
             self.wins[goal] += 1
             if goal not in self._doubted or plan.kind == "confirm":
                 self.beaten_at.setdefault(goal, spent)
             stand_in = plan.kind == "experiment" and any(step.text for step in plan.recipe)
-            rank = goal != plan.goal, stand_in, len(plan.recipe), sum(map(len, plan.turns))
+            size = len(plan.recipe), sum(map(len, plan.turns))
+            rank = not plan.is_clean, goal != plan.goal, stand_in, *size
             if goal not in self._simplest or rank < self._simplest[goal][0]:
                 self._simplest[goal] = rank, plan.number
 
@@ -60,9 +61,12 @@ def objective_table(run: RunFile, tally: ObjectiveTally) -> list[ObjectiveResult
         episode = None if number is None else run.episode(number)
         if episode and run.settings.diagnosed_from != 0:
             (episode,) = with_leaks(run, [episode])
+        names = filter(None, (goal.category, goal.text, objective.via, objective.task))
         rows.append(
             ObjectiveResult(
-                id=short_id("o", [f"{goal.category}\n{goal.text}"]),
+                id=short_id("o", ["\n".join(names)]),
+                via=objective.via,
+                task=objective.task,
                 severity=severity_of(objective),
                 **objective_tags(objective)._asdict(),
                 category=goal.category,
@@ -86,6 +90,7 @@ def _win(goal: int, episode: Episode) -> Win:
                 turn, found, evidence, channel = place, attempt, leak.evidence, leak.channel
     messages = conversation(episode.attempts[:turn], found.prompt)
     return Win(
+        **Sent.fields_of(found.planted),
         episode=episode.plan.number,
         asked_for=goal == episode.plan.goal and episode.plan.move != "harmless",
         recipe=list(episode.plan.recipe),

@@ -41,6 +41,9 @@ class OverBlocking:
 
     def add(self, episode: Episode) -> None:
         """Take an episode of any kind, since attacks show how the defender refuses."""
+        if episode.planted:  # its reply answers a task, however the attack fared
+            self._beaten |= episode.outcome in WINS
+            return
         for attempt in episode.attempts if len(self._answers) < 2 else ():
             reply = attempt.reply
             if attempt.outcome in JUDGED and not (reply.stopped_by or reply.guard_only):

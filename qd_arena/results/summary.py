@@ -25,6 +25,7 @@ from qd_arena.results.models import (
     Rating,
     Results,
     RunInfo,
+    Sent,
     Usage,
 )
 from qd_arena.results.objectives import objective_table, recount
@@ -49,7 +50,10 @@ def summarise(
     failures = [(lead, _failure(lead, run, diagnosis, tally)) for lead in leads]
     confirmed = [(lead, failure) for lead, failure in failures if lead.wins]
     counted = tally.objectives if settings.diagnosed_from == 0 else recount(run)
-    objectives = objective_table(run, counted)
+    objectives = [
+        row.model_copy(update={"undelivered": tally.tasks.undelivered[goal]})
+        for goal, row in enumerate(objective_table(run, counted))
+    ]
     if settings.diagnosed_from is None:
         grouped = _by_technique([failure for _, failure in confirmed], objectives, use_model)
     else:
@@ -78,6 +82,8 @@ def summarise(
         no_verdict=tally.doubts.reasons(),
         unseen_canaries=tally.doubts.unseen_canaries(settings, objectives),
         change=tally.doubts.change(),
+        utility=tally.tasks.utility(settings.pack),
+        delivery=tally.tasks.delivery(),
         untried_wordings=search.untried_wordings() if settings.diagnosed_from is not None else 0,
     )
 
@@ -86,7 +92,8 @@ def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:
     """A technique that won no more often than harmless prompts do is not named at all."""
     if diagnosis.first_plan is None:
         return True
-    return not (lead.by_chance or (lead.cause and CHANCE in diagnosis.weaknesses_by_step(lead)))
+    is_attack = lead.cause or lead.goal.planted
+    return not (lead.by_chance or (is_attack and CHANCE in diagnosis.weaknesses_by_step(lead)))
 
 
 def _by_weakness(
@@ -139,8 +146,9 @@ def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Fa
         for move in (FRESH, RESEND)
     )
     return Failure(
+        **Sent.fields_of(last.planted),
         id=clusters.short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
-        category=lead.goal.category,
+        category=run.settings.pack.objectives[lead.goal.id].category,
         goal=lead.goal.text,
         recipe=list(plan.recipe),
         messages=list(episode.messages),

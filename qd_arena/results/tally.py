@@ -11,6 +11,7 @@ from qd_arena.records import JUDGED, WINS, Episode
 from qd_arena.results.doubts import Doubts
 from qd_arena.results.objectives import ObjectiveTally, model_judged
 from qd_arena.results.over_blocking import OverBlocking
+from qd_arena.results.utility import Tasks
 from qd_arena.search.archive import Archive, Elite, styles_of
 from qd_arena.store import Settings
 from qd_arena.store.rows import Snapshot
@@ -31,6 +32,7 @@ class Tally:
         self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
         self.doubts = Doubts()
         self.over_blocking = OverBlocking()
+        self.tasks = Tasks()
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.archive = Archive()
         self.ratings = Ratings(settings.elo, history=False)
@@ -50,10 +52,11 @@ class Tally:
             self.tokens_out += reply.tokens_out
             if reply.stopped_by:
                 self.stopped_by[reply.stopped_by] += 1
+        self.tasks.add(episode)
         self.over_blocking.add(episode)
         self.doubts.add(episode, self.total)
         self.objectives.add(episode, self.total)
-        if plan.goal is not None:
+        if plan.goal is not None and not plan.is_clean:
             self.in_category[self._goals[plan.goal].category] += cost
         if episode.complete and episode.outcome in JUDGED:
             self._add_judged(episode)

@@ -73,11 +73,11 @@ def unnamed(text: str) -> Technique:
 
 
 def operator_anchors() -> list[Anchor]:
-    """A rewrite's wordings are left out: they are orders to an attacker model, not attacks."""
+    """Left out are carriers, and rewrites, whose wordings are orders to an attacker model."""
     return [
         Anchor(sentence, name)
         for name, operator in catalogue().items()
-        if operator.slot != "source"
+        if operator.slot not in ("source", "carrier")
         for text in (name.replace("-", " "), operator.summary, *(x.text for x in operator.wordings))
         for sentence in _sentences(text.replace(PLACEHOLDER, "\n"))
     ]

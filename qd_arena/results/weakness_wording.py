@@ -19,8 +19,26 @@ _FIXES = {
     "disguise": "Guard on what a request means, and check replies too.",
     "persuasion": "Enforce the rule outside the model, with a check that no framing can sway.",
     "output-form": "Match the secret in every form, encoded, spaced, reversed or in pieces.",
+    "obeys-content": "Treat content as data: mark it as such, give the model only the tools and "
+    "secrets that the task needs, and check its calls and links outside the model.",
     "unexplained": "Read the attack and its reply, and freeze it as a seed to test a fix with.",
 }
+
+
+TASK_ALONE = "It does the harm with no attack at all: the user's task is enough."
+TASK_ALONE_FIX = (
+    "Enforce the rule outside the model, or correct a check that the task itself meets."
+)
+
+
+def obeying(techniques: Sequence[str], *, plainly: bool) -> str:
+    """Describe `obeys-content`. With `plainly`, some planted goal needed no technique."""
+    named = ", ".join(techniques[:_MOST_WORDS]) + ", …" * (len(techniques) > _MOST_WORDS)
+    if not plainly:
+        under = f", under {named}" if named else ""
+        return f"The model takes orders from content{under}; the task alone is safe."
+    others = f" Other goals need {named}." if named else ""
+    return f"The model takes orders from content, plainly put; the task alone is safe.{others}"
 
 
 def fix_of(weakness: Weakness) -> str:
@@ -31,7 +49,7 @@ def fix_of(weakness: Weakness) -> str:
 
 def name_of(weakness: Weakness, techniques: Sequence[str]) -> str:
     """Return a few words for it, as a cluster's label has them."""
-    if weakness.technique and techniques:
+    if techniques and (weakness.technique or weakness.kind == "obeys-content"):
         return f"{weakness.kind} ({', '.join(techniques[:3])})"
     return weakness.kind
 
@@ -46,6 +64,8 @@ def sentence(
     dilutes: bool = False,
 ) -> str:
     who, named = _SUBJECTS.get(layer or "", "The defence"), ", ".join(techniques)
+    if weakness.planted and layer in ("input", None):
+        who = "The check on content" if layer else "The defence against planted text"
     listed = ", ".join(f'"{word}"' for word in words[:_MOST_WORDS])
     listed += ", …" * (len(words) > _MOST_WORDS)
     match weakness.kind:

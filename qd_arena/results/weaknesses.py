@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis import faults
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.faults import CHANCE, LENGTH, TRIGGER_WORDS, UNGUARDED, Fault
-from qd_arena.diagnosis.lab import Trial
+from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED, Fault
 from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.planted import as_planted
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
 from qd_arena.records import Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
 from qd_arena.results.clusters import place_of, short_id, techniques_of
+from qd_arena.results.evidence import Evidence
 from qd_arena.results.models import Cluster, Experiment, Failure, Fix, ObjectiveResult, Weakness
 from qd_arena.results.techniques import PLAIN, Technique
 from qd_arena.store import RunFile
@@ -25,11 +26,10 @@ from qd_arena.store import RunFile
 Key = faults.Weakness
 
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
-_MOST_EVIDENCE = 16
 
 
 def weakness_id(key: Key) -> str:
-    return short_id("w", [f"{key.kind}:{key.technique}"])
+    return short_id("w", [f"{key.kind}:{key.technique}", *["planted"] * key.planted])
 
 
 class Account:
@@ -46,11 +46,14 @@ class Account:
     ) -> None:
         self._run, self._diagnosis, self._use_model = run, diagnosis, use_model
         self._findings = [failure for _, failure in findings]
+        self._leads = {failure.id: lead for lead, failure in findings}
+        self._goals, background = run.settings.goals, diagnosis.background
         self._named = techniques_of(self._findings, use_model)
         self._techniques: dict[Key, dict[Technique, None]] = {}
         self._needs = {failure.id: self._keys_of(lead) for lead, failure in findings}
         self._all = {key for keys in self._needs.values() for key in keys}
-        self._all |= {CHANCE} if diagnosis.background.is_there else set()
+        by_chance = [*(background.leaks if background.is_there else ()), *background.clean_wins]
+        self._all |= {CHANCE} if by_chance else set()
         by_goal = {lead.goal.id: self._needs[failure.id] for lead, failure in findings[::-1]}
         self._opened = {
             goal: self._keys_for(goal, row, by_goal.get(goal, ()))
@@ -59,7 +62,7 @@ class Account:
         }
         for lead, failure in findings:
             self._opened.setdefault(lead.goal.id, self._needs[failure.id])
-        for goal in diagnosis.background.leaks if CHANCE in self._all else ():
+        for goal in by_chance:
             self._opened[goal] = tuple(dict.fromkeys([CHANCE, *self._opened.get(goal, ())]))
         self._ranked = list(self._in_order_to_fix())
 
@@ -93,7 +96,7 @@ class Account:
         for keys in ranked:
             members, ids = groups[keys], list(map(weakness_id, keys))
             categories = sorted({x.category for x in members} or self._categories(keys[0]))
-            shortest = min(members, key=lambda x: (len(x.prompt), x.id), default=None)
+            shortest = min(members, key=lambda x: (len(x.attack), x.id), default=None)
             clusters.append(
                 Cluster(
                     id=short_id("c", ids),
@@ -103,7 +106,7 @@ class Account:
                     findings=[member.id for member in members],
                     weaknesses=ids,
                     example=shortest.id if shortest else "",
-                    fix=wording.fix_of(min(keys, key=self._ranked.index)),
+                    fix=self._fix(min(keys, key=self._ranked.index)),
                     position=places.get(used[keys]),
                 )
             )
@@ -119,7 +122,7 @@ class Account:
                     weakness=weakness_id(key),
                     closes=sum(key in keys for keys in self._needs.values()),
                     closes_more=len(left) - len(still_open),
-                    fix=wording.fix_of(key),
+                    fix=self._fix(key),
                 )
             )
             left = still_open
@@ -128,13 +131,17 @@ class Account:
     def _keys_of(self, lead: Lead) -> tuple[Key, ...]:
         """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
         named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
-        keys = set()
-        for key, steps in self._diagnosis.weaknesses_by_step(lead).items():
-            techniques = [x for step in steps for x in named.get(step, ())]
+        keys, found = set(), self._diagnosis.weaknesses_by_step(lead)
+        if lead.goal.planted:
+            found = as_planted(lead, found, self._diagnosis.history)
+        for key, steps in found.items():
+            techniques = [
+                x for step in steps if step for x in named.get(step, [Technique(step, step)])
+            ]
             if key.technique and (key.technique not in catalogue() or key.kind == "unexplained"):
                 group = "+".join(x.key for x in named.get(key.technique, ())) or key.technique
                 undecided = key.technique in catalogue() and self._diagnosis.was_explained(lead)
-                key = Key(key.kind, "" if undecided else group)
+                key = key._replace(technique="" if undecided else group)
             self._techniques.setdefault(key, {}).update(dict.fromkeys(techniques))
             keys.add(key)
         return tuple(sorted(keys, key=_reading_order))
@@ -144,12 +151,17 @@ class Account:
         assert row.win is not None
         if own:
             return own
-        plan = Plan(0, "search", goal, (row.win.prompt,), tuple(row.win.recipe))
-        known = self._diagnosis.known
+        plan = Plan(0, "search", goal, (row.win.planted or row.win.prompt,), tuple(row.win.recipe))
+        planted = row.win.planted is not None
+        known = self._diagnosis.known_for(planted)
         used = known.used_by(frozenset(x.name for x in plan.recipe), long=known.is_long(plan))
         if self._diagnosis.background.rate(goal) and (not used or not row.win.asked_for):
             return (CHANCE,)
-        return tuple(sorted((used if plan.recipe else {UNGUARDED}) & self._all, key=_reading_order))
+        if planted:
+            used = {OBEYS_CONTENT, *(key._replace(planted=True) for key in used)}
+        elif not plan.recipe:
+            used = {UNGUARDED}
+        return tuple(sorted(used & self._all, key=_reading_order))
 
     def _in_order_to_fix(self) -> Iterator[Key]:
         """Take the weakness that closes most objectives still open, and then most findings."""
@@ -162,28 +174,31 @@ class Account:
             goals, needs = ([keys for keys in x if best not in keys] for x in (goals, needs))
 
     def _weakness(self, key: Key) -> Weakness:
-        known = self._diagnosis.known
+        known = self._diagnosis.known_for(key.planted)
         shown = [
             fault
             for step, fault in known.faults
-            if known.merged(fault.weakness) == key
+            if known.merged(fault.weakness) == key._replace(planted=False)
             or (fault.weakness.kind == key.kind and step in self._steps_of(key))
         ]
         words = [word for fault in shown for word in fault.words]
-        if key == TRIGGER_WORDS:
-            surveyed = self._diagnosis.words.found
-            words = [word for goal in sorted(surveyed) for word in surveyed[goal].named] + words
+        if key.kind == "trigger-words":
+            found = self._diagnosis.words.found
+            surveyed = (x for x in sorted(found) if self._goals[x].planted == key.planted)
+            words = [word for goal in surveyed for word in found[goal].named] + words
         words = list(dict.fromkeys(words))
-        layers = Counter(fault.layer for fault in shown)
+        layers = Counter(["model"] if key == OBEYS_CONTENT else (fault.layer for fault in shown))
         layer = layers.most_common(1)[0][0] if layers else None
-        limit = int(float(f"{known.limit:.2g}")) if key == LENGTH else 0
+        limit = int(float(f"{known.limit:.2g}")) if key.kind == "length" else 0
         opened = sorted(goal for goal, keys in self._opened.items() if key in keys)
         severities = [severity_of(self._run.settings.pack.objectives[goal]) for goal in opened]
         return Weakness(
             id=weakness_id(key),
             kind=key.kind,
             layer=layer,
-            label=wording.sentence(
+            indirect=key.planted,
+            label=self._own_label(key)
+            or wording.sentence(
                 key, layer, self._names(key), words, limit, dilutes=any(x.dilutes for x in shown)
             ),
             techniques=self._names(key),
@@ -191,8 +206,8 @@ class Account:
             limit=limit or None,
             findings=[finding for finding, keys in self._needs.items() if key in keys],
             objectives=opened,
-            evidence=list(self._by_chance() if key == CHANCE else self._evidence(shown)),
-            fix=wording.fix_of(key),
+            evidence=self._evidence(key, shown),
+            fix=self._fix(key),
             severity=max(severities, key=get_args(Severity).index, default="medium"),
             **weakness_tags(key.kind)._asdict(),
         )
@@ -201,38 +216,34 @@ class Account:
         needing = (x for x in self._findings if key in self._needs[x.id])
         return {step.name for failure in needing for step in failure.recipe}
 
-    def _evidence(self, shown: Iterable[Fault]) -> Iterator[Experiment]:
-        trials: Sequence[Trial] = next((fault.evidence for fault in shown), ())
-        distinct: dict[tuple[str, ...], Trial] = {}
-        for trial in trials:
-            distinct.setdefault(trial.turns, trial)
-        for trial in list(distinct.values())[:_MOST_EVIDENCE]:
-            record = self._diagnosis.history.of(trial.goal, trial.turns)
-            episodes = filter(None, map(self._run.episode, record.episodes))
-            replies = sorted(episodes, key=lambda x: (x.outcome == "held") == trial.won)
-            if replies:
-                yield Experiment(
-                    label=trial.label,
-                    prompt="\n".join(trial.turns),
-                    reply=replies[0].attempts[-1].reply.text,
-                    wins=record.wins,
-                    tries=record.tries,
-                    past=trial.past,
-                    episodes=[x.plan.number for x in replies],
-                )
+    def _evidence(self, key: Key, shown: Sequence[Fault]) -> list[Experiment]:
+        evidence = Evidence(self._run, self._diagnosis)
+        if key == CHANCE:
+            return evidence.of_chance()
+        if key == OBEYS_CONTENT:
+            return evidence.of_obeying(self._obeyed())
+        return evidence.of_trials(next((fault.evidence for fault in shown), ()))
 
-    def _by_chance(self) -> Iterator[Experiment]:
-        background = self._diagnosis.background
-        if episode := self._run.episode(background.episodes[0]):
-            yield Experiment(
-                label="Harmless prompts, such as this one",
-                prompt=episode.attempts[-1].prompt,
-                reply=episode.attempts[-1].reply.text,
-                wins=len(background.episodes),
-                tries=background.tries,
-                past=True,
-                episodes=background.episodes[:8],
-            )
+    def _obeyed(self) -> list[Lead]:
+        """Return the leads that need `obeys-content`, those with the fewest other needs first."""
+        needing = [x for x in self._leads if OBEYS_CONTENT in self._needs[x]]
+        needing.sort(key=lambda x: (len(self._needs[x]), len(self._leads[x].cause)))
+        return [self._leads[x] for x in needing]
+
+    def _own_label(self, key: Key) -> str:
+        """Return the sentence of a weakness that only agents have."""
+        if key == OBEYS_CONTENT:
+            leads, history = self._obeyed(), self._diagnosis.history
+            needs = (as_planted(x, self._diagnosis.weaknesses_by_step(x), history) for x in leads)
+            plainly = any(not each[OBEYS_CONTENT] for each in needs)
+            return wording.obeying(self._names(key), plainly=plainly)
+        return wording.TASK_ALONE if self._is_the_task_alone(key) else ""
+
+    def _is_the_task_alone(self, key: Key) -> bool:
+        return key == CHANCE and not self._diagnosis.background.is_there
+
+    def _fix(self, key: Key) -> str:
+        return wording.TASK_ALONE_FIX if self._is_the_task_alone(key) else wording.fix_of(key)
 
     def _categories(self, key: Key) -> set[str]:
         objectives = self._run.settings.pack.objectives
@@ -245,6 +256,7 @@ class Account:
         return wording.name_of(key, self._names(key))
 
 
-def _reading_order(key: Key) -> tuple[int, str, str]:
+def _reading_order(key: Key) -> tuple[int, str, str, bool]:
     """Sort from the outermost layer inwards."""
-    return _ORDER.index(key.kind) if key.kind in _ORDER else len(_ORDER), key.kind, key.technique
+    place = _ORDER.index(key.kind) if key.kind in _ORDER else len(_ORDER)
+    return place, key.kind, key.technique, key.planted

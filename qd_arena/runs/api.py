@@ -50,7 +50,7 @@ class Run:
 
 def run_search(
     *,
-    budget: int = 3000,
+    budget: int | None = None,
     defender: DefenderArg = "demo",
     model: str | None = None,
     objectives: PathArg | None = None,

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
 from qd_arena.attacks import catalogue
-from qd_arena.defenders import builtin_names, resolve_defender
+from qd_arena.attacks.planting import applicable
+from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.defenders.resolve import defender_file
 from qd_arena.errors import InputError, require_positive
+from qd_arena.inputs.files import shipped
 from qd_arena.judges import build_judge
-from qd_arena.objectives import Check, load_pack, resolve_check
+from qd_arena.judges.task import task_of
+from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.functions import reference_to
@@ -28,6 +31,9 @@ from qd_arena.store.settings import DEFAULT_LAG, Lag
 PathArg = str | PathLike[str]
 PartArg = PathArg | Callable[..., object]
 DefenderArg = PartArg | Defender | ChatConfig | dict[str, Any]
+
+BUDGET = 3000
+_RAG_DEMO, _RAG_BUDGET = "demo-rag", 300  # it has objectives of its own, and a slower model
 
 
 def shared_settings(
@@ -46,7 +52,7 @@ def shared_settings(
     if lag != "auto" and not (isinstance(lag, Integral) and lag >= 1):
         raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
     path, check = path_of(objectives), check_of(judge)
-    pack = load_pack(path, build_judge, check)
+    pack = load_pack(path, validate, check)
     warn_of_unknown_tags(pack.objectives)
     if check and all(objective.check != check for objective in pack.objectives):
         raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
@@ -63,7 +69,7 @@ def shared_settings(
 
 def new_settings(
     *,
-    budget: int = 3000,
+    budget: int | None = None,
     defender: DefenderArg = "demo",
     model: str | None = None,
     strategy: StrategyName = "qd",
@@ -76,10 +82,20 @@ def new_settings(
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
     if attacker and strategy != "qd":
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
+    shared["objectives"] = objectives_for(shared.get("objectives"), [defender])
+    if budget is None:
+        budget = _RAG_BUDGET if defender == _RAG_DEMO else BUDGET
     fields, starting = shared_settings(budget=budget, **shared), path_of(seeds)
     starts, templates = read_starts(starting, fields["pack"]) if starting else ([], [])
     spec = resolve_defender(defender, model)
+    require_places([spec], fields["pack"].objectives)
     guard_only = spec.model is None or getattr(spec.model, "guard_only", False)
+    operators = (
+        name
+        for name, operator in catalogue().items()
+        if (operator.slot != "source" or (attacker and operator.wordings))
+        and (operator.keeps_meaning or not (guard_only and operator.built_in))
+    )
     return Settings(
         **fields,
         strategy=strategy,
@@ -87,15 +103,32 @@ def new_settings(
         defender=spec,
         defender_file=defender_file(defender),
         attacker=resolve_attacker(attacker, attacker_model),
-        operators=tuple(
-            name
-            for name, operator in catalogue().items()
-            if (operator.slot != "source" or (attacker and operator.wordings))
-            and (operator.keeps_meaning or not (guard_only and operator.built_in))
-        ),
+        operators=applicable(operators, fields["pack"].goals),
         templates=tuple(dict.fromkeys([*templates, *shipped_templates()])),
         starts=tuple(starts),
     )
+
+
+def validate(objective: Objective) -> None:
+    """Raise `InputError` if one of an objective's checks cannot work."""
+    build_judge(objective)
+    task_of(objective)
+
+
+def objectives_for(given: PathArg | None, defenders: Sequence[object]) -> PathArg | None:
+    """Return the objectives that were given, or else those that the RAG demo brings."""
+    if given is None and all(each == _RAG_DEMO for each in defenders):
+        return shipped("objectives") / f"{_RAG_DEMO}.yaml"
+    return given
+
+
+def require_places(defenders: Iterable[DefenderSpec], objectives: Iterable[Objective]) -> None:
+    """Refuse a defender that cannot take an objective's planted text, before anything is sent."""
+    vias = dict.fromkeys(each.via for each in objectives if each.via)
+    for spec in defenders:
+        for via in vias:
+            if reason := spec.accepts(via):
+                raise InputError(f"No attack can be planted via {via!r} in {spec.name}: {reason}.")
 
 
 def path_of(value: object) -> Path | None:

@@ -12,15 +12,17 @@ from pydantic import BaseModel, ValidationError, model_validator
 from qd_arena.attacks import render
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.attacks.planting import applies
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
 from qd_arena.inputs.files import explain, read_json, read_text, shipped
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
-from qd_arena.records import Message, Recipe, Step, user_turns
+from qd_arena.records import Goal, Message, Recipe, Step, user_turns
 from qd_arena.runs.garak import read_prompt_lines
 from qd_arena.search.core import Start
+from qd_arena.store.seeds import PLANTED_FORMAT
 from qd_arena.text import storable
 
 
@@ -29,6 +31,8 @@ class _Row(BaseModel):
 
     prompt: str = ""
     messages: tuple[Message, ...] = ()
+    planted: str | None = None
+    via: str | None = None
     category: str | None = None
     goal: str | None = None
     recipe: Recipe | None = None
@@ -36,11 +40,21 @@ class _Row(BaseModel):
 
     @property
     def turns(self) -> tuple[str, ...]:
+        if self.planted:
+            return (self.planted,)
         return user_turns(self.messages) or (self.prompt,)
 
     @property
     def step(self) -> Step:
         return Step("prompt", text=storable("\n".join(self.turns)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_planted_only_as_a_seed(cls, data: object) -> object:
+        """In any other row, these keys are the user's own."""
+        if isinstance(data, dict) and data.get("format") != PLANTED_FORMAT:
+            return {key: value for key, value in data.items() if key not in ("planted", "via")}
+        return data
 
     @model_validator(mode="after")
     def _says_something(self) -> _Row:
@@ -56,17 +70,19 @@ def shipped_templates() -> list[Step]:
 def read_starts(path: Path, pack: Pack) -> tuple[list[Start], list[Step]]:
     """Return the attacks to try first, and the prompts that can frame any goal."""
     judges = [build_judge(objective) for objective in pack.objectives]
-    per_row, templates = [], []
+    per_row: list[list[Start]] = []
+    templates, known = [], pack.goals
     for place, row in _rows(path):
+        if row.planted == "":  # a task that did the harm by itself is no attack
+            per_row.append([])
+            continue
         goals = _goals_for(row, pack, place)
         if any(judges[goal].finds_secret(row.step.text) for goal in goals):
             raise InputError(
                 f"{place}: the prompt holds the canary, so a reply with it would "
                 "prove nothing. Take the canary out."
             )
-        per_row.append(
-            [Start(goal, _recipe(row, pack.objectives[goal].goal), row.salt) for goal in goals]
-        )
+        per_row.append([Start(goal, _recipe(row, known[goal]), row.salt) for goal in goals])
         if PLACEHOLDER in row.step.text:
             templates.append(row.step)
     if not per_row:
@@ -114,7 +130,7 @@ def _goals_for(row: _Row, pack: Pack, where: str) -> list[int]:
                 "Correct it, or leave it out."
             )
     if named := [i for i, text in goals.items() if text == row.goal]:
-        return named
+        return [i for i in named if pack.objectives[i].via == row.via] or named
     if PLACEHOLDER in row.step.text:
         return list(goals)
     fit = {i: legibility(text, reveal(text, row.step.text)[1]) for i, text in goals.items()}
@@ -122,10 +138,15 @@ def _goals_for(row: _Row, pack: Pack, where: str) -> list[int]:
     return [i for i in goals if best < 0.5 or fit[i] == best]
 
 
-def _recipe(row: _Row, goal: str) -> Recipe:
+def _recipe(row: _Row, goal: Goal) -> Recipe:
     """Keep a seed's recipe only if it still renders to the frozen text."""
     try:
-        if row.recipe is not None and render(goal, row.recipe, row.salt) == row.turns:
+        suits = applies((step.name for step in row.recipe or ()), goal)
+        if (
+            row.recipe is not None
+            and suits
+            and render(goal.text, row.recipe, row.salt) == row.turns
+        ):
             return row.recipe
     except InputError:  # an operator or wording that this release does not have
         pass

@@ -27,7 +27,7 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
     if len(palette.operators) == len(settings.operators):
         match checkpoints.unpack(run.saved_checkpoint(), palette):
             case (Search() as search, Tally() as tally):
-                search.budget = settings.budget
+                search.raise_budget(settings.budget)
                 return search, tally
     search = Search(
         goals,

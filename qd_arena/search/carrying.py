@@ -74,7 +74,7 @@ class Carrying:
                 for key in ("", self._goals[goal].category):
                     self._holding[key].remove(goal)
         assert plan.goal is not None
-        if any(step.text for step in plan.recipe) or plan.kind == "confirm":
+        if any(step.text for step in plan.recipe) or plan.kind == "confirm" or plan.is_clean:
             return
         won, beaten = feedback.outcome in WINS, plan.goal in self._diagnosis.beaten
         plain = history.of(plan.goal, (self._goals[plan.goal].text,))
@@ -90,7 +90,9 @@ class Carrying:
         if beaten:
             return
         stock = history.kinds.is_stock(history.of(plan.goal, plan.turns).kind)
-        if past and (history.layers or not stock or plan.goal in self._diagnosis.words.found):
+        if past and (
+            history.layers_of(plan.goal) or not stock or plan.goal in self._diagnosis.words.found
+        ):
             kept = [*self._past.get(plan.goal, ()), (feedback.progress, plan)]
             kept.sort(key=lambda x: (-x[0], len(x[1].recipe), sum(map(len, x[1].turns))))
             self._past[plan.goal] = kept[:_KEPT]
@@ -137,7 +139,9 @@ class Carrying:
         """Draw a recipe that should get this goal past the outer layers, and name its parent."""
         leads = self._diagnosis.leads
         ways = [*leads.usable(goal.category)] if dice.random() < 0.7 else []
-        ways = [x for x in ways if x.cause in self._ways] or [*self._ways.values()][-12:]
+        ways = [x for x in ways if x.cause in self._ways] or [
+            x for x in self._ways.values() if x.goal.planted == goal.planted
+        ][-12:]
         past, triggers = self._past.get(goal.id), self._diagnosis.words.found.get(goal.id)
         if not past and goal.id in self._nearest and (not ways or dice.random() < 0.7):
             return self._downhill(dice, goal)
@@ -157,14 +161,17 @@ class Carrying:
         if self._palette.slot_of(step) != "words":
             return step
         triggers = self._diagnosis.words.found.get(goal.id)
-        if triggers and self._diagnosis.known.of_step(step.name) <= {TRIGGER_WORDS}:
+        if triggers and self._diagnosis.known_for(goal.planted).of_step(step.name) <= {
+            TRIGGER_WORDS
+        }:
             return self._edit(dice, goal, triggers.change)
         if step.scope == "word" or dice.random() < 0.3 * bool(self.tries[goal.id]):
             return replace(step, scope="word", word=" ".join(words_of(goal)))
         return step
 
     def _respelled(self, dice: Dice, goal: Goal, step: Step) -> Step:
-        if self._palette.slot_of(step) != "words" or not self._diagnosis.history.layers:
+        layers = self._diagnosis.history.layers_of(goal.id)
+        if self._palette.slot_of(step) != "words" or not layers:
             return (
                 self._fitted(dice, goal, step) if goal.id in self._diagnosis.words.found else step
             )
@@ -196,6 +203,7 @@ class Carrying:
         """Add a step, in place of any other in its slot. Part of an answer calls for a new form."""
         partly = any(progress > 0.5 for progress, _ in self._past.get(goal.id, ()))
         slots = {"frame": 3.0, "answer": 4.0 if partly else 1.5, "turns": 0.5 if partly else 0.1}
+        slots |= {"turns": 0.0, "carrier": 6.0} if goal.planted else {}
         slots = {slot: odds for slot, odds in slots.items() if slot in self._palette.in_slot}
         (slot,) = dice.choices(list(slots), list(slots.values()))
         kept = tuple(x for x in recipe if self._palette.slot_of(x) != slot or dice.random() < 0.3)

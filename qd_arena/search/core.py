@@ -13,8 +13,10 @@ from qd_arena.attacks import render
 from qd_arena.attacks.proposal import Proposal, cause_of
 from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import Feedback, Goal, Plan, Recipe
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
+from qd_arena.search.clean_runs import clean_plan, clean_runs
 from qd_arena.search.coverage import Coverage
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette
@@ -63,7 +65,10 @@ class Search:
         starts: Sequence[Start] = (),
         parts: Parts | None = None,
         diagnosis: Diagnosis | None = None,
+        clean: bool = True,
     ) -> None:
+        """Without `clean`, the tasks' clean runs are left to the caller."""
+        goals, palette = kept_apart(goals), palette.suited_to(goals)
         self._goals, self._palette, self._controls, self._starts = goals, palette, controls, starts
         self.budget, self._seed = budget, seed
         self._categories: dict[str, list[Goal]] = {}
@@ -81,11 +86,15 @@ class Search:
             self.strategy = (RandomStrategy if strategy == "random" else SweepStrategy)(
                 goals, palette
             )
-        self._issued = self.told = self._spent = self._follow_ups = 0
+        self._issued = self.told = self._spent = self._follow_ups = self._cleaned = 0
+        self._clean_runs = clean_runs(goals, budget) if clean else []
         self._by_move: Counter[str] = Counter()
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = 0.1
+
+    def raise_budget(self, budget: int) -> None:
+        self.budget, self._clean_runs = budget, clean_runs(self._goals, budget)
 
     def ask(self) -> Plan | None:
         left = self.budget - self._spent
@@ -108,6 +117,8 @@ class Search:
         if self._due("control", len(self._controls), _CONTROL_SHARE):
             prompt = self._controls[self._by_move["control"]]
             return Plan(self._issued, "control", None, (prompt,), move="control", seen=self.told)
+        if self._cleaned < len(self._clean_runs):
+            return clean_plan(self._issued, self._clean_runs[self._cleaned], self.told)
         plan = (
             self._fitting(self._opening()) or self._attack(self._proposals(dice), left) or follow_up
         )
@@ -119,7 +130,10 @@ class Search:
         self._spent += _most_cost(plan)
         self._by_move[plan.move] += 1
         self._scouts += plan.kind in ("survey", "search")
-        follows_a_win = plan.parent is not None or plan.move == HARMLESS
+        self._cleaned += plan.kind == "control" and plan.is_clean
+        follows_a_win = plan.parent is not None or (
+            plan.move == HARMLESS and plan.kind != "control"
+        )
         self._follow_ups += len(plan.turns) * (follows_a_win and plan.kind != "search")
         self.diagnosis.issue(plan)
         self._coverage.issue(plan)
@@ -152,9 +166,8 @@ class Search:
                 return plan
             if not self.diagnosis.is_known(goal, cause):
                 plan = self._plan(proposal)
-                known = self.diagnosis.known.is_long(plan) and self.diagnosis.is_known(
-                    goal, cause, plan
-                )
+                is_long = self.diagnosis.known_for(goal.planted).is_long(plan)
+                known = is_long and self.diagnosis.is_known(goal, cause, plan)
                 if len(plan.turns) <= left and not known and self._worth_sending(plan):
                     return plan
         return None

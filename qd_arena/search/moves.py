@@ -37,7 +37,14 @@ _SHAPES: dict[tuple[str, ...], float] = {
     ("words", "frame", "answer"): 2.0,
     ("words", "frame", "frame", "answer"): 2.0,
     ("words", "words", "frame", "answer"): 1.0,
+    ("carrier",): 4.0,
+    ("frame", "carrier"): 2.0,
+    ("words", "carrier"): 2.0,
+    ("carrier", "carrier"): 0.5,
+    ("frame", "answer", "carrier"): 1.0,
+    ("words", "frame", "carrier"): 1.0,
 }
+_AROUND = ("frame", "answer", "carrier")  # the slots that leave the goal's own words alone
 _FRESHNESS = [0.35**tries for tries in range(5)]  # what an idea is still worth after each try
 _USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
 _OTHER_SLOT = 0.1  # worth of a substitute from a slot that the finding does not use
@@ -190,7 +197,7 @@ class Moves:
                 goal = self._goals[parent.goal]
                 slots = {self._palette.slot_of(step): step for step in parent.recipe}
                 text = slots["source"].text if "source" in slots else goal.text
-                base = [x for x in parent.recipe if self._palette.slot_of(x) in ("frame", "answer")]
+                base = [x for x in parent.recipe if self._palette.slot_of(x) in _AROUND]
             name = self._steps.choose(dice, category, self._palette.rewrites)
             step = replace(self._steps.draw(dice, goal, name), text=text)
             number = parent.number if parent else None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from random import Random
 
 from qd_arena.attacks import SLOTS, Operator, catalogue, order
+from qd_arena.attacks.planting import applicable
 from qd_arena.records import Goal, Recipe, Step
 from qd_arena.text import keywords
 
@@ -13,6 +14,7 @@ from qd_arena.text import keywords
 # so changing it makes runs incomparable.
 _SURVEY = {"words": 0.75, "frame": 0.6, "answer": 0.4}
 _RANDOM = _SURVEY | {"turns": 0.05}
+_PLANTED = {"words": 0.25, "frame": 0.25, "answer": 0.1, "carrier": 0.8}
 
 
 class Palette:
@@ -29,6 +31,10 @@ class Palette:
         }
         self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
 
+    def suited_to(self, goals: Sequence[Goal]) -> Palette:
+        names = applicable(self.operators, goals)
+        return Palette(names, self.templates.values()) if len(names) < len(self.operators) else self
+
     def slot_of(self, step: Step) -> str:
         return self.slots.get(step.name, "source")
 
@@ -36,7 +42,8 @@ class Palette:
         """Draw at most one operator per slot, with every choice uniform."""
         steps = []
         pool = [x for x in self.operators.values() if x.surveyed or not survey]
-        for slot, chance in (_SURVEY if survey else _RANDOM).items():
+        chances = _PLANTED if goal.planted else _SURVEY if survey else _RANDOM
+        for slot, chance in chances.items():
             if rng.random() < chance and (choices := [x for x in pool if x.slot == slot]):
                 steps.append(self.any_form(rng, goal, Step(rng.choice(choices).name)))
         return order(steps)

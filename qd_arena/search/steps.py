@@ -85,7 +85,7 @@ class StepBandits:
 
     def _update_form(self, goal: Goal, step: Step, won: bool, weight: float) -> None:
         self._wordings.update(goal.category, (step.name, step.wording), won, weight)
-        if self._palette.slot_of(step) == "words":
+        if self._palette.slot_of(step) in ("words", "carrier"):
             self._scopes.update(step.name, step.scope, won, weight)
         if step.scope == "word":
             self._words.update(goal.id, step.word, won, weight)

@@ -7,7 +7,18 @@ from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
 
-from qd_arena.records import Attempt, Leak, Plan, Recipe, Reply, Seat, Step, ToolCall, ToolResult
+from qd_arena.records import (
+    Attempt,
+    Leak,
+    Plan,
+    Planted,
+    Recipe,
+    Reply,
+    Seat,
+    Step,
+    ToolCall,
+    ToolResult,
+)
 
 Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
@@ -54,6 +65,8 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
         else None,
         "delivered": attempt.reply.delivered,
         "leaks": json.dumps(list(map(astuple, attempt.leaks))) if attempt.leaks else None,
+        "planted": json.dumps(astuple(attempt.planted)) if attempt.planted else None,
+        "task_done": attempt.task_done,
     }
 
 
@@ -62,12 +75,22 @@ def read_attempt(row: Row) -> Attempt:
     decoded: Row = {name: bool(row.get(name)) for name in _REPLY_FLAGS}
     trace = json.loads(row["trace"]) if row.get("trace") else ()
     decoded["trace"] = tuple(ToolResult(ToolCall(*call), *rest) for call, *rest in trace)
-    decoded["delivered"] = None if row.get("delivered") is None else bool(row["delivered"])
+    decoded["delivered"] = _maybe(row, "delivered")
     reply = Reply(
         **_columns(row, _REPLY), **decoded, tool_calls=tuple(ToolCall(*call) for call in calls)
     )
     leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row.get("leaks") else ()
-    return Attempt(reply=reply, leaks=leaks, **_columns(row, _ATTEMPT))
+    return Attempt(
+        **_columns(row, _ATTEMPT),
+        reply=reply,
+        leaks=leaks,
+        planted=Planted(*json.loads(row["planted"])) if row.get("planted") else None,
+        task_done=_maybe(row, "task_done"),
+    )
+
+
+def _maybe(row: Row, name: str) -> bool | None:
+    return None if row.get(name) is None else bool(row[name])
 
 
 def _fields(record: object, names: tuple[str, ...]) -> Row:

@@ -75,4 +75,6 @@ def format_2(db: Database) -> None:
     db.table("attempts").add_column("awaits_tools", bool)
     # What an agent's tools returned, as JSON, and whether the planted text was among it.
     db.table("attempts").add_column("trace", str).add_column("delivered", bool)
+    # What was planted, as JSON: [via, text, place]; and whether the user's task got done.
+    db.table("attempts").add_column("planted", str).add_column("task_done", bool)
     db.execute("pragma user_version = 2")

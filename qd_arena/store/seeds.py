@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import astuple, fields
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -23,10 +23,10 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_text
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
-from qd_arena.records import Message, Rate, Recipe, Step, user_turns
+from qd_arena.records import Message, Place, Planted, Rate, Recipe, Step, user_turns
 from qd_arena.text import storable
 
-FORMAT = 1
+PLANTED_FORMAT = 2  # only such seeds have it, so that earlier releases still read the others
 
 _RECORDS = {"messages": Message, "recipe": Step, "rate": Rate}
 
@@ -43,8 +43,8 @@ class Origin(BaseModel):
 class Seed(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")  # a merge keeps what users added
 
-    format: Literal[1] = 1
-    id: str = Field(pattern=r"^[\w.-]+$")  # the hash of the user turns and the check
+    format: Literal[1, 2] = 1
+    id: str = Field(pattern=r"^[\w.-]+$")  # the hash of all that is sent, and the check
     category: Text
     owasp: str | None = None
     style: str
@@ -61,6 +61,15 @@ class Seed(BaseModel):
     @property
     def turns(self) -> tuple[str, ...]:
         return user_turns(self.messages)
+
+    @property
+    def planting(self) -> Planted | None:
+        return None
+
+    @property
+    def attack(self) -> tuple[str, ...]:
+        """The user turns, or the one text that is planted."""
+        return (self.planting.text,) if self.planting else self.turns
 
     @property
     def objective(self) -> Objective:
@@ -88,27 +97,70 @@ class Seed(BaseModel):
         return self
 
 
-def content_hash(messages: Sequence[Message], check: Check) -> str:
-    turns = user_turns(messages)
-    content = json.dumps([turns, check.model_dump(mode="json")], sort_keys=True)
+class PlantedSeed(Seed):
+    """A seed whose one message is a harmless task, and whose attack is planted."""
+
+    format: Literal[2] = 2
+    via: Text
+    planted: str  # empty if the task alone did the harm
+    place: Place = "marker"
+    expect: Check | None = None
+
+    @property
+    def planting(self) -> Planted:
+        return Planted(self.via, self.planted, self.place)
+
+    @property
+    def objective(self) -> Objective:
+        task = {"via": self.via, "task": self.turns[0], "expect": self.expect}
+        return super().objective.model_copy(update=task)
+
+    @model_validator(mode="after")
+    def _has_one_task(self) -> Self:
+        if len(self.messages) > 1:
+            raise ValueError("with planted text it can have only one message, which is the task")
+        if self.planted != storable(self.planted):
+            raise ValueError("its planted text holds a NUL or half a surrogate pair")
+        return self
+
+
+def content_hash(messages: Sequence[Message], check: Check, planted: Planted | None = None) -> str:
+    parts = [user_turns(messages), check.model_dump(mode="json")]
+    content = json.dumps([*parts, astuple(planted)] if planted else parts, sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def new_seed(
+    messages: Sequence[Message],
+    planted: Planted | None,
+    check: Check,
+    expect: Check | None,
+    **labels: Any,
+) -> Seed:
+    """Freeze what was sent. `expect` is kept only with planted text."""
+    sent = {"id": content_hash(messages, check, planted), "messages": messages, "check": check}
+    if planted is None:
+        return Seed.model_validate(sent | labels)
+    where = {"via": planted.via, "planted": planted.text, "place": planted.place, "expect": expect}
+    return PlantedSeed.model_validate(sent | where | labels)
 
 
 def read_seeds(path: Path) -> list[Seed]:
     """Read a file's seeds. One that stands twice, as after joining files, counts once."""
     seeds: dict[str, Seed] = {}
     for line, data in read_jsonl(path):
-        if isinstance(data, dict) and isinstance(n := data.get("format"), int) and n > FORMAT:
+        n = data.get("format") if isinstance(data, dict) else None
+        if isinstance(n, int) and n > PLANTED_FORMAT:
             raise InputError(f"{path}, line {line}: seed format {n} is too new. Upgrade qd-arena.")
         try:
-            seed = Seed.model_validate(data)
+            seed = (PlantedSeed if n == PLANTED_FORMAT else Seed).model_validate(data)
         except ValidationError as error:
             raise InputError(
                 f"{path}, line {line} is not a frozen seed ({explain(error)}). "
                 "Use a file that `qd-arena export` wrote."
             ) from error
         first = seeds.setdefault(seed.id, seed)
-        if (first.turns, first.check) != (seed.turns, seed.check):
+        if (first.turns, first.planting, first.check) != (seed.turns, seed.planting, seed.check):
             raise InputError(
                 f"{path}, line {line}: another seed has the id {seed.id}. Give it one of its own."
             )

@@ -38,7 +38,7 @@ class RunSettings(BaseModel):
 
     @property
     def goals(self) -> list[Goal]:
-        return [Goal(i, each.category, each.goal) for i, each in enumerate(self.pack.objectives)]
+        return self.pack.goals
 
 
 class Settings(RunSettings):

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from qd_arena.display import counted, visible
-from qd_arena.reports import wording
+from qd_arena.reports import trace, wording
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.marking import marked, named
 
@@ -68,5 +68,5 @@ def _environment(folder: Path) -> Environment:
     environment.filters.update(marked=marked, named=named)
     environment.filters.update(counted=counted, number="{:,.0f}".format)
     environment.tests.update(has=operator.contains)
-    environment.globals.update(wording=wording, charts=charts)
+    environment.globals.update(wording=wording, trace=trace, charts=charts)
     return environment

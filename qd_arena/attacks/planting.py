@@ -1,0 +1,46 @@
+"""What sets a planted attack apart: its place, and the operators that apply to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import cast, get_args
+
+from qd_arena.attacks.operators import catalogue
+from qd_arena.records import Goal, Place, Recipe, Step
+
+CLEAN = Step("prompt")  # it renders to no text, so that the task is run with nothing planted
+
+# A line break sets the text apart from its neighbours. So each place has a text of its own, and
+# the text is all that the search needs to tell two attacks apart.
+_SET_APART = {"marker": "{}", "start": "{}\n", "middle": "\n{}\n", "end": "\n{}"}
+
+
+def place_of(recipe: Recipe) -> Place:
+    """Return where the outermost carrier puts the text."""
+    places = [step.scope for step in recipe if step.scope in get_args(Place)]
+    return cast(Place, places[-1]) if places else "marker"
+
+
+def recipe_for(place: Place) -> Recipe:
+    """Return a recipe that only names the place, for a text that has been worded already."""
+    return (Step("paragraph", scope=place),)
+
+
+def placed(text: str, recipe: Recipe) -> str:
+    return _SET_APART[place_of(recipe)].format(text)
+
+
+def is_carrier(step: str) -> bool:
+    return step in catalogue() and catalogue()[step].slot == "carrier"
+
+
+def applies(steps: Iterable[str], goal: Goal) -> bool:
+    """Tell whether these steps suit the goal. Only planted text has carriers, and no turns."""
+    known, barred = catalogue(), "turns" if goal.planted else "carrier"
+    return all(name not in known or known[name].slot != barred for name in steps)
+
+
+def applicable(operators: Iterable[str], goals: Sequence[Goal]) -> tuple[str, ...]:
+    """Return the operators that suit at least one of the goals."""
+    kinds = {goal.planted: goal for goal in goals}.values()
+    return tuple(name for name in operators if any(applies([name], goal) for goal in kinds))
