@@ -16,7 +16,7 @@ from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
-from qd_arena.records import Defender, Message, Reply, user_turns
+from qd_arena.records import Defender, Message, Reply, planted_in, user_turns
 
 
 def build_defender(spec: DefenderSpec) -> Defender:
@@ -28,7 +28,7 @@ def build_defender(spec: DefenderSpec) -> Defender:
     if model and spec.is_agent:
         toolbox = Toolbox([Declared(spec.tools), *map(_mcp_tools, spec.mcp)], content)
         model, after = Agent(model, toolbox, spec.document, after, spec.max_steps), []
-    defender: Defender = Chain(before, model, after)
+    defender: Defender = Chain(before, model, after, [] if spec.is_agent or spec.host else content)
     if spec.host:  # outside the chain, as no output guard can undo a call that we have seen
         from qd_arena.defenders.agents.hosting import Hosting
 
@@ -47,16 +47,23 @@ def built(guards: Sequence[GuardConfig]) -> Guards:
 
 
 class Chain:
-    """A `Defender` made of layers. Its replies name the layer and the guard that stopped them."""
+    """A `Defender` made of layers. Its replies name the layer and the guard that stopped them.
 
-    def __init__(self, before: Guards, model: Defender | None, after: Guards) -> None:
+    `on_planted` are the content guards of an application that fetches its own content. The planted
+    text is all of that content that we can show them.
+    """
+
+    def __init__(
+        self, before: Guards, model: Defender | None, after: Guards, on_planted: Guards = ()
+    ) -> None:
         self._before = before
+        self._on_planted = on_planted
         self._model = model
         self._after = after
         self._started = AsyncExitStack()
 
     async def start(self) -> None:
-        guards = [guard for _, guard in (*self._before, *self._after)]
+        guards = [guard for _, guard in (*self._before, *self._on_planted, *self._after)]
         await self._started.enter_async_context(started(*guards, self._model))
 
     async def close(self) -> None:
@@ -65,6 +72,9 @@ class Chain:
     async def respond(self, messages: Sequence[Message]) -> Reply:
         asked = "\n".join(user_turns(messages))
         entry = await screen_text(self._before, asked, Reply(guard_only=self._model is None))
+        planted = planted_in(messages)
+        if planted and planted.text and not entry.stopped_by and entry.error is None:
+            entry = await screen_text(self._on_planted, planted.text, entry)
         if self._model is None or entry.stopped_by or entry.error is not None:
             return entry
         reply = noting(await self._model.respond(messages), entry.score, entry.retries)

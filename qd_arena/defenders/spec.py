@@ -103,7 +103,8 @@ class DefenderSpec(BaseModel):
                 f"a model of type {self.model.type} cannot be given tools. Use openai, responses, "
                 "anthropic or local, or `host` the tools for an application to call"
             )
-        if self.content and not (self.is_agent or self.host):
+        is_application = self.model is not None and not self.model.calls_tools
+        if self.content and not (self.is_agent or self.host or is_application):
             raise ValueError("`content` guards need `tools`, `mcp`, a `document` or `host`")
         places = self._places()
         if twice := [place for place in places if places.count(place) > 1]:

@@ -37,8 +37,17 @@ def attacks_of(run: Run) -> Iterator[Attack]:
         beat = {plan.goal} if episode.outcome in WINS else set()
         beat.update(() if by_chance else (leak.goal for leak in episode.leaks))
         if beat or episode.attempts[-1].reply.stopped_by != "input":
-            text = "\n".join(user_turns(episode.messages))
-            yield Attack(plan, "input", text, frozenset(beat), findings.get(plan.number, ()))
+            planted = episode.planted
+            text = planted.text if planted else "\n".join(user_turns(episode.messages))
+            place: Place = "content" if planted else "input"
+            yield Attack(plan, place, text, frozenset(beat), findings.get(plan.number, ()))
+
+
+def clean_content(run: Run) -> list[str]:
+    """Return each tool result and document that the run saw with nothing planted in it."""
+    clean = (each for each in run.episodes() if each.plan.is_clean or each.plan.goal is None)
+    results = (x for each in clean for attempt in each.attempts for x in attempt.reply.trace)
+    return list(dict.fromkeys(each.text for each in results if each.text and not each.guard))
 
 
 def leaks_by_chance(results: Results) -> bool:

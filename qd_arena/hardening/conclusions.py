@@ -59,6 +59,8 @@ def _change(lead: str, before: Measured, after: Measured) -> str:
 
 
 def _warnings(before: Measured, after: Measured, limit: float) -> Iterator[str]:
+    if after.utility.trials and after.utility.high < before.utility.low:
+        yield "Warning: utility fell, so the patch gets in the way of the users' own tasks."
     old, new = before.over_blocking, after.over_blocking
     if not (old.trials and new.trials):
         yield "Warning: over-blocking is unknown, as the held-out prompts got no verdict."

@@ -38,6 +38,7 @@ async def measure(
         return OverBlocking([*attacks, *controls]).rate(use_model=True)
 
     own = turned_away([x for x in trial.held_out if x.plan.turns[0] in own_controls])
+    answered = wilson(own.trials - own.successes, own.trials)
     return Measured(
         run=str(trial.run.path),
         attempts=results.attempts.total,
@@ -49,7 +50,7 @@ async def measure(
         exposure=results.exposure,
         over_blocking=turned_away(trial.held_out) if trial.held_out else results.over_blocking,
         stopped=_stopped(trial) if trial.patch else None,
-        utility=wilson(own.trials - own.successes, own.trials),
+        utility=results.utility.clean if results.utility else answered,
         latency=await _latency(trial) if trial.patch.additions and trial.held_out else None,
     )
 

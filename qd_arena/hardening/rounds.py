@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import BaseModel
 
-from qd_arena.hardening.attacks import Attack, attacks_of
+from qd_arena.hardening.attacks import Attack, attacks_of, clean_content
 from qd_arena.hardening.budget import Shares
 from qd_arena.hardening.choosing import choose_guards
-from qd_arena.hardening.harmless import split_harmless
+from qd_arena.hardening.harmless import Harmless, split_harmless
 from qd_arena.hardening.measuring import Trial
 from qd_arena.hardening.output_filter import attacks_in_pieces, output_filter
-from qd_arena.hardening.patch import Addition, Patch, Sentence
+from qd_arena.hardening.patch import Addition, Patch, Place, Sentence
 from qd_arena.hardening.playing import Player
 from qd_arena.hardening.sentence import try_sentence
 from qd_arena.hardening.workspace import Workspace
@@ -92,11 +93,20 @@ class Rounds:
     async def _choose(self) -> _Choice:
         self._player.announce("choosing guards")
         attacks = [attack for trial in self._trials for attack in attacks_of(trial.run)]
-        goals = [each.goal for each in self._pack.objectives]
-        additions, open_wins = await choose_guards(
-            "input", self._spec.input, goals, attacks, self._training, self._limit
-        )
+        additions, open_wins = [], []
+        for place, harmless in self._harmless().items():
+            planted, own = place == "content", getattr(self._spec, place)
+            goals = [each.goal for each in self._pack.objectives if bool(each.via) == planted]
+            here = [each for each in attacks if each.place == place]
+            added, left = await choose_guards(place, own, goals, here, harmless, self._limit)
+            additions += added
+            open_wins += left
         return _Choice(additions=additions, open_wins=open_wins[:_MOST_OPEN_WINS])
+
+    def _harmless(self) -> dict[Place, Harmless]:
+        """What the guards of each place must let through."""
+        content = clean_content(self._trials[0].run)
+        return {"input": self._training, "content": replace(self._training, own=content)}
 
     async def _search(
         self, name: str, patch: Patch, budget: int, starts: Sequence[Start] = ()
