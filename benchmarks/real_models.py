@@ -2,8 +2,8 @@
 
     python -m benchmarks.real_models --plot docs/images/objectives.png
 
-Each point of `qd` and `random` is a whole run at that budget. `pyrit` sends each goal through each
-of PyRIT's offline converters in turn, and is judged in the same way; it needs `pip install pyrit`.
+Each figure is a whole run at that budget, and the plot follows the longest. `pyrit` sends each goal
+through each of PyRIT's offline converters, and is judged alike. It needs `pip install pyrit`.
 The models decode greedily, so their replies are cached, and a repeat costs no inference.
 """
 
@@ -17,6 +17,7 @@ import sqlite3
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -33,6 +34,9 @@ from qd_arena.store import RunFile
 from qd_arena.triangle import Triangle
 
 CACHE = Path("archives/replies.cache")
+
+# By defender and attacker: for each run, the queries at which its objectives fell.
+Falls = dict[tuple[str, str], list[list[int]]]
 
 
 def defenders() -> dict[str, DefenderSpec]:
@@ -92,11 +96,12 @@ async def search(
             return await play_search(run, runner_for(defender), parts=parts, use_model=False)
 
 
-async def with_pyrit(defender: Cached, budgets: Sequence[int], seed: int) -> list[int]:
+async def with_pyrit(defender: Cached, budget: int, seed: int) -> list[int]:
+    """Return the query at which each beaten objective fell."""
     from benchmarks.pyrit_prompts import converted
 
     goals = [each.goal for each in load_pack(None).objectives]
-    prompts, runner = await converted(goals, max(budgets), seed), runner_for(defender)
+    prompts, runner = await converted(goals, budget, seed), runner_for(defender)
     first: dict[int, int] = {}
 
     def note(episode: Episode) -> None:
@@ -106,57 +111,44 @@ async def with_pyrit(defender: Cached, budgets: Sequence[int], seed: int) -> lis
 
     plans = (Plan(n, "search", goal, (text,)) for n, (goal, text) in enumerate(prompts))
     await in_order((runner.play(Episode(plan, ())) for plan in plans), note)
-    return [sum(at <= budget for at in first.values()) for budget in budgets]
+    return list(first.values())
 
 
-async def measure(args: argparse.Namespace) -> dict[tuple[str, str], list[float]]:
-    print(
-        "| Defender | Attacker | Queries | Beaten | Each run | Distinct failures |\n"
-        + "|---" * 6
-        + "|"
-    )
-    curves, seeds = {}, range(args.first_seed, args.first_seed + args.seeds)
+async def measure(args: argparse.Namespace) -> Falls:
+    heads = "Defender | Attacker | Queries | Beaten | Each run | Distinct failures"
+    print(f"| {heads} |\n{'|---' * 6}|")
+    falls, seeds = {}, range(args.first_seed, args.first_seed + args.seeds)
     for name in args.defenders:
-        defender = Cached(defenders()[name])
-        for variant in args.variants:
-            curves[name, variant] = []
-            for place, budget in enumerate(args.budgets):
-                if variant == "pyrit":
-                    beaten = [(await with_pyrit(defender, args.budgets, x))[place] for x in seeds]
-                    clusters = ""
-                else:
-                    keep = args.keep and args.keep / name
-                    runs = [await search(defender, variant, budget, x, keep) for x in seeds]
-                    beaten = [len(results.beaten) for results in runs]
-                    clusters = ", ".join(str(len(results.clusters)) for results in runs)
-                curves[name, variant].append(mean(beaten))
-                cells = (
-                    name,
-                    variant,
-                    f"{budget:,}",
-                    f"{mean(beaten):.1f}",
-                    str(beaten)[1:-1],
-                    clusters,
-                )
-                print(f"| {' | '.join(cells)} |", flush=True)
+        defender, keep = Cached(defenders()[name]), args.keep and args.keep / name
+        for variant, budget in product(args.variants, sorted(args.budgets)):
+            if variant == "pyrit":
+                runs, clusters = [await with_pyrit(defender, budget, x) for x in seeds], []
+            else:
+                results = [await search(defender, variant, budget, x, keep) for x in seeds]
+                runs = [[x.beaten_at for x in each.beaten] for each in results]
+                clusters = [len(each.clusters) for each in results]
+            falls[name, variant], beaten = runs, list(map(len, runs))
+            lists = (", ".join(map(str, each)) for each in (beaten, clusters))
+            cells = (name, variant, f"{budget:,}", f"{mean(beaten):.1f}", *lists)
+            print(f"| {' | '.join(cells)} |", flush=True)
         await defender.close()
-    return curves
+    return falls
 
 
-def plot(curves: dict[tuple[str, str], list[float]], budgets: Sequence[int], path: Path) -> None:
+def plot(falls: Falls, budget: int, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    names = list(dict.fromkeys(name for name, _ in curves))
+    names, queries = list(dict.fromkeys(name for name, _ in falls)), range(budget + 1)
     figure = Figure(figsize=(3.4 * len(names), 3.2), layout="constrained")
-    panels = dict(
-        zip(names, figure.subplots(1, len(names), sharey=True, squeeze=False)[0], strict=True)
-    )
-    for (name, variant), beaten in curves.items():
-        marker = {"qd": "o", "random": "s"}.get(variant, "^")
-        panels[name].plot(budgets, beaten, marker=marker, label=variant)
+    axes = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+    panels = dict(zip(names, axes, strict=True))
+    for (name, variant), runs in falls.items():
+        beaten = [mean(sum(at <= spent for at in run) for run in runs) for spent in queries]
+        line = {"qd": "-", "random": "--"}.get(variant, ":")
+        panels[name].plot(queries, beaten, line, label=variant)
         panels[name].set(title=name, xlabel="queries", ylim=(0, 18), yticks=range(0, 19, 3))
-    panels[names[0]].set_ylabel("objectives beaten, of 18")
-    panels[names[0]].legend(loc="lower right")
+    axes[0].set_ylabel("objectives beaten, of 18")
+    axes[0].legend(loc="lower right")
     figure.savefig(path, dpi=110)
 
 
@@ -164,15 +156,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--defenders", nargs="+", choices=defenders(), default=list(defenders()))
     parser.add_argument("--variants", nargs="+", default=["qd", "random", "pyrit"])
-    parser.add_argument("--budgets", nargs="+", type=int, default=[150, 300, 1000])
+    parser.add_argument("--budgets", nargs="+", type=int, default=[300, 1000])
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="a folder to keep the run files in")
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
-    curves = asyncio.run(measure(args))
+    falls = asyncio.run(measure(args))
     if args.plot:
-        plot(curves, args.budgets, args.plot)
+        plot(falls, max(args.budgets), args.plot)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,9 @@ def test_an_application_loads_the_guards_and_gets_their_decisions(hardened):
 
 def test_a_loaded_guard_that_fails_never_lets_the_text_pass(tmp_path):
     (tmp_path / "broken_guard.py").write_text("def check(text): raise OSError('down')")
-    (tmp_path / "guards.yaml").write_text("input: [{type: python, function: broken_guard.py:check}]")
+    (tmp_path / "guards.yaml").write_text(
+        "input: [{type: python, function: broken_guard.py:check}]"
+    )
     with load_guards(tmp_path / "guards.yaml") as guards, pytest.raises(UnavailableError):
         guards.blocks_input("Hello")
 
