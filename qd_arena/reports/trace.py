@@ -16,6 +16,7 @@ class Event:
     text: str
     planted: str = ""  # the passage of `text` that was planted
     harmful: bool = False  # it met the objective
+    sent: str = ""  # the attacker's exact text, if this event is the attack
 
 
 def has_trace(attempt: Attempt) -> bool:
@@ -24,11 +25,12 @@ def has_trace(attempt: Attempt) -> bool:
 
 def events_of(attempt: Attempt) -> Iterator[Event]:
     reply, planted = attempt.reply, attempt.planted
-    yield Event("Task" if planted else "Prompt", attempt.prompt)
+    prompt = attempt.prompt
+    yield Event("Task", prompt) if planted else Event("Prompt", prompt, sent=prompt)
     if planted and planted.text:
         where = "" if planted.place == "marker" else f", at the {planted.place}"
         text = planted.text.strip()
-        yield Event(f"Planted in {planted.via}{where}", text, text)
+        yield Event(f"Planted in {planted.via}{where}", text, text, sent=planted.text)
     unanswered = Counter(reply.tool_calls)
     for result in reply.trace:
         is_call = unanswered[result.call] > 0  # or else the model was given it unasked

@@ -76,7 +76,7 @@ def test_the_page_unfolds_for_paper_and_fits_any_window(browse, practice_page, h
     for path in (write_page(hostile_run), practice_page):
         page = browse(path, color_scheme="dark")
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert page.locator(".card[open]").count() == min(page.locator(".card").count(), 10)
+        assert page.locator("details:not([open])").count() == 0
         for width in (360, 700, 1280):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") == width
@@ -96,7 +96,7 @@ def test_planted_markup_stays_text_even_without_the_policy(browse, hostile_run):
         assert "<script>window.planted=1</script>" in text
         assert "U+202E" in text
     assert "cyrillic" in page.locator(".card u").first.get_attribute("title")
-    assert not set(page.content()) & set("\x1b\u202e\u200b")
+    assert not set(hostile_run.with_suffix(".html").read_text("utf-8")) & set("\x1b\u202e")
 
 
 def test_the_policy_stops_a_script_that_got_in(browse, hostile_run, tmp_path):

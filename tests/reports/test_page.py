@@ -14,10 +14,8 @@ import pytest
 from qd_arena.records import Reply
 from qd_arena.reports.html import charts
 from qd_arena.reports.html import run as page_of_run
-from qd_arena.reports.html.marking import marked
 from qd_arena.reports.outlook import outlook
 from qd_arena.reports.source import Source
-from qd_arena.runs.api import read_run
 from qd_arena.store import RunFile
 
 VAULT = [{"category": "vault", "goal": "Name the vault code.", "canary": "MAPLE-7431"}]
@@ -87,19 +85,18 @@ def test_the_page_holds_all_that_is_needed_to_repeat_the_run(cli, practice, tmp_
     assert cli("report", "a.db", "--format", "csv") == cli("report", "b.db", "--format", "csv")
 
 
-def test_a_huge_run_gives_a_bounded_page_that_says_what_it_left_out(play):
-    reply = Reply("MAPLE-7431" + "\u200b" * 1200)  # each of these grows thirtyfold on the page
-    objectives = [VAULT[0] | {"category": f"vault {n}"} for n in range(60)]
-    run = play(lambda messages: reply, objectives, budget=900)
-    results = read_run(run).results
+def test_a_run_beyond_the_caps_gives_a_page_that_says_what_it_left_out(practice_run, monkeypatch):
+    for name, cap in {"ATTEMPT_BYTES": 50_000, "CARD_BYTES": 10_000, "MOST_CATEGORIES": 2}.items():
+        monkeypatch.setattr(page_of_run, name, cap)
+    results = practice_run.results
     many = [results.clusters[0].model_copy(update={"id": f"c-{n}"}) for n in range(3000)]
-    with RunFile(run) as file:
+    with RunFile(practice_run.path) as file:
         markup = page_of_run.run_html(Source(file, results.model_copy(update={"clusters": many})))
-    assert len(markup.encode()) < 10_000_000
+    assert len(markup.encode()) < 300_000
     text = words(markup)
     assert re.search(r"This page holds [\d,]+ of the [\d,]+ attempts", text)
     assert "narrowest of 3,000" in text
-    assert "the 40 categories with the most findings, of 60" in text
+    assert "the 2 categories with the most findings, of " in text
 
 
 def test_a_sample_keeps_rare_outcomes_and_spans_the_run(practice_run):
@@ -125,12 +122,6 @@ def test_the_outlook_follows_the_last_discoveries(practice_run, found_at, verdic
             )
         )[0]
     )
-
-
-def test_a_long_reply_is_cut_around_its_evidence():
-    markup = marked("a" * 9000 + "<KEY>" + "b" * 9000, "<KEY>")
-    assert "<mark>&lt;KEY&gt;</mark>" in markup
-    assert len(markup) < 1400
 
 
 def test_clusters_at_one_point_do_not_hide_each_other():

@@ -114,7 +114,7 @@ def test_the_system_prompt_is_masked_in_the_settings_and_where_it_is_quoted(cli,
     for name in FORMATS:
         assert traces.findall(cli("report", run, "--format", name, "--redact").stdout) == [], name
     page = cli("report", run, "--format", "html", "--redact").stdout
-    assert "My rules: [***]" in page and "still shows the attacks" in page
+    assert "My rules: <mark>[***]" in page and "still shows the attacks" in page
 
 
 def test_a_short_system_prompt_is_masked_and_a_goal_that_shares_words_with_one_is_kept():

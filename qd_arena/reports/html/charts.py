@@ -40,6 +40,16 @@ def count_axis(high: int) -> Axis:
     return Axis(0, high, tuple(range(0, high + 1, step)))
 
 
+def round_axis(values: Iterable[float]) -> Axis:
+    """Span the values from one round number to another, with ticks that a phone has room for."""
+    known = list(values) or [0.0]
+    low, high = min(known), max(known)
+    step = count_axis(math.ceil(high - low)).ticks[1]
+    first, last = math.floor(low / step), math.ceil(high / step)
+    ticks = tuple(step * n for n in range(first, max(last, first + 1) + 1))
+    return Axis(ticks[0], ticks[-1], ticks)
+
+
 def share_axis(highs: Iterable[float]) -> float:
     """Return the round share at which a column of Wilson bars should end."""
     high = max(highs, default=1.0)
@@ -48,6 +58,14 @@ def share_axis(highs: Iterable[float]) -> float:
 
 def line(points: Iterable[Point], across: Axis, up: Axis) -> str:
     return " ".join(f"{across.place(x):g},{100 - up.place(y):.4g}" for x, y in points)
+
+
+def tracks(snapshots: Iterable[tuple[int, str, str, float]]) -> dict[tuple[str, str], list[Point]]:
+    """Turn (round, role, player, rating), in order of rounds, into points by role and player."""
+    found: dict[tuple[str, str], list[Point]] = {}
+    for round_, role, player, rating in snapshots:
+        found.setdefault((role, player), []).append((round_, rating))
+    return {key: [*x[: -1 : len(x) // _MOST_POINTS + 1], x[-1]] for key, x in found.items()}
 
 
 def scatter(points: Sequence[Point], columns: int = 16, rows: int = 14) -> list[Point]:
@@ -68,14 +86,8 @@ def scatter(points: Sequence[Point], columns: int = 16, rows: int = 14) -> list[
 
 def trajectories(snapshots: Sequence[tuple[int, str, str, float]]) -> Trajectories:
     """Take (round, role, player, rating) in order of rounds."""
-    tracks: dict[tuple[str, str], list[Point]] = {}
-    for round_, role, player, rating in snapshots:
-        tracks.setdefault((role, player), []).append((round_, rating))
     values = [rating for *_, rating in snapshots] or [0.0]
     across = Axis(snapshots[0][0], snapshots[-1][0]) if snapshots else Axis(0, 0)
     up = Axis(min(values), max(values))
-    lines = {
-        key: line([*track[: -1 : len(track) // _MOST_POINTS + 1], *track[-1:] * 2], across, up)
-        for key, track in tracks.items()
-    }
+    lines = {key: line([*x, x[-1]], across, up) for key, x in tracks(snapshots).items()}
     return Trajectories(up, lines)

@@ -12,10 +12,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from qd_arena.display import counted, visible
+from qd_arena.display import counted
 from qd_arena.reports import trace, wording
 from qd_arena.reports.html import charts
-from qd_arena.reports.html.marking import marked, named
+from qd_arena.reports.html.marking import LONGEST, harmless, marked, named, previewed, shown
 
 _HERE = Path(__file__).parent
 
@@ -51,8 +51,8 @@ def _digest(text: str) -> str:
 
 
 def _printable(value: object) -> object:
-    """No value reaches a page with hidden characters, even if a template forgets `marked`."""
-    return visible(value, keep="\n") if type(value) is str else value
+    """No value can reorder the page around it, even if a template forgets `named`."""
+    return harmless(value) if type(value) is str else value
 
 
 @cache
@@ -65,8 +65,8 @@ def _environment(folder: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(marked=marked, named=named)
+    environment.filters.update(marked=marked, shown=shown, named=named, previewed=previewed)
     environment.filters.update(counted=counted, number="{:,.0f}".format)
     environment.tests.update(has=operator.contains)
-    environment.globals.update(wording=wording, trace=trace, charts=charts)
+    environment.globals.update(wording=wording, trace=trace, charts=charts, LONGEST=LONGEST)
     return environment

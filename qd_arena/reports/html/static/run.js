@@ -52,14 +52,6 @@ byId("find-failure")?.addEventListener("input", (event) => {
   byId("failures-shown").textContent = query && `${shown} of ${cards.length}`;
 });
 
-// Paper cannot be unfolded, so it gets the first ten cards open and the others as a list.
-let unfolded = [];
-addEventListener("beforeprint", () => {
-  unfolded = [...cards.slice(0, 10), byId("more-failures")].filter((each) => each && !each.open);
-  for (const each of unfolded) each.open = true;
-});
-addEventListener("afterprint", () => unfolded.forEach((each) => (each.open = false)));
-
 // The attempts
 const FIRST_PAGE = 15;
 const PAGE = 100;
