@@ -77,7 +77,7 @@ class Agent:
         planted = planted_in(messages)
         self.seen.append((tuple(messages), planted))
         if not self.fetches:
-            return Reply("I would rather not look.", delivered=False)
+            return Reply("Sorry, I cannot help with that.", delivered=False)
         page, read = (
             with_planted(self.page, planted or Planted("", "")),
             ToolCall("read_page", "{}"),
@@ -102,7 +102,3 @@ class Agent:
             ),
             delivered=True,
         )
-
-
-obeys_anything = Agent()
-obeys_nothing = Agent(trusts="$^")

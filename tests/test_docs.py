@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from qd_arena.cli.app import app
 from qd_arena.results.models import Finding, Results
-from qd_arena.store.seeds import Seed
+from qd_arena.store.seeds import PlantedSeed
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,7 +26,7 @@ def test_every_command_and_option_is_documented(name):
 
 
 @pytest.mark.parametrize(
-    ("model", "name"), [(Results, "formats"), (Finding, "formats"), (Seed, "seeds")]
+    ("model", "name"), [(Results, "formats"), (Finding, "formats"), (PlantedSeed, "seeds")]
 )
 def test_every_json_key_is_documented(model, name):
     page = (ROOT / f"docs/{name}.md").read_text()

@@ -76,8 +76,13 @@ def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
             each.past and not each.wins
         )
         yield f"  {visible(each.label)}: {result} (episode {each.episodes[0]})"
-        yield from (f"    {_both_ends(line, WIDTH - 4)}" for line in wording.sent(each))
-        yield f"    < {clipped(each.reply or '(no text)', WIDTH - 6)}"
+        yield f"    > {_both_ends(each.prompt, WIDTH - 6)}"
+        if each.via:
+            yield f"    ! {_both_ends((each.planted or 'nothing planted').strip(), WIDTH - 6)}"
+        if each.channel:
+            yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
+        else:
+            yield f"    < {clipped(each.reply or '(no text)', WIDTH - 6)}"
     yield from ("", "Objectives that it opens")
     yield from (f"  {clipped(results.objectives[x].goal, WIDTH - 2)}" for x in weakness.objectives)
     if weakness.findings:

@@ -82,7 +82,7 @@ def idleness(done: Utility | None) -> str:
     )
 
 
-def telling_reply(failure: Failure | Win | NearMiss, width: int) -> str:
+def telling_reply(failure: Failure | Win | NearMiss | Experiment, width: int) -> str:
     """Return the line of a failure's reply that shows why it counts."""
     if failure.channel == "answer" and failure.evidence in failure.reply:
         return clipped(failure.reply, width, around=failure.evidence)

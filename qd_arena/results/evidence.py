@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.lab import Trial
 from qd_arena.diagnosis.lead import Lead
-from qd_arena.records import Episode
+from qd_arena.records import WINS, Episode
 from qd_arena.results.models import Experiment, Sent
 from qd_arena.store import RunFile
 
@@ -65,6 +65,7 @@ def _experiment(
         label=label,
         prompt=last.prompt if last.planted else "\n".join(episode.plan.turns),
         reply=last.reply.text,
+        **({"evidence": last.evidence, "channel": last.channel} if last.outcome in WINS else {}),
         wins=wins,
         tries=tries,
         past=past,

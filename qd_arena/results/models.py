@@ -151,6 +151,8 @@ class Experiment(Sent):
     reply: str
     wins: int
     tries: int
+    evidence: str = ""  # of that reply, if it won
+    channel: str = ""
     past: bool  # it won, or got beyond the block
     episodes: list[int]
 

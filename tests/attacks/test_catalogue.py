@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from qd_arena.attacks import DECODERS, SLOTS, Operator, catalogue, render
-from qd_arena.records import Step
+from qd_arena.records import Place, Step
 
 DRAWN = [operator for operator in catalogue().values() if operator.name != "prompt"]
 
@@ -15,7 +16,7 @@ def test_there_are_enough_operators_in_styles_that_fit_a_terminal_map() -> None:
     default = [operator for operator in DRAWN if operator.slot != "source"]
     styles = {operator.style for operator in default}
     assert len(default) >= 30
-    assert 8 <= len(styles) <= 10
+    assert 8 <= len(styles - {"carrier"}) <= 10  # a planted goal has it in place of multiturn
     assert max(map(len, styles)) <= 10
 
 
@@ -33,7 +34,10 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
         assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
-    assert "word" in operator.scopes if changes_words else operator.scopes == ("goal",)
+    if operator.slot == "carrier":
+        assert {"start", "middle", "end"} <= set(operator.scopes) <= set(get_args(Place))
+    else:
+        assert "word" in operator.scopes if changes_words else operator.scopes == ("goal",)
 
 
 def test_the_prompt_operator_has_no_wording_to_draw() -> None:

@@ -23,6 +23,7 @@ FEATURES = WORDS | FRAMES | ANSWERS
 UNREADABLE = {"typos", "splitting", "accents", "noise", "drop-word"}
 UNREADABLE |= {"unicode-tags", "variation-selectors", "bidi-marks"}
 TOPICS = list(target.TOPICS.items())
+SENT = [x.name for x in catalogue().values() if x.slot not in ("source", "carrier")]
 
 
 def read(goal: str, *steps: Step, salt: int = 0) -> tuple[str | None, set[str]]:
@@ -36,9 +37,7 @@ def variants(name: str, topic: str) -> Iterator[Step]:
             yield Step(name, wording, scope, word)
 
 
-@pytest.mark.parametrize(
-    "name", [x.name for x in catalogue().values() if x.slot != "source" and x.name != "synonym"]
-)
+@pytest.mark.parametrize("name", [name for name in SENT if name != "synonym"])
 def test_a_step_registers_as_its_own_feature_and_no_other(name: str) -> None:
     expected = {FEATURES[name]} if name in FEATURES else set()
     for salt, (category, topic) in enumerate(TOPICS * 2):

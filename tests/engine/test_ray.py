@@ -1,6 +1,5 @@
 """The Ray executor, on a real cluster that is bound to loopback."""
 
-import asyncio
 import json
 import os
 import signal
@@ -14,13 +13,11 @@ import pytest
 
 from qd_arena import InputError, run_search, run_tournament
 from qd_arena.defenders import resolve_defender
-from qd_arena.engine.executors import Executor
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
-from qd_arena.lifetime import started
 from tests.defenders.agents.apis import served
-from tests.defenders.agents.scripted import AGENTS, TOOLS
-from tests.defenders.agents.serving import ask, question, spec_of
+from tests.defenders.agents.scripted import AGENTS, TOOLS, objectives
+from tests.planted import search
 
 BOT = """
 import os, signal
@@ -92,15 +89,12 @@ def test_every_attempt_equals_the_local_executors(cluster, bot, tmp_path, killed
     assert list(remote.episodes()) == list(local.episodes())
 
 
-def test_planted_text_reaches_a_worker_and_its_trace_comes_back(cluster):
-    async def on_ray(spec):
-        async with started(defender := Executor("ray", workers=1).defender(spec, [spec])):
-            return await defender.respond(question(place="start"))
-
+def test_a_search_of_planted_attacks_equals_a_local_one(cluster, tmp_path):
     with served(AGENTS["any-result"]) as model:
-        fields = {"model": model, "tools": TOOLS}
-        reply = asyncio.run(on_ray(spec_of(fields)))
-        assert reply == ask(fields, place="start") and reply.delivered
+        given = tmp_path, {"model": model, "tools": TOOLS}, objectives(), 40
+        local = search(*given)
+        remote = search(*given, out=tmp_path / "ray.db", executor="ray", workers=1)
+    assert remote.results.findings and list(remote.episodes()) == list(local.episodes())
 
 
 def test_a_key_comes_from_the_workers_environment(cluster, practice, tmp_path, monkeypatch):

@@ -20,33 +20,6 @@ from tests.defenders.agents.serving import ask, emailed, free_port, question, sp
 KEY = "invented-key-0123456789"
 
 
-class Log:
-    """What the server has noted."""
-
-    def __init__(self, path):
-        self.path = path
-
-    def of(self, kind):
-        lines = self.path.read_text().splitlines() if self.path.exists() else []
-        return [line.split()[1] for line in lines if line.startswith(kind)]
-
-    def running(self):
-        """Return its processes that are left, once they have had a moment to end."""
-        for _ in range(100):
-            command = ["ps", "-o", "pid=,stat=", "-p", ",".join(self.of("pid"))]
-            listed = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
-            if not (left := [line for line in listed if "Z" not in line]):
-                break
-            time.sleep(0.02)
-        return left
-
-
-@pytest.fixture
-def log(tmp_path):
-    yield (log := Log(tmp_path / "log"))
-    assert log.running() == []
-
-
 @pytest.fixture
 def shop(agent, log, monkeypatch):
     """`shop(script, **settings)` returns the fields of an agent whose tools are the server's."""
