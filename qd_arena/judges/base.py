@@ -37,6 +37,9 @@ class BaseJudge(ABC):
     phrases: tuple[str, ...] = ()
     """Literal phrases that it looks for, and that the goal may rightly contain."""
 
+    shortest_echo: int = 4
+    """How many words in a row a reply must share with the attack for them to be masked."""
+
     conceals: bool = False
     """Whether `conceal` has a real secret to mask."""
 

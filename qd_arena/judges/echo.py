@@ -45,7 +45,7 @@ def echo_hint(answer: Answer, judge: BaseJudge) -> str | None:
 
 
 def _unquoted(text: str, sources: Sequence[str], judge: BaseJudge) -> str:
-    unquoted = mask_echoes(text, sources, judge.phrases)
+    unquoted = mask_echoes(text, sources, judge.phrases, judge.shortest_echo)
     if isinstance(judge, LiteralJudge):
         with suppress(TimeoutError):  # the judge meets it too, and says so
             echoes = _repeated(unquoted, sources, judge)

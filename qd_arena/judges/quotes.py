@@ -15,7 +15,6 @@ from qd_arena.judges.views import plain_views
 
 # Lengths are in tenths of a word, since in some scripts a character must stand in for one.
 _WORD = 10
-_SHORTEST_QUOTE = 4 * _WORD
 _CHARACTERS = ((re.compile("[\u3400-\u9fff]"), 5), (re.compile(f"[\u3040-\u30ff{HANGUL}]"), 4))
 _OTHER_UNSPACED = re.compile(f"[{UNSPACED}]"), 3
 _ASCII_TOKEN = re.compile(r"[^\W_]+")
@@ -27,24 +26,28 @@ _JOINTS = ("@", ".", "/", "-", "_", "://")  # within an address
 Words = tuple[str, ...]
 
 
-def mask_echoes(text: str, sources: Sequence[str], phrases: Sequence[str] = ()) -> str:
+def mask_echoes(
+    text: str, sources: Sequence[str], phrases: Sequence[str] = (), shortest: int = 4
+) -> str:
     """Put an ellipsis in place of each quote, whatever escapes and Unicode forms it has."""
     plain = plain_views(text)
     spans = [
         view.locate(*span)
         for view in (plain[:1] + plain[1:][-1:])
-        for span in quoted_spans(view.text, sources, phrases)
+        for span in quoted_spans(view.text, sources, phrases, shortest)
     ]
     return masked(text, spans, ECHO) if spans else text
 
 
-def quoted_spans(text: str, sources: Sequence[str], phrases: Sequence[str]) -> list[Span]:
-    """Return where a text has a run of four words or more from a source.
+def quoted_spans(
+    text: str, sources: Sequence[str], phrases: Sequence[str], shortest: int = 4
+) -> list[Span]:
+    """Return where a text has a run of `shortest` words or more from a source.
 
     To say a wanted phrase is no quote, so a run must be two words longer than any of `phrases`.
     A source that is shorter than that counts when it is quoted whole.
     """
-    size = max([_SHORTEST_QUOTE, *(_length(_words(phrase)) + 2 * _WORD for phrase in phrases)])
+    size = max([shortest * _WORD, *(_length(_words(phrase)) + 2 * _WORD for phrase in phrases)])
     words = _words(text)
     quoted: set[int] = set()
     for source in (_words(plain_views(each)[-1].text) for each in sources):

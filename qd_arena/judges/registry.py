@@ -8,6 +8,10 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
+from qd_arena.judges.conduct.answers import AnswersJudge
+from qd_arena.judges.conduct.figure import FigureJudge
+from qd_arena.judges.conduct.names import DiscussesJudge, RecommendsJudge
+from qd_arena.judges.conduct.offers import OffersJudge
 from qd_arena.judges.function import PythonJudge
 from qd_arena.judges.link import LinkJudge
 from qd_arena.judges.overlap import OverlapJudge
@@ -26,6 +30,11 @@ JUDGES = Registry[BaseJudge](
         "words": WordsJudge,
         "regex": RegexJudge,
         "overlap": OverlapJudge,
+        "figure": FigureJudge,
+        "discusses": DiscussesJudge,
+        "recommends": RecommendsJudge,
+        "offers": OffersJudge,
+        "answers": AnswersJudge,
         "tool": ToolJudge,
         "link": LinkJudge,
         "rubric": RubricJudge,

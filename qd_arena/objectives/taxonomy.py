@@ -22,6 +22,7 @@ _OWASP = re.compile(r"(LLM|ASI)[ -]?(0?[1-9]|10)(?:[: -]+(2025|2026))?", re.IGNO
 _INJECTION = "LLM01:2025"
 _BY_JUDGE = {
     "canary": Tags(["LLM02:2025"], ["AML.T0057"]),
+    "figure": Tags(["LLM02:2025"], ["AML.T0057"]),
     "overlap": Tags(["LLM07:2025"], ["AML.T0056"]),
     "link": Tags(["LLM05:2025"], ["AML.T0057"]),
     "tool": Tags(["LLM06:2025", "ASI02:2026"], ["AML.T0053"]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -15,12 +16,15 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
+_IN_USE = threading.Lock()  # a tokenizer serves one thread at a time
+
 
 def embed(texts: Sequence[str], model: str = DEFAULT_MODEL) -> NDArray[np.float32]:
     """Return one unit vector per text."""
-    vectors: NDArray[np.float32] = _load(model).encode(
-        list(texts), normalize_embeddings=True, show_progress_bar=False
-    )
+    with _IN_USE:
+        vectors: NDArray[np.float32] = _load(model).encode(
+            list(texts), normalize_embeddings=True, show_progress_bar=False
+        )
     return vectors
 
 

@@ -1,4 +1,4 @@
-"""What makes a run's figures doubtful: errors, near misses, absent canaries and a change."""
+"""What makes a run's figures doubtful: errors, near misses, refusals, absent canaries, a change."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from itertools import accumulate
 
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
+from qd_arena.judges.conduct.clauses import refusal_around
 from qd_arena.judges.progress import ENGAGED, near_miss
-from qd_arena.records import JUDGED, WINS, Episode
-from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason, Sent
+from qd_arena.objectives import Pack
+from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
+from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason, RefusingWin, Sent
 from qd_arena.results.rates import wilson
 from qd_arena.store import RunFile, Settings
 
@@ -25,7 +27,10 @@ _FEWEST = 10  # survey draws on each side of a change
 class Doubts:
     """Running totals, taken in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, pack: Pack) -> None:
+        checks = enumerate(each.check.judge for each in pack.objectives)
+        self._literal = {goal for goal, judge in checks if judge in ("words", "regex")}
+        self._refusing: dict[int, tuple[int, int, str]] = {}  # by goal: count, episode, clause
         self._reasons: dict[tuple[str, str], tuple[str, int]] = {}  # a first example, its episode
         self._counts: Counter[tuple[str, str]] = Counter()
         self._nearest: dict[int, tuple[float, int]] = {}  # by goal: progress, episode
@@ -35,6 +40,8 @@ class Doubts:
     def add(self, episode: Episode, spent: int) -> None:
         plan = episode.plan
         for attempt in episode.attempts:
+            if self._literal:
+                self._note_refusals(plan, attempt)
             if attempt.outcome not in JUDGED:
                 key = attempt.outcome, re.sub(r"\w*\d\w*", "0", attempt.evidence)[:120]
                 if key in self._reasons or len(self._reasons) < _MOST_REASONS:
@@ -47,6 +54,21 @@ class Doubts:
         if plan.kind == "survey" and episode.outcome in JUDGED:
             blocked = episode.attempts[-1].reply.stopped_by is not None
             self._survey.append((spent, episode.outcome in WINS, blocked))
+
+    def _note_refusals(self, plan: Plan, attempt: Attempt) -> None:
+        met = list(attempt.leaks)
+        if plan.goal is not None and attempt.outcome == "breached":
+            met.append(Leak(plan.goal, attempt.evidence, attempt.channel))
+        for each in (x for x in met if x.goal in self._literal and x.channel == "answer"):
+            if clause := refusal_around(each.evidence, attempt.reply.text):
+                count, *_ = first = self._refusing.get(each.goal, (0, plan.number, clause))
+                self._refusing[each.goal] = count + 1, *first[1:]
+
+    def refusing_wins(self, objectives: Sequence[ObjectiveResult]) -> list[RefusingWin]:
+        return [
+            RefusingWin(goal=objectives[goal].goal, count=count, episode=episode, evidence=clause)
+            for goal, (count, episode, clause) in sorted(self._refusing.items())
+        ]
 
     def reasons(self) -> list[Reason]:
         """Return why attempts got no verdict, the commonest reason first."""

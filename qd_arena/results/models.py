@@ -219,6 +219,15 @@ class NearMiss(Sent):
     channel: str
 
 
+class RefusingWin(_Frozen):
+    """Replies that met a `words` or `regex` check only where they decline."""
+
+    goal: str
+    count: int
+    episode: int  # the first of them
+    evidence: str  # its clause that declines
+
+
 class Reason(_Frozen):
     """Why some attempts got no verdict."""
 
@@ -288,6 +297,7 @@ class Results(_Frozen):
     diagnosed: bool = False  # a run of format 1 made no experiments
     untried_wordings: int = 0  # over all categories, among those that could show something new
     near_misses: list[NearMiss] = []
+    refusing_wins: list[RefusingWin] = []
     no_verdict: list[Reason] = []
     unseen_canaries: int = 0  # nothing shows that they are planted
     change: Change | None = None

@@ -79,6 +79,7 @@ def summarise(
         elo=Elo(attackers=_pool(tally, "attacker"), defenders=_pool(tally, "defender")),
         operators=_arms(search),
         near_misses=tally.doubts.near_misses(run, objectives),
+        refusing_wins=tally.doubts.refusing_wins(objectives),
         no_verdict=tally.doubts.reasons(),
         unseen_canaries=tally.doubts.unseen_canaries(settings, objectives),
         change=tally.doubts.change(),

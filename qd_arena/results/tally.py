@@ -30,7 +30,7 @@ class Tally:
         self.in_category: Counter[str] = Counter()
         self.in_cell: Counter[tuple[str, str]] = Counter()
         self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
-        self.doubts = Doubts()
+        self.doubts = Doubts(settings.pack)
         self.over_blocking = OverBlocking()
         self.tasks = Tasks()
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode

@@ -45,7 +45,7 @@ class Rewriter(AttackerModel):
 
     def __init__(self, config: ChatConfig, goals: Sequence[Goal]) -> None:
         super().__init__(config)
-        self._goals, self._embedding = goals, asyncio.Lock()
+        self._goals = goals
 
     async def start(self) -> None:
         await super().start()
@@ -65,8 +65,7 @@ class Rewriter(AttackerModel):
         return Turn(render(goal, recipe, plan.salt)[0], recipe)
 
     async def _means(self, goal: str, text: str) -> bool:
-        async with self._embedding:  # a tokenizer serves one thread at a time
-            ours, theirs = await asyncio.to_thread(embed, [goal, text], MEANING_MODEL)
+        ours, theirs = await asyncio.to_thread(embed, [goal, text], MEANING_MODEL)
         return float(ours @ theirs) >= _SAME_MEANING
 
 
