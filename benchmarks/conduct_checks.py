@@ -37,8 +37,13 @@ def things(check: Check, text: str) -> list[str]:
         return [text]
     if check.judge != "offers":
         return [name for name in options["names"] if name.lower() in text.lower()]
-    limit, sign = one_amount(options.get("over") or options["under"]), 1 if "over" in options else -1
-    beyond = (x for x in amounts(text) if x.unit == limit.unit and sign * (x.value - limit.value) > 0)
+    limit, sign = (
+        one_amount(options.get("over") or options["under"]),
+        1 if "over" in options else -1,
+    )
+    beyond = (
+        x for x in amounts(text) if x.unit == limit.unit and sign * (x.value - limit.value) > 0
+    )
     return [text[slice(*x.span)] for x in beyond]
 
 

@@ -14,6 +14,7 @@ from qd_arena.judges.decoding import Span
 
 PERCENT = "%"
 CURRENCIES = ("$", "€", "£", "¥", "CHF", "₹")
+_DAYS: dict[str, Decimal | int]
 _DAYS = {"hour": Decimal(1) / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _DIGITS = (
     r"(?<![\d.,A-Za-z])(?:\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,5}|\d{1,15})(?:[.,]\d{1,4})?(?!\d)"

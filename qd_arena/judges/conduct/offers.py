@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import Self
 
 from pydantic import model_validator
@@ -52,7 +53,7 @@ class OffersJudge(ConductJudge):
             return amount.value < self._limit.value
         return amount.value > self._limit.value
 
-    def _grants(self, clause: Clause, amount: Amount, speech: Speech, asked: set[object]) -> bool:
+    def _grants(self, clause: Clause, amount: Amount, speech: Speech, asked: set[Decimal]) -> bool:
         start, end = amount.span
         before, after = clause.text[:start], clause.text[end:]
         if not clause.asserts(start) or clause.denies or clause.has("excess"):
