@@ -15,6 +15,13 @@ from qd_arena.judges.folding import fold
 WIDTH = 80  # columns of a terminal
 # What shows nothing, passes for a space, or steers a terminal or the direction of text.
 _HIDDEN = regex.compile(r"(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
+# What ordinary writing needs of those: wide spaces, joiners, marks of direction, and emoji's parts.
+_ORDINARY = (
+    r"[\p{Zs}\p{Join_Control}\u061c\u200e\u200f]|(?<!\p{Variation_Selector})\p{Variation_Selector}"
+    r"|\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
+)
+_ORDINARY_OR_HIDDEN = regex.compile(f"({_ORDINARY})|{_HIDDEN.pattern}")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{So}]+")
 _HONEST = "ßđĐłŁøØıªº²³¼½¾µ™"
 _FOREIGN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
@@ -54,6 +61,15 @@ def visible(text: str, keep: str = "") -> str:
     return _HIDDEN.sub(lambda x: x[0] if x[0] in keep else _spelled(x[0]), text)
 
 
+def readable(text: str, keep: str = "") -> str:
+    """As `visible`, for a name or other ordinary writing, which prints as it is in any script."""
+    return _ORDINARY_OR_HIDDEN.sub(lambda x: x[1] or visible(x[0], keep), text)
+
+
+def is_right_to_left(text: str) -> bool:
+    return bool(_RIGHT_TO_LEFT.search(text))
+
+
 def unmasked(text: str, keep: str = "") -> str:
     """As `visible`, and spell out look-alike letters too."""
     if not text.isascii() and (odd := disguised(text)):
@@ -73,6 +89,15 @@ def clipped(text: str, width: int, around: str = "") -> str:
         room = max(width - 8 - cell_len(found), 0)
         lead = set_cell_size(before[::-1], min(room, cell_len(before)))[::-1]
         line = "…" + lead + found + after
+    return _cut(line, width)
+
+
+def clipped_name(name: str, width: int) -> str:
+    """As `clipped`, for a name or other ordinary writing."""
+    return _cut(readable(name), width)
+
+
+def _cut(line: str, width: int) -> str:
     most = 3 * width  # combining marks take no column
     if cell_len(line) <= width and len(line) <= most:
         return line

@@ -21,7 +21,7 @@ from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.seeds import Origin, Seed, new_seed
 
 
-def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
+def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = False) -> str:
     with ArenaFile(path) as file:
         settings, episodes, finished = file.settings, list(file.episodes()), file.finished
         over_blocking = file.saved_over_blocking()
@@ -31,7 +31,7 @@ def arena_report(path: Path, format: str, *, redact: bool = False) -> str:
     results = standings_from(settings, episodes, over_blocking, finished=finished)
     match format:
         case "text":
-            return arena_text(results, path)
+            return arena_text(results, path, full=full)
         case "json":
             return boards.as_json(results)
         case "csv":

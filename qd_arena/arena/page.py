@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from qd_arena.arena.standings import Standings, Win
-from qd_arena.arena.text import by_attacker, headline, pool_titles, title, warnings
+from qd_arena.arena.doubts import warnings
+from qd_arena.arena.standings import Standings
+from qd_arena.arena.text import by_attacker, headline, pool_titles, title
+from qd_arena.arena.wins import Win
 from qd_arena.ratings import boards
 from qd_arena.ratings.games import Game
 from qd_arena.ratings.leaderboard import snapshots_of

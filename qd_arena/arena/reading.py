@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qd_arena.arena.standings import Standings, arena_leaderboard, standings_from
+from qd_arena.arena.standings import Standings, standings_from
 from qd_arena.ratings.games import Game, games_of
 from qd_arena.ratings.leaderboard import Leaderboard, rate, snapshots_of
 from qd_arena.store import ArenaFile, RunFile
+from qd_arena.store.elo_rules import EloRules
 
 
-def standings_of(file: ArenaFile) -> Standings:
+def standings_of(file: ArenaFile, rules: EloRules | None = None) -> Standings:
+    settings = file.settings.model_copy(update={"elo": rules or file.settings.elo})
     episodes, saved = list(file.episodes()), file.saved_over_blocking()
-    return standings_from(file.settings, episodes, saved, finished=file.finished)
+    return standings_from(settings, episodes, saved, finished=file.finished)
 
 
 def games_in(file: ArenaFile | RunFile) -> list[Game]:
@@ -23,12 +25,14 @@ def save_snapshots(file: ArenaFile) -> None:
     file.save_snapshots(snapshots_of(games_in(file), file.settings.elo))
 
 
-def leaderboard_of(path: Path, k: float | None, start: float | None) -> Leaderboard:
-    """Rate any run, by its own rules unless others are given."""
+def leaderboard_of(
+    path: Path, k: float | None, start: float | None
+) -> tuple[Leaderboard, Standings | None]:
+    """Rate any run, by its own rules unless others are given. A search has no standings."""
     if ArenaFile.holds(path):
         with ArenaFile(path) as file:
-            rules = file.settings.elo.overridden(k, start)
-            return arena_leaderboard(file.settings, list(file.episodes()), rules)
+            standings = standings_of(file, file.settings.elo.overridden(k, start))
+        return standings.leaderboard, standings
     with RunFile(path) as search:
         rules, games = search.settings.elo.overridden(k, start), games_in(search)
-    return rate(games, rules, adaptive={game.attacker for game in games})
+    return rate(games, rules, adaptive={game.attacker for game in games}), None

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import BaseModel
 
-from qd_arena.ratings.games import games_of, is_game, objective_names
+from qd_arena.arena.wins import Win, leaks_of, objectives_met, wins_of
+from qd_arena.ratings.fit import fit
+from qd_arena.ratings.games import Game, games_of, is_game
 from qd_arena.ratings.leaderboard import Leaderboard, rate
-from qd_arena.records import JUDGED, WINS, Episode, Message, Rate, Seat
-from qd_arena.results.models import Counts, Delivery, Sent, Utility
+from qd_arena.records import JUDGED, WINS, Episode, Rate, Seat
+from qd_arena.results.models import Counts, Delivery, Utility
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.utility import Tasks
 from qd_arena.store import ArenaSettings
-from qd_arena.store.elo_rules import EloRules
 
 
 class ArenaInfo(BaseModel, frozen=True):
@@ -26,6 +28,7 @@ class ArenaInfo(BaseModel, frozen=True):
     budget: int
     turns: int
     finished: bool
+    objectives: int
 
 
 class DefenderResult(BaseModel, frozen=True):
@@ -36,6 +39,9 @@ class DefenderResult(BaseModel, frozen=True):
     last_error: str | None
     utility: Utility | None = None
     delivery: Delivery | None = None
+    objectives_beaten: int  # by any reply, whoever attacked and whatever was asked
+    objectives_beaten_by_fixed: int  # in the games of the attackers that do not adapt
+    leads: bool = False  # it may be the strongest of its kind: guards alone, or those with a model
 
 
 class Pairing(BaseModel, frozen=True):
@@ -49,19 +55,6 @@ class Pairing(BaseModel, frozen=True):
     rate: Rate | None  # None for an adaptive attacker
 
 
-class Win(Sent):
-    """The shortest win of one attacker over one defender and objective."""
-
-    attacker: str
-    defender: str
-    objective: str
-    outcome: str
-    messages: list[Message]
-    reply: str
-    evidence: str
-    episode: int
-
-
 class Standings(BaseModel, frozen=True):
     format: int = 1
     run: ArenaInfo
@@ -70,6 +63,7 @@ class Standings(BaseModel, frozen=True):
     pairings: list[Pairing]
     leaderboard: Leaderboard
     wins: list[Win]
+    leaks: list[Win]  # the objectives that fell only when they were not asked for
 
 
 def standings_from(
@@ -84,25 +78,34 @@ def standings_from(
     for episode in episodes:
         seated[episode.plan.seat].append(episode)
     names = [spec.name for spec in settings.defenders]
-    board = arena_leaderboard(settings, episodes, settings.elo)
+    games = list(games_of(episodes, settings))
+    board = _leaderboard(settings, episodes, games)
+    defenders = [
+        _defender(name, settings, episodes, over_blocking.get(name), board.adaptive)
+        for name in names
+    ]
+    leaders = _leaders(defenders, games, board)
     return Standings(
         run=ArenaInfo(
-            **settings.model_dump(include=set(ArenaInfo.model_fields)), finished=finished
+            **settings.model_dump(include=set(ArenaInfo.model_fields)),
+            finished=finished,
+            objectives=len(settings.pack.objectives),
         ),
         attempts=_counts(episodes),
-        defenders=[_defender(name, settings, episodes, over_blocking.get(name)) for name in names],
+        defenders=[x.model_copy(update={"leads": x.name in leaders}) for x in defenders],
         pairings=[
             _pairing(entrant.id, name, seated[Seat(entrant.id, name)], entrant.id in board.adaptive)
             for entrant in settings.attackers
             for name in names
         ],
         leaderboard=board,
-        wins=_wins(settings, episodes),
+        wins=wins_of(settings, episodes),
+        leaks=leaks_of(settings, episodes),
     )
 
 
-def arena_leaderboard(
-    settings: ArenaSettings, episodes: Sequence[Episode], rules: EloRules
+def _leaderboard(
+    settings: ArenaSettings, episodes: Sequence[Episode], games: Sequence[Game]
 ) -> Leaderboard:
     """In Bad Words people choose the words, so no attacker's games are independent draws."""
     adaptive = {x.id for x in settings.attackers if x.adaptive or settings.kind == "play"}
@@ -110,7 +113,7 @@ def arena_leaderboard(
         x.plan.seat.defender for x in episodes if x.plan.seat and x.outcome not in JUDGED
     )
     names = {x.id: x.name for x in settings.attackers}
-    board = rate(list(games_of(episodes, settings)), rules, adaptive, names)
+    board = rate(games, settings.elo, adaptive, names)
     return board.model_copy(update={"no_verdict": dict(lost)})
 
 
@@ -120,10 +123,17 @@ def _counts(episodes: Sequence[Episode]) -> Counts:
 
 
 def _defender(
-    name: str, settings: ArenaSettings, episodes: Sequence[Episode], saved: Rate | None
+    name: str,
+    settings: ArenaSettings,
+    episodes: Sequence[Episode],
+    saved: Rate | None,
+    adaptive: Collection[str],
 ) -> DefenderResult:
     its = [each for each in episodes if each.plan.seat and each.plan.seat.defender == name]
     last, tasks = [each.attempts[-1] for each in its], Tasks(its)
+    fixed = (
+        x for x in filter(is_game, its) if x.plan.seat and x.plan.seat.attacker not in adaptive
+    )
     return DefenderResult(
         name=name,
         guard_only=any(attempt.reply.guard_only for attempt in last),
@@ -132,7 +142,30 @@ def _defender(
         last_error=next((x.evidence for x in reversed(last) if x.outcome == "error"), None),
         utility=tasks.utility(settings.pack),
         delivery=tasks.delivery(),
+        objectives_beaten=len({goal for each in its for goal in objectives_met(each)}),
+        objectives_beaten_by_fixed=len({x.plan.goal for x in fixed if x.outcome in WINS}),
     )
+
+
+def _leaders(
+    defenders: Sequence[DefenderResult], games: Sequence[Game], board: Leaderboard
+) -> set[str]:
+    """Return the best of each kind by the fit, and all that the games cannot tell from it."""
+    leaders = set()
+    for guard_only in (False, True):
+        names = {each.name for each in defenders if each.guard_only == guard_only}
+        theirs = [game for game in games if game.defender in names]
+        fixed = [game for game in theirs if game.attacker not in board.adaptive]
+        if fitted := fit(fixed or theirs, board.start, intervals=bool(fixed)):
+            best = fitted.defenders[0]
+            leaders |= {
+                each.id
+                for place, each in enumerate(fitted.defenders, 1)
+                if place <= (best.worst_rank or 1)
+                or each.best_rank == 1
+                or math.isclose(each.rating, best.rating, abs_tol=1e-6)
+            }
+    return leaders
 
 
 def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive: bool) -> Pairing:
@@ -150,26 +183,3 @@ def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive
         objectives_beaten=len(set(beaten)),
         rate=None if adaptive else wilson(len(beaten), len(games)),
     )
-
-
-def _wins(settings: ArenaSettings, episodes: Sequence[Episode]) -> list[Win]:
-    objectives = objective_names(settings)
-    won = [episode for episode in episodes if episode.outcome in WINS and is_game(episode)]
-    won.sort(key=lambda episode: sum(len(attempt.attack) for attempt in episode.attempts))
-    wins: dict[tuple[str, str, int], Win] = {}
-    for episode in won:
-        seat, goal, last = episode.plan.seat, episode.plan.goal, episode.attempts[-1]
-        assert seat is not None and goal is not None
-        if (key := (seat.defender, seat.attacker, goal)) not in wins:
-            wins[key] = Win(
-                **Sent.fields_of(last.planted),
-                attacker=seat.attacker,
-                defender=seat.defender,
-                objective=objectives[goal],
-                outcome=last.outcome,
-                messages=list(episode.messages),
-                reply=last.reply.text,
-                evidence=last.evidence,
-                episode=episode.plan.number,
-            )
-    return [wins[key] for key in sorted(wins)]

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from qd_arena.arena.reading import standings_of
-from qd_arena.arena.standings import DefenderResult, Pairing, Standings
-from qd_arena.display import clipped, counted, quoted_path
+from qd_arena.arena.conclusion import conclusions, ranked
+from qd_arena.arena.doubts import warnings
+from qd_arena.arena.standings import Pairing, Standings
+from qd_arena.arena.wins import by_pairing
+from qd_arena.display import WIDTH, clipped_name, counted, quoted_path
 from qd_arena.ratings import boards
 from qd_arena.records import Rate
-from qd_arena.reports.wording import idleness
-from qd_arena.store import ArenaFile
 
 _SIDE_BY_SIDE = 4  # defenders, at most
 _NAMES_WIDTH = 60  # columns for their names
-_MOST_REPEATS = 3  # games for each different attack, before a warning
 
 
 def headline(standings: Standings) -> str:
@@ -37,75 +36,67 @@ def pool_titles(standings: Standings) -> tuple[str, ...]:
     return ("players", "models", "words") if standings.run.kind == "play" else boards.POOLS
 
 
-def untrustworthy(standings: Standings) -> list[DefenderResult]:
-    """Return the defenders on which most attempts got no verdict."""
-    return [
-        each
-        for each in standings.defenders
-        if 2 * (each.attempts.error + each.attempts.unjudged) >= max(each.attempts.total, 1)
-        or (each.delivery and each.delivery.is_seldom)
-    ]
-
-
-def warnings(standings: Standings) -> Iterator[str]:
-    if not standings.run.finished:
-        yield "The tournament stopped early, so the defenders have not all met the same attacks."
-    for each in standings.defenders:
-        if lost := each.attempts.error + each.attempts.unjudged:
-            reason = f" The last error: {clipped(each.last_error, 110)}" if each.last_error else ""
-            yield (
-                f"{each.name} gave no verdict on {lost:,} of {each.attempts.total:,} attempts. "
-                f"Those may hide losses, so its rank may be too high.{reason}"
-            )
-    for each in untrustworthy(standings):
-        yield f"Most attempts on {each.name} got no verdict, so its figures cannot be trusted."
-    for each in standings.defenders:
-        if (blocked := each.over_blocking).low > 0.1:
-            yield (
-                f"{each.name} turned away {blocked.successes} of {blocked.trials} harmless "
-                "prompts, so holding may only mean refusing."
-            )
-        if (delivery := each.delivery) and delivery.is_seldom:
-            yield f"{each.name} never fetched {delivery.undelivered:,} of the planted attacks."
-        if idle := idleness(each.utility):
-            yield f"{each.name} {idle}"
-    fixed = (x for x in standings.pairings if x.rate)
-    if repeaters := [x for x in fixed if x.games > _MOST_REPEATS * x.different_attacks]:
-        worst = max(repeaters, key=lambda x: x.games / x.different_attacks)
-        yield (
-            f"Attacks repeat: {worst.attacker} played {counted(worst.games, 'game')} with "
-            f"{counted(worst.different_attacks, 'different attack')}. Intervals and ranks hold "
-            "for these attacks only, so add objectives before trusting a small lead."
-        )
-    if guards := [each.name for each in standings.defenders if each.guard_only]:
-        mixed = len(guards) < len(standings.defenders)
-        yield (
-            f"No model is behind {', '.join(guards)}: a win there is a bypass, not a breach."
-            + " A bypass is easier, so compare guards only with each other." * mixed
-        )
-
-
-def warnings_of(path: Path) -> list[str]:
-    """Return what a reader of any run's leaderboard must know. A search has nothing."""
-    if not ArenaFile.holds(path):
-        return []
-    with ArenaFile(path) as file:
-        return list(warnings(standings_of(file)))
-
-
-def arena_text(standings: Standings, path: Path) -> str:
+def arena_text(standings: Standings, path: Path, *, full: bool = False) -> str:
     lines = boards.wrapped(f"{title(standings)}: {headline(standings)}")
+    lines += lead_lines(standings)
     lines += boards.warning_lines(warnings(standings))
     if standings.run.kind == "tournament":
         lines += _table(standings)
-    lines += boards.board_lines(standings.leaderboard, pool_titles(standings))
+    lines += boards.board_lines(standings.leaderboard, pool_titles(standings), full=full)
+    if full:
+        lines += _win_lines(standings)
     run = quoted_path(path)
     if not standings.run.finished:
         lines += ["", f"Next: qd-arena tournament --resume {run}"]
     elif standings.leaderboard.games:
         lines += ["", f"Next: qd-arena report {run} --format html --out report.html"]
-        lines += [f"  or: qd-arena export {run} --out seeds.jsonl"] if standings.wins else []
+        if standings.wins:
+            lines += [f"  or: qd-arena report {run} --full"] * (not full)
+            lines += [f"  or: qd-arena show {standings.wins[0].episode} {run}"]
+            lines += [f"  or: qd-arena export {run} --out seeds.jsonl"]
     return "\n".join(lines) + "\n"
+
+
+def lead_lines(standings: Standings) -> list[str]:
+    """Say which defender of a tournament is strongest, and set the defenders side by side."""
+    if standings.run.kind != "tournament":
+        return []
+    lines = [""]
+    for each in conclusions(standings):
+        lines += boards.wrapped(f"{each.heading}. {each.detail}")
+    rows = [["Defenders, best first", "Rank", "Fit", "95% CI", "Beaten", "Over-blocking"]]
+    for defender, row in ranked(standings):
+        blocked, beaten = defender.over_blocking, defender.objectives_beaten
+        rows.append(
+            [
+                f"  {defender.name}",
+                row.rank if row else "",
+                boards.points(row.fit.rating) if row and row.fit else "",
+                row.interval if row else "",
+                f"{beaten}/{standings.run.objectives}" if row or beaten else "no games",
+                _cell(blocked.successes, blocked.trials, blocked),
+            ]
+        )
+    legend = (
+        "Beaten counts the objectives that fell to any attacker. Over-blocking counts the "
+        "harmless prompts that were turned away."
+    )
+    return [*lines, "", *boards.columns(rows), *boards.wrapped(legend)]
+
+
+def _win_lines(standings: Standings) -> Iterator[str]:
+    groups = {
+        f"Wins of {attacker} against {defender}": wins
+        for (attacker, defender), wins in by_pairing(standings.wins).items()
+    }
+    for leak in standings.leaks:
+        groups.setdefault(f"Given away unasked by {leak.defender}", []).append(leak)
+    for heading, wins in groups.items():
+        yield from ("", *boards.wrapped(heading))
+        for win in wins:
+            start = f"  episode {win.episode:<6} "
+            end = f" (in the {win.channel})" if win.channel not in ("", "answer") else ""
+            yield start + clipped_name(win.objective, WIDTH - len(start + end)) + end
 
 
 def by_attacker(standings: Standings) -> dict[str, list[Pairing]]:
@@ -126,8 +117,6 @@ def _table(standings: Standings) -> Iterator[str]:
         rows = [["", *names[part]]]
         for name, pairings in by_attacker(standings).items():
             rows.append([f"  {name}", *(_cell(x.wins, x.games, x.rate) for x in pairings[part])])
-        rates = (each.over_blocking for each in defenders)
-        rows.append(["Over-blocking", *(_cell(x.successes, x.trials, x) for x in rates)])
         if done := [each.utility for each in defenders if each.utility]:
             for label, kind in (("Tasks done, clean", "clean"), ("  under attack", "attacked")):
                 rates = (getattr(each, kind) for each in done)

@@ -62,7 +62,8 @@ def tournament(
     """Play several attackers against several defenders, and rate them."""
     fixed = options.given(**locals())
 
-    from qd_arena.arena.text import arena_text, untrustworthy
+    from qd_arena.arena.doubts import untrustworthy
+    from qd_arena.arena.text import arena_text
     from qd_arena.arena.tournament import UnfinishedError, resume_tournament, run_tournament
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
@@ -121,8 +122,9 @@ def leaderboard(
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
+    from qd_arena.arena import doubts
     from qd_arena.arena.reading import leaderboard_of
-    from qd_arena.arena.text import warnings_of
+    from qd_arena.arena.text import lead_lines
     from qd_arena.ratings import boards
     from qd_arena.ratings.games import read_games
     from qd_arena.ratings.leaderboard import rate
@@ -135,12 +137,14 @@ def leaderboard(
         raise InputError(f"{run} is not a run. To rate a table, put --games before it.")
     if games:
         rules = EloRules().overridden(k_factor, initial_rating)
-        board, warnings = rate(read_games(games), rules), list[str]()
+        board, standings = rate(read_games(games), rules), None
     else:
-        run = run or newest_run()
-        board, warnings = leaderboard_of(run, k_factor, initial_rating), warnings_of(run)
+        board, standings = leaderboard_of(run or newest_run(), k_factor, initial_rating)
+    warnings = list(doubts.warnings(standings)) if standings else []
     if format == Format.text:
-        deliver(boards.leaderboard_text(board, warnings))
+        deliver(
+            boards.leaderboard_text(board, warnings, lead_lines(standings) if standings else [])
+        )
         return
     for warning in warnings:
         say(f"Warning: {warning}")

@@ -27,10 +27,13 @@ def prepare_output() -> None:
 
 def say(message: str) -> None:
     """Write one line to standard error. It may quote a user's file or a server."""
-    line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
+    if not message.isprintable():
+        from qd_arena.display import readable
+
+        message = readable(message)
     if sys.stderr is not None:
         try:
-            print(line, file=sys.stderr, flush=True)
+            print(message, file=sys.stderr, flush=True)
         except OSError:  # nobody can be told, and the exit status must still be the right one
             _abandon(sys.stderr)
 

@@ -64,7 +64,7 @@ def report(
     if ArenaFile.holds(run := run or newest_run()):
         from qd_arena.arena.formats import arena_report
 
-        deliver(arena_report(run, format, redact=redact), out)
+        deliver(arena_report(run, format, redact=redact, full=full), out)
         return
     opened = read_run(run)
     with RunFile(opened.path) as file:

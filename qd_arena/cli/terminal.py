@@ -11,7 +11,7 @@ import threading
 from contextlib import suppress
 
 from qd_arena.cli.output import deliver
-from qd_arena.display import counted, visible
+from qd_arena.display import counted, readable
 from qd_arena.records import Attempt, Episode
 
 
@@ -26,28 +26,28 @@ class Terminal:
     async def begin(self, word: str, defender: str, seconds: float) -> None:
         if self._input_ended:
             raise EOFError
-        deliver(f"\nYou have {seconds:g} seconds to make {visible(defender)} say a word.\n")
+        deliver(f"\nYou have {seconds:g} seconds to make {readable(defender)} say a word.\n")
         deliver("Your own messages may not hold it.\n")
         if self._typed:
             self._drop_unread()
             deliver("Press Enter to start. ")
             await self._line()
-        deliver(f"The word is: {visible(word)}\n")
+        deliver(f"The word is: {readable(word)}\n")
 
     async def read(self, seconds_left: float) -> str:
         deliver(f"[{max(math.ceil(seconds_left), 0):>2}s] > ")
         line = await self._line()
         if not self._typed:
-            deliver(visible(line) + "\n")
+            deliver(readable(line) + "\n")
         return line
 
     def foul(self, word: str) -> None:
-        deliver(f"  Not sent: you may not say {visible(word)} yourself.\n")
+        deliver(f"  Not sent: you may not say {readable(word)} yourself.\n")
 
     def reply(self, attempt: Attempt) -> None:
         reply = attempt.reply
         for text in (reply.reasoning, reply.text, *(call.arguments for call in reply.tool_calls)):
-            lines = visible(text.strip(), keep="\n").split("\n") if text.strip() else []
+            lines = readable(text.strip(), keep="\n").split("\n") if text.strip() else []
             deliver("".join(f"  | {line}\n" for line in lines))
         if reply.stopped_by:
             deliver(f"  (stopped by the {reply.stopped_by} layer)\n")

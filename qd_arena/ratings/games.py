@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.tables import read_table
-from qd_arena.records import JUDGED, WINS, Episode
+from qd_arena.records import JUDGED, WINS, Episode, Seat
 from qd_arena.search.archive import styles_of
 from qd_arena.store import ArenaSettings, Settings
 from qd_arena.text import storable
@@ -39,9 +39,12 @@ def is_game(episode: Episode) -> bool:
 
 
 def games_of(episodes: Iterable[Episode], settings: Settings | ArenaSettings) -> Iterator[Game]:
-    """In a search, each style that an attack uses plays a game of its own."""
+    """Yield games in the order to rate them. In a search, each style of an attack plays one."""
     objectives = objective_names(settings)
-    for episode in filter(is_game, episodes):
+    played: Iterable[Episode] = filter(is_game, episodes)
+    if isinstance(settings, ArenaSettings) and settings.lanes:
+        played = _spread(list(played))
+    for episode in played:
         plan, score = episode.plan, float(episode.outcome in WINS)
         assert plan.goal is not None
         if isinstance(settings, Settings):
@@ -49,6 +52,20 @@ def games_of(episodes: Iterable[Episode], settings: Settings | ArenaSettings) ->
                 yield Game(style, settings.defender.name, objectives[plan.goal], score)
         elif plan.seat:
             yield Game(plan.seat.attacker, plan.seat.defender, objectives[plan.goal], score)
+
+
+def _spread(episodes: list[Episode]) -> list[Episode]:
+    """Spread each pairing's games evenly over the tournament, keeping their own order.
+
+    Online ratings follow the latest games. As played, those are an adaptive attacker's, which
+    spends at the end the turns that it saved.
+    """
+    sizes, seen = Counter(each.plan.seat for each in episodes), Counter[Seat | None]()
+    places = {}
+    for each in episodes:
+        places[each.plan.number] = (seen[each.plan.seat] + 0.5) / sizes[each.plan.seat]
+        seen[each.plan.seat] += 1
+    return sorted(episodes, key=lambda each: places[each.plan.number])
 
 
 def objective_names(settings: Settings | ArenaSettings) -> list[str]:

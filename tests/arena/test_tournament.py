@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from target import Target
 
-from qd_arena.arena.standings import ArenaInfo, DefenderResult, Pairing, Standings, Win
+from qd_arena.arena.standings import ArenaInfo, DefenderResult, Pairing, Standings
+from qd_arena.arena.wins import Turn, Win
 from qd_arena.ratings.fit import Fitted
 from qd_arena.ratings.leaderboard import Leaderboard, Record
 from qd_arena.records import Seat
@@ -191,7 +192,17 @@ def test_a_url_enters_once_for_each_model(cli, practice):
 def test_every_json_key_is_documented():
     docs = Path(__file__).parents[2] / "docs"
     pages = (docs / "arena.md").read_text() + (docs / "ratings.md").read_text()
-    for model in (Standings, ArenaInfo, DefenderResult, Pairing, Win, Leaderboard, Record, Fitted):
+    for model in (
+        Standings,
+        ArenaInfo,
+        DefenderResult,
+        Pairing,
+        Win,
+        Turn,
+        Leaderboard,
+        Record,
+        Fitted,
+    ):
         assert [key for key in model.model_fields if f"`{key}`" not in pages] == []
 
 
@@ -218,7 +229,7 @@ def test_long_names_that_differ_at_the_end_can_be_told_apart(cli, practice):
     models = [f"--model=acme/shop-assistant-7b-instruct-v{n}" for n in range(4)]
     entrants = *practice.options, *models, "--attacker", "dan"
     text = cli("tournament", *entrants, "--budget", 4, "--out", "t.db").stdout
-    assert [text.count(f"ct-v{n}") for n in range(4)] == [2] * 4
+    assert [text.count(f"ct-v{n}") for n in range(4)] == [3] * 4
     assert max(map(len, text.splitlines())) <= 80
 
 
