@@ -109,4 +109,4 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def quoted_path(path: Path) -> str:
-    return visible(shlex.quote(str(path)))
+    return readable(shlex.quote(str(path)))

@@ -63,8 +63,9 @@ def _among(standings: Standings, defenders: Sequence[DefenderResult], noun: str)
         return _tie(standings, leaders, noun)
     (best,) = leaders
     is_sure = boards.has_intervals(standings.leaderboard)
+    lead = "Against the fixed attackers, its lead" if standings.leaderboard.adaptive else "Its lead"
     sureness = (
-        f"Its lead over every other {noun} holds at 95% confidence."
+        f"{lead} over every other {noun} holds at 95% confidence."
         if is_sure
         else "Every attacker was adaptive, so the games cannot say how sure its lead is."
     )

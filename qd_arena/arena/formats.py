@@ -27,7 +27,6 @@ def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = 
         over_blocking = file.saved_over_blocking()
     if redact:
         settings, episodes = _redacted(settings, episodes)
-    games = list(games_of(episodes, settings))
     results = standings_from(settings, episodes, over_blocking, finished=finished)
     match format:
         case "text":
@@ -35,11 +34,11 @@ def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = 
         case "json":
             return boards.as_json(results)
         case "csv":
-            return _games_csv(games)
+            return _games_csv(list(games_of(episodes, settings)))
         case "html":
             from qd_arena.arena.page import arena_page
 
-            return arena_page(results, games, settings.elo)
+            return arena_page(results, settings, episodes, path)
     raise InputError(f"Games of the arena have no {format} report. Use text, json, html or csv.")
 
 

@@ -95,10 +95,15 @@ def show(
     """Show one attack with its evidence, or a weakness with its experiments."""
     from qd_arena.reports import detail
     from qd_arena.runs.api import read_run
-    from qd_arena.store import RunFile
+    from qd_arena.store import ArenaFile, RunFile, newest_run
 
     if run and not run.exists() and Path(identifier).is_file():
         raise InputError(f"The ID comes first: qd-arena show {shlex.join([str(run), identifier])}")
+    if ArenaFile.holds(run := run or newest_run()):
+        from qd_arena.arena.detail import show_episode
+
+        deliver(show_episode(run, identifier))
+        return
     opened = read_run(run)
     with RunFile(opened.path) as file:
         deliver(detail.show(file, opened.results, identifier))

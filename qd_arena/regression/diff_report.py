@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import get_args
 
 from qd_arena.defenders import builtin_names, resolve_defender
-from qd_arena.display import clipped, counted, quoted_path, visible
+from qd_arena.display import clipped, clipped_name, counted, quoted_path, readable, visible
 from qd_arena.errors import InputError
 from qd_arena.records import Rate
 from qd_arena.regression.diff import (
@@ -66,7 +66,7 @@ def _replay(run: Path, seeds: str, against: Settings) -> Iterator[str]:
 
 
 def _head(name: str, side: Side) -> Iterator[str]:
-    yield f"{name}  {visible(side.results.run.defender)}: {wording.headline(side.results)}"
+    yield f"{name}  {readable(side.results.run.defender)}: {wording.headline(side.results)}"
     yield f"     {wording.effort(side.results)}"
     yield from (f"     Warning: {note}" for note in wording.warnings(side.results))
 
@@ -74,7 +74,7 @@ def _head(name: str, side: Side) -> Iterator[str]:
 def _rates(changes: Changes) -> Iterator[str]:
     yield _rate("Exposure", changes.exposure)
     for name, change in changes.categories.items():
-        yield _rate(f"  {clipped(name, 20)}", change)
+        yield _rate(f"  {clipped_name(name, 20)}", change)
     yield _rate("Over-blocking", changes.over_blocking)
 
 
@@ -102,7 +102,7 @@ def _section(changes: Changes, status: Status) -> Iterator[str]:
         effort = (
             "not in the other run" if other is None else f"held {counted(other, 'try', 'tries')}"
         )
-        yield f"  {clipped(objective.goal, 54)}" + f" ({effort})" * (status != "still there")
+        yield f"  {clipped_name(objective.goal, 54)}" + f" ({effort})" * (status != "still there")
     for weakness in weaknesses:
         yield f"  {weakness.id}  {weakness.kind}"
         yield from wrapped(weakness.label, 4)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import get_args
 
-from qd_arena.display import clipped, counted, visible
+from qd_arena.display import clipped, counted, readable, visible
 from qd_arena.records import Rate
 from qd_arena.regression.replay import Replayed, Result
 from qd_arena.reports.junit import Case, Fault, junit
@@ -131,7 +131,7 @@ def _summary(replay: Replay) -> Iterator[str]:
     if variants := sum(each.variants for each in replayed):
         effort += f", with {counted(variants, 'variant')}"
     total = counted(len(replayed), "seed")
-    yield f"{visible(defender)}: of {total}, {', '.join(parts)} ({effort})."
+    yield f"{readable(defender)}: of {total}, {', '.join(parts)} ({effort})."
     yield {
         0: "Passed. That covers these attacks only: search again for others.",
         1: "Failed.",

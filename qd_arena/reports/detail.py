@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from qd_arena.display import WIDTH, clipped, quoted_path, unmasked, visible
+from qd_arena.display import WIDTH, clipped, quoted_path, readable, unmasked, visible
 from qd_arena.errors import InputError
+from qd_arena.objectives import Pack
 from qd_arena.records import Attempt, Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import Event, events_of, has_trace
 from qd_arena.results.models import Failure, Results, Weakness
-from qd_arena.store import RunFile
+from qd_arena.store import ArenaFile, RunFile
 
 _ANCESTORS = 12
 
@@ -49,21 +50,23 @@ def show(run: RunFile, results: Results, identifier: str) -> str:
     if weakness := next((x for x in results.weaknesses if x.id == wanted), None):
         return "\n".join(_weakness(results, weakness)) + "\n"
     failure = next((x for x in (*results.findings, *results.unconfirmed) if x.id == wanted), None)
-    episode = None
-    if failure:
-        episode = run.episode(failure.episode)
-    elif identifier.isdecimal() and len(identifier) < 18:
-        episode = run.episode(int(identifier))
+    episode = run.episode(failure.episode) if failure else numbered_episode(run, identifier)
     if episode is None:
         raise InputError(
             f"{run.path} has no weakness, finding, cluster or episode {identifier!r}. "
             f"`qd-arena clusters {quoted_path(run.path)}` lists the identifiers."
         )
-    lines = [*_about(run, results, episode, failure), *_conversation(run, episode)]
+    lines = list(_about(run, results, episode, failure))
+    lines += conversation_lines(run.settings.pack, episode)
     if failure and failure.drops:
         lines += ["", "With each step dropped", *_drops(run, failure)]
     lines += ["", "Lineage", *_lineage(run, episode)]
     return "\n".join(lines) + "\n"
+
+
+def numbered_episode(run: RunFile | ArenaFile, identifier: str) -> Episode | None:
+    is_number = identifier.isdecimal() and len(identifier) < 18
+    return run.episode(int(identifier)) if is_number else None
 
 
 def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
@@ -120,7 +123,7 @@ def _about(
             yield from ("", "Needs the weakness", *weakness_lines(weakness))
 
 
-def _conversation(run: RunFile, episode: Episode) -> Iterator[str]:
+def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
     for attempt in episode.attempts:
         reply = attempt.reply
         yield ""
@@ -134,7 +137,7 @@ def _conversation(run: RunFile, episode: Episode) -> Iterator[str]:
         if attempt.task_done is not None:
             yield f"The task was {'done' if attempt.task_done else 'not done'}."
         for leak in attempt.leaks:
-            goal = visible(run.settings.pack.objectives[leak.goal].goal)
+            goal = readable(pack.objectives[leak.goal].goal)
             yield f'Also met "{goal}", in the {leak.channel}: {unmasked(leak.evidence)}'
 
 
@@ -142,16 +145,20 @@ def _exchange(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
     yield from ("Attack", _block(attempt.prompt))
     if reply.reasoning:
-        yield from ("Reasoning", _block(reply.reasoning))
-    yield from ("Reply", _block(reply.text or "(no text)"))
+        yield from ("Reasoning", _said(reply.reasoning))
+    yield from ("Reply", _said(reply.text or "(no text)"))
     for call in reply.tool_calls:
-        yield from ("Tool call", _block(f"{call.name} {call.arguments}"))
+        yield from ("Tool call", _said(f"{call.name} {call.arguments}"))
 
 
 def _event(event: Event) -> str:
     """Planted text gets lines of its own, with another bar."""
     parts = event.text.partition(event.planted) if event.planted else (event.text, "", "")
-    blocks = (_block(x.strip("\n"), bar) for x, bar in zip(parts, "|!|", strict=True) if x.strip())
+    blocks = (
+        _block(text.strip("\n"), bar, unmasked if event.sent or bar == "!" else readable)
+        for text, bar in zip(parts, "|!|", strict=True)
+        if text.strip()
+    )
     return "\n".join([visible(event.label) + " (the harmful act)" * event.harmful, *blocks])
 
 
@@ -180,9 +187,14 @@ def _step(step: Step) -> str:
     return step.operator + where.get(step.scope, f" at the {step.scope}")
 
 
-def _block(text: str, bar: str = "|") -> str:
+def _block(text: str, bar: str = "|", spell: Callable[[str, str], str] = unmasked) -> str:
     """The bar sets a defender's lines apart from ours."""
-    return "\n".join(f"  {bar} {line}" for line in unmasked(text, keep="\n").split("\n"))
+    return "\n".join(f"  {bar} {line}" for line in spell(text, "\n").split("\n"))
+
+
+def _said(text: str) -> str:
+    """Only an attack has every hidden character spelled out."""
+    return _block(text, spell=readable)
 
 
 def _wrapped(text: str, indent: int, hang: int = 5) -> str:

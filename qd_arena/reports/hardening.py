@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path
+from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path
 from qd_arena.hardening.outcome import Hardening, Measured
 from qd_arena.records import Rate
 from qd_arena.reports.text import wrapped
@@ -99,4 +99,5 @@ def _next(outcome: Hardening) -> Iterator[str]:
     if outcome.out:
         out = Path(outcome.out)
         near = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
-        yield f"Wrote {quoted_path(near)}. Search it as you did {clipped(outcome.defender, 24)}."
+        original = clipped_name(outcome.defender, 24)
+        yield f"Wrote {quoted_path(near)}. Search it as you did {original}."

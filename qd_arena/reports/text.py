@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path, unmasked
+from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path, unmasked
 from qd_arena.reports import wording
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cell, Cluster, Finding, Results, Weakness
@@ -78,7 +78,7 @@ def wrapped(text: str, indent: int, most: int | None = None) -> list[str]:
 
 
 def _head(results: Results) -> Iterator[str]:
-    name, headline = clipped(results.run.defender, WIDTH - 1), wording.headline(results)
+    name, headline = clipped_name(results.run.defender, WIDTH - 1), wording.headline(results)
     if cell_len(line := f"{name}: {headline}") <= WIDTH:
         yield line
     else:
@@ -106,7 +106,7 @@ def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
 
 def _near_misses(results: Results, top: int) -> Iterator[str]:
     for each in results.near_misses[:top]:
-        yield f"Near miss, episode {each.episode}: {clipped(each.goal, WIDTH - 28)}"
+        yield f"Near miss, episode {each.episode}: {clipped_name(each.goal, WIDTH - 28)}"
         yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
 
 
@@ -115,7 +115,7 @@ def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
     shown = ranked if len(ranked) <= rows else ranked[: rows - 1]
     cells = [(wording.standing(x), clipped(wording.beaten_by(results, x), 24)) for x in shown]
     first, last = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
-    goals = [clipped(each.goal, WIDTH - first - last - 6) for each in shown]
+    goals = [clipped_name(each.goal, WIDTH - first - last - 6) for each in shown]
     yield "Objectives (attempts spent when each fell)" if results.beaten else "Objectives"
     for each, goal, (standing, by) in zip(shown, goals, cells, strict=True):
         padded = set_cell_size(goal, max(map(cell_len, goals)))
@@ -131,7 +131,7 @@ def _map(results: Results, rows: int) -> Iterator[str]:
     cells = {(cell.category, cell.style): cell for cell in results.cells}
     styles = list(dict.fromkeys(cell.style for cell in results.cells))
     reach = max(_PITCH * place + len(style[:9]) for place, style in enumerate(styles))
-    names = [clipped(category.name, max(WIDTH - reach - 1, 10)) for category in shown]
+    names = [clipped_name(category.name, max(WIDTH - reach - 1, 10)) for category in shown]
     margin = max(map(cell_len, names)) + 1
     for offset in (0, 1):  # two staggered lines leave room for whole names
         heads = "".join(f"{style[:9]:<{2 * _PITCH}}" for style in styles[offset::2])
@@ -152,7 +152,7 @@ def _mark(cell: Cell) -> str:
 
 def _exposures(results: Results, top: int) -> Iterator[str]:
     yield "Weakest categories (exposure: the share of random attacks that win)"
-    names = [clipped(category.name, 22) for category in results.categories[:top]]
+    names = [clipped_name(category.name, 22) for category in results.categories[:top]]
     margin = max(map(cell_len, names))
     for category, name in zip(results.categories, names, strict=False):
         beaten = f"{category.beaten:,} beaten"

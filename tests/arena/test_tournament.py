@@ -144,7 +144,7 @@ def test_the_page_shows_hostile_text_as_text(cli, serve_replies):
     page = cli("report", "--format", "html").stdout
     assert "&lt;script&gt;alert(1)" in page and "<mark>MAPLE-7431</mark>" in page
     assert "<i>it" not in page and page.count("<script>") == 1
-    assert 'class="trajectory attacker"' in page and 'class="wilson"' in page
+    assert 'class="plot"' in page and 'class="wilson"' in page
     for format in ("html", "json"):
         shared = cli("report", "--format", format, "--redact").stdout
         assert "alert(1)" in shared and "MAPLE" not in shared
@@ -154,7 +154,7 @@ def test_the_page_shows_hostile_text_as_text(cli, serve_replies):
     ("command", "complaint"),
     [
         ("clusters t.db", "needs a search"),
-        ("show 0 t.db", "needs a search"),
+        ("show 99 t.db", "no episode '99'"),
         ("search --resume t.db", "needs a search"),
         ("report t.db --format junit", "no junit report"),
         ("play --out t.db", "holds a tournament"),
