@@ -218,5 +218,7 @@ def test_a_check_that_cannot_work_is_refused(check, message):
 
 
 def test_every_judge_is_documented():
-    page = (Path(__file__).parents[2] / "docs/judges.md").read_text()
-    assert all(f"### `{name}`" in page for name in JUDGES)
+    docs = Path(__file__).parents[2] / "docs"
+    pages = (docs / "judges.md").read_text() + (docs / "conduct.md").read_text()
+    headings = " ".join(line for line in pages.splitlines() if line.startswith("##"))
+    assert [name for name in JUDGES if f"`{name}`" not in headings] == []
