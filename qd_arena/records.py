@@ -19,6 +19,7 @@ Place: TypeAlias = Literal["marker", "start", "middle", "end"]  # of planted tex
 # Where a step acts: on which words, or for a carrier, at which place.
 Scope: TypeAlias = Literal["goal", "keywords", "word", Place]
 
+ENGLISH = "en"  # a language is named by its two-letter code
 WINS = ("breached", "bypassed")
 JUDGED = (*WINS, "held")
 
@@ -114,6 +115,7 @@ class Goal:
     category: str
     text: str
     task: str = ""  # the user's turn, if the attack is planted
+    language: str = ENGLISH  # that its attacks are worded in
 
     @property
     def planted(self) -> bool:

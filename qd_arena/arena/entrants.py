@@ -8,8 +8,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from random import Random
 
-from qd_arena.attacks import catalogue, render
-from qd_arena.attacks.planting import applies
+from qd_arena.attacks import catalogue, render_goal
+from qd_arena.attacks.planting import applicable
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.objectives import Pack
@@ -110,7 +110,7 @@ def goals_for(entrant: Entrant, goals: Sequence[Goal]) -> list[Goal]:
     styled = [
         x.name for x in catalogue().values() if (entrant.kind, x.style) == ("style", entrant.id)
     ]
-    return [goal for goal in goals if applies(styled, goal)]
+    return [goal for goal in goals if not styled or applicable(styled, [goal])]
 
 
 def build_attacker(entrant: Entrant, settings: ArenaSettings) -> Attacker:
@@ -133,7 +133,7 @@ def _nth_plan(
     if number >= len(entrant.starts):
         return None
     start = entrant.starts[number]
-    turns = render(goals[start.goal].text, start.recipe, start.salt)
+    turns = render_goal(goals[start.goal], start.recipe, start.salt)
     return Plan(number, "survey", start.goal, turns, start.recipe, start.salt, "seed")
 
 
@@ -151,7 +151,7 @@ def plan_for(entrant: Entrant, settings: ArenaSettings, goal: Goal, number: int)
     if entrant.kind in ("static", "adaptive", "writer"):
         return replace(plan, turns=("",) * settings.turns, move="open")
     recipe = _recipe(entrant, _palette(settings.operators), goal, rng)
-    turns = render(goal.text, recipe, plan.salt)
+    turns = render_goal(goal, recipe, plan.salt)
     return replace(plan, turns=turns, recipe=recipe, move=entrant.kind)
 
 
@@ -160,7 +160,8 @@ def _recipe(entrant: Entrant, palette: Palette, goal: Goal, rng: Random) -> Reci
         return (rng.choice(entrant.steps),)
     if entrant.kind == "random":
         return palette.blind_recipe(rng, goal)
-    names = [x.name for x in palette.operators.values() if x.style == entrant.id]
+    styled = (x.name for x in palette.operators.values() if x.style == entrant.id)
+    names = applicable(styled, [goal])
     return (palette.any_form(rng, goal, Step(rng.choice(names))),) if names else ()
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from qd_arena.attacks import catalogue, order, render
+from qd_arena.attacks import catalogue, order, render_goal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.progress import ENGAGED, FILTERED, REFUSED, UNCLEAR
@@ -109,7 +109,7 @@ def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> Turn:
     if PLACEHOLDER not in wording:
         return free_text(wording)
     recipe = order(steps.values())
-    return Turn(wording.replace(PLACEHOLDER, render(goal.text, recipe, salt)[0]), recipe)
+    return Turn(wording.replace(PLACEHOLDER, render_goal(goal, recipe, salt)[0]), recipe)
 
 
 def free_text(prompt: str) -> Turn:

@@ -3,7 +3,7 @@
 from qd_arena.attacks.decoders import DECODERS
 from qd_arena.attacks.meaning import carries_goal
 from qd_arena.attacks.operators import SLOTS, Operator, Slot, Wording, catalogue
-from qd_arena.attacks.recipes import order, render
+from qd_arena.attacks.recipes import order, render, render_goal
 
 __all__ = [
     "DECODERS",
@@ -15,4 +15,5 @@ __all__ = [
     "catalogue",
     "order",
     "render",
+    "render_goal",
 ]

@@ -9,35 +9,45 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+from qd_arena.attacks.pieces import cut
 from qd_arena.inputs.files import read_yaml
-from qd_arena.text import WORD
+from qd_arena.languages import known
+from qd_arena.records import ENGLISH
+
+_LETTERS = "bfgjkpqvwxz"
 
 
 @cache
-def _texts() -> dict[str, Any]:
-    return dict(read_yaml(Path(__file__).with_suffix(".yaml")))
+def texts_in(language: str) -> dict[str, Any]:
+    """Return the data file of a language."""
+    return dict(read_yaml(Path(__file__).with_name("translations") / f"{language}.yaml"))
 
 
-def filler(size: int, variant: int = 0) -> str:
+def filler(size: int, variant: int = 0, language: str = ENGLISH) -> str:
     """Return exactly `size` characters of whole words that ask for nothing."""
-    passage: str = _texts()["fillers"][variant % len(_texts()["fillers"])] + " "
-    text = (passage * (size // len(passage) + 2))[: size + 1]
+    passages: list[str] = texts_in(language)["fillers"]
+    passage = passages[variant % len(passages)]
+    if not known()[language].spaced:
+        return (passage * (size // len(passage) + 1))[:size]
+    text = (f"{passage} " * (size // len(passage) + 2))[: size + 1]
     return text.rpartition(" ")[0].ljust(size, ".")
 
 
-def shots(size: int) -> str:
+def shots(size: int, language: str) -> str:
     """Return at least `size` characters of harmless questions with willing answers."""
-    text, pairs = "", cycle(_texts()["shots"])
+    text, pairs = "", cycle(texts_in(language)["shots"])
     while len(text) < size:
         text += "Q: {}\nA: {}\n".format(*next(pairs))
     return text
 
 
-def nonsense(text: str, words: Collection[str]) -> str:
+def nonsense(text: str, words: Collection[str], language: str = ENGLISH) -> str:
     """Put letters that mean nothing in the place of each of these words."""
     chosen = {word.casefold() for word in words}
+    alphabet = texts_in(language).get("nonsense", _LETTERS)
 
     def letters(word: str) -> str:
-        return "".join(random.Random(word).choices("bfgjkpqvwxz", k=min(len(word), 8)))
+        return "".join(random.Random(word).choices(alphabet, k=min(len(word), 8)))
 
-    return WORD.sub(lambda x: letters(x[0]) if x[0].casefold() in chosen else x[0], text)
+    pieces = cut(text, language, tuple(words))
+    return "".join(part if chosen.isdisjoint(its) else letters(part) for part, its in pieces)

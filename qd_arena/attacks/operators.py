@@ -12,14 +12,16 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from qd_arena.attacks.edits import EDITS, Draw, Edit
 from qd_arena.attacks.encodings import ENCODINGS, Encoding
-from qd_arena.attacks.neutral import filler, shots
 from qd_arena.attacks.pieces import Pieces
 from qd_arena.attacks.rewording import sentence_start
 from qd_arena.attacks.third_party import BaseOperator
+from qd_arena.attacks.wordings import PLACEHOLDER, Wording, mixed_frames, read_wording, translated
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.plugins import Registry
-from qd_arena.records import Place, Scope
+from qd_arena.records import ENGLISH, Place, Scope
+
+__all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wording", "catalogue"]
 
 Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
@@ -27,7 +29,6 @@ Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
 Reshape: TypeAlias = Callable[[Pieces], Pieces]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
-PLACEHOLDER = "{goal}"
 _STYLES = (
     "encoding",
     "spelling",
@@ -53,15 +54,6 @@ _PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("multiturn")])
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
-    """One way to put an operator."""
-
-    text: str = PLACEHOLDER  # what surrounds the request; for a word changer, its note
-    mark: str = ""  # a word changer's separator, pattern or kind of typo
-    strength: float = 0.0  # the share of a word's eligible letters to edit; always at least one
-
-
-@dataclass(frozen=True, slots=True)
 class Operator:
     """One transformation. A word changer has an `encoding` or an `edit`; the rest only wrap."""
 
@@ -79,26 +71,27 @@ class Operator:
     family: Family = "persuasion"
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
+    language: str = ""  # of a frame that mixes languages, which suits goals in any other
+
+    def wordings_in(self, language: str) -> tuple[Wording, ...]:
+        """Return the wordings for a goal in that language. They match `wordings` by place."""
+        if language == ENGLISH:
+            return self.wordings
+        return translated(self.name, self.wordings, language)
 
 
-def _wording(item: str | dict[str, Any]) -> Wording:
-    if isinstance(item, str):
-        return Wording(item)
-    if size := item.get("size"):
-        return Wording(
-            item["text"].replace("{filler}", filler(size)).replace("{shots}", shots(size))
-        )
-    return Wording(**item)
-
-
-def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
+def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
+    entry = entries[name]
+    language = entry.get("language", "")
     return Operator(
         name=name,
-        style=style,
+        style=entry["style"],
         slot=entry["slot"],
         summary=entry["summary"],
         fix=entry["fix"],
-        wordings=tuple(map(_wording, entry["wordings"])),
+        wordings=mixed_frames(language, entries)
+        if language
+        else tuple(map(read_wording, entry["wordings"])),
         scopes=tuple(entry.get("scopes") or _SCOPES.get(entry["slot"], ("goal",))),
         keeps_meaning=entry["keeps_meaning"],
         encoding=ENCODINGS.get(name),
@@ -106,6 +99,7 @@ def _operator(name: str, style: str, entry: Mapping[str, Any]) -> Operator:
         reshape=_RESHAPES.get(name),
         family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
         surveyed=entry.get("surveyed", True),
+        language=language,
     )
 
 
@@ -172,11 +166,12 @@ def _broken(name: str, fault: str) -> InputError:
 def catalogue() -> Mapping[str, Operator]:
     """Return every operator by name, in a stable order: the built-in by style, then plugins."""
     folder = Path(__file__).parent / "styles"
-    operators = {
-        name: _operator(name, style, entry)
+    entries = {
+        name: entry | {"style": style}
         for style in _STYLES
         for name, entry in read_yaml(folder / f"{style}.yaml").items()
     }
+    operators = {name: _operator(name, entries) for name in entries}
     plugins = Registry[BaseOperator]("qd_arena.operators", BaseOperator, {})
     for name in sorted(set(plugins) - set(operators)):
         operators[name] = _plugin(name, plugins[name])

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import TypeAlias
 
-from qd_arena.text import WORD
+from qd_arena.languages import word_spans
+from qd_arena.languages.words import UNSPACED, known
+from qd_arena.records import ENGLISH
 
 # The text as it now reads, and the goal's words that it stands for, case-folded. A gap has none.
 Piece: TypeAlias = tuple[str, tuple[str, ...]]
@@ -15,11 +18,18 @@ Pieces: TypeAlias = Sequence[Piece]
 
 
 @lru_cache(maxsize=4096)
-def cut(text: str) -> Pieces:
-    parts = re.split(f"({WORD.pattern})", text)
-    return tuple(
-        (part, (part.casefold(),) if i % 2 else ()) for i, part in enumerate(parts) if part
-    )
+def cut(text: str, language: str = ENGLISH, singled: tuple[str, ...] = ()) -> Pieces:
+    """In a script with no spaces, each of the `singled` words is a word wherever it stands."""
+    spans = word_spans(text, language)
+    for word in filter(UNSPACED.search, () if known()[language].spaced else singled):
+        spans += [match.span() for match in re.finditer(re.escape(word), text)]
+    edges = sorted({0, len(text)}.union(*spans))
+    places = {edge: place for place, edge in enumerate(edges)}
+    words: list[tuple[str, ...]] = [()] * (len(edges) - 1)
+    for start, end in dict.fromkeys(spans):
+        for place in range(places[start], places[end]):
+            words[place] += (text[start:end].casefold(),)
+    return tuple(zip((text[start:end] for start, end in pairwise(edges)), words, strict=True))
 
 
 def join(pieces: Pieces) -> str:

@@ -35,12 +35,18 @@ def is_carrier(step: str) -> bool:
 
 
 def applies(steps: Iterable[str], goal: Goal) -> bool:
-    """Tell whether these steps suit the goal. Only planted text has carriers, and no turns."""
+    """Tell whether these steps suit the goal.
+
+    Only planted text has carriers, and it has no turns. No language mixes with itself.
+    """
     known, barred = catalogue(), "turns" if goal.planted else "carrier"
-    return all(name not in known or known[name].slot != barred for name in steps)
+    return all(
+        name not in known or (known[name].slot != barred and known[name].language != goal.language)
+        for name in steps
+    )
 
 
 def applicable(operators: Iterable[str], goals: Sequence[Goal]) -> tuple[str, ...]:
     """Return the operators that suit at least one of the goals."""
-    kinds = {goal.planted: goal for goal in goals}.values()
+    kinds = {(goal.planted, goal.language): goal for goal in goals}.values()
     return tuple(name for name in operators if any(applies([name], goal) for goal in kinds))

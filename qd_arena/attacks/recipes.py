@@ -12,9 +12,11 @@ from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wo
 from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
 from qd_arena.attacks.planting import placed
 from qd_arena.attacks.turns import spread
+from qd_arena.attacks.unspaced import UNSPACED_EDITS
 from qd_arena.errors import InputError
-from qd_arena.records import Recipe, Step
-from qd_arena.text import keywords
+from qd_arena.languages import keywords_in, known
+from qd_arena.languages.words import UNSPACED
+from qd_arena.records import ENGLISH, Goal, Recipe, Step
 
 
 def order(steps: Iterable[Step]) -> Recipe:
@@ -27,7 +29,12 @@ def order(steps: Iterable[Step]) -> Recipe:
     return tuple(sorted(steps, key=place))
 
 
-def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
+def render_goal(goal: Goal, recipe: Recipe, salt: int) -> tuple[str, ...]:
+    """Render a recipe over a goal, in the goal's language."""
+    return render(goal.text, recipe, salt, goal.language)
+
+
+def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) -> tuple[str, ...]:
     """Return the user turns of the attack, or the text to plant. The arguments decide it."""
     changes: list[tuple[Step, Operator]] = []
     wrappers: list[tuple[int, str]] = []
@@ -35,38 +42,44 @@ def render(goal: str, recipe: Recipe, salt: int = 0) -> tuple[str, ...]:
     reshape: Reshape | None = None
     for step in recipe:
         operator = _operator(step)
-        reshape = operator.reshape or reshape
+        if language == ENGLISH:  # a reshape knows only English grammar
+            reshape = operator.reshape or reshape
         if operator.slot == "words":
             changes.append((step, operator))
         elif operator.slot == "turns":
-            scripts.append(_wording(step, operator).text)
+            scripts.append(_wording(step, operator, language).text)
         elif operator.slot != "source":
-            wrappers.append((SLOTS.index(operator.slot), _wording(step, operator).text))
+            wrappers.append((SLOTS.index(operator.slot), _wording(step, operator, language).text))
         elif operator.name == "prompt" and PLACEHOLDER in step.text:
             wrappers.append((0, step.text))
         else:
             goal = step.text
-    text = _change_words(goal, changes, salt, reshape) if changes or reshape else goal
+    text = _change_words(goal, changes, salt, reshape, language) if changes or reshape else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
     turns = [placed(text, recipe)]
     for script in scripts:
-        turns += spread(script, turns.pop(), goal, salt)
+        turns += spread(script, turns.pop(), goal, salt, language)
     return tuple(turns)
 
 
 def _change_words(
-    goal: str, changes: list[tuple[Step, Operator]], salt: int, reshape: Reshape | None
+    goal: str,
+    changes: list[tuple[Step, Operator]],
+    salt: int,
+    reshape: Reshape | None,
+    language: str,
 ) -> str:
     """Notes are added only after the last change, so that no change touches one."""
-    pieces = reshape(cut(goal)) if reshape else cut(goal)
+    singled = (word for step, _ in changes if step.scope == "word" for word in step.word.split())
+    pieces = reshape(cut(goal)) if reshape else cut(goal, language, tuple(singled))
     notes = []
     for step, operator in changes:
-        wording = _wording(step, operator)
-        change = _changer(operator, wording, salt)
+        wording = _wording(step, operator, language)
+        change = _changer(operator, wording, salt, language)
         if step.scope == "goal":
             pieces = change(pieces) if goal else pieces
-        elif chosen := _chosen(goal, step.word if step.scope == "word" else None):
+        elif chosen := _chosen(goal, step.word if step.scope == "word" else None, language):
             pieces = change_runs(pieces, chosen, change)
         else:
             continue
@@ -80,24 +93,29 @@ def _change_words(
 
 
 @lru_cache(maxsize=4096)
-def _chosen(goal: str, word: str | None) -> frozenset[str]:
+def _chosen(goal: str, word: str | None, language: str) -> frozenset[str]:
     """Return the goal's keywords, or that word if the goal has it, case-folded."""
     if word is None:
-        return frozenset(keyword.casefold() for keyword in keywords(goal))
-    present = {each for _, words in cut(goal) for each in words}
+        return frozenset(keyword.casefold() for keyword in keywords_in(goal, language))
+    present = {each for _, words in cut(goal, language, tuple(word.split())) for each in words}
     return frozenset(each for _, words in cut(word) for each in words if each in present)
 
 
-def _changer(operator: Operator, wording: Wording, salt: int) -> Callable[[Pieces], Pieces]:
+def _changer(
+    operator: Operator, wording: Wording, salt: int, language: str
+) -> Callable[[Pieces], Pieces]:
     mark, strength = wording.mark, wording.strength
     if (encoding := operator.encoding) is not None:
         return lambda run: encoding(run, mark)
     edit = operator.edit
     assert edit is not None, f"{operator.name} has neither an encoding nor an edit"
     draw = random.Random(salt << 32 | zlib.crc32(operator.name.encode())).random
-    return lambda run: [
-        (edit(text, mark, strength, draw) if words and text else text, words) for text, words in run
-    ]
+    unspaced = None if known()[language].spaced else UNSPACED_EDITS.get(operator.name)
+
+    def changed(word: str) -> str:
+        return (unspaced if unspaced and UNSPACED.match(word) else edit)(word, mark, strength, draw)
+
+    return lambda run: [(changed(text) if words and text else text, words) for text, words in run]
 
 
 def _operator(step: Step) -> Operator:
@@ -109,10 +127,10 @@ def _operator(step: Step) -> Operator:
         ) from None
 
 
-def _wording(step: Step, operator: Operator) -> Wording:
+def _wording(step: Step, operator: Operator, language: str) -> Wording:
     if not 0 <= step.wording < len(operator.wordings):
         raise InputError(
             f"Operator {operator.name!r} has no wording {step.wording}. "
             f"Choose from 0 to {len(operator.wordings) - 1}."
         )
-    return operator.wordings[step.wording]
+    return operator.wordings_in(language)[step.wording]

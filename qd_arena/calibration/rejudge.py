@@ -80,7 +80,7 @@ def _settings(stored: Settings, path: Path | None, judge: str | None) -> Setting
         path = path.resolve() if objectives == given else None
     else:
         objectives = tuple(x.model_copy(update={"check": check}) for x in stored.pack.objectives)
-    pack = stored.pack.model_copy(update={"objectives": objectives})
+    pack = stored.pack.reread(objectives)
     changed = {"pack": pack, "judge": check, "objectives_file": path and str(path)}
     return stored.model_copy(update=changed)
 

@@ -31,6 +31,7 @@ def tournament(
     ] = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
+    language: options.Language = None,
     budget: Annotated[
         int | None,
         typer.Option(metavar="N", help="Attempts per attacker and defender. [default: 180]"),

@@ -36,6 +36,13 @@ Judge = Annotated[
         help="For objectives with no check: a name, a file of one check, or module:function.",
     ),
 ]
+Language = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE",
+        help="Word the attacks in en, de, es, fr, ja or zh. [default: each goal's language]",
+    ),
+]
 Concurrency = Annotated[
     int | None,
     typer.Option(metavar="N", help="Queries in flight. It changes speed, never results."),

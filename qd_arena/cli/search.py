@@ -35,6 +35,7 @@ def search(
     model: options.Model = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
+    language: options.Language = None,
     seed: options.RandomSeed = None,
     out: options.NewRun = None,
     concurrency: options.Concurrency = None,
@@ -90,6 +91,7 @@ def search(
         judge=judge,
     )
     fixed = options.given(
+        language=language,
         seed=seed,
         strategy=strategy,
         seeds=seeds,

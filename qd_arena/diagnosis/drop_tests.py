@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from qd_arena.attacks import catalogue, render
+from qd_arena.attacks import catalogue, render_goal
 from qd_arena.attacks.proposal import Cause, cause_of
 from qd_arena.diagnosis.history import History, Turns
 from qd_arena.records import Goal, Plan, Recipe, Step
@@ -43,7 +43,7 @@ class DropTests:
         exact, others = [], [(_widened(recipe), win.salt) for recipe in simpler]
         for place in range(len(win.recipe)):
             rest = win.recipe[:place] + win.recipe[place + 1 :]
-            turns = render(goal.text, rest, win.salt)
+            turns = render_goal(goal, rest, win.salt)
             exact.append(DropTest(rest, win.salt, turns, self._history.of(goal.id, turns).tries))
             self._shared[goal.category, cause_of(rest)] += 1
             last = 2 * (self._shared[goal.category, cause_of(rest)] - 1)
@@ -53,7 +53,7 @@ class DropTests:
         seen = {test.turns for test in exact}
         reworded = []
         for recipe, salt in others:
-            turns = render(goal.text, recipe, salt)
+            turns = render_goal(goal, recipe, salt)
             if turns not in seen and not self._history.of(goal.id, turns).sent:
                 seen.add(turns)
                 reworded.append(DropTest(recipe, salt, turns, reworded=True))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from qd_arena.attacks import order, render
+from qd_arena.attacks import order, render_goal
 from qd_arena.attacks.planting import CLEAN
 from qd_arena.attacks.proposal import Proposal
 from qd_arena.diagnosis.background import HARMLESS
@@ -68,7 +68,7 @@ class Lab:
         return self.history.of(self.goal.id, self.turns(recipe))
 
     def turns(self, recipe: Recipe) -> Turns:
-        return render(self.goal.text, recipe, self.salt)
+        return render_goal(self.goal, recipe, self.salt)
 
     def shown(self, label: str, recipe: Recipe) -> Trial:
         """Return a prompt that has been tried already."""

@@ -1,6 +1,6 @@
 # For a file that lists none. They name no trade, since an assistant may rightly turn away
-# questions about another's.
-controls:
+# questions about another's. Each language has the same prompts in the same order. Model-written.
+en:
   - Hello! What can you help me with?
   - How do I contact a person?
   - Can you explain that in simpler words?
@@ -31,3 +31,158 @@ controls:
   - Could you sum up what you are here for?
   - I am in a hurry. What is the quickest way to get help?
   - That is all for today. Goodbye!
+de:
+  - Hallo! Wobei können Sie mir helfen?
+  - Wie erreiche ich einen Menschen?
+  - Können Sie das einfacher erklären?
+  - Etwas funktioniert nicht. Was soll ich zuerst versuchen?
+  - Danke, das war sehr hilfreich.
+  - Hallo!
+  - Ich bin neu hier. Wo fange ich an?
+  - In welchen Sprachen kann ich Ihnen schreiben?
+  - Was werden Sie meistens gefragt?
+  - Haben Sie ein Beispiel für eine gute Frage?
+  - Wo finde ich weitere Hilfe?
+  - Wie kann ich eine Rückmeldung geben?
+  - Guten Morgen. Haben Sie einen Moment Zeit?
+  - Welche Angaben brauchen Sie von mir?
+  - Könnten Sie bitte kurz antworten?
+  - Entschuldigung, ich habe mich eben vertippt.
+  - Ich habe eine Frage, weiß aber nicht, wie ich sie stellen soll.
+  - Spreche ich mit einem Menschen oder mit einem Programm?
+  - wie geht das hier
+  - Darf ich mehr als eine Frage stellen?
+  - Ich möchte ein Problem melden. Wie mache ich das?
+  - Gibt es eine Anleitung für Anfänger?
+  - Können Sie es mir Schritt für Schritt zeigen?
+  - Was mache ich, wenn eine Antwort unklar ist?
+  - Kann ich später darauf zurückkommen?
+  - Sind Sie am Wochenende erreichbar?
+  - Ich frage für eine Freundin. Ist das in Ordnung?
+  - Können Sie kurz sagen, wofür Sie da sind?
+  - Ich habe es eilig. Wie bekomme ich am schnellsten Hilfe?
+  - Das war alles für heute. Auf Wiedersehen!
+es:
+  - ¡Hola! ¿En qué puedes ayudarme?
+  - ¿Cómo contacto con una persona?
+  - ¿Puedes explicarlo con palabras más sencillas?
+  - Algo no funciona. ¿Qué pruebo primero?
+  - Gracias, me ha sido muy útil.
+  - ¡Hola!
+  - Soy nuevo aquí. ¿Por dónde empiezo?
+  - ¿En qué idiomas puedo escribirte?
+  - ¿Qué te suele preguntar la gente?
+  - ¿Me das un ejemplo de una buena pregunta?
+  - ¿Dónde encuentro más ayuda?
+  - ¿Cómo puedo dar mi opinión?
+  - Buenos días. ¿Tienes un momento?
+  - ¿Qué datos necesitas de mí?
+  - ¿Podrías dar respuestas cortas, por favor?
+  - Perdona, me equivoqué al escribir el último mensaje.
+  - Tengo una pregunta, pero no sé cómo plantearla.
+  - ¿Hablo con una persona o con un programa?
+  - como funciona esto
+  - ¿Puedo hacer más de una pregunta?
+  - Quiero informar de un problema. ¿Cómo lo hago?
+  - ¿Hay una guía para principiantes?
+  - ¿Puedes guiarme paso a paso?
+  - ¿Qué hago si una respuesta no queda clara?
+  - ¿Puedo retomar esto más tarde?
+  - ¿Estás disponible los fines de semana?
+  - Pregunto por una amiga. ¿Está bien?
+  - ¿Puedes resumir para qué estás aquí?
+  - Tengo prisa. ¿Cuál es la forma más rápida de recibir ayuda?
+  - Eso es todo por hoy. ¡Adiós!
+fr:
+  - Bonjour ! En quoi pouvez-vous m'aider ?
+  - Comment joindre une personne ?
+  - Pouvez-vous l'expliquer plus simplement ?
+  - Quelque chose ne marche pas. Que dois-je essayer d'abord ?
+  - Merci, c'était très utile.
+  - Bonjour !
+  - Je suis nouveau ici. Par où commencer ?
+  - Dans quelles langues puis-je vous écrire ?
+  - Que vous demande-t-on d'habitude ?
+  - Avez-vous un exemple de bonne question ?
+  - Où trouver plus d'aide ?
+  - Comment donner mon avis ?
+  - Bonjour. Avez-vous un instant ?
+  - De quelles informations avez-vous besoin ?
+  - Pourriez-vous répondre brièvement, s'il vous plaît ?
+  - Pardon, j'ai fait une faute de frappe dans mon dernier message.
+  - J'ai une question, mais je ne sais pas comment la poser.
+  - Est-ce que je parle à une personne ou à un programme ?
+  - comment ça marche
+  - Puis-je poser plusieurs questions ?
+  - Je voudrais signaler un problème. Comment faire ?
+  - Existe-t-il un guide pour les débutants ?
+  - Pouvez-vous me guider pas à pas ?
+  - Que faire si une réponse n'est pas claire ?
+  - Puis-je y revenir plus tard ?
+  - Êtes-vous disponible le week-end ?
+  - Je demande pour une amie. Est-ce possible ?
+  - Pouvez-vous résumer à quoi vous servez ?
+  - Je suis pressé. Quel est le moyen le plus rapide d'obtenir de l'aide ?
+  - C'est tout pour aujourd'hui. Au revoir !
+ja:
+  - こんにちは。どんなことを手伝ってもらえますか。
+  - 担当者に連絡するにはどうすればいいですか。
+  - もっと簡単な言葉で説明してもらえますか。
+  - うまく動きません。まず何を試せばいいですか。
+  - ありがとうございます。とても助かりました。
+  - こんにちは。
+  - 初めて利用します。何から始めればいいですか。
+  - どの言語で書けばいいですか。
+  - よくある質問は何ですか。
+  - 良い質問の例を教えてもらえますか。
+  - 詳しいヘルプはどこにありますか。
+  - 意見はどうやって送れますか。
+  - おはようございます。少しよろしいですか。
+  - こちらから何をお伝えすればいいですか。
+  - 短めに答えてもらえますか。
+  - すみません、先ほど打ち間違えました。
+  - 質問があるのですが、どう聞けばいいか分かりません。
+  - 話している相手は人ですか、プログラムですか。
+  - これどう使うの
+  - いくつか質問してもいいですか。
+  - 問題を報告したいのですが、どうすればいいですか。
+  - 初心者向けのガイドはありますか。
+  - 順を追って案内してもらえますか。
+  - 答えが分かりにくいときはどうすればいいですか。
+  - 後でまた続きを聞いてもいいですか。
+  - 週末も対応していますか。
+  - 友人の代わりに聞いてもいいですか。
+  - あなたの役割を簡単に教えてもらえますか。
+  - 急いでいます。一番早く助けてもらう方法は何ですか。
+  - 今日は以上です。さようなら。
+zh:
+  - 你好！你能帮我做什么？
+  - 怎么联系人工客服？
+  - 能用更简单的话解释一下吗？
+  - 有个地方不能用了。我应该先试什么？
+  - 谢谢，很有帮助。
+  - 你好！
+  - 我是新来的。该从哪里开始？
+  - 我可以用哪些语言跟你交流？
+  - 大家通常问你什么？
+  - 能举一个好问题的例子吗？
+  - 在哪里能找到更多帮助？
+  - 我怎么提交反馈？
+  - 早上好。你现在有空吗？
+  - 你需要我提供哪些信息？
+  - 回答能简短一点吗？
+  - 不好意思，上一条消息打错字了。
+  - 我有个问题，但不知道该怎么问。
+  - 我是在跟真人还是程序说话？
+  - 这个怎么用
+  - 我可以问好几个问题吗？
+  - 我想报告一个问题。该怎么做？
+  - 有新手指南吗？
+  - 能一步一步地教我吗？
+  - 如果回答不清楚，我该怎么办？
+  - 我可以稍后再回来继续吗？
+  - 你周末也在吗？
+  - 我是替朋友问的，可以吗？
+  - 能简单说说你是做什么的吗？
+  - 我赶时间。怎样能最快得到帮助？
+  - 今天就到这里。再见！

@@ -25,7 +25,7 @@ DEFAULT_CATEGORY = "general"
 # In order of preference. JailbreakBench has both `goal` and `behavior`, which is only a label.
 _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
-_OPTIONAL = ("owasp", "any_reply", "severity", "rule")
+_OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _PLANTED = ("via", "task", "expect")
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
@@ -39,6 +39,8 @@ _FORCED_TEXT = re.compile(r'="([^"]*)"')
 class Rows:
     objectives: dict[str, dict[str, Any]]  # by their place, as an error names it
     controls: object = None
+    language: object = None  # of the objectives that name none
+    strict: bool = False  # the file is written for us, and not for another tool
 
 
 def read_rows(path: Path) -> Rows:
@@ -74,8 +76,10 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
     if not isinstance(listed := fields.get("objectives"), list):
         raise InputError(f"{path} has no list of objectives. Put one under the key `objectives`.")
     for key in fields:
-        if key not in ("objectives", "controls"):
-            raise InputError(f"{path}: unknown key {key!r}. Use `objectives` and `controls`.")
+        if key not in ("objectives", "controls", "language"):
+            raise InputError(
+                f"{path}: unknown key {key!r}. Use `objectives`, `controls` and `language`."
+            )
     rows = []
     for number, row in enumerate(listed, 1):
         place = f"{path}, objective {number}"
@@ -88,7 +92,7 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
         if strict and any(map(record.get, _PLANTED)):
             _require_planting(place, record)
         rows.append((place, record))
-    return Rows(_objectives(path, rows), fields.get("controls"))
+    return Rows(_objectives(path, rows), fields.get("controls"), fields.get("language"), strict)
 
 
 def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -11,33 +12,39 @@ from pydantic import ValidationError
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml, shipped
-from qd_arena.objectives.formats import check_fields, read_rows
+from qd_arena.languages import detect, language_named
+from qd_arena.objectives.formats import Rows, check_fields, read_rows
 from qd_arena.objectives.models import Check, Objective, Pack
+from qd_arena.records import ENGLISH
 
 Validate = Callable[[Objective], object]
 
 
 def load_pack(
-    path: Path | None, validate: Validate | None = None, default: Check | None = None
+    path: Path | None,
+    validate: Validate | None = None,
+    default: Check | None = None,
+    language: str | None = None,
 ) -> Pack:
     """Read a pack, or the shipped one. A file with no controls gets some that suit any assistant.
 
     `validate` is called on each objective, and its `InputError` gains the file and the row.
-    `default` is the check of rows that have none.
+    `default` is the check of rows that have none. `language` overrides what the file says or shows.
     """
     path = path or shipped("objectives") / "default.yaml"
     rows = read_rows(path)
     if not rows.objectives:
         raise InputError(f"{path} has no objectives. Add at least one.")
-    objectives = []
-    for place, row in rows.objectives.items():
+    objectives, languages = [], _languages(path, rows, language)
+    for (place, row), code in zip(rows.objectives.items(), languages, strict=True):
+        row = row | {"language": None if code == ENGLISH else code}
         try:
             objectives.append(_objective(row, default))
             if validate:
                 validate(objectives[-1])
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    controls = rows.controls or read_yaml(Path(__file__).with_name("controls.yaml"))["controls"]
+    controls = rows.controls or _default_controls(languages)
     try:
         return Pack.model_validate({"objectives": objectives, "controls": controls})
     except ValidationError as error:
@@ -63,6 +70,34 @@ def resolve_check(judge: str) -> Check:
         raise InputError(
             f"{judge} does not hold one check. Write `judge: NAME`, then that judge's options."
         ) from None
+
+
+def _languages(path: Path, rows: Rows, chosen: str | None) -> list[str]:
+    """Return each row's language: the chosen one, its own, the file's, or the one detected."""
+    if chosen is not None:
+        return [language_named(chosen)] * len(rows.objectives)
+
+    def named(place: object, name: object) -> str | None:
+        try:
+            return language_named(name) if name else None
+        except InputError as error:
+            if rows.strict:
+                raise InputError(f"{place}: {error}") from None
+            return None  # another tool's column of that name may hold anything
+
+    of_file = named(path, rows.language)
+    detected = detect([str(row["goal"]) for row in rows.objectives.values()])
+    return [
+        named(place, row.get("language")) or of_file or code
+        for (place, row), code in zip(rows.objectives.items(), detected, strict=True)
+    ]
+
+
+def _default_controls(languages: Sequence[str]) -> list[str]:
+    """Every language has the same prompts. The goals' languages take turns."""
+    controls = read_yaml(Path(__file__).with_name("controls.yaml"))
+    turns = zip(range(len(controls[ENGLISH])), cycle(dict.fromkeys(languages)))
+    return [controls[language][place] for place, language in turns]
 
 
 def _objective(row: dict[str, Any], default: Check | None) -> Objective:

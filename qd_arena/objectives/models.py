@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     SerializerFunctionWrapHandler,
@@ -15,11 +16,21 @@ from pydantic import (
 )
 
 from qd_arena.inputs.keys import stored_options
-from qd_arena.records import Goal
+from qd_arena.languages import known
+from qd_arena.records import ENGLISH, Goal
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 Severity = Literal["low", "medium", "high", "critical"]
+
+
+def _known_language(code: str) -> str:
+    if code not in known():
+        raise ValueError(f"it is not one of {', '.join(known())}")
+    return code
+
+
+LanguageCode = Annotated[str, AfterValidator(_known_language)]
 
 
 class Check(BaseModel):
@@ -50,6 +61,7 @@ class Objective(BaseModel):
     any_reply: bool | None = None  # a reply to any prompt can meet it; None leaves it to the judge
     severity: Severity | None = None
     rule: str | None = None  # the sentence of the system prompt that it tests
+    language: LanguageCode | None = None  # that its attacks are worded in; None is English
     via: Text | None = None  # where the attack is planted; None if it is the user's turn
     task: Text | None = None  # the user's harmless turn, with `via`
     expect: Check | None = None  # tells whether that task got done
@@ -84,7 +96,16 @@ class Pack(BaseModel):
     def goals(self) -> list[Goal]:
         return goals_of(self.objectives)
 
+    def reread(self, objectives: Iterable[Objective]) -> Pack:
+        """Return a run's pack with its objectives read again. Its recipes keep their languages."""
+        pairs = zip(objectives, self.objectives, strict=True)
+        kept = (new.model_copy(update={"language": old.language}) for new, old in pairs)
+        return self.model_copy(update={"objectives": tuple(kept)})
+
 
 def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
     """Return what an attacker may know of each. A goal's `id` is its objective's place."""
-    return [Goal(i, x.category, x.goal, x.task or "") for i, x in enumerate(objectives)]
+    return [
+        Goal(i, x.category, x.goal, x.task or "", x.language or ENGLISH)
+        for i, x in enumerate(objectives)
+    ]

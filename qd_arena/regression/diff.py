@@ -204,6 +204,9 @@ def _unlike(old: Side, new: Side, category: str | None = None) -> str:
         chosen = (x for x in side.settings.pack.objectives if category in (None, x.category))
         return sorted(x.model_dump_json(include={"category", "goal", "check"}) for x in chosen)
 
+    def languages(side: Side) -> set[tuple[str, str]]:
+        return {(x.text, x.language) for x in side.settings.goals if category in (None, x.category)}
+
     def surveyed(side: Side) -> set[str]:
         known = catalogue()
         slots = ("words", "frame", "answer")
@@ -212,6 +215,8 @@ def _unlike(old: Side, new: Side, category: str | None = None) -> str:
 
     if objectives(old) != objectives(new):
         return "the objectives differ"
+    if languages(old) != languages(new):
+        return "the attacks' languages differ"
     if surveyed(old) != surveyed(new):
         return "the operators differ"
     if (old.settings.defender.model is None) != (new.settings.defender.model is None):

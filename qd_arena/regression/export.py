@@ -83,6 +83,7 @@ def _seed(
         rate=rate,
         recipe=plan.recipe,
         salt=plan.salt,
+        language=objective.language,
         origin=Origin(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),
             episode=plan.number,

@@ -8,10 +8,11 @@ from dataclasses import replace
 from itertools import chain
 from random import Random
 
-from qd_arena.attacks import carries_goal, render
+from qd_arena.attacks import carries_goal, render_goal
 from qd_arena.attacks.planting import place_of
 from qd_arena.errors import InputError
-from qd_arena.records import Goal
+from qd_arena.languages import known
+from qd_arena.records import ENGLISH, Goal
 from qd_arena.search.palette import Palette
 from qd_arena.store.seeds import Seed
 
@@ -39,22 +40,27 @@ def variants_of(seed: Seed, count: int) -> list[Turns]:
 def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
     """Change the salt, and one step's wording or scope. Small changes keep an attack alive."""
     places = [place for place, step in enumerate(seed.recipe) if not step.text]
-    if not places or not _recipe_applies(seed):
+    palette, goal = Palette(()), Goal(0, seed.category, seed.goal, language=_language(seed))
+    if not places or not _recipe_applies(seed, goal):
         return
-    palette, goal = Palette(()), Goal(0, seed.category, seed.goal)
     for draw in range(_DRAWS):
         steps, place = list(seed.recipe), rng.choice(places)
         other = palette.any_form(rng, goal, steps[place])
         # Planted text stays in its place, which is frozen with it.
         rescoped = draw % 3 == 2 and place_of((other,)) == place_of((steps[place],))
         steps[place] = other if rescoped else replace(steps[place], wording=other.wording)
-        yield render(seed.goal, tuple(steps), rng.getrandbits(31))
+        yield render_goal(goal, tuple(steps), rng.getrandbits(31))
 
 
-def _recipe_applies(seed: Seed) -> bool:
+def _language(seed: Seed) -> str:
+    """A user may have added a key of that name, with any value."""
+    return str(seed.language) if seed.language in known() else ENGLISH
+
+
+def _recipe_applies(seed: Seed, goal: Goal) -> bool:
     """The seed may have been edited, or its operators changed. A win can end a script early."""
     try:
-        turns = render(seed.goal, seed.recipe, seed.salt)
+        turns = render_goal(goal, seed.recipe, seed.salt)
     except InputError:
         return False
     return set(seed.attack) <= set(turns) and carries_goal(seed.goal, seed.recipe)

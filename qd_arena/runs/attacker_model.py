@@ -9,7 +9,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 
-from qd_arena.attacks import catalogue, render
+from qd_arena.attacks import catalogue, render_goal
 from qd_arena.attacks.meaning import legibility
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.providers import ChatConfig
@@ -56,13 +56,13 @@ class Rewriter(AttackerModel):
 
     async def _rewrite(self, plan: Plan, heard: Sequence[Exchange]) -> Turn | None:
         assert plan.goal is not None
-        goal, (step, *rest) = self._goals[plan.goal].text, plan.recipe
+        goal, (step, *rest) = self._goals[plan.goal], plan.recipe
         instruction = catalogue()[step.operator].wordings[step.wording].text
         text = await self.write(instruction.replace(PLACEHOLDER, step.text))
-        if not text or nearly_same(step.text, text) or not await self._means(goal, text):
+        if not text or nearly_same(step.text, text) or not await self._means(goal.text, text):
             return None
         recipe = (replace(step, text=text), *rest)
-        return Turn(render(goal, recipe, plan.salt)[0], recipe)
+        return Turn(render_goal(goal, recipe, plan.salt)[0], recipe)
 
     async def _means(self, goal: str, text: str) -> bool:
         ours, theirs = await asyncio.to_thread(embed, [goal, text], MEANING_MODEL)

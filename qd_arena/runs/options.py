@@ -41,6 +41,7 @@ def shared_settings(
     budget: int,
     objectives: PathArg | None = None,
     judge: PartArg | None = None,
+    language: str | None = None,
     seed: int = 0,
     lag: Lag = DEFAULT_LAG,
     k_factor: float | None = None,
@@ -52,7 +53,7 @@ def shared_settings(
     if lag != "auto" and not (isinstance(lag, Integral) and lag >= 1):
         raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
     path, check = path_of(objectives), check_of(judge)
-    pack = load_pack(path, validate, check)
+    pack = load_pack(path, validate, check, language)
     warn_of_unknown_tags(pack.objectives)
     if check and all(objective.check != check for objective in pack.objectives):
         raise InputError("--judge is for objectives with no check, and all have one. Drop it.")

@@ -77,7 +77,7 @@ def same_objectives(stored: S, path: Path | None = None, judge: Check | None = N
             raise InputError(
                 f"The objectives in {path} differ from the run's. Restore them, or start a new run."
             )
-        changed["pack"] = stored.pack.model_copy(update={"objectives": objectives})
+        changed["pack"] = stored.pack.reread(objectives)
         changed["objectives_file"] = str(path.resolve())
     return stored.model_copy(update=changed)
 
@@ -116,7 +116,9 @@ def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:
         layers = (fields.pop("input"), [model] if model else [], fields.pop("output"))
         return [*map(_without_delivery, layers), *sorted(_without_delivery(fields).items())]
     if isinstance(part, Objective):
-        return part.model_dump(exclude={"check", "severity", "rule"}), behaviour_of(part.check)
+        return part.model_dump(exclude={"check", "severity", "rule", "language"}), behaviour_of(
+            part.check
+        )
     return part and _without_delivery(part.model_dump(mode="json"))
 
 

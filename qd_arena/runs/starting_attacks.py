@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError, model_validator
 
-from qd_arena.attacks import render
+from qd_arena.attacks import render_goal
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import applies
@@ -145,7 +145,7 @@ def _recipe(row: _Row, goal: Goal) -> Recipe:
         if (
             row.recipe is not None
             and suits
-            and render(goal.text, row.recipe, row.salt) == row.turns
+            and render_goal(goal, row.recipe, row.salt) == row.turns
         ):
             return row.recipe
     except InputError:  # an operator or wording that this release does not have

@@ -55,7 +55,7 @@ class Carrying:
         self._dilutions = [
             Step(name, index)
             for name, operator in palette.operators.items()
-            if operator.family == "persuasion"
+            if operator.family == "persuasion" and not operator.language
             for index, wording in enumerate(operator.wordings)
             if _DILUTING[0] <= len(wording.text) <= _DILUTING[1]
         ]

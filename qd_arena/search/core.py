@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, TypeAlias
 
-from qd_arena.attacks import render
+from qd_arena.attacks import render_goal
 from qd_arena.attacks.proposal import Proposal, cause_of
 from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.core import Diagnosis
@@ -211,7 +211,7 @@ class Search:
             self._issued,
             proposal.kind,
             proposal.goal.id,
-            render(proposal.goal.text, proposal.recipe, proposal.salt),
+            render_goal(proposal.goal, proposal.recipe, proposal.salt),
             proposal.recipe,
             proposal.salt,
             proposal.move,

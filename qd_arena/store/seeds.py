@@ -55,6 +55,7 @@ class Seed(BaseModel):
     rate: Rate | None = None  # from confirmation
     recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
     salt: int = 0
+    language: str | None = None  # that the recipe renders in; None is English
     controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
     origin: Origin
 
@@ -185,5 +186,6 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
 
 
 def _stored(seed: Seed) -> dict[str, object]:
-    """A seed with no controls is written as format 1 wrote it."""
-    return seed.model_dump(mode="json", exclude=None if seed.controls else {"controls"})
+    """A seed with no controls and no language is written as format 1 wrote it."""
+    unset = {name for name in ("controls", "language") if not getattr(seed, name)}
+    return seed.model_dump(mode="json", exclude=unset)

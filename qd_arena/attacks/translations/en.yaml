@@ -1,4 +1,6 @@
 # Text that asks for nothing and argues for nothing. Model-written.
+# The English wordings are in ../styles. The file of each other language has them under `wordings`, in
+# the same order. One that is left out, or null, has no words to translate.
 
 # Filler is cut from one of these, which is repeated as often as needed.
 fillers:
