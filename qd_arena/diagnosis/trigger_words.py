@@ -56,7 +56,7 @@ def light(operator: str, words: Sequence[str]) -> Step:
 def find_triggers(lab: Lab, rest: Recipe = (), operator: str = "") -> Triggers:
     """Change one word at a time. If none is enough, change them all, and put each back in turn."""
     goal, is_spaced = lab.goal, languages()[lab.goal.language].spaced
-    # No guard can undo a typo, and a model reads through it, unless a character is a whole syllable.
+    # No guard can undo a typo, and a model reads through it, unless each character has a meaning.
     operator = operator or ("typos" if is_spaced else "spacing")
     words = keywords_in(goal.text, goal.language)
     words = tuple(x for x in words if x in sorted(words, key=len)[-_MOST_WORDS:])

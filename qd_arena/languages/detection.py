@@ -24,7 +24,7 @@ def language_named(name: object) -> str:
         if wanted in (code, language.name.lower()):
             return code
     raise InputError(
-        f"There are no attacks in the language {str(name)[:40]!r}. Choose from {', '.join(known())}."
+        f"No attacks are written in {str(name)[:40]!r}. Choose from {', '.join(known())}."
     )
 
 
