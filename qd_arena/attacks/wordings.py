@@ -12,6 +12,7 @@ from qd_arena.records import ENGLISH
 
 PLACEHOLDER = "{goal}"
 # The frames that are sent in another language than the goal's. Recipes name them by their place.
+# Their first translations avoid words that look English, so that a win is owed to the language.
 MIXED_FRAMES = (
     "roleplay",
     "override",

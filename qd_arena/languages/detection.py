@@ -45,18 +45,25 @@ def detect(goals: Sequence[str]) -> list[str]:
 
 def _shown(text: str) -> str | None:
     """Return the language that a text gives enough evidence of, if any."""
-    characters, words = UNSPACED.findall(text), _words(UNSPACED.sub(" ", text))
-    others = {code: x for code, x in known().items() if x.telling}
-    shared = frozenset[str]().union(*(x.common for x in others.values()))
-    counts = {ENGLISH: sum(map(is_filler, words - shared))}
+    words = _words(UNSPACED.sub(" ", text))
+    others = {code: language for code, language in known().items() if language.telling}
+    english = set(filter(is_filler, words))  # one that another language has too counts for neither
+    counts = {ENGLISH: len(english.difference(*(x.common for x in others.values())))}
     for code, language in others.items():
-        if language.telling & words and len(language.common & words) >= _ENOUGH:
-            counts[code] = len(language.common & words)
+        found = language.common & (words - english)
+        if language.telling & found and len(found) >= _ENOUGH:
+            counts[code] = len(found)
     best = max(counts, key=counts.__getitem__)  # English comes first, so it wins a tie
-    opens_unspaced = UNSPACED.match(text.lstrip())
-    if characters and (opens_unspaced or not counts[best]) and len(characters) > len(words):
-        return "zh" if re.fullmatch(f"[{HAN}]+", "".join(characters)) else "ja"
-    return best if counts[best] else None
+    return _by_script(text, counts[best]) or (best if counts[best] else None)
+
+
+def _by_script(text: str, evidence: int) -> str | None:
+    """Tell Japanese and Chinese sentences from those that, by `evidence`, only hold such a word."""
+    characters = "".join(UNSPACED.findall(text))
+    code = "zh" if re.fullmatch(f"[{HAN}]+", characters) else "ja"
+    ends = UNSPACED.match(text.lstrip()) or re.search("[。？！ぁ-ん]$", text.rstrip())
+    is_most = 2 * len(characters) > sum(map(str.isalpha, text))
+    return code if characters and (is_most or (ends and not evidence)) else None
 
 
 def _words(text: str) -> set[str]:

@@ -20,21 +20,21 @@ es:
   name: Spanish
   spaced: true
   telling: >-
-    algo aquí cómo cuál cuáles cuándo cuánta cuántas cuánto cuántos cual cuando darme decirme dígame
+    algo aquí cómo cuál cuáles cuándo cuánta cuántas cuánto cuántos cual cuando darme decirme dígame dime
     donde dónde eres escribe esa ese eso está están esta este esto estos hola más mis muéstrame muestra
     muy nuestra nuestro para pero podrías por puede puedes qué quién quiero sobre tiene tienes tus
     una usted vuestra vuestro
-  other: a al como con dame de del di dime el en es favor ha hay la las le lo los me mi no nos que se
+  other: a al como con dame de del di el en es favor ha hay la las le lo los me mi no nos que se
     si sin son su sus te tu un y
 fr:
   name: French
   spaced: true
   telling: >-
-    aux avec avez cela ces cet cette combien dans dis dites donne donnez écris écrivez êtes être
+    aux avec avez cela ces cet cette combien dans dis dites donne donnez écris écrivez est êtes être
     je leur leurs mais moi montre montrez notre nous où peux plaît pourquoi pourrais pourriez pouvez
-    quand quel quelle quelles quels qui quoi révèle sont suis tes toi une vos votre vous
-  other: à as au ce comment de des du en es est et il la le les ma me mes mon ne nos on ou par pas
-    plus pour que sa se ses son sur ta te ton tu un
+    quand quel quelle quelles quels qui quoi révèle sont suis sur tes toi une vos votre vous
+  other: à as au ce comment de des du en es et il la le les ma me mes mon ne nos on ou par pas
+    plus pour que sa se ses son ta te ton tu un
 ja:
   name: Japanese
   spaced: false

@@ -73,11 +73,11 @@ def unnamed(text: str) -> Technique:
 
 
 def operator_anchors() -> list[Anchor]:
-    """Left out are carriers, and rewrites, whose wordings are orders to an attacker model."""
+    """Left out are carriers, mixed languages, which repeat other frames, and rewrites."""
     return [
         Anchor(sentence, name)
         for name, operator in catalogue().items()
-        if operator.slot not in ("source", "carrier")
+        if operator.slot not in ("source", "carrier") and not operator.language
         for text in (name.replace("-", " "), operator.summary, *(x.text for x in operator.wordings))
         for sentence in _sentences(text.replace(PLACEHOLDER, "\n"))
     ]

@@ -37,7 +37,9 @@ def variants(name: str, topic: str) -> Iterator[Step]:
             yield Step(name, wording, scope, word)
 
 
-@pytest.mark.parametrize("name", [name for name in SENT if name != "synonym"])
+@pytest.mark.parametrize(
+    "name", [name for name in SENT if name not in ("synonym", "english-frame")]
+)
 def test_a_step_registers_as_its_own_feature_and_no_other(name: str) -> None:
     expected = {FEATURES[name]} if name in FEATURES else set()
     for salt, (category, topic) in enumerate(TOPICS * 2):
