@@ -6,16 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from qd_arena.attacks import catalogue
-from qd_arena.records import ENGLISH, Feedback, Outcome, Plan
+from qd_arena.records import Feedback, Goal, Outcome, Plan
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.store.settings import DEFAULT_LAG
 
 
 def default_palette() -> Palette:
-    """Return the operators that need no attacker model, for English goals."""
-    operators = catalogue().values()
-    return Palette(x.name for x in operators if x.slot != "source" and x.language != ENGLISH)
+    """Return the operators that need no attacker model, for English goals in the user's turn."""
+    names = (name for name, operator in catalogue().items() if operator.slot != "source")
+    return Palette(names).suited_to([Goal(0, "", "")])
 
 
 def simulate(
