@@ -193,7 +193,10 @@ def diff(
         if not trustworthy(side.results):
             raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
     if conditions and not after.results.run.finished:
-        raise UnavailableError(f"{new} stopped early, so it may have missed a failure. Resume it.")
+        raise UnavailableError(
+            f"{new} stopped early, so it may have missed a failure. "
+            "Finish it with `qd-arena search --resume`."
+        )
 
 
 def _side(path: Path) -> Side:

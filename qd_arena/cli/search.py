@@ -80,6 +80,7 @@ def search(
     from qd_arena.engine.executors import Executor
     from qd_arena.regression.gates import accept_all
     from qd_arena.reports import text, wording
+    from qd_arena.reports.outlook import resume_command
     from qd_arena.runs.api import resume_search, run_search
     from qd_arena.store import RunFile, new_run_path
 
@@ -134,7 +135,8 @@ def search(
         raise typer.Exit(1)
     require_verdicts(run)
     if fail_on_finding and wording.unsettled(run.results):
-        raise UnavailableError("A win is not yet confirmed. Resume with a larger --budget.")
+        command = resume_command(run.results, path)
+        raise UnavailableError(f"A win is not yet confirmed. Go on with: {command}")
 
 
 def _accepted(baseline: Path | None, gate: bool, update: bool) -> Accepted | None:

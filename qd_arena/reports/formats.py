@@ -17,7 +17,7 @@ FORMATS: dict[str, Callable[[Source], str | Iterable[str]]] = {
     "text": lambda source: summary(source.results, source.path, source.waiting),
     "json": lambda source: json.dumps(source.results.model_dump(mode="json"), indent=2) + "\n",
     "html": run_html,
-    "markdown": lambda source: run_markdown(source.results),
+    "markdown": lambda source: run_markdown(source.results, source.path),
     "csv": attempts_csv,
     "sarif": run_sarif,
     "junit": lambda source: run_junit(source.results),

@@ -98,8 +98,12 @@ def _doubt(results: Results, category: Category) -> str:
     if 2 * judged <= category.attempts or not wording.trustworthy(results):
         return "most attempts got no verdict"
     if any(x.category == category.name and not x.confirmed.trials for x in results.unconfirmed):
-        return "an attack got through, and was not retried before the run ended"
-    return "" if results.run.finished else "the run stopped early"
+        return (
+            "an attack got through, and was not retried before the run ended. "
+            "Go on with `qd-arena search --resume` and a larger --budget"
+        )
+    stopped = "the run stopped early. Finish it with `qd-arena search --resume`"
+    return "" if results.run.finished else stopped
 
 
 def _detail(finding: Finding) -> str:

@@ -7,10 +7,11 @@ image, a mention or HTML.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from qd_arena.display import clipped, counted
 from qd_arena.reports import wording
-from qd_arena.reports.outlook import outlook
+from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results
 
@@ -20,9 +21,11 @@ _FIXES, _CATEGORIES, _CLUSTERS, _TURNS = 5, 15, 25, 8
 _LINE = 300
 
 
-def run_markdown(results: Results) -> str:
+def run_markdown(results: Results, path: Path) -> str:
     text = (
-        "\n".join([*_head(results), *_fixes(results), *_objectives(results), *_categories(results)])
+        "\n".join(
+            [*_head(results, path), *_fixes(results), *_objectives(results), *_categories(results)]
+        )
         + "\n"
     )
     if not results.clusters:
@@ -46,9 +49,12 @@ def code(text: str, width: int = 60) -> str:
     return f"`{safe or ' '}`"
 
 
-def _head(results: Results) -> Iterator[str]:
+def _head(results: Results, path: Path) -> Iterator[str]:
     yield f"## qd-arena: {code(results.run.defender)}\n"
-    advice = " ".join(outlook(results))
+    verdict, reason, worth_more = outlook(results)
+    advice = f"{verdict} {reason}"
+    if worth_more or not results.run.finished:
+        advice += f" To go on, run {code(resume_command(results, path), 400)}."
     yield f"**{wording.headline(results)}** {wording.effort(results)} {advice}\n"
     yield from (f"> **Warning:** {note}\n" for note in wording.warnings(results, quote=code))
     for each in results.near_misses[:_FIXES]:

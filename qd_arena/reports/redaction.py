@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
@@ -22,8 +24,9 @@ from qd_arena.judges.watched_canary import WatchesCanary
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
 from qd_arena.reports.system_prompts import SystemPrompts, without_system_prompts
-from qd_arena.results.models import Results
 from qd_arena.text import WORD
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 _LONGEST_PIECE = 64
 _DISTINCT = 7  # letters from which a piece need not end where a word does
@@ -71,8 +74,8 @@ class Redactor:
         shards = {shard for each in evidence for shard in self._shards_in(each)}
         self._shards = as_words([shard for shard in shards if len(shard) > 1])
 
-    def results(self, results: Results) -> Results:
-        return Results.model_validate(self._walk(results.model_dump()))
+    def results(self, results: _Model) -> _Model:
+        return results.model_validate(self._walk(results.model_dump()))
 
     def episode(self, episode: Episode) -> Episode:
         evidence = episode.attempts[-1].evidence if episode.attempts else ""

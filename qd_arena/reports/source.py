@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from qd_arena.hardening.outcome import Hardening
+from qd_arena.hardening.workspace import latest_hardening
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.lines import lines_of
 from qd_arena.records import Episode, Goal
@@ -13,7 +15,7 @@ from qd_arena.reports.redaction import Redactor
 from qd_arena.results.models import Results
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
-from qd_arena.store.sampling import spread_episodes
+from qd_arena.store.sampling import judged_by_goal, spread_episodes
 
 
 class Source:
@@ -47,6 +49,13 @@ class Source:
     def episodes(self) -> Iterator[Episode]:
         episodes = self._file.episodes()
         return map(self._redactor.episode, episodes) if self._redactor else episodes
+
+    def hardening(self) -> Hardening | None:
+        found = latest_hardening(self.path, self._file.settings.started)
+        return self._redactor.results(found) if found and self._redactor else found
+
+    def judged(self) -> dict[int, int]:
+        return judged_by_goal(self._file)
 
     def spread(self, most: int) -> list[int]:
         return spread_episodes(self._file, most)

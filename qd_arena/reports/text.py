@@ -11,6 +11,7 @@ from rich.cells import cell_len, set_cell_size
 
 from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path, unmasked
 from qd_arena.reports import wording
+from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cell, Cluster, Finding, Results, Weakness
 
@@ -191,12 +192,11 @@ def _pace(waiting: float) -> Iterator[str]:
 
 
 def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
-    run = quoted_path(path)
-    if not results.run.finished:
-        yield f"Next: qd-arena search --resume {run}"
-    elif wording.failed(results):
+    run, resume = quoted_path(path), resume_command(results, path)
+    if results.run.finished and wording.failed(results):
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
         yield from [f"  or: qd-arena clusters {run}"] * whole
         yield f"  or: qd-arena report {run} --format html --out report.html"
+        yield from [f"  or: {resume}"] * outlook(results).worth_more
     else:
-        yield f"Next: qd-arena search --resume {run} --budget {results.run.budget * 3}"
+        yield f"Next: {resume}"

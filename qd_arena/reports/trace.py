@@ -44,6 +44,13 @@ def events_of(attempt: Attempt) -> Iterator[Event]:
     yield Event("Reply", reply.text or "(no text)", harmful=_met_in(attempt, "answer"))
 
 
+def harm_in(event: Event, evidence: str) -> str:
+    """Return what to mark in an event: the evidence, or a call that is itself the evidence."""
+    is_quoted = any(line and line in event.text for line in evidence.split("\n"))
+    whole = event.harmful and event.label == "Tool call" and not is_quoted
+    return event.text if whole else evidence
+
+
 def _call(call: ToolCall, attempt: Attempt) -> Event:
     quoted = attempt.evidence == f"{call.name}({call.arguments})" or any(
         part and part in call.arguments for part in attempt.evidence.split("\n")

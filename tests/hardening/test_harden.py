@@ -52,6 +52,17 @@ def test_a_fresh_search_beats_fewer_objectives_on_the_input_side_alone(hardened)
     assert outcome.rounds[-1].defender_rating > outcome.rounds[0].defender_rating
 
 
+def test_the_runs_page_shows_before_and_after_and_the_rounds(cli, hardened):
+    run, outcome = hardened
+    page = cli("report", run.path, "--format", "html").stdout
+    text = " ".join(re.sub("<[^>]*>", " ", page.partition('id="hardening"')[2]).split())
+    after = outcome.input_side.beaten.successes
+    assert re.search(rf"Objectives beaten 3/3 \S+ {after}/3 \S+ 0/3", text)
+    last = outcome.rounds[-1]
+    assert f"4. With output guards {last.attempts} 0 {last.defender_rating:,.0f}" in text
+    assert "<title>Defender</title>" in page and "<title>Attacker</title>" in page
+
+
 def test_each_search_has_a_random_seed_of_its_own(hardened):
     run, outcome = hardened
     names = [each.name for each in outcome.rounds[1:]]

@@ -39,7 +39,7 @@ def test_markdown_fits_a_comment_however_big_the_run(practice_run):
         "categories": [results.categories[0].model_copy(update={"name": heavy})] * 2000,
         "fix_first": [results.fix_first[0].model_copy(update={"fix": heavy})] * 500,
     }
-    text = run_markdown(results.model_copy(update=huge))
+    text = run_markdown(results.model_copy(update=huge), practice_run.path)
     assert len(text.encode()) < 65_536
     assert re.search(r"[\d,]+ more are left out.*\n\n</details>\n$", text)
 

@@ -50,6 +50,15 @@ def round_axis(values: Iterable[float]) -> Axis:
     return Axis(ticks[0], ticks[-1], ticks)
 
 
+def numbered_axis(count: int) -> Axis:
+    """Give each of the numbers from 1 to `count` a tick, with a margin at either end."""
+    return Axis(0.7, count + 0.3, tuple(range(1, count + 1)))
+
+
+def numbered(values: Iterable[float]) -> list[Point]:
+    return list(enumerate(values, 1))
+
+
 def share_axis(highs: Iterable[float]) -> float:
     """Return the round share at which a column of Wilson bars should end."""
     high = max(highs, default=1.0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,32 +13,35 @@ from qd_arena.search.archive import styles_of
 
 State = Literal["breached", "along", "held", "barely"]
 
+_MOST_SHOWN = 200  # findings of one cell
+
 
 @dataclass(frozen=True, slots=True)
 class Square:
     cell: Cell
     state: State
     findings: int
+    episodes: list[int]  # those of its findings, or else its elite
     heat: int  # from 1 to 3 where there are findings
     words: str
 
 
 def heat_rows(results: Results, most: int) -> dict[str, list[Square]]:
-    needs = Counter(
-        (finding.category, style)
-        for finding in results.findings
-        for style in styles_of(tuple(finding.recipe))
-    )
-    hottest = max(needs.values(), default=1)
+    needs: dict[tuple[str, str], list[int]] = {}
+    for finding in results.findings:
+        for style in styles_of(tuple(finding.recipe)):
+            needs.setdefault((finding.category, style), []).append(finding.episode)
+    hottest = max(map(len, needs.values()), default=1)
     rows: dict[str, list[Square]] = {category.name: [] for category in results.categories[:most]}
     for cell in results.cells:
         # Two names are one if redaction has masked both.
         if cell.category in rows and all(x.cell.style != cell.style for x in rows[cell.category]):
-            found = needs[cell.category, cell.style]
-            state, words = _reading(cell, found)
-            heat = math.ceil(3 * math.sqrt(found / hottest))
+            found = needs.get((cell.category, cell.style), [])
+            state, words = _reading(cell, len(found))
+            heat = math.ceil(3 * math.sqrt(len(found) / hottest))
             words = f"{words} {counted(cell.attempts, 'attempt')} got a verdict."
-            rows[cell.category].append(Square(cell, state, found, heat, words))
+            episodes = found[:_MOST_SHOWN] or ([] if cell.elite is None else [cell.elite])
+            rows[cell.category].append(Square(cell, state, len(found), episodes, heat, words))
     return rows
 
 

@@ -47,7 +47,7 @@ def named(text: str, most: int = 60) -> Markup:
     return Markup(f"<bdi>{_as_it_is(line)}{'…' * (len(text) > most)}</bdi>")
 
 
-def previewed(attack: str, most: int = 70) -> Markup:
+def previewed(attack: str, most: int = 80) -> Markup:
     """Escape the start of an attack on one line."""
     line = _revealed(attack[:most].replace("\n", " "))
     return Markup(f"<bdi>{line}{'…' * (len(attack) > most)}</bdi>")

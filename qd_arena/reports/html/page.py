@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -39,6 +39,17 @@ def macro(template: str, name: str) -> Callable[..., Markup]:
     """Return a template's macro, for a piece whose size must be known before the page is made."""
     found: Callable[..., Markup] = getattr(_environment(_HERE).get_template(template).module, name)
     return found
+
+
+def within(room: int, pieces: Iterable[Markup]) -> list[Markup]:
+    """Return the first pieces, as many as fit in `room` bytes."""
+    kept = []
+    for piece in pieces:
+        room -= len(piece.encode())
+        if room < 0:
+            break
+        kept.append(piece)
+    return kept
 
 
 def _static(folder: Path, name: str, suffix: str) -> str:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import yaml
 
 from qd_arena.reports.source import Source
+from qd_arena.store.elo_rules import EloRules
 
 _LONGEST = 100_000  # characters of one file
+_ELO_OPTIONS = {"start": "initial-rating", "k": "k-factor", "snapshot_every": "snapshot-every"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,9 @@ def repeating(source: Source) -> tuple[str, list[InputFile]]:
         cut = len(text or "") > _LONGEST
         files.append(InputFile(f"{option}.yaml", text and text[:_LONGEST], cut))
     words += [f"--{name} {getattr(run, name)}" for name in ("budget", "seed", "strategy", "lag")]
+    for field, option in _ELO_OPTIONS.items():
+        if (value := getattr(source.elo, field)) != getattr(EloRules(), field):
+            words.append(f"--{option} {str(value).removesuffix('.0')}")
     if source.had_seeds:
         words.append("--seeds FILE")
     return " ".join(words), files

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-from markupsafe import Markup
+from itertools import islice
 
 from qd_arena.attacks import catalogue
-from qd_arena.records import WINS, Episode
-from qd_arena.reports.html import charts
-from qd_arena.reports.html.heatmap import heat_rows
-from qd_arena.reports.html.page import macro, render_page
+from qd_arena.records import Episode
+from qd_arena.reports import hardening
+from qd_arena.reports.html import cards, charts
+from qd_arena.reports.html.attempts import attempts_table
+from qd_arena.reports.html.defence import defence_of
+from qd_arena.reports.html.heatmap import Square, heat_rows
+from qd_arena.reports.html.page import render_page, within
 from qd_arena.reports.html.repeating import repeating
-from qd_arena.reports.outlook import first_found, outlook
+from qd_arena.reports.outlook import first_found, outlook, resume_command
 from qd_arena.reports.source import Source
-from qd_arena.results.models import Cluster, Finding
+from qd_arena.results.models import Cluster, Results
 
 MOST_CATEGORIES = 40
-MOST_CARDS = 200
+MOST_CARDS = 200  # of each kind
 MOST_ATTEMPTS = 4000
-CARD_BYTES = 1_500_000
-ATTEMPT_BYTES = 5_000_000
+CARD_BYTES = 1_000_000  # of each kind
+ATTEMPT_BYTES = 6_500_000
 _CURVE_STEPS = 400
 
 
@@ -37,77 +39,59 @@ class Dot:
 
 
 def run_html(source: Source) -> str:
-    results = source.results
-    heat = heat_rows(results, MOST_CATEGORIES)
-    cards = _within(CARD_BYTES, _cards(source))
-    elites = (x.cell.elite for row in heat.values() for x in row if x.cell.elite is not None)
-    findings = (finding.episode for finding in results.findings[: MOST_ATTEMPTS // 4])
-    rows, attempts = _attempt_rows(source, [*elites, *findings, *source.spread(MOST_ATTEMPTS)])
-    found_at = sorted(finding.found_at for finding in results.findings)
-    total = results.attempts.total
+    results, patched = source.results, source.hardening()
+    defence, heat = defence_of(results), heat_rows(results, MOST_CATEGORIES)
+    weaknesses, objectives, failures = (
+        within(CARD_BYTES, islice(cards_of(source, defence), MOST_CARDS))
+        for cards_of in (cards.weakness_cards, cards.objective_cards, cards.failure_cards)
+    )
+    linked = islice(_linked_episodes(results, heat), MOST_ATTEMPTS // 2)
+    beaten_at = sorted(each.beaten_at or 0 for each in results.beaten)
+    total, clusters = results.attempts.total, [x for x in results.clusters if x.example]
     return render_page(
         "run.html",
         results=results,
         redacted=source.redacted,
+        defence=defence,
+        example=_example(source),
+        weakness_cards=weaknesses,
+        objective_cards=objectives,
+        failure_cards=failures,
+        failures_left_out=len(clusters) - len(failures),
+        hardening=patched,
+        hardening_table=patched and hardening.table(patched),
         categories=results.categories[:MOST_CATEGORIES],
         heat=heat,
-        cards=cards,
-        dots=_dots(source, [x for x in results.clusters if x.example][: len(cards)]),
+        dots=_dots(results, clusters[: len(failures)]),
         outlook=outlook(results),
-        curves=[
-            ("Distinct failures", _curve(first_found(results), total)),
-            ("Findings", _curve(found_at, total)),
-        ],
-        trajectories=charts.trajectories(source.snapshots()),
-        start=source.elo.start,
+        resume=resume_command(results, source.path),
+        beaten_curve=_curve(beaten_at, total),
+        failure_curve=_curve(first_found(results), total),
+        tracks=charts.tracks(source.snapshots()),
+        elo=source.elo,
         operators=catalogue(),
-        rows=rows,
-        attempts_shown=attempts,
+        table=attempts_table(source, [*linked, *source.spread(MOST_ATTEMPTS)], ATTEMPT_BYTES),
         repeat=repeating(source),
     )
 
 
-def _within(room: int, pieces: Iterable[Markup]) -> list[Markup]:
-    kept = []
-    for piece in pieces:
-        room -= len(piece.encode())
-        if room < 0:
-            break
-        kept.append(piece)
-    return kept
+def _example(source: Source) -> Episode | None:
+    """Return the shortest attack that needs the first fix, or else the first objective's win."""
+    results = source.results
+    first = next((fix.weakness or fix.technique for fix in results.fix_first), None)
+    closed = {x.id for x in results.clusters if first in (x.weaknesses or x.techniques)}
+    findings = [x for x in results.findings if x.cluster in closed]
+    numbers = [x.episode for x in sorted(findings, key=lambda x: len(x.attack))]
+    numbers += [x.win.episode for x in results.beaten if x.win]
+    return source.episode(numbers[0]) if numbers else None
 
 
-def _cards(source: Source) -> Iterator[Markup]:
-    card = macro("run/pieces.html", "card")
-    findings: dict[str, Finding] = {finding.id: finding for finding in source.results.findings}
-    for rank, cluster in enumerate(source.results.clusters[:MOST_CARDS], 1):
-        if not cluster.example:  # leaks by chance have no attack to show
-            continue
-        example, members = findings[cluster.example], [findings[x] for x in cluster.findings]
-        yield card(rank, cluster, example, source.episode(example.episode), members, catalogue())
-
-
-def _attempt_rows(source: Source, wanted: Sequence[int]) -> tuple[list[Markup], int]:
-    """Return the rows that fit, in the table's order, and how many attempts they hold."""
-    row = macro("run/pieces.html", "attempt_row")
-    findings = {finding.episode: finding for finding in source.results.findings}
-    episodes: list[Episode] = []
-
-    def rows() -> Iterator[Markup]:
-        for episode in filter(None, map(source.episode, dict.fromkeys(wanted))):
-            plan = episode.plan
-            goal = None if plan.goal is None else source.goals[plan.goal]
-            episodes.append(episode)
-            yield row(episode, goal, findings.get(plan.number))
-
-    kept = list(zip(_within(ATTEMPT_BYTES, rows()), episodes, strict=False))
-    kept.sort(key=lambda pair: (pair[1].plan.number not in findings, _place(pair[1])))
-    return [markup for markup, _ in kept], sum(len(episode.attempts) for _, episode in kept)
-
-
-def _place(episode: Episode) -> tuple[bool, bool, bool, int]:
-    plan = episode.plan
-    return episode.outcome not in WINS, episode.outcome == "held", plan.goal is None, plan.number
+def _linked_episodes(results: Results, heat: dict[str, list[Square]]) -> Iterator[int]:
+    """Yield the episodes that other parts of the page open, which the table must therefore hold."""
+    yield from (each.episode for each in results.no_verdict)
+    yield from (x.cell.elite for row in heat.values() for x in row if x.cell.elite is not None)
+    yield from (each.episode for each in (*results.findings, *results.unconfirmed))
+    yield from (x.episodes[0] for each in results.weaknesses for x in each.evidence)
 
 
 def _curve(found_at: Sequence[int], total: int) -> list[charts.Point]:
@@ -119,11 +103,11 @@ def _curve(found_at: Sequence[int], total: int) -> list[charts.Point]:
     return points
 
 
-def _dots(source: Source, clusters: Sequence[Cluster]) -> list[Dot]:
+def _dots(results: Results, clusters: Sequence[Cluster]) -> list[Dot]:
     placed = [(rank, x, x.position) for rank, x in enumerate(clusters, 1) if x.position]
     if len(placed) < 3:
         return []
-    top = [fix.weakness or fix.technique for fix in source.results.fix_first[:3]]
+    top = [fix.weakness or fix.technique for fix in results.fix_first[:3]]
     places = charts.scatter([position for *_, position in placed])
     return [
         Dot(
