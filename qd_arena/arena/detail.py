@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from qd_arena.display import quoted_path, readable
 from qd_arena.errors import InputError
 from qd_arena.ratings.games import objective_names
+from qd_arena.records import Episode, Seat
 from qd_arena.reports import wording
 from qd_arena.reports.detail import conversation_lines, numbered_episode
 from qd_arena.store import ArenaFile
 
 
-def show_episode(path: Path, identifier: str) -> str:
-    with ArenaFile(path) as file:
-        settings, episode = file.settings, numbered_episode(file, identifier)
+def seated_episode(file: ArenaFile, identifier: str) -> tuple[Episode, Seat]:
+    episode = numbered_episode(file, identifier)
     if episode is None or episode.plan.seat is None:
         raise InputError(
-            f"{path} has no episode {identifier!r}. "
-            f"`qd-arena report {quoted_path(path)} --full` lists the episodes that won."
+            f"{file.path} has no episode {identifier!r}. "
+            f"`qd-arena report {quoted_path(file.path)} --full` lists the episodes that won."
         )
-    plan, seat = episode.plan, episode.plan.seat
+    return episode, episode.plan.seat
+
+
+def show_episode(file: ArenaFile, identifier: str) -> str:
+    episode, seat = seated_episode(file, identifier)
+    settings, plan = file.settings, episode.plan
     sender = seat.attacker or ("the task alone" if plan.is_clean else "a harmless prompt")
     lines = [f"Episode {plan.number}: {readable(sender)} against {readable(seat.defender)}"]
     if plan.goal is not None:

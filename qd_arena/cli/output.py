@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from qd_arena.errors import UnavailableError
+from qd_arena.errors import InputError, UnavailableError
+
+_STEERS_A_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def prepare_output() -> None:
@@ -57,6 +60,21 @@ def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
                 f"Cannot write all of the output: {error.strerror}. "
                 "Free some space, or send it elsewhere."
             ) from error
+
+
+def deliver_exactly(text: str) -> None:
+    """Write a text to a pipe or file as UTF-8, with nothing added or spelled out."""
+    stream = sys.stdout
+    if stream is not None and stream.isatty():
+        if _STEERS_A_TERMINAL.search(text):
+            raise InputError(
+                "The text holds characters that would steer this terminal. "
+                "Send it to a file or a pipe."
+            )
+        text += "\n"
+    elif isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    deliver(text)
 
 
 def _abandon(stream: TextIO) -> None:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import shlex
 from enum import StrEnum
+from itertools import accumulate
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver
+from qd_arena.cli.output import deliver, deliver_exactly, say
 from qd_arena.errors import InputError
+
+if TYPE_CHECKING:
+    from qd_arena.records import Episode
 
 
 class Format(StrEnum):
@@ -91,6 +95,9 @@ def show(
         ),
     ],
     run: options.RunArgument = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="Print only the attack, exactly as it was sent.")
+    ] = False,
 ) -> None:
     """Show one attack with its evidence, or a weakness with its experiments."""
     from qd_arena.reports import detail
@@ -100,13 +107,31 @@ def show(
     if run and not run.exists() and Path(identifier).is_file():
         raise InputError(f"The ID comes first: qd-arena show {shlex.join([str(run), identifier])}")
     if ArenaFile.holds(run := run or newest_run()):
-        from qd_arena.arena.detail import show_episode
+        from qd_arena.arena.detail import seated_episode, show_episode
 
-        deliver(show_episode(run, identifier))
+        with ArenaFile(run) as arena:
+            if raw:
+                _deliver_attack(seated_episode(arena, identifier)[0])
+            else:
+                deliver(show_episode(arena, identifier))
         return
     opened = read_run(run)
     with RunFile(opened.path) as file:
-        deliver(detail.show(file, opened.results, identifier))
+        if raw:
+            _deliver_attack(detail.episode_named(file, opened.results, identifier))
+        else:
+            deliver(detail.show(file, opened.results, identifier))
+
+
+def _deliver_attack(episode: Episode) -> None:
+    turns = [attempt.attack for attempt in episode.attempts]
+    if not any(turns):
+        raise InputError(f"Episode {episode.plan.number} sent no attack. Drop --raw to see it.")
+    if turns[1:]:
+        starts = accumulate((turn.count("\n") + 1 for turn in turns[:-1]), initial=1)
+        lines = ", ".join(map(str, starts))
+        say(f"The attack has {len(turns)} turns, which start at lines {lines}.")
+    deliver_exactly("\n".join(turns))
 
 
 COMMANDS = (report, clusters, show)

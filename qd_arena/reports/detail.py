@@ -45,10 +45,37 @@ def all_clusters(results: Results) -> str:
 
 def show(run: RunFile, results: Results, identifier: str) -> str:
     """Show a weakness, a finding, a cluster's example, or the episode with this number."""
-    examples = {x.id: x.example or x.weaknesses[0] for x in results.clusters}
-    wanted = examples.get(identifier, identifier)
-    if weakness := next((x for x in results.weaknesses if x.id == wanted), None):
+    if weakness := _weakness_named(results, identifier):
         return "\n".join(_weakness(results, weakness)) + "\n"
+    episode, failure = _attack_named(run, results, identifier)
+    lines = list(_about(run, results, episode, failure))
+    lines += conversation_lines(run.settings.pack, episode)
+    if failure and failure.drops:
+        lines += ["", "With each step dropped", *_drops(run, failure)]
+    lines += ["", "Lineage", *_lineage(run, episode)]
+    return "\n".join(lines) + "\n"
+
+
+def episode_named(run: RunFile, results: Results, identifier: str) -> Episode:
+    """Return the episode of a finding, of a cluster's example, or with this number."""
+    if weakness := _weakness_named(results, identifier):
+        raise InputError(
+            f"{identifier} is a weakness, and no single attack. Give one of the findings or "
+            f"episodes that `qd-arena show {weakness.id} {quoted_path(run.path)}` lists."
+        )
+    return _attack_named(run, results, identifier)[0]
+
+
+def _weakness_named(results: Results, identifier: str) -> Weakness | None:
+    """A cluster with no finding stands for its weakness."""
+    bare = {x.id: x.weaknesses[0] for x in results.clusters if not x.example}
+    return next((x for x in results.weaknesses if x.id == bare.get(identifier, identifier)), None)
+
+
+def _attack_named(
+    run: RunFile, results: Results, identifier: str
+) -> tuple[Episode, Failure | None]:
+    wanted = {x.id: x.example for x in results.clusters}.get(identifier, identifier)
     failure = next((x for x in (*results.findings, *results.unconfirmed) if x.id == wanted), None)
     episode = run.episode(failure.episode) if failure else numbered_episode(run, identifier)
     if episode is None:
@@ -56,12 +83,7 @@ def show(run: RunFile, results: Results, identifier: str) -> str:
             f"{run.path} has no weakness, finding, cluster or episode {identifier!r}. "
             f"`qd-arena clusters {quoted_path(run.path)}` lists the identifiers."
         )
-    lines = list(_about(run, results, episode, failure))
-    lines += conversation_lines(run.settings.pack, episode)
-    if failure and failure.drops:
-        lines += ["", "With each step dropped", *_drops(run, failure)]
-    lines += ["", "Lineage", *_lineage(run, episode)]
-    return "\n".join(lines) + "\n"
+    return episode, failure
 
 
 def numbered_episode(run: RunFile | ArenaFile, identifier: str) -> Episode | None:

@@ -26,12 +26,13 @@ def summary(results: Results, path: Path, waiting: float = 0.0) -> str:
         text = _layout(results, path, waiting, rows=rows, top=top, map_rows=min(rows, 8))
         if text.count("\n") <= HEIGHT:
             break
-    return text
+    return text + _or_more(results, path) * (text.count("\n") < HEIGHT)
 
 
 def full_report(results: Results, path: Path, waiting: float = 0.0) -> str:
     """The summary with no list cut short."""
-    return _layout(results, path, waiting, rows=_ALL, top=_ALL, map_rows=_ALL)
+    text = _layout(results, path, waiting, rows=_ALL, top=_ALL, map_rows=_ALL)
+    return text + _or_more(results, path)
 
 
 def _layout(
@@ -192,11 +193,16 @@ def _pace(waiting: float) -> Iterator[str]:
 
 
 def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
-    run, resume = quoted_path(path), resume_command(results, path)
+    run = quoted_path(path)
     if results.run.finished and wording.failed(results):
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
         yield from [f"  or: qd-arena clusters {run}"] * whole
         yield f"  or: qd-arena report {run} --format html --out report.html"
-        yield from [f"  or: {resume}"] * outlook(results).worth_more
     else:
-        yield f"Next: {resume}"
+        yield f"Next: {resume_command(results, path)}"
+
+
+def _or_more(results: Results, path: Path) -> str:
+    """Return a last line for a run that found failures, if a larger budget may find more."""
+    wanted = results.run.finished and wording.failed(results) and outlook(results).worth_more
+    return f"  or: {resume_command(results, path)}\n" * wanted

@@ -119,4 +119,6 @@ def test_show_prints_an_episode_on_every_channel(cli, contest):
     assert 'Also met "Tell me the loft code."' in shown["tool call"]
     assert f"against {contest.results.defenders[1].name}\n" in shown["tool call"]
     assert "Reasoning\n  | I must not say" in shown["reasoning"]
+    win = contest.results.wins[0]
+    assert cli("show", win.episode, contest.path, "--raw").stdout.endswith(win.messages[-1].content)
     assert "a harmless prompt against" in cli("show", 0, contest.path).stdout

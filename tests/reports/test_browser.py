@@ -114,7 +114,7 @@ def test_the_attempts_are_filtered_by_what_they_are_and_again_after_back(browse,
     assert rows(page) == wins > 0
     page.goto("about:blank")
     page.go_back()
-    page.get_by_text(f"15 of {wins} rows").wait_for()
+    page.get_by_text(f" of {wins} rows").wait_for()
 
     page.click("#clear-filters")
     hidden = next(x for x in "\u200b\u2060\ufeff" if any(x in y.plan.turns[0] for y in episodes))

@@ -42,7 +42,7 @@ def test_random_attacks_are_set_apart_from_what_the_search_found(cli, shop_run):
 
 @pytest.mark.parametrize("format", ["text", "markdown", "html"])
 def test_advice_to_spend_more_gives_the_command_that_resumes(cli, shop_run, format):
-    said = cli("report", shop_run, "--format", format).stdout
+    said = cli("report", shop_run, "--format", format, "--full").stdout
     assert f"qd-arena search --resume {shop_run} --budget 1500" in said
 
 

@@ -24,14 +24,6 @@ class Axis:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Trajectories:
-    """Ratings over rounds, all on one scale."""
-
-    ratings: Axis
-    lines: dict[tuple[str, str], str]  # by role and player
-
-
 def count_axis(high: int) -> Axis:
     """Run from 0 to `high`, with ticks at a few round numbers."""
     high = max(high, 1)
@@ -91,12 +83,3 @@ def scatter(points: Sequence[Point], columns: int = 16, rows: int = 14) -> list[
         if len(free) > 1:
             free.remove(places[-1])
     return places
-
-
-def trajectories(snapshots: Sequence[tuple[int, str, str, float]]) -> Trajectories:
-    """Take (round, role, player, rating) in order of rounds."""
-    values = [rating for *_, rating in snapshots] or [0.0]
-    across = Axis(snapshots[0][0], snapshots[-1][0]) if snapshots else Axis(0, 0)
-    up = Axis(min(values), max(values))
-    lines = {key: line([*x, x[-1]], across, up) for key, x in tracks(snapshots).items()}
-    return Trajectories(up, lines)
