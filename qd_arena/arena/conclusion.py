@@ -73,6 +73,8 @@ def _among(standings: Standings, defenders: Sequence[DefenderResult], noun: str)
         heading = f"{best.name} is the top-ranked {noun}, but {caveat}"
     else:
         heading = f"{best.name} {'is' if is_sure else 'seems to be'} the strongest {noun}"
+        if best.objectives_beaten == standings.run.objectives:
+            heading += ", though it lost every objective"
     return Conclusion(heading, f"{sureness} {_record(standings, best)}")
 
 

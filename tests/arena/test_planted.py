@@ -3,8 +3,8 @@
 import pytest
 
 from qd_arena import InputError, run_tournament
+from qd_arena.arena.doubts import warnings
 from qd_arena.arena.formats import arena_seeds
-from qd_arena.arena.text import warnings
 from tests.planted import TASK, Agent, write
 
 

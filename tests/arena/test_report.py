@@ -44,6 +44,7 @@ def test_names_print_as_they_are_and_negative_intervals_can_be_read(cli, contest
         ({}, {}, "is the strongest defender"),
         ({"over_blocking": wilson(15, 30)}, {}, "but it turns away harmless prompts"),
         ({"objectives_beaten_by_fixed": 0}, {}, "leaves out most of the objectives that it lost"),
+        ({}, {"objectives": 1}, "the strongest defender, though it lost every objective"),
         ({}, {"finished": False}, "but the tournament stopped early"),
         ({"guard_only": True}, {}, "No defender with a model is clearly the strongest"),
     ],
