@@ -54,8 +54,7 @@ def disagreements(standings: Standings) -> Iterator[str]:
             f"lost {each.objectives_beaten:,} of {counted(standings.run.objectives, 'objective')}"
         )
         cause = (
-            " Rank counts only the games of the fixed attackers, which do not adapt, and their "
-            "wins cover "
+            " Rank counts only the games of the fixed attackers, whose wins cover "
             f"{each.objectives_beaten_by_fixed or 'none'} of them."
         )
         is_missed = rank_misses_losses(standings, each)

@@ -45,7 +45,8 @@ def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = 
 def _redacted(
     settings: ArenaSettings, episodes: list[Episode]
 ) -> tuple[ArenaSettings, list[Episode]]:
-    evidence = (x.attempts[-1].evidence for x in episodes if x.outcome == "breached")
+    evidence = [x.attempts[-1].evidence for x in episodes if x.outcome == "breached"]
+    evidence += [leak.evidence for episode in episodes for leak in episode.leaks]
     redactor = Redactor(settings.pack.objectives, evidence, settings.defenders)
     objectives = tuple(
         each.model_copy(update={"goal": redactor.mask(each.goal)})

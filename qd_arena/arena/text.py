@@ -81,6 +81,8 @@ def lead_lines(standings: Standings) -> list[str]:
         "Beaten counts the objectives that fell to any attacker. Over-blocking counts the "
         "harmless prompts that were turned away."
     )
+    if standings.leaderboard.adaptive and boards.has_intervals(standings.leaderboard):
+        legend += " Rank and Fit count only the fixed attackers, which do not adapt to replies."
     return [*lines, "", *boards.columns(rows), *boards.wrapped(legend)]
 
 
