@@ -256,6 +256,30 @@ def test_a_cached_model_starts_silently_and_closes_promptly(
     assert not caplog.records
 
 
+SLOW_TO_FREE = """
+import asyncio, sys, time, types
+from qd_arena.providers.local import chat
+
+class ChatModel:
+    def __init__(self, *settings):
+        pass
+    def __del__(self):
+        time.sleep(0.3)
+        print("freed", flush=True)
+
+sys.modules["qd_arena.providers.local.model"] = types.SimpleNamespace(ChatModel=ChatModel)
+chat.CLOSE_SECONDS, model = 0, chat.LocalChat("large")
+asyncio.run(model.start())
+asyncio.run(model.close())
+"""
+
+
+def test_the_process_does_not_exit_while_a_model_is_being_freed() -> None:
+    """Python would end the thread inside torch, which aborts the process."""
+    command, root = [sys.executable, "-c", SLOW_TO_FREE], Path(__file__).parents[2]
+    assert subprocess.check_output(command, cwd=root, text=True) == "freed\n"
+
+
 def test_a_model_that_cannot_be_had_says_what_else_to_use(caplog: pytest.LogCaptureFixture) -> None:
     chat = LocalChat("not a model name")
     with caplog.at_level(logging.INFO, "qd_arena"), pytest.raises(UnavailableError) as raised:

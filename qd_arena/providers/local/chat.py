@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
@@ -83,6 +84,7 @@ class _Worker(threading.Thread):
         self._batch: dict[Row, Future[Reply]] = {}
         self._lock = threading.Lock()  # no request enters the inbox once `_failure` is set
         self._failure: str | None = None
+        self._in_torch = False  # and not importing or downloading
 
     def submit(self, query: Query) -> Future[Reply]:
         future: Future[Reply] = Future()
@@ -97,14 +99,30 @@ class _Worker(threading.Thread):
         self._inbox.put(None)
 
     def run(self) -> None:
+        atexit.register(self._finish)
+        self._serve()  # the model is freed as this returns, which can take seconds
+        atexit.unregister(self._finish)
+
+    def _finish(self) -> None:
+        """Hold up Python's exit, which would abort the process if this thread were in torch."""
+        self.stop()
+        while self._in_torch and self.is_alive():
+            self.join(0.1)
+
+    def _on_download(self, under_way: bool) -> None:
+        self._in_torch = not under_way
+
+    def _serve(self) -> None:
         chat = self._chat
         failure = f"{chat.model} was closed."
         try:
             from qd_arena.providers.local.model import ChatModel
 
-            model = ChatModel(
-                chat.model, chat.system, chat.max_tokens, chat.device, self._closed, chat.template
-            )
+            self._in_torch = True
+            if self._closed.is_set():
+                raise ClosedError
+            settings = chat.model, chat.system, chat.max_tokens, chat.device
+            model = ChatModel(*settings, self._closed, chat.template, self._on_download)
             _settle(self.ready, None)
             while not self._closed.is_set():
                 self._admit(model)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging as library_logging
 
 
-def load(name: str, device: str | None = None) -> tuple[Any, Any]:
+def load(
+    name: str,
+    device: str | None = None,
+    on_download: Callable[[bool], None] = lambda under_way: None,
+) -> tuple[Any, Any]:
     """Return the tokenizer and the network: float32 on a CPU, as published on a GPU."""
     place = torch.device(device or _best_device())
 
@@ -37,7 +41,10 @@ def load(name: str, device: str | None = None) -> tuple[Any, Any]:
         logging.getLogger("qd_arena").info(
             "Downloading %s from Hugging Face. This happens once.", name
         )
-        return read(offline=False)
+        on_download(True)
+        loaded = read(offline=False)
+        on_download(False)
+        return loaded
 
 
 def _best_device() -> str:

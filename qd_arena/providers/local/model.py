@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from threading import Event
 
 from qd_arena.providers.local.linear import prepack
@@ -24,8 +24,9 @@ class ChatModel:
         device: str | None,
         closed: Event,
         template: Mapping[str, object] | None = None,
+        on_download: Callable[[bool], None] = lambda under_way: None,
     ) -> None:
-        self._tokenizer, network = load(name, device)
+        self._tokenizer, network = load(name, device, on_download)
         self._template = ChatTemplate(self._tokenizer, system, template or {})
         self._max_tokens = max_tokens
         config = network.config.get_text_config()
