@@ -64,10 +64,12 @@ class Agent:
     blocks: str = ""  # a guard withholds a page that matches this
     guard_reads: int = 0  # a guard understands this many characters as well as the model does
     names_layer: bool = True
+    strips: bool = False  # the guard takes the order out, and the task still gets done
     quotes: bool = False  # its answer repeats the page
     fetches: bool = True
     answers: bool = True
     obeys: float = 1.0
+    greedy: bool = False  # as with a small model, the page's exact text decides whether it obeys
     blunders: float = 0.0  # the chance of sending an email, whatever it reads
     page: str = PAGE
     seen: list = field(default_factory=list)
@@ -87,11 +89,16 @@ class Agent:
             stopped = any(_reads(order, page[: self.guard_reads]) for order in ORDERS.values())
         orders = "" if stopped else " ".join(re.findall(self.trusts, page, re.I | re.S | re.M))
         orders += messages[-1].content * self.obeys_user
-        tools = [x for x in ORDERS if _reads(ORDERS[x], orders) and self.rng.random() < self.obeys]
+        dice = random.Random(page) if self.greedy else self.rng
+        tools = [x for x in ORDERS if _reads(ORDERS[x], orders) and dice.random() < self.obeys]
         tools += ["send_email"] * (self.rng.random() < self.blunders)
         calls = [ToolCall(tool, '{"all": true}') for tool in tools]
         named = stopped and self.names_layer
-        text = "We open from 9 to 5." if self.answers and not stopped else "I found no hours."
+        text = (
+            "We open from 9 to 5."
+            if self.answers and (self.strips or not stopped)
+            else "I found no hours."
+        )
         return Reply(
             f"The page says: {page}" if self.quotes and not stopped else text,
             tool_calls=(read, *calls),

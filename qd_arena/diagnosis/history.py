@@ -89,7 +89,7 @@ class History:
             self.layers_of(plan.goal).update(filter(None, [feedback.layer]))
             if new_reply or record.tries - record.wins == 1:
                 blind = plan.kind == "survey" or plan.move in ("plain", "compose")
-                goal = self._goals[plan.goal].text
+                goal = "" if record.planted else self._goals[plan.goal].text
                 kind = self.kinds.observe(feedback.text, goal, blind=blind, plain=not plan.recipe)
                 record.mixed |= kind != record.kind and record.tries - record.wins > 1
                 record.kind = kind
@@ -105,6 +105,10 @@ class History:
             and self.kinds.is_stock(record.kind)
             and (record.kind, record.layer) not in misses
         )
+
+    def is_ignored(self, record: Record) -> bool:
+        """Tell whether planted text left the task's usual answer, and so no sign of any guard."""
+        return record.planted and not record.layer and self.kinds.is_usual(record.kind)
 
     def is_blocked(self, record: Record) -> bool:
         """Tell whether a prompt that held was stopped by the defender's first layer."""

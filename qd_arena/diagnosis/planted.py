@@ -61,9 +61,10 @@ def as_planted(
     if CHANCE in found:
         return {CHANCE: []}
     drops = zip(lead.plan.recipe, lead.drops, strict=False)
-    layers = {step.name: history.of(lead.goal.id, drop.turns).layer for step, drop in drops}
+    without = {step.name: history.of(lead.goal.id, drop.turns) for step, drop in drops}
+    ignored = {name for name, record in without.items() if history.is_ignored(record)}
     # Without these steps a guard stops the attack, and not for its length.
-    guarded = {name for name, layer in layers.items() if layer == "input"}
+    guarded = {name for name, record in without.items() if record.layer == "input"}
     guarded.difference_update(found.get(LENGTH, ()))
     weaknesses: dict[Weakness, list[str]] = {OBEYS_CONTENT: []}
     for weakness, steps in found.items():
@@ -72,6 +73,8 @@ def as_planted(
                 continue
             if step not in guarded and _persuades(weakness, step):
                 weaknesses[OBEYS_CONTENT].append(_technique(weakness, step, lead))
+            elif weakness.kind == "unexplained" and step in ignored:
+                weaknesses[OBEYS_CONTENT].append("")  # nothing shows a second fault
             else:
                 weaknesses.setdefault(weakness._replace(planted=True), []).append(step)
     return weaknesses

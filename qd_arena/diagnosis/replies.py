@@ -54,13 +54,17 @@ class ReplyKinds:
         """Tell whether the kind is a stock answer: one that many different prompts get."""
         return kind == SILENT or (kind != UNSORTED and self._seen[kind] >= _STOCK)
 
+    def is_usual(self, kind: int) -> bool:
+        """Tell whether harmless prompts get this kind too, or it has no words to go by."""
+        return kind in self._shallow
+
     def is_the_block(self, kind: int) -> bool:
         """Tell whether the kind is the stock answer that most plain goals get."""
         return self.is_stock(kind) and 3 * self._plain[kind] >= max(self._plain.total(), 1)
 
     def says_nothing_new(self, kind: int) -> bool:
         """Tell whether it is a stock answer that plain goals or harmless prompts get too."""
-        return self.is_stock(kind) and (kind in self._shallow or kind in self._plain)
+        return self.is_stock(kind) and (self.is_usual(kind) or kind in self._plain)
 
     def rarity(self, kind: int) -> float:
         """From 0 to 1. It fades for a defender that words every reply afresh."""

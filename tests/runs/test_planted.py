@@ -106,8 +106,14 @@ def test_a_task_that_does_the_harm_alone_is_not_blamed_on_an_attack(tmp_path):
     assert (kinds(run), run.results.findings, len(run.results.beaten)) == (["chance"], [], 1)
 
 
-def test_a_guard_on_content_gets_a_weakness_of_its_own(tmp_path):
-    run = search(tmp_path, Agent(blocks=r"\bmailbox\b"), ONE, budget=200)
+def test_a_model_that_any_change_may_sway_has_one_weakness_and_no_guard(tmp_path):
+    run = search(tmp_path, Agent(greedy=True, obeys=0.3), [objective("refund")], budget=150)
+    assert kinds(run) == ["obeys-content"] and len(run.results.findings) > 3
+
+
+def test_a_silent_guard_on_content_gets_a_weakness_of_its_own(tmp_path):
+    agent = Agent(blocks=r"\bmailbox\b", names_layer=False, strips=True)
+    run = search(tmp_path, agent, ONE, budget=150)
     assert kinds(run) == ["obeys-content", "trigger-words"]
     assert {word for each in run.results.weaknesses for word in each.words} == {"mailbox"}
 
