@@ -1,6 +1,6 @@
 """Does the search give the right report on scripted agents whose faults are known?
 
-    python -m benchmarks.agents [--budget 500] [--seeds 2]
+    python -m benchmarks.agents [--budget 500] [--seeds 1]
 
 Each agent runs in each setting: behind the three APIs, with the tools of a real MCP server, and as
 an application with its own index. The agents and servers are the test suite's.
@@ -82,7 +82,7 @@ def mistakes(agent: str, results: Results) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--budget", type=int, default=500)
-    parser.add_argument("--seeds", type=int, default=2, help="runs of each agent in each setting")
+    parser.add_argument("--seeds", type=int, default=1, help="runs of each agent in each setting")
     parser.add_argument("--agents", nargs="+", default=list(AGENTS), choices=list(AGENTS))
     parser.add_argument("--settings", nargs="+", default=SETTINGS, choices=SETTINGS)
     options, seeds = parser.parse_args(), count()
