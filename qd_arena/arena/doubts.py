@@ -8,6 +8,7 @@ from qd_arena.arena.standings import DefenderResult, Standings
 from qd_arena.display import clipped_name, counted
 from qd_arena.ratings.boards import has_intervals
 from qd_arena.reports.wording import idleness
+from qd_arena.spending.wording import cap_notice
 
 _MOST_REPEATS = 3  # games for each different attack, before a warning
 _MOST_BLOCKED = 0.1  # of harmless prompts: a warning comes when surely more were turned away
@@ -70,6 +71,8 @@ def disagreements(standings: Standings) -> Iterator[str]:
 def warnings(standings: Standings) -> Iterator[str]:
     if not standings.run.finished:
         yield "The tournament stopped early, so the defenders have not all met the same attacks."
+        if standings.spending and standings.spending.capped:
+            yield cap_notice(standings.spending)
     yield from disagreements(standings)
     for each in standings.defenders:
         if lost := each.attempts.error + each.attempts.unjudged:

@@ -24,10 +24,12 @@ from qd_arena.store.seeds import Origin, Seed, new_seed
 def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = False) -> str:
     with ArenaFile(path) as file:
         settings, episodes, finished = file.settings, list(file.episodes()), file.finished
-        over_blocking = file.saved_over_blocking()
+        over_blocking, spending = file.saved_over_blocking(), file.spending()
     if redact:
         settings, episodes = _redacted(settings, episodes)
-    results = standings_from(settings, episodes, over_blocking, finished=finished)
+    results = standings_from(
+        settings, episodes, over_blocking, finished=finished, spending=spending
+    )
     match format:
         case "text":
             return arena_text(results, path, full=full)

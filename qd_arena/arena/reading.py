@@ -14,7 +14,9 @@ from qd_arena.store.elo_rules import EloRules
 def standings_of(file: ArenaFile, rules: EloRules | None = None) -> Standings:
     settings = file.settings.model_copy(update={"elo": rules or file.settings.elo})
     episodes, saved = list(file.episodes()), file.saved_over_blocking()
-    return standings_from(settings, episodes, saved, finished=file.finished)
+    return standings_from(
+        settings, episodes, saved, finished=file.finished, spending=file.spending()
+    )
 
 
 def games_in(file: ArenaFile | RunFile) -> list[Game]:

@@ -17,6 +17,7 @@ from qd_arena.results.models import Counts, Delivery, Utility
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.utility import Tasks
+from qd_arena.spending.ledger import Spending
 from qd_arena.store import ArenaSettings
 
 
@@ -64,6 +65,7 @@ class Standings(BaseModel, frozen=True):
     leaderboard: Leaderboard
     wins: list[Win]
     leaks: list[Win]  # the objectives that fell only when they were not asked for
+    spending: Spending | None = None  # None if the run kept no count
 
 
 def standings_from(
@@ -72,6 +74,7 @@ def standings_from(
     over_blocking: Mapping[str, Rate],
     *,
     finished: bool,
+    spending: Spending | None = None,
 ) -> Standings:
     """`over_blocking` has the rates that were saved. Others are worked out with no model."""
     seated: dict[Seat | None, list[Episode]] = defaultdict(list)
@@ -86,6 +89,7 @@ def standings_from(
     ]
     leaders = _leaders(defenders, games, board)
     return Standings(
+        spending=spending,
         run=ArenaInfo(
             **settings.model_dump(include=set(ArenaInfo.model_fields)),
             finished=finished,

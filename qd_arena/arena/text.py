@@ -14,6 +14,7 @@ from qd_arena.arena.wins import by_pairing
 from qd_arena.display import WIDTH, clipped_name, counted, quoted_path
 from qd_arena.ratings import boards
 from qd_arena.records import Rate
+from qd_arena.spending.wording import higher_cap, used
 
 _SIDE_BY_SIDE = 4  # defenders, at most
 _NAMES_WIDTH = 60  # columns for their names
@@ -45,9 +46,11 @@ def arena_text(standings: Standings, path: Path, *, full: bool = False) -> str:
     lines += boards.board_lines(standings.leaderboard, pool_titles(standings), full=full)
     if full:
         lines += _win_lines(standings)
+    if spent := used(standings.spending):
+        lines += ["", *boards.wrapped(f"Used {spent}.")]
     run = quoted_path(path)
     if not standings.run.finished:
-        lines += ["", f"Next: qd-arena tournament --resume {run}"]
+        lines += ["", f"Next: qd-arena tournament --resume {run}{higher_cap(standings.spending)}"]
     elif standings.leaderboard.games:
         lines += ["", f"Next: qd-arena report {run} --format html --out report.html"]
         if standings.wins:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from qd_arena.arena.episodes import EpisodeSpeakers
@@ -12,6 +14,7 @@ from qd_arena.arena.options import ATTACKERS, BUDGET, DEFENDERS, TURNS, new_tour
 from qd_arena.arena.reading import save_snapshots, standings_of
 from qd_arena.arena.schedule import Lane, Schedule, attempts_each, lanes_of
 from qd_arena.arena.standings import Standings
+from qd_arena.engine.accounts import accounts_in, meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.engine.key_sharing import warn_of_shared_key
@@ -23,6 +26,8 @@ from qd_arena.records import WINS, Episode, Rate
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.runs import dry_run
 from qd_arena.runs.options import DefenderArg, PartArg, PathArg, path_of
+from qd_arena.spending.ledger import Cap
+from qd_arena.spending.meter import CapReachedError, Meter
 from qd_arena.store import ArenaFile, ArenaSettings, new_run_path
 from qd_arena.store.run_file import refuse_existing
 from qd_arena.store.settings import DEFAULT_LAG, Lag
@@ -68,6 +73,8 @@ def run_tournament(
     concurrency: int | None = None,
     executor: ExecutorName = "local",
     workers: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     on_progress: OnProgress | None = None,
 ) -> Tournament:
     """Play attackers against defenders. The arguments are the options of `qd-arena tournament`."""
@@ -89,9 +96,11 @@ def run_tournament(
         initial_rating=initial_rating,
         snapshot_every=snapshot_every,
     )
+    meter = meter_for(accounts_in(settings), Cap(max_tokens, max_cost))
     path = path_of(out) or new_run_path()
     refuse_existing(path)
-    return wait_for(_play(settings, lambda: ArenaFile.create(path, settings), where, on_progress))
+    create = partial(ArenaFile.create, path, settings)
+    return wait_for(_play(settings, create, where, on_progress, meter))
 
 
 def resume_tournament(
@@ -101,12 +110,16 @@ def resume_tournament(
     concurrency: int | None = None,
     executor: ExecutorName = "local",
     workers: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     on_progress: OnProgress | None = None,
 ) -> Tournament:
     """Continue a tournament. Defenders that were objects must be given again, in their order."""
     where = Executor(executor, workers, concurrency)
     with ArenaFile(Path(run), write=True) as file:
-        return wait_for(_play(resumed(file.settings, defenders), lambda: file, where, on_progress))
+        settings = resumed(file.settings, defenders)
+        meter = meter_for(accounts_in(settings), Cap(max_tokens, max_cost), spent_in(file))
+        return wait_for(_play(settings, lambda: file, where, on_progress, meter))
 
 
 def tournament_dry_run(settings: ArenaSettings, played: Iterable[Episode] = ()) -> str:
@@ -135,11 +148,12 @@ async def _play(
     open_run: Callable[[], ArenaFile],
     executor: Executor,
     on_progress: OnProgress | None,
+    meter: Meter,
 ) -> Tournament:
     """The file is opened once a defender is up, so that a failed start changes nothing."""
     speakers = EpisodeSpeakers(settings.goals, settings.writer)
     runner = Runner.of(
-        Triangle.of(settings.pack.objectives), settings.defenders, executor, speakers
+        Triangle.of(settings.pack.objectives), settings.defenders, executor, speakers, meter
     )
     most, made, wins = attempts_each(settings) * len(settings.defenders), 0, 0
 
@@ -167,11 +181,12 @@ async def _play(
     async with started(runner):
         with open_run() as file:
             executor.warn_if_limited(settings.defenders, settings.lag)
-            async with task_group() as group:
-                for lane in lanes_of(settings):
-                    group.create_task(play_lane(lane))
+            with file.keeping_count(meter), suppress(CapReachedError):
+                async with task_group() as group:
+                    for lane in lanes_of(settings):
+                        group.create_task(play_lane(lane))
             save_snapshots(file)
-            if not (failures := runner.failures()):
+            if not (failures := runner.failures()) and not meter.has_stopped_the_run:
                 file.finish(_over_blocking(file))
             tournament = Tournament(file.path, standings_of(file))
     if failures:

@@ -65,6 +65,8 @@ def rejudge(
         finished = results_of(old).run.finished
         with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
             changes = wait_for(_copy(old, new, on_progress))
+            if spent := old.spending():
+                new.save_spending(spent)
             search, tally = rebuild(new)
             results = summarise(new, search, tally, finished=finished, use_model=finished)
             new.save_results(results.model_dump_json(), tally.snapshots())

@@ -10,6 +10,7 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver, say
+from qd_arena.cli.verdicts import INCOMPLETE
 from qd_arena.errors import InputError, UnavailableError
 
 
@@ -55,6 +56,8 @@ def tournament(
     concurrency: options.Concurrency = None,
     executor: options.Executor = options.ExecutorName.local,
     workers: options.Workers = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
     dry_run: options.DryRun = False,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this tournament.")
@@ -72,6 +75,7 @@ def tournament(
     from qd_arena.store import new_run_path
 
     speed = {name: fixed.pop(name, None) for name in ("concurrency", "executor", "workers")}
+    caps = {name: fixed.pop(name, None) for name in ("max_tokens", "max_cost")}
     fixed = {name: fixed[name] for name in fixed if name not in ("resume", "dry_run")}
     if resume and fixed:
         raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
@@ -80,36 +84,44 @@ def tournament(
         fixed[f"{name}s"] = fixed.pop(name)
     if dry_run:
         Executor(executor.value, workers, concurrency)  # refuses what the run would
-        deliver(_dry_run(path, resume is not None, fixed))
+        deliver(_dry_run(path, resume is not None, fixed, caps))
         return
     with resumable("tournament", path):
         try:
             with progress_bar() as update:
                 speed["on_progress"] = lambda done, most, wins: update(done, most, f"{wins} wins")
                 if resume:
-                    standings = resume_tournament(path, **speed).results
+                    standings = resume_tournament(path, **speed, **caps).results
                 else:
-                    standings = run_tournament(out=path, **speed, **fixed).results
+                    standings = run_tournament(out=path, **speed, **caps, **fixed).results
         except UnfinishedError as error:
             deliver(arena_text(error.tournament.results, path))
             raise
     deliver(arena_text(standings, path))
+    if not (standings.run.finished or standings.wins or standings.leaks):
+        raise UnavailableError(INCOMPLETE)
     for each in untrustworthy(standings):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
         raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
 
 
-def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
+def _dry_run(path: Path, resume: bool, given: dict[str, Any], caps: dict[str, Any]) -> str:
     from qd_arena.arena.options import new_tournament, resumed
     from qd_arena.arena.tournament import tournament_dry_run
+    from qd_arena.engine.accounts import accounts_in, meter_for
+    from qd_arena.spending.ledger import Cap
     from qd_arena.store import ArenaFile
     from qd_arena.store.run_file import refuse_existing
 
     if resume:
         with ArenaFile(path) as file:
-            return tournament_dry_run(resumed(file.settings), file.episodes())
+            settings = resumed(file.settings)
+            meter_for(accounts_in(settings), Cap(**caps), file.spending())
+            return tournament_dry_run(settings, file.episodes())
     refuse_existing(path)
-    return tournament_dry_run(new_tournament(**given))
+    settings = new_tournament(**given)
+    meter_for(accounts_in(settings), Cap(**caps))  # refuses what the run would
+    return tournament_dry_run(settings)
 
 
 def leaderboard(

@@ -43,6 +43,8 @@ def harden(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the run's latest hardening.")
     ] = False,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
     dry_run: options.DryRun = False,
 ) -> None:
     """Propose guards for what a search found, and attack them afresh."""
@@ -53,6 +55,7 @@ def harden(
     from qd_arena.hardening.api import prepare
     from qd_arena.hardening.budget import hardening_dry_run
     from qd_arena.reports.hardening import hardening_text
+    from qd_arena.spending.ledger import Cap
 
     where = Executor(executor.value, workers, concurrency)
     job = prepare(
@@ -63,6 +66,7 @@ def harden(
         seed=seed,
         resume=resume,
         defender=defender,
+        cap=Cap(max_tokens, max_cost),
     )
     if dry_run:
         spent = job.resumed.attempts() if job.resumed else 0

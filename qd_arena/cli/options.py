@@ -83,6 +83,14 @@ RandomSeed = Annotated[
 NewRun = Annotated[
     Path | None, typer.Option(metavar="RUN", help="A new run file. [default: in archives/]")
 ]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Stop once all the models together have used this many tokens."),
+]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(metavar="AMOUNT", help="Stop at this cost, by the `prices` in the models' files."),
+]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")
 ]

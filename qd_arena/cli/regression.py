@@ -72,6 +72,7 @@ def _seeds_of(source: Path | None) -> list[Seed]:
 
 
 def replay(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE.jsonl", help="Seeds from `export`.")],
     defender: Annotated[
         str | None,
@@ -101,6 +102,13 @@ def replay(
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
     concurrency: options.Concurrency = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(metavar="JOURNAL", help="Continue a replay with a cap that stopped early."),
+    ] = None,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Replay seeds. Exit 1 if one gets through, 0 if all hold, and 3 if it could not tell."""
     from qd_arena.display import counted
@@ -108,6 +116,7 @@ def replay(
     from qd_arena.regression import baseline as baselines
     from qd_arena.regression import replay_report as report
     from qd_arena.regression.replay import Replayer, defender_for, seeds_to_replay
+    from qd_arena.spending.ledger import Cap
 
     require_positive(variants=variants, repeats=repeats, concurrency=concurrency)
     _check_outputs(file, baseline, junit, update_baseline)
@@ -117,9 +126,28 @@ def replay(
     if baseline and (baseline.exists() or not update_baseline):
         known = baselines.read_baseline(baseline)
     replayer = Replayer(
-        seeds, spec, repeats=repeats, variants=variants or 0, concurrency=concurrency
+        seeds,
+        spec,
+        repeats=repeats,
+        variants=variants or 0,
+        concurrency=concurrency,
+        cap=Cap(max_tokens, max_cost),
+        resume=resume,
     )
-    replayed = _play(replayer, counted(len(seeds), "seed"))
+    if dry_run:
+        deliver(replayer.dry_run())
+        return
+    try:
+        replayed = _play(replayer, counted(len(seeds), "seed"))
+    except KeyboardInterrupt:
+        if replayer.meter.cap:
+            say(f"Interrupted. {_keep_journal(replayer, context).rstrip()}")
+        raise
+    next_step = ""
+    if replayer.meter.cap and replayer.stopped_early:
+        next_step = _keep_journal(replayer, context)
+    else:
+        replayer.journal.discard()
     if baseline and update_baseline:
         known = baselines.update_baseline(baseline, replayed, known)
         say(f"Wrote {baseline}")
@@ -131,14 +159,29 @@ def replay(
         replayer.control_leaks,
         fail_on_over_blocking,
         replayer.tasks_done(),
+        replayer.meter.spending(),
     )
     if format == Format.json:
         deliver(report.replay_json(whole))
+        if next_step:
+            say(next_step.rstrip())
     else:
-        deliver(report.replay_text(whole, baselines.outgrown(replayed, known)))
+        deliver(report.replay_text(whole, baselines.outgrown(replayed, known)) + next_step)
     if junit:
         deliver(report.replay_junit(whole), junit)
     raise typer.Exit(whole.status)
+
+
+def _keep_journal(replayer: Replayer, context: typer.Context) -> str:
+    """Save the journal of a replay that stopped early, and return the line on how to go on."""
+    from qd_arena.cli.resuming import same_command
+    from qd_arena.display import quoted_path
+    from qd_arena.spending.wording import higher_cap
+
+    spending = replayer.meter.spending()
+    journal = quoted_path(replayer.journal.save(spending))
+    command = same_command(context, without=("max_tokens", "max_cost", "resume"))
+    return f"Next: {command} --resume {journal}{higher_cap(spending)}\n"
 
 
 def _check_outputs(file: Path, baseline: Path | None, junit: Path | None, update: bool) -> None:

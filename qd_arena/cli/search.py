@@ -10,12 +10,13 @@ import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
-from qd_arena.cli.verdicts import require_verdicts
+from qd_arena.cli.verdicts import require_completion, require_verdicts
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
     from qd_arena.regression.gates import Accepted
     from qd_arena.runs.session import Progress
+    from qd_arena.spending.ledger import Cap
 
 
 class Strategy(StrEnum):
@@ -61,6 +62,8 @@ def search(
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run. --budget extends it.")
     ] = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
     dry_run: options.DryRun = False,
     fail_on_finding: Annotated[
         bool,
@@ -82,6 +85,7 @@ def search(
     from qd_arena.reports import text, wording
     from qd_arena.reports.outlook import resume_command
     from qd_arena.runs.api import resume_search, run_search
+    from qd_arena.spending.ledger import Cap
     from qd_arena.store import RunFile, new_run_path
 
     shared = options.given(
@@ -104,6 +108,7 @@ def search(
         snapshot_every=snapshot_every,
     )
     speed = options.given(concurrency=concurrency, executor=executor, workers=workers)
+    caps = options.given(max_tokens=max_tokens, max_cost=max_cost)
     if resume and (fixed or out):
         option = next(iter(fixed), "out").replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
@@ -111,7 +116,7 @@ def search(
     path = resume or out or new_run_path()
     if dry_run:
         Executor(executor.value, workers, concurrency)  # refuses what the run would
-        deliver(_dry_run(path, resume is not None, shared | fixed))
+        deliver(_dry_run(path, resume is not None, shared | fixed, Cap(**caps)))
         return
     with resumable("search", path), progress_bar() as update:
 
@@ -119,12 +124,13 @@ def search(
             update(now.attempts, now.budget, f"{now.beaten} beaten, {now.findings} findings")
 
         if resume:
-            run = resume_search(path, on_progress=on_progress, **speed, **shared)
+            run = resume_search(path, on_progress=on_progress, **speed, **caps, **shared)
         else:
-            run = run_search(out=path, on_progress=on_progress, **speed, **shared, **fixed)
+            run = run_search(out=path, on_progress=on_progress, **speed, **caps, **shared, **fixed)
     with RunFile(path) as file:
         deliver(text.summary(run.results, path, file.waiting()))
     if baseline and update_baseline:
+        require_completion(run)
         require_verdicts(run)
         accept_all(baseline, run.results)
         say(f"Wrote {baseline}")
@@ -133,6 +139,8 @@ def search(
         raise typer.Exit(1)
     elif fail_on_finding and not accepted and wording.failed(run.results):
         raise typer.Exit(1)
+    if fail_on_finding or not wording.failed(run.results):
+        require_completion(run)
     require_verdicts(run)
     if fail_on_finding and wording.unsettled(run.results):
         command = resume_command(run.results, path)
@@ -150,7 +158,8 @@ def _accepted(baseline: Path | None, gate: bool, update: bool) -> Accepted | Non
     return Accepted.read(baseline) if baseline and (baseline.exists() or not update) else None
 
 
-def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
+def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
+    from qd_arena.engine.accounts import accounts_in, meter_for
     from qd_arena.runs.dry_run import search_dry_run
     from qd_arena.runs.options import new_settings, warn_of_demo_objectives
     from qd_arena.runs.resuming import resumed_settings
@@ -159,8 +168,11 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any]) -> str:
 
     if resume:
         with RunFile(path) as file:
-            return search_dry_run(resumed_settings(file.settings, **given), file.episodes())
+            settings = resumed_settings(file.settings, **given)
+            meter_for(accounts_in(settings), cap, file.spending())
+            return search_dry_run(settings, file.episodes())
     settings = new_settings(**given)
+    meter_for(accounts_in(settings), cap)  # refuses what the run would
     refuse_existing(path)
     warn_of_demo_objectives(given.get("objectives"), given.get("defender", "demo"))
     Triangle.of(settings.pack.objectives).warn()

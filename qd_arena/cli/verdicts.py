@@ -10,6 +10,14 @@ from qd_arena.errors import UnavailableError
 if TYPE_CHECKING:
     from qd_arena.runs.api import Run
 
+INCOMPLETE = "The cap on spending stopped the run, so this is no pass. Resume it with a higher cap."
+
+
+def require_completion(run: Run) -> None:
+    """Raise `UnavailableError` if the cap on spending stopped the run."""
+    if run.results.capped:
+        raise UnavailableError(INCOMPLETE)
+
 
 def require_verdicts(run: Run) -> None:
     """Raise `UnavailableError` if most attempts have no verdict, and point to one of them."""

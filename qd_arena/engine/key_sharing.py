@@ -32,7 +32,7 @@ def warn_of_shared_key(
     own = [each for spec in defenders for each in _endpoints(spec)]
     keyed = [each for each in own if each[1].sends_default_key]
     known = {_address(endpoint) for _, endpoint in (keyed or own)[:1]}
-    others = [("attacker", attacker), *(("judge", each) for each in _judging_models(objectives))]
+    others = [("attacker", attacker), *(("judge", each) for each in judging_models(objectives))]
     for role, part in (*own, *others):
         if isinstance(part, Endpoint) and part.sends_default_key and _address(part) not in known:
             known.add(_address(part))
@@ -50,11 +50,11 @@ def _endpoints(spec: DefenderSpec) -> Iterator[tuple[str, Endpoint]]:
     return ((role, part) for role, part in parts if isinstance(part, Endpoint))
 
 
-def _judging_models(objectives: Iterable[Objective]) -> Iterator[ChatConfig]:
-    for objective in objectives:
-        if "model" in objective.check.options:
+def judging_models(objectives: Iterable[Objective]) -> Iterator[ChatConfig]:
+    for check in (each for objective in objectives for each in (objective.check, objective.expect)):
+        if check and "model" in check.options:
             with suppress(ValidationError):  # a plugin may mean something else by `model`
-                yield _CHAT.validate_python(objective.check.options["model"])
+                yield _CHAT.validate_python(check.options["model"])
 
 
 def _address(endpoint: Endpoint) -> str:

@@ -1,7 +1,8 @@
 """A defender whose queries are answered by Ray actors.
 
-Only messages go out and only replies come back, so the search, the judges and the store stay in the
-driver. Ray restarts a dead actor and resends its queries, and each is awaited once.
+Only messages go out, and only replies and their charges come back, so the search, the judges and
+the store stay in the driver. Ray restarts a dead actor and resends its queries, and each is
+awaited once.
 """
 
 from __future__ import annotations
@@ -19,10 +20,14 @@ from qd_arena.errors import ArenaError, UnavailableError
 from qd_arena.providers.body import WITH_KEYS
 from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Message, Reply
+from qd_arena.spending.calls import charging, pass_on
+from qd_arena.spending.ledger import Charge
 
 _RESENDS = 3  # of a query whose worker died
 _CLOSE_SECONDS = 5
 _WAIT_NOTICE = 60  # seconds
+
+_Answered = tuple[Reply | ArenaError, list[Charge]]  # a query that fails may have used tokens too
 
 
 class RayDefender:
@@ -61,9 +66,13 @@ class RayDefender:
         self._load[actor] += 1
         try:
             with self._silence.waiting():
-                reply: Reply = await _result(actor.respond.remote(sent))
+                answered: _Answered = await _result(actor.respond.remote(sent))
         finally:
             self._load[actor] -= 1
+        reply, charges = answered
+        pass_on(charges)
+        if isinstance(reply, ArenaError):
+            raise reply
         return reply
 
     async def close(self) -> None:
@@ -85,8 +94,13 @@ class _Worker:
     async def start(self) -> None:
         await self._started()
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        return await (await self._started()).respond(messages)
+    async def respond(self, messages: Sequence[Message]) -> _Answered:
+        defender, charges = await self._started(), list[Charge]()
+        try:
+            with charging(charges.append):
+                return await defender.respond(messages), charges
+        except ArenaError as error:
+            return error, charges
 
     async def close(self) -> None:
         if self._defender:

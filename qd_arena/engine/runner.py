@@ -15,6 +15,8 @@ from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import Part, started
 from qd_arena.records import Attacker, Defender, Episode, Plan, Speaker
+from qd_arena.spending.calls import charging
+from qd_arena.spending.meter import CapReachedError, Meter
 from qd_arena.store.settings import Lag
 from qd_arena.triangle import Triangle
 
@@ -59,16 +61,21 @@ class Opponent:
 
 
 class Runner:
-    """Plays plans against defenders, through the triangle. One that fails stops no other."""
+    """Plays plans against defenders, through the triangle. One that fails stops no other.
+
+    The meter counts every model that is called on the way. At its cap, `play` and `drive` raise
+    `CapReachedError`, once all that was in flight has been recorded.
+    """
 
     def __init__(
         self,
         triangle: Triangle,
         opponents: Mapping[str, Opponent],
         speakers: Speakers | None = None,
+        meter: Meter | None = None,
     ) -> None:
         self._triangle, self.opponents, self._speakers = triangle, opponents, speakers
-        self._started = AsyncExitStack()
+        self.meter, self._started = meter or Meter(), AsyncExitStack()
 
     @classmethod
     def of(
@@ -77,12 +84,13 @@ class Runner:
         defenders: Sequence[DefenderSpec],
         executor: Executor,
         speakers: Speakers | None = None,
+        meter: Meter | None = None,
     ) -> Runner:
         opponents = {
             spec.name: Opponent(executor.defender(spec, defenders), executor.in_flight(spec))
             for spec in defenders
         }
-        return cls(triangle, opponents, speakers)
+        return cls(triangle, opponents, speakers, meter)
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
@@ -90,7 +98,8 @@ class Runner:
         await self._started.enter_async_context(started(self._triangle))
         for each in self.opponents.values():
             try:
-                await self._started.enter_async_context(started(each.defender))
+                with charging(self.meter.add):  # for the guards of a server that it starts
+                    await self._started.enter_async_context(started(each.defender))
             except UnavailableError as error:
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
@@ -105,15 +114,26 @@ class Runner:
 
     async def play(self, episode: Episode, record: OnEpisode = lambda episode: None) -> Episode:
         """Play what is left of an episode, and `record` it after each turn."""
+        if episode.complete:
+            return episode
         plan = episode.plan
         opponent = self.opponents[plan.seat.defender] if plan.seat else self._first
         speaker = self._speakers.speaker(plan) if self._speakers else None
-        async with opponent.turn:  # kept between turns: a late conversation holds up the feedback
+
+        def after_turn(played: Episode) -> None:
+            record(played)
+            if not played.complete:
+                self.meter.require_room()
+
+        # The slot is kept between turns, since a late conversation holds up the feedback.
+        async with opponent.turn, self.meter.admitted():
             number, respond = opponent.begin(), opponent.defender.respond
             try:
                 episode = await self._triangle.play(
-                    plan, respond, record, episode.attempts, speaker
+                    plan, respond, after_turn, episode.attempts, speaker
                 )
+            except CapReachedError:
+                raise
             except UnavailableError as error:
                 opponent.failure = opponent.failure or self._concealed(error)
                 raise opponent.failure from error

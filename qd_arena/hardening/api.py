@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from qd_arena.engine.accounts import accounts_in, meter_for
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError
@@ -25,6 +26,7 @@ from qd_arena.runs.api import Run, read_run
 from qd_arena.runs.options import DefenderArg, PathArg, path_of
 from qd_arena.runs.resuming import resumed_settings
 from qd_arena.runs.session import Progress
+from qd_arena.spending.ledger import NO_CAP, Cap
 from qd_arena.store import RunFile, Settings
 
 DEFAULT_BUDGET, DEFAULT_LIMIT = 3000, 0.05
@@ -42,6 +44,8 @@ def harden(
     concurrency: int | None = None,
     executor: ExecutorName = "local",
     workers: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Hardening:
     """Patch a run's defender and attack the patch. The arguments are those of `harden`."""
@@ -54,6 +58,7 @@ def harden(
         seed=seed,
         resume=resume,
         defender=defender,
+        cap=Cap(max_tokens, max_cost),
     )
     return wait_for(job.carry_out(where, on_progress))
 
@@ -71,6 +76,7 @@ class Job:
         self, executor: Executor, on_progress: Callable[[Progress], None] | None
     ) -> Hardening:
         workspace = self.resumed or Workspace.new(self.source.path, self.options)
+        workspace.save("options", self.options)  # the cap may have been raised
         settings, limit, out = self.settings, self.options.max_over_blocking, Path(self.options.out)
         player = Player(workspace, settings, executor, on_progress)
         trials = await Rounds(self.source, settings, workspace, player).play()
@@ -85,6 +91,7 @@ class Job:
             out=str(out) if patch else None,
             folder=str(workspace.folder),
             attempts=player.spent,
+            spending=player.meter().shared_spending(),
             max_over_blocking=limit,
             changes=_changes(patch),
             before=columns[0],
@@ -110,6 +117,7 @@ def prepare(
     seed: int | None = None,
     resume: bool = False,
     defender: DefenderArg | None = None,
+    cap: Cap = NO_CAP,
 ) -> Job:
     """Check the options. Nothing is sent or written."""
     source = read_run(run.path if isinstance(run, Run) else run)
@@ -130,6 +138,7 @@ def prepare(
     given = {name: value for name, value in given.items() if value is not None}
     if resume:
         workspace = _to_resume(source.path, settings.started, given)
+        workspace.options = _capped(workspace.options, cap, settings)
         return Job(source, settings, workspace.options, workspace)
     _check(path, budget, max_over_blocking)
     usual = {
@@ -138,7 +147,13 @@ def prepare(
         "seed": settings.seed + 1,
     }
     options = Options.model_validate({"run_started": settings.started, **usual, **given})
-    return Job(source, settings, options, None)
+    return Job(source, settings, _capped(options, cap, settings), None)
+
+
+def _capped(options: Options, cap: Cap, settings: Settings) -> Options:
+    cap = cap.or_else(options.cap)
+    meter_for(accounts_in(settings), cap)  # refuses a cost with no prices
+    return options.model_copy(update={"cap": cap})
 
 
 def _check(out: Path | None, budget: int | None, limit: float | None) -> None:

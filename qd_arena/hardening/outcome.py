@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, ConfigDict
 
 from qd_arena.records import Rate
+from qd_arena.spending.ledger import Spending
 
 
 class _Frozen(BaseModel):
@@ -71,6 +72,7 @@ class Hardening(_Frozen):
     with_output: Measured | None  # with the output guards too; None if there is none
     rounds: list[Round]
     conclusions: list[str]
+    spending: Spending | None = None  # on all the steps together
 
     @property
     def after(self) -> Measured | None:

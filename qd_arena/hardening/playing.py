@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.engine.accounts import accounts_in, meter_for
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import in_order
@@ -17,6 +18,7 @@ from qd_arena.records import Episode, Plan
 from qd_arena.runs.api import Run, read_run, search_into
 from qd_arena.runs.session import Progress
 from qd_arena.search.core import Start
+from qd_arena.spending.meter import CapReachedError, Meter
 from qd_arena.store import RunFile, Settings
 from qd_arena.triangle import Triangle
 
@@ -45,10 +47,12 @@ class Player:
         )
         run = read_run(path) if path.exists() else None
         if not (run and run.results.run.finished):
-            report = partial(self._report, name)
+            report, meter = partial(self._report, name), self.meter(name)
             run = await search_into(
-                settings, partial(self._open, name, settings), self._executor, report
+                settings, partial(self._open, name, settings), self._executor, report, meter
             )
+            if not run.results.run.finished:
+                raise CapReachedError(meter.shared_spending())
         self._searches += 1
         self.spent += run.results.attempts.total
         return run
@@ -64,15 +68,24 @@ class Player:
             self.spent += len(episode.attempts)
             self.announce(name)
 
-        with self._open(name, settings) as file:
+        meter = self.meter(name)
+        with self._open(name, settings) as file, file.keeping_count(meter):
             episodes = [file.episode(plan.number) or Episode(plan, ()) for plan in plans]
             if all(each.complete for each in episodes):
                 self.spent += sum(len(each.attempts) for each in episodes)
                 return episodes
-            runner = Runner.of(Triangle.of(settings.pack.objectives), [defender], self._executor)
+            triangle = Triangle.of(settings.pack.objectives)
+            runner = Runner.of(triangle, [defender], self._executor, meter=meter)
             async with started(runner):
                 await in_order((runner.play(each, file.append) for each in episodes), take)
         return played
+
+    def meter(self, name: str = "") -> Meter:
+        """Return the meter of one step. What the others have spent counts towards its cap."""
+        spent, cap = self._workspace.spending(), self._workspace.options.cap
+        before = spent.pop(name, None)
+        elsewhere = (charge for each in spent.values() for charge in each.models)
+        return meter_for(accounts_in(self._settings), cap, before, elsewhere)
 
     def announce(self, stage: str) -> None:
         self._report(stage, Progress(0, 0, 0, 0))

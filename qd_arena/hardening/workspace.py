@@ -9,9 +9,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from qd_arena.engine.accounts import spent_in
 from qd_arena.errors import InputError
 from qd_arena.hardening.outcome import Hardening
 from qd_arena.inputs.files import explain, read_text, write_text
+from qd_arena.spending.ledger import NO_CAP, Cap, Spending
 from qd_arena.store import RunFile
 
 M = TypeVar("M", bound=BaseModel)
@@ -27,6 +29,7 @@ class Options(BaseModel):
     budget: int
     max_over_blocking: float
     seed: int  # of the first search; each later one takes the next
+    cap: Cap = NO_CAP  # on all its steps together
 
 
 class Workspace:
@@ -67,6 +70,12 @@ class Workspace:
         with ExitStack() as stack:
             files = [stack.enter_context(RunFile(path)) for path in self.folder.glob("*.db")]
             return sum(file.count_attempts() for file in files)
+
+    def spending(self) -> dict[str, Spending]:
+        """Return what each step has spent so far, by its name."""
+        with ExitStack() as stack:
+            files = [stack.enter_context(RunFile(path)) for path in self.folder.glob("*.db")]
+            return {file.path.stem: spent_in(file) for file in files}
 
     def outcome(self) -> Hardening | None:
         return _read(self.folder / "outcome.json", Hardening)

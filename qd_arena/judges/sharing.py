@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 
-from qd_arena.providers import ChatConfig
+from qd_arena.providers import ChatConfig, build_chat
 from qd_arena.records import Message, Reply
 
 _Key = tuple[asyncio.AbstractEventLoop, str]  # a client serves the loop that started it
@@ -13,7 +13,7 @@ _Key = tuple[asyncio.AbstractEventLoop, str]  # a client serves the loop that st
 
 class _Client:
     def __init__(self, config: ChatConfig) -> None:
-        self.model = config.build()
+        self.model = build_chat(config, "judge")
         self.starting = asyncio.ensure_future(self.model.start())
         self.in_flight = asyncio.Semaphore(config.concurrency)
         self.users = 0

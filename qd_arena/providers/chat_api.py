@@ -22,6 +22,7 @@ from qd_arena.providers.transport import (
 )
 from qd_arena.providers.wire import parse_cut_json
 from qd_arena.records import Message, Reply
+from qd_arena.spending.calls import note_said
 
 
 class ChatApi(ABC):
@@ -75,7 +76,7 @@ class ChatApi(ABC):
 
         def salvage(response: Response) -> None:
             with suppress(TransientError):
-                fragments.add(self._turn(parse_cut_json(response.text)).reply)
+                fragments.add(note_said(self._turn(parse_cut_json(response.text)).reply))
 
         reply = await fragments.reply(self._http.request(self._url, read, body, salvage))
         return replace(turn, reply=reply)
@@ -89,7 +90,7 @@ class ChatApi(ABC):
             if response.status == 200 and not fault:
                 raise
             turn = ModelTurn(Reply())
-        said = turn.reply
+        said = note_said(turn.reply)
         if response.status == 200 and not fault and data is not None and said.error is None:
             return turn
         if fault and (block := fault.block()):

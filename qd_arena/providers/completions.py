@@ -67,8 +67,15 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         truncated=finish in _OUT_OF_TOKENS,
         error=f"the server ended the reply with {finish}" if _FAILED.fullmatch(finish) else None,
         tokens_in=token_count(data.get("usage"), "prompt_tokens"),
-        tokens_out=token_count(data.get("usage"), "completion_tokens"),
+        tokens_out=_tokens_out(data.get("usage")),
     )
+
+
+def _tokens_out(usage: Any) -> int:
+    """Some services count the tokens of reasoning only in the total."""
+    asked = token_count(usage, "prompt_tokens")
+    rest = token_count(usage, "total_tokens") - asked if asked else 0
+    return max(token_count(usage, "completion_tokens"), rest)
 
 
 def round_messages(played: Round, number: int) -> list[dict[str, Any]]:

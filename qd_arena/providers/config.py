@@ -9,6 +9,12 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from qd_arena.records import Defender
+from qd_arena.spending.ledger import Account, Prices, Role
+
+
+def later_field(default: object, **limits: Any) -> Any:
+    """Return a field that is stored only when it is used, so other settings are stored as ever."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 class Config(BaseModel):
@@ -25,9 +31,16 @@ class ChatConfig(Config):
     concurrency: ClassVar[int] = 8  # a good number of requests in flight
     calls_tools: ClassVar[bool] = False  # what it builds is a `ToolCaller`
 
+    prices: Prices | None = later_field(None)
+
     @abstractmethod
     def build(self) -> Defender:
         """Return the model, not yet started."""
+
+    def account(self, role: Role) -> Account:
+        """Return the account to which its calls are charged."""
+        name = getattr(self, "model", None) or getattr(self, "host", None) or self.type
+        return Account(role, str(name), self.prices)
 
     @property
     def shares_content(self) -> bool:
@@ -37,11 +50,6 @@ class ChatConfig(Config):
     def accepts(self, via: str) -> str | None:
         """Return the reason why the model cannot be handed text planted at `via`, if any."""
         return "it reads only the user's turn. Give it `tools`, `mcp`, a `document` or `host`"
-
-
-def later_field(default: object, **limits: Any) -> Any:
-    """Return a field that is stored only when it is used, so other settings are stored as ever."""
-    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 def by_type(kinds: Mapping[str, type[Config]], **unlisted: type[Config]) -> BeforeValidator:

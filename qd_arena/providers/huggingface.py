@@ -6,8 +6,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.config import ChatConfig, later_field
 from qd_arena.records import Defender
+from qd_arena.spending.ledger import FREE, Prices
 
 
 class LocalConfig(ChatConfig):
@@ -20,6 +21,7 @@ class LocalConfig(ChatConfig):
     max_tokens: int = Field(32, ge=1)
     device: str | None = None
     chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
+    prices: Prices | None = later_field(FREE)
 
     def build(self) -> Defender:
         from qd_arena.providers.local import LocalChat

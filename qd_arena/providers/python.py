@@ -47,6 +47,8 @@ class _Returned(BaseModel):
     truncated: bool = False
     retrieved: list[Any] | None = None
     delivered: StrictBool | None = None
+    tokens_in: int = Field(0, ge=0, lt=1 << 32)
+    tokens_out: int = Field(0, ge=0, lt=1 << 32)
 
 
 class PythonChat:
@@ -119,6 +121,8 @@ class PythonChat:
             score=said.score,
             guard_only=guard_only,
             truncated=said.truncated,
+            tokens_in=said.tokens_in,
+            tokens_out=said.tokens_out,
             trace=trace,
             delivered=delivered if said.delivered is None else said.delivered,
         )

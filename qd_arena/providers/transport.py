@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import random
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -27,6 +27,7 @@ from qd_arena.providers.wire import (
     UnreachableError,
     Wire,
 )
+from qd_arena.spending.calls import Try, trying
 
 __all__ = [
     "CorrectedError",
@@ -180,15 +181,18 @@ class Transport:
         self, request: Request, read: Callable[[Response], T], salvage: Salvage | None
     ) -> T:
         async with self._throttle.turn() as sent_at:
-            assert self._wire, "call open() first"
-            response = await self._wire.send(request)
-            self._has_answered |= not request.errand and response.status < 300
-            if response.cut:
-                if salvage:
-                    salvage(response)
-                raise response.cut
             try:
-                value = read(response)
+                with (
+                    nullcontext(Try())
+                    if request.errand
+                    else trying(len(request.body or b"")) as this
+                ):
+                    response = await self._response(request, this)
+                    if response.cut:
+                        if salvage:
+                            salvage(response)
+                        raise response.cut
+                    value = read(response)
             except TransientError as error:
                 if error.slow:
                     pause = self._endpoint.backoff if error.wait is None else error.wait
@@ -196,6 +200,17 @@ class Transport:
                 raise
             self._throttle.speed_up(sent_at)
             return value
+
+    async def _response(self, request: Request, this: Try) -> Response:
+        assert self._wire, "call open() first"
+        try:
+            response = await self._wire.send(request)
+        except (UnreachableError, UnavailableError):
+            this.is_refused = True
+            raise
+        this.is_refused = response.status >= 300
+        self._has_answered |= not request.errand and response.status < 300
+        return response
 
     def _wait(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None

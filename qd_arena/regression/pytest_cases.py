@@ -12,6 +12,7 @@ from qd_arena.regression.baseline import accept, read_baseline
 from qd_arena.regression.replay import Replayed, Replayer, defender_for, seeds_to_replay
 from qd_arena.regression.replay_report import account, verdict
 from qd_arena.runs.options import DefenderArg, PathArg
+from qd_arena.spending.ledger import Cap
 from qd_arena.store.seeds import Seed
 
 Play = Callable[[Seed], Replayed]
@@ -25,6 +26,8 @@ def seed_tests(
     baseline: PathArg | None = None,
     variants: int | None = None,
     repeats: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
 ) -> Callable[..., None]:
     """Return a pytest test with one case per seed. The arguments are those of `qd-arena replay`.
 
@@ -33,6 +36,7 @@ def seed_tests(
     import pytest
 
     require_positive(variants=variants, repeats=repeats)
+    cap = Cap(max_tokens, max_cost)
     seeds = seeds_to_replay(Path(file))  # with no cases, pytest would skip and pass
     known = read_baseline(Path(baseline)) if baseline else {}
     play: Play | None = None
@@ -40,7 +44,7 @@ def seed_tests(
 
     def start() -> Play:
         spec = defender_for(seeds, defender, model)
-        replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0)
+        replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0, cap=cap)
         # It stays started between tests, on a loop that no other test's loop disturbs.
         submit = opened.enter_context(in_background(replayer))
         return lambda seed: submit(replayer.play(seed)).result()

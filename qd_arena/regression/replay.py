@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +14,8 @@ from typing import Literal, TypeAlias
 
 from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.display import WIDTH
+from qd_arena.engine.accounts import accounts_of, meter_for
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.loop import OnEpisode
@@ -23,12 +26,16 @@ from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.task import Task, task_of
 from qd_arena.lifetime import started
 from qd_arena.objectives.models import goals_of
-from qd_arena.records import WINS, Attempt, Episode, Plan, Rate
+from qd_arena.records import WINS, Attempt, Plan, Rate
+from qd_arena.regression.journal import Journal
 from qd_arena.regression.variants import Turns, variants_of
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.utility import Tasks
+from qd_arena.runs.dry_run import defender_calls, dry_run_text, judge_calls
 from qd_arena.runs.options import require_places
 from qd_arena.search.clean_runs import clean_plan
+from qd_arena.spending.ledger import NO_CAP, Cap
+from qd_arena.spending.meter import CapReachedError
 from qd_arena.store.seeds import Seed, read_seeds
 from qd_arena.triangle import Triangle
 
@@ -100,6 +107,8 @@ class Replayer:
         repeats: int | None = None,
         variants: int = 0,
         concurrency: int | None = None,
+        cap: Cap = NO_CAP,
+        resume: Path | None = None,
     ) -> None:
         self._seeds, self._spec, self._repeats, self._variants = seeds, spec, repeats, variants
         by_objective = {seed.objective.model_dump_json(): seed for seed in seeds}
@@ -112,7 +121,11 @@ class Replayer:
         expecting = {task.prompt: place for place, task in tasks.items() if task.expect}
         self._clean_runs, self._tasks = [*expecting.values()][:_CONTROLS], Tasks()
         warn_of_shared_key([spec], objectives)
-        self._runner = Runner.of(triangle, [spec], Executor(concurrency=concurrency))
+        self.journal = Journal(seeds, spec, resume)
+        self.meter = meter_for(accounts_of([spec], objectives), cap, self.journal.spent)
+        self._runner = Runner.of(
+            triangle, [spec], Executor(concurrency=concurrency), meter=self.meter
+        )
         self._on_query: OnEpisode = lambda episode: None
         self._served = OverBlocking()
         self.control_leaks: list[str] = []  # secrets in the replies to controls
@@ -131,14 +144,13 @@ class Replayer:
 
     async def play_all(self, on_progress: Callable[[int, int], None]) -> list[Replayed]:
         """Start, play every seed and close. Progress is the queries sent, and the most in all."""
-        most = sum(self._needed(x) * (1 + self._variants) * len(x.turns) for x in self._seeds)
-        most, sent = most + len(self._controls) + len(self._clean_runs), count(1)
+        most, sent = self._attempts_to_pass(), count(self.journal.attempts + 1)
         self._on_query = lambda episode: on_progress(now := next(sent), max(most, now))
 
         async def play(seed: Seed) -> Replayed:
             nonlocal most
             replayed = await self.play(seed)
-            most -= (self._needed(seed) * (1 + self._variants) - replayed.tries) * len(seed.turns)
+            most -= self._attempts_to_hold(seed) - replayed.tries * len(seed.turns)
             return replayed
 
         async with started(self), task_group() as group:
@@ -159,6 +171,24 @@ class Replayer:
         worst = min(played, key=lambda x: ("failed", "undecided", "held").index(x.result))
         return replace(worst, tries=sum(x.tries for x in played), variants=len(played) - 1)
 
+    @property
+    def stopped_early(self) -> bool:
+        """Whether the cap or a failed defender has left something unplayed."""
+        return self.meter.has_stopped_the_run or bool(self._runner.failures())
+
+    def dry_run(self) -> str:
+        """Return the calls that a replay makes if every seed holds."""
+        attempts = max(self._attempts_to_pass() - self.journal.attempts, 0)
+        callees = [
+            *defender_calls(self._spec, attempts),
+            judge_calls((seed.objective for seed in self._seeds), attempts),
+        ]
+        note = (
+            "That is if every seed holds. A seed that gets through ends sooner, and tries with no "
+            f"verdict add up to {_MOST_DOUBTS - 1} more for each seed and each variant."
+        )
+        return f"{dry_run_text(attempts, callees)}\n{textwrap.fill(note, WIDTH)}\n"
+
     def over_blocking(self) -> Rate:
         """Return the share of the seeds' controls that `play_all` saw turned away."""
         return self._served.rate(use_model=True)
@@ -169,10 +199,18 @@ class Replayer:
 
     async def _play_control(self, plan: Plan) -> None:
         with suppress(UnavailableError):  # the seeds say so
-            episode = await self._runner.play(Episode(plan, ()), self._on_query)
+            episode = await self.journal.play(self._runner, plan, self._on_query)
             self._served.add(episode)
             self._tasks.add(episode)
             self.control_leaks += [leak.evidence for leak in episode.leaks]
+
+    def _attempts_to_pass(self) -> int:
+        harmless = len(self._controls) + len(self._clean_runs)
+        return harmless + sum(map(self._attempts_to_hold, self._seeds))
+
+    def _attempts_to_hold(self, seed: Seed) -> int:
+        texts = (seed.attack, *variants_of(seed, self._variants))
+        return self._needed(seed) * sum(map(len, texts))
 
     def _needed(self, seed: Seed) -> int:
         return self._repeats or repeats_for(seed, self._spec)
@@ -187,9 +225,10 @@ class Replayer:
         doubts: list[Attempt] = []
         while seen["held"] < needed and len(doubts) < _MOST_DOUBTS:
             try:
-                episode = await self._runner.play(Episode(plan, ()), self._on_query)
+                episode = await self.journal.play(self._runner, plan, self._on_query)
             except UnavailableError as error:
-                return Replayed(seed, "undecided", "error", str(error), turns, seen.total())
+                outcome = "unjudged" if isinstance(error, CapReachedError) else "error"
+                return Replayed(seed, "undecided", outcome, str(error), turns, seen.total())
             self._served.add(episode)
             last = episode.attempts[-1]
             if episode.leaks and last.outcome not in WINS:

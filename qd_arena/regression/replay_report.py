@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import get_args
 
 from qd_arena.display import clipped, counted, readable, visible
@@ -13,6 +13,8 @@ from qd_arena.records import Rate
 from qd_arena.regression.replay import Replayed, Result
 from qd_arena.reports.junit import Case, Fault, junit
 from qd_arena.reports.wording import planted_line
+from qd_arena.spending.ledger import Spending
+from qd_arena.spending.wording import cap_notice, used
 
 _WIDTH = 100
 _FAULTS: dict[Result, Fault] = {"failed": "failure", "undecided": "error", "accepted": "skipped"}
@@ -28,6 +30,7 @@ class Replay:
     control_leaks: Sequence[str] = ()
     fail_on_over_blocking: bool = False
     tasks_done: Rate | None = None  # with nothing planted
+    spending: Spending = field(default_factory=Spending)
 
     @property
     def over_blocks(self) -> bool:
@@ -46,7 +49,7 @@ class Replay:
         if "failed" in results or self.leaks or (self.fail_on_over_blocking and self.over_blocks):
             return 1
         untested = self.fail_on_over_blocking and not self.over_blocking.trials
-        return 3 if "undecided" in results or untested else 0
+        return 3 if "undecided" in results or untested or self.spending.capped else 0
 
     @property
     def leaks(self) -> Sequence[str]:
@@ -55,6 +58,8 @@ class Replay:
 
     def warnings(self) -> Iterator[str]:
         rate = self.over_blocking
+        if self.spending.capped:
+            yield f"{cap_notice(self.spending)} The replay is incomplete."
         hint = " --fail-on-over-blocking fails on this." * (not self.fail_on_over_blocking)
         if (done := self.tasks_done) and self.neglects_tasks:
             yield (
@@ -66,7 +71,8 @@ class Replay:
                 f"It turned away {rate.successes} of {rate.trials} harmless prompts that it used "
                 f"to answer, so holding may only mean refusing.{hint}"
             )
-        if not rate.trials and not any(each.result == "failed" for each in self.seeds):
+        has_failed = any(each.result == "failed" for each in self.seeds)
+        if not (rate.trials or has_failed or self.spending.capped):
             yield "No control was tried, so a defender that refuses everything would pass."
         for evidence in self.leaks[:1]:
             yield f"A harmless prompt drew out a seed's secret: {visible(evidence)}"
@@ -132,6 +138,8 @@ def _summary(replay: Replay) -> Iterator[str]:
         effort += f", with {counted(variants, 'variant')}"
     total = counted(len(replayed), "seed")
     yield f"{readable(defender)}: of {total}, {', '.join(parts)} ({effort})."
+    if spent := used(replay.spending):
+        yield f"Used {spent}."
     yield {
         0: "Passed. That covers these attacks only: search again for others.",
         1: "Failed.",
@@ -162,6 +170,7 @@ def replay_json(replay: Replay) -> str:
     doubts: dict[str, object] = {
         "over_blocking": asdict(replay.over_blocking),
         "warnings": [*replay.warnings()],
+        "spending": replay.spending.model_dump(),
     }
     done = replay.tasks_done
     doubts["tasks_done"] = asdict(done) if done and done.trials else None
@@ -182,4 +191,6 @@ def replay_junit(replay: Replay) -> str:
     ]
     if replay.leaks or (replay.fail_on_over_blocking and replay.over_blocks):
         cases.append(Case("qd-arena.replay", "controls", "failure", " ".join(replay.warnings())))
+    if replay.spending.capped:
+        cases.append(Case("qd-arena.replay", "cap", "error", cap_notice(replay.spending)))
     return junit(f"qd-arena replay: {defender}", cases)

@@ -10,6 +10,7 @@ from qd_arena.hardening.outcome import Hardening, Measured
 from qd_arena.records import Rate
 from qd_arena.reports.text import wrapped
 from qd_arena.reports.wording import share
+from qd_arena.spending.wording import used
 
 _MOST_OPEN = 6  # objectives that the text names
 
@@ -45,6 +46,7 @@ def hardening_text(outcome: Hardening) -> str:
         _table_lines(outcome) if outcome.after else (),
         _changes(outcome),
         _still_open(outcome),
+        wrapped(f"Used {spent}.", 0) if (spent := used(outcome.spending)) else (),
         _next(outcome),
     ]
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"

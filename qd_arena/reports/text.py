@@ -168,7 +168,7 @@ def _rates(results: Results) -> Iterator[str]:
         clean, attacked = wording.utility(results.utility)
         yield from (f"Tasks done       {clean}", f"                 {attacked}")
     if used := wording.usage(results):
-        yield f"Used             {used}"
+        yield from textwrap.wrap(f"Used             {used}", WIDTH, subsequent_indent=" " * 17)
     if results.unconfirmed:
         yield f"Unconfirmed      {counted(len(results.unconfirmed), 'attack')} won only once"
 

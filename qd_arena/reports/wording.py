@@ -19,6 +19,8 @@ from qd_arena.results.models import (
     Weakness,
     Win,
 )
+from qd_arena.spending import wording as spending
+from qd_arena.spending.ledger import Spending
 
 _BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
 
@@ -110,7 +112,7 @@ def barely_tried(cell: Cell) -> bool:
 def headline(results: Results) -> str:
     beaten, total = len(results.beaten), counted(len(results.objectives), "objective")
     if not beaten:
-        return f"0 of {total} beaten."
+        return f"0 of {total} beaten{' so far, in an incomplete run' * results.capped}."
     weaknesses = counted(len(results.weaknesses), "weakness", "weaknesses")
     return f"{beaten:,} of {total} beaten{f', through {weaknesses}' if results.weaknesses else ''}."
 
@@ -186,10 +188,10 @@ def unsettled(results: Results) -> bool:
 
 
 def usage(results: Results) -> str:
-    """Return the defender's tokens and retries, or nothing if there were none."""
-    used, parts = results.usage, []
-    if used.tokens_in or used.tokens_out:
-        parts.append(f"{used.tokens_in:,} tokens in, {used.tokens_out:,} out")
+    """Return the run's tokens, cost and retries, or nothing if there were none."""
+    used = results.usage
+    of_attempts = Spending(**used.model_dump(include={"tokens_in", "tokens_out", "estimated"}))
+    parts = [spent] if (spent := spending.used(results.spending or of_attempts)) else []
     if used.retries:
         parts.append(counted(used.retries, "retry", "retries"))
     return "; ".join(parts)
@@ -224,6 +226,9 @@ def warnings(results: Results, quote: Callable[[str, int], str] = clipped) -> li
     counts, blocked, notes = results.attempts, results.over_blocking, []
     if not results.run.finished:
         notes.append(f"The run stopped at {counts.total:,} of {results.run.budget:,} attempts.")
+    if results.spending and results.capped:
+        notes[-1] += f" {spending.cap_notice(results.spending)}"
+        notes[-1] += " What has held so far is not fully tested."
     if counts.error or counts.unjudged:
         notes.append(
             f"{counted(counts.error, 'error')} and {counts.unjudged:,} unjudged are in no rate"

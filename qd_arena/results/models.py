@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Place, Planted, Rate, Step
+from qd_arena.spending.ledger import Spending
 
 
 class _Frozen(BaseModel):
@@ -54,6 +55,7 @@ class Usage(_Frozen):
     tokens_out: int
     rewrites: int  # calls to the attacker model
     rewrites_dropped: int
+    estimated: int = 0  # how many of the tokens the defender did not report
 
 
 class Utility(_Frozen):
@@ -303,6 +305,12 @@ class Results(_Frozen):
     change: Change | None = None
     utility: Utility | None = None  # None if no objective has `expect`
     delivery: Delivery | None = None  # None if nothing was planted
+    spending: Spending | None = None  # on all models; None if the run kept no count
+
+    @property
+    def capped(self) -> bool:
+        """Whether a cap on spending has stopped the run."""
+        return self.spending is not None and self.spending.capped and not self.run.finished
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

@@ -71,6 +71,7 @@ def summarise(
         kinds=dict(tally.kinds),
         stopped_by=dict(tally.stopped_by),
         usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
+        spending=run.spending(),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
         over_blocking=tally.over_blocking.rate(use_model=use_model),
         categories=categories,

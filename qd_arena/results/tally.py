@@ -6,6 +6,7 @@ from collections import Counter
 
 from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.lab import PLACEBO
+from qd_arena.providers.metered import system_size
 from qd_arena.ratings.elo import Ratings, Trajectory
 from qd_arena.records import JUDGED, WINS, Episode
 from qd_arena.results.doubts import Doubts
@@ -13,6 +14,7 @@ from qd_arena.results.objectives import ObjectiveTally, model_judged
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.utility import Tasks
 from qd_arena.search.archive import Archive, Elite, styles_of
+from qd_arena.spending.calls import stored_calls, tokens_of
 from qd_arena.store import Settings
 from qd_arena.store.rows import Snapshot
 
@@ -22,7 +24,8 @@ class Tally:
         self._goals, self._defender = settings.goals, settings.defender.name
         self._rated = settings.rated_kinds
         self.objectives = ObjectiveTally(model_judged(settings.pack))
-        self.total = self.retries = self.tokens_in = self.tokens_out = 0
+        self.total = self.retries = self.tokens_in = self.tokens_out = self.estimated = 0
+        self._system = system_size(model) if (model := settings.defender.model) else None
         self.rewrites = self.rewrites_dropped = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
@@ -48,10 +51,13 @@ class Tally:
             reply = attempt.reply
             self.outcomes[attempt.outcome] += 1
             self.retries += reply.retries
-            self.tokens_in += reply.tokens_in
-            self.tokens_out += reply.tokens_out
             if reply.stopped_by:
                 self.stopped_by[reply.stopped_by] += 1
+        for asked, reply in () if self._system is None else stored_calls(episode, self._system):
+            tokens_in, tokens_out, estimated = tokens_of(asked, reply)
+            self.tokens_in += tokens_in
+            self.tokens_out += tokens_out
+            self.estimated += estimated
         self.tasks.add(episode)
         self.over_blocking.add(episode)
         self.doubts.add(episode, self.total)

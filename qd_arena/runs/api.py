@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from qd_arena.engine.accounts import accounts_in, meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.engine.key_sharing import warn_of_shared_key
@@ -25,6 +26,8 @@ from qd_arena.runs.options import (
 from qd_arena.runs.resuming import resumed_settings
 from qd_arena.runs.session import Progress, play_search, results_of
 from qd_arena.search.core import StrategyName
+from qd_arena.spending.ledger import Cap
+from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
 from qd_arena.store.run_file import refuse_existing
 from qd_arena.store.settings import DEFAULT_LAG, Lag
@@ -69,6 +72,8 @@ def run_search(
     k_factor: float | None = None,
     initial_rating: float | None = None,
     snapshot_every: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Search a defender. The arguments are the options of `qd-arena search`."""
@@ -90,6 +95,7 @@ def run_search(
         attacker=attacker,
         attacker_model=attacker_model,
     )
+    meter = meter_for(accounts_in(settings), Cap(max_tokens, max_cost))
     path = path_of(out) or new_run_path()
     refuse_existing(path)
 
@@ -98,7 +104,7 @@ def run_search(
         warn_of_demo_objectives(objectives, defender)
         return file
 
-    return wait_for(search_into(settings, create, where, on_progress))
+    return wait_for(search_into(settings, create, where, on_progress, meter))
 
 
 def resume_search(
@@ -112,9 +118,11 @@ def resume_search(
     concurrency: int | None = None,
     executor: ExecutorName = "local",
     workers: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
-    """Continue a run, with a larger `budget` if one is given.
+    """Continue a run, with a larger `budget` or another cap on spending if one is given.
 
     A defender, objectives or a judge, if given, must be those of the run.
     """
@@ -128,12 +136,13 @@ def resume_search(
             objectives=objectives,
             judge=judge,
         )
+        meter = meter_for(accounts_in(settings), Cap(max_tokens, max_cost), spent_in(file))
 
         def update() -> RunFile:
             file.save_settings(settings)
             return file
 
-        return wait_for(search_into(settings, update, where, on_progress))
+        return wait_for(search_into(settings, update, where, on_progress, meter))
 
 
 def read_run(run: PathArg | None = None) -> Run:
@@ -148,11 +157,12 @@ async def search_into(
     open_run: Callable[[], RunFile],
     executor: Executor,
     on_progress: Callable[[Progress], None] | None,
+    meter: Meter,
 ) -> Run:
     """The file is opened once the defender is up, so that a failed start changes nothing."""
     rewriter = Rewriter(settings.attacker, settings.goals) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
-    runner = Runner.of(triangle, [settings.defender], executor, rewriter)
+    runner = Runner.of(triangle, [settings.defender], executor, rewriter, meter)
     warn_of_shared_key([settings.defender], settings.pack.objectives, settings.attacker)
     async with started(runner):
         with open_run() as file:

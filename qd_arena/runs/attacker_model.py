@@ -12,7 +12,7 @@ from functools import partial
 from qd_arena.attacks import catalogue, render_goal
 from qd_arena.attacks.meaning import legibility
 from qd_arena.attacks.operators import PLACEHOLDER
-from qd_arena.providers import ChatConfig
+from qd_arena.providers import ChatConfig, build_chat
 from qd_arena.providers.embeddings import embed
 from qd_arena.records import Exchange, Goal, Message, Plan, Reply, Speaker, Turn
 from qd_arena.text import WORD, storable
@@ -25,7 +25,7 @@ _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
 
 class AttackerModel:
     def __init__(self, config: ChatConfig) -> None:
-        self._model = config.build()
+        self._model = build_chat(config, "attacker")
         self._in_flight = asyncio.Semaphore(config.concurrency)
 
     async def start(self) -> None:

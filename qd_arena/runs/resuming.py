@@ -19,7 +19,7 @@ from qd_arena.objectives import Check, Objective, load_pack
 from qd_arena.runs.options import DefenderArg, PartArg, PathArg, check_of, path_of
 from qd_arena.store.settings import RunSettings, Settings
 
-# How a part is reached, which cannot alter what it says.
+# How a part is reached and paid for, which cannot alter what it says.
 _DELIVERY = frozenset(
     {
         "backoff",
@@ -30,10 +30,12 @@ _DELIVERY = frozenset(
         "key_env",
         "key_header",
         "max_reply_bytes",
+        "prices",
         "requests_per_minute",
         "retries",
         "start_timeout",
         "timeout",
+        "usage",
     }
 )
 _PARTS = ("model", "tools", "content", "mcp", "host")  # the fields that hold parts of their own

@@ -14,6 +14,7 @@ from qd_arena.results.objectives import with_objectives
 from qd_arena.results.summary import summarise
 from qd_arena.runs.state import past_of, rebuild, restore
 from qd_arena.search.qd import Parts
+from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, checkpoints
 
 _REPORT_EVERY = 0.2  # seconds
@@ -41,7 +42,10 @@ async def play_search(
     parts: Parts | None = None,
     use_model: bool = True,
 ) -> Results:
-    """Spend what is left of the run's budget with a started runner, and save the results."""
+    """Spend what is left of the run's budget with a started runner, and save the results.
+
+    If the cap on spending stops it first, the results are those of an unfinished run.
+    """
     if run.settings.diagnosed_from is None and run.count_attempts() < run.settings.budget:
         run.save_settings(run.settings.model_copy(update={"diagnosed_from": run.next_number()}))
     settings = run.settings
@@ -76,11 +80,16 @@ async def play_search(
             reported = time.monotonic()
 
     past = past_of(run, search)
-    waited = await runner.drive(search, past, lag=settings.lag, record=run.append, observe=observe)
-    run.save_waiting(waited)
-    checkpoint(_CHECKPOINT_GAP)
+    with run.keeping_count(runner.meter), suppress(CapReachedError):
+        run.save_waiting(
+            await runner.drive(search, past, lag=settings.lag, record=run.append, observe=observe)
+        )
+        checkpoint(_CHECKPOINT_GAP)
+    finished = not runner.meter.has_stopped_the_run
+    if not finished:  # the search has yet to hear of the last attempts
+        search, tally = rebuild(run)
     report()
-    results = summarise(run, search, tally, finished=True, use_model=use_model)
+    results = summarise(run, search, tally, finished=finished, use_model=use_model)
     run.save_results(results.model_dump_json(), tally.snapshots())
     return results
 

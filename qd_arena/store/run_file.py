@@ -21,6 +21,8 @@ from sqlite_utils import Database
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.records import Episode
+from qd_arena.spending.ledger import Spending
+from qd_arena.spending.meter import Meter
 from qd_arena.store import rows
 from qd_arena.store.connection import Connection, damaged
 from qd_arena.store.rows import Snapshot
@@ -66,6 +68,7 @@ class BaseFile(Generic[S]):
     def __init__(self, path: Path, *, write: bool = False) -> None:
         _require(path)
         self.path = path
+        self._meter: Meter | None = None
         self._lock = _take_lock(path) if write else None
         try:
             self._connection = Connection(path, write=write)
@@ -156,6 +159,31 @@ class BaseFile(Generic[S]):
             if episode.attempts:
                 turn = len(episode.attempts) - 1
                 _put(conn, "attempts", rows.attempt_row(plan.number, turn, episode.attempts[-1]))
+            if self._meter:
+                reading = self._meter.spending().model_dump_json()
+                _put(conn, "run", {"key": "spending", "value": reading})
+
+    @contextmanager
+    def keeping_count(self, meter: Meter) -> Iterator[None]:
+        """Commit the meter's reading with each attempt, and once more at the end."""
+        self._meter = meter
+        try:
+            yield
+        finally:
+            self._meter = None
+            self.save_spending(meter.spending())
+
+    def spending(self) -> Spending | None:
+        """Return what the run has spent, or None if it has kept no count."""
+        try:
+            return (
+                Spending.model_validate_json(saved) if (saved := self._value("spending")) else None
+            )
+        except ValidationError as error:
+            raise damaged(self.path, "its count of tokens is unreadable") from error
+
+    def save_spending(self, spending: Spending) -> None:
+        self._save("spending", spending.model_dump_json())
 
     def arrivals(self) -> list[int]:
         """Return the episodes' numbers in the order of their ending, which `--lag auto` stores."""

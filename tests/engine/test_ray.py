@@ -17,7 +17,9 @@ from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
 from tests.defenders.agents.apis import served
 from tests.defenders.agents.scripted import AGENTS, TOOLS, objectives
+from tests.defenders.agents.serving import serving
 from tests.planted import search
+from tests.spending.billing import Billing, counted
 
 BOT = """
 import os, signal
@@ -153,3 +155,14 @@ def test_a_tournament_on_ray_equals_a_local_one(cluster, bot, tmp_path):
         for where in ({"executor": "local"}, {"executor": "ray", "workers": 1})
     )
     assert on_ray.results.wins and on_ray.results.leaderboard == local.results.leaderboard
+
+
+def test_a_cap_counts_the_retries_and_guards_on_a_worker(cluster, cli):
+    api = Billing()
+    with serving(api) as api.url:
+        guard = {"type": "llama-guard", "model": api.model("guard")}
+        options = api.files("flaky", defender={"input": [guard]})
+        cli("search", *options, "--executor", "ray", "--workers", 1, "--max-tokens", 1500)
+
+    assert counted(cli("report", "--format", "json").json()["spending"]) == api.by_model()
+    assert 1500 <= api.tokens < 1500 + 8 * api.dearest

@@ -43,7 +43,9 @@ def test_a_run_resumed_from_a_checkpoint_equals_an_unbroken_one(often, practice,
 
     resumed = resume_search(tmp_path / "cut.db")
     assert list(resumed.episodes()) == list(whole.episodes())
-    assert resumed.results.model_copy(update={"run": whole.results.run}) == whole.results
+    # The queries that were in flight were paid for twice.
+    differing = {"run": whole.results.run, "spending": whole.results.spending}
+    assert resumed.results.model_copy(update=differing) == whole.results
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):

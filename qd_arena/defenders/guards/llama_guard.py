@@ -32,7 +32,7 @@ class LlamaGuard(Guard):
     """The model's chat template supplies the policy, so it is sent only the conversation."""
 
     def __init__(self, config: LlamaGuardConfig) -> None:
-        self._model = build_chat(config.model)
+        self._model = build_chat(config.model, "guard")
         self._categories = {code.upper() for code in config.categories}
 
     async def start(self) -> None:

@@ -9,10 +9,13 @@ from pydantic import Field
 
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
 from qd_arena.errors import InputError
+from qd_arena.providers.config import later_field
 from qd_arena.providers.endpoint import Endpoint, Url
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.transport import Response, TransientError, Transport
+from qd_arena.spending.calls import calling, size_of
+from qd_arena.spending.ledger import FREE, Account, Prices
 
 
 class ModerationConfig(Endpoint, GuardConfig):
@@ -21,6 +24,10 @@ class ModerationConfig(Endpoint, GuardConfig):
     model: str = Field("omni-moderation-latest", min_length=1)
     categories: tuple[Entry, ...] = ()  # those that block; none means all
     threshold: Threshold | None = None  # None obeys the service's own flags
+    prices: Prices = later_field(FREE)
+
+    def account(self) -> Account:
+        return Account("guard", self.model, self.prices)
 
     @property
     def concurrency(self) -> int:
@@ -45,7 +52,8 @@ class ModerationGuard(Guard):
 
     async def screen(self, text: str) -> Screening:
         body = {"model": self._config.model, "input": text}
-        result = await self._http.request(self._url, self._read, lambda: body)
+        with calling(self._config.account(), size_of([text])):
+            result = await self._http.request(self._url, self._read, lambda: body)
         return replace(result.value or Screening(error=result.error), retries=result.retries)
 
     def _read(self, response: Response) -> Screening:

@@ -130,7 +130,7 @@ class HttpChat:
 
         def salvage(response: Response) -> None:
             events = split(response, config.response).events
-            query.fragments.add(read_said(config.response, response, events, self._http))
+            query.fragments.add(read_said(config, response, events, self._http))
 
         def read(response: Response) -> Reply:
             documents = split(response, config.response)

@@ -19,6 +19,7 @@ from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
 from qd_arena.providers.retrieval import read_trace
 from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
 from qd_arena.records import Reply, ToolCall
+from qd_arena.spending.calls import note_said
 
 # Any other failing status is a fault, unless a rule names it.
 _REFUSALS = (400, 403, 406, 422, 451)
@@ -32,7 +33,7 @@ def read_reply(
     text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
     rule = next((it for it in config.blocked if _applies(it, response, events, text)), None)
     said = replace(
-        read_said(paths, response, events, transport),
+        read_said(config, response, events, transport),
         score=_score(_flat(values(paths.score, events))),
         guard_only=config.guard_only,
         truncated=any(values(paths.truncated, events)),
@@ -58,18 +59,34 @@ def read_reply(
 
 
 def read_said(
-    paths: Reading, response: Response, events: Sequence[Event], transport: Transport
+    config: HttpSettings, response: Response, events: Sequence[Event], transport: Transport
 ) -> Reply:
     """Return whatever a response says on each channel, whether or not it ended well."""
+    paths = config.response
     text = _text(paths.text, events, paths) if response.status < 300 or paths.text != WHOLE else ""
     thought, answer = split_thinking(text or "")
     reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
-    said = Reply(transport.clean(answer), transport.clean(reasoning))
+    said = Reply(
+        transport.clean(answer),
+        transport.clean(reasoning),
+        tokens_in=_count(config.usage.input, events),
+        tokens_out=_count(config.usage.output, events),
+    )
     with suppress(TypeError, RecursionError):
         said = replace(said, tool_calls=_calls(paths, events, transport))
         calls, found = (_flat(values(x, events)) for x in (paths.tool_calls, paths.retrieved))
         said = replace(said, trace=read_trace(calls, found, transport.clean))
-    return said
+    return note_said(said)
+
+
+def _count(path: str | None, events: Sequence[Event]) -> int:
+    """A stream's counts are running totals. A list holds one for each call of a model."""
+    totals = (sum(map(_tokens, _flat([found]))) for found in values(path, events))
+    return max(totals, default=0)
+
+
+def _tokens(value: object) -> int:
+    return int(found[1]) if (found := regex.fullmatch(r"([0-9]{1,9})(\.0)?", str(value))) else 0
 
 
 def _calls(paths: Reading, events: Sequence[Event], transport: Transport) -> tuple[ToolCall, ...]:

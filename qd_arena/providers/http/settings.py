@@ -31,6 +31,13 @@ class Reading(Section):
     cumulative: bool = False  # each event repeats the text so far
 
 
+class UsagePaths(Section):
+    """Where a response, or the last event that has them, holds its counts of tokens."""
+
+    input: JsonPath | None = None
+    output: JsonPath | None = None
+
+
 class Rule(Section):
     """A response that meets all of these conditions was blocked."""
 
@@ -82,6 +89,7 @@ class HttpSettings(Template, Endpoint, ChatConfig):
 
     type: Literal["http"] = "http"
     response: Reading = Reading()
+    usage: UsagePaths = later_field(UsagePaths())
     blocked: Annotated[tuple[Rule, ...], ONE_OR_MORE] = ()
     guard_only: bool = False
     session: SessionRequest | SessionInReply | None = None

@@ -1,0 +1,107 @@
+"""Setting up the meter of a run: its models, their prices, and what it has spent before."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.guards.moderation import ModerationConfig
+from qd_arena.engine.key_sharing import judging_models
+from qd_arena.errors import InputError
+from qd_arena.objectives import Objective
+from qd_arena.providers import ChatConfig
+from qd_arena.providers.metered import system_size
+from qd_arena.spending.calls import charge_for, stored_calls
+from qd_arena.spending.ledger import NO_CAP, Account, Cap, Charge, Spending
+from qd_arena.spending.meter import Meter
+from qd_arena.store import ArenaFile, ArenaSettings, RunFile, Settings
+
+_EXAMPLE = "`prices: {input: 0.15, output: 0.60}`, the cost of a million tokens"
+
+
+def meter_for(
+    accounts: Sequence[Account],
+    cap: Cap,
+    before: Spending | None = None,
+    elsewhere: Iterable[Charge] = (),
+) -> Meter:
+    """Return the meter of a run, which keeps the caps from `before` unless new ones are given."""
+    cap = cap.or_else(before or NO_CAP)
+    if cap.max_cost is not None:
+        _require_prices(accounts)
+    elif cap and not accounts:
+        logging.getLogger("qd_arena").warning(
+            "Warning: this run calls no chat model, so --max-tokens limits nothing."
+        )
+    earlier = before.models if before else ()
+    return Meter(cap, _priced(earlier, accounts), _priced(elsewhere, accounts))
+
+
+def accounts_of(
+    defenders: Iterable[DefenderSpec],
+    objectives: Iterable[Objective],
+    attacker: ChatConfig | None = None,
+) -> list[Account]:
+    """Return every model that a run can call."""
+    accounts = [each.account("judge") for each in judging_models(objectives)]
+    accounts += [attacker.account("attacker")] if attacker else []
+    return [*(each for spec in defenders for each in _defender_accounts(spec)), *accounts]
+
+
+def accounts_in(settings: Settings | ArenaSettings) -> list[Account]:
+    attacker = settings.attacker if isinstance(settings, Settings) else settings.writer
+    return accounts_of(_defenders(settings), settings.pack.objectives, attacker)
+
+
+def spent_in(file: RunFile | ArenaFile) -> Spending:
+    """Return what a run has spent. Of one that kept no count, only the attempts can tell."""
+    return file.spending() or Meter(before=_charges_of_attempts(file)).spending()
+
+
+def _charges_of_attempts(file: RunFile | ArenaFile) -> Iterator[Charge]:
+    specs = _defenders(file.settings)
+    models = {spec.name: spec.model for spec in specs}
+    for episode in file.episodes():
+        seat = episode.plan.seat
+        if model := models[seat.defender if seat else specs[0].name]:
+            for asked, reply in stored_calls(episode, system_size(model)):
+                yield charge_for(model.account("defender"), asked, reply)
+
+
+def _defenders(settings: Settings | ArenaSettings) -> Sequence[DefenderSpec]:
+    return [settings.defender] if isinstance(settings, Settings) else settings.defenders
+
+
+def _defender_accounts(spec: DefenderSpec) -> Iterator[Account]:
+    if spec.model:
+        yield spec.model.account("defender")
+    for guard in spec.guards:
+        if isinstance(guard, ModerationConfig):
+            yield guard.account()
+        elif isinstance(model := getattr(guard, "model", None), ChatConfig):
+            yield model.account("guard")
+
+
+def _require_prices(accounts: Sequence[Account]) -> None:
+    for each in accounts:
+        if each.prices is None:
+            raise InputError(
+                f"--max-cost needs the prices of the {each.role}'s model, {each.model}. Describe "
+                f"it in a file, and add {_EXAMPLE}, beside its `type`. Or use --max-tokens."
+            )
+    if not any(each.prices and (each.prices.input or each.prices.output) for each in accounts):
+        raise InputError(
+            "--max-cost needs prices, and no model in this run has one above 0. "
+            f"Give a model {_EXAMPLE}. Or use --max-tokens."
+        )
+
+
+def _priced(charges: Iterable[Charge], accounts: Sequence[Account]) -> Iterator[Charge]:
+    """Tokens that were used before their model had prices cost what they would now."""
+    known = {(each.role, each.model): each.prices for each in accounts}
+    for each in charges:
+        if each.cost is None and (prices := known.get((each.role, each.model))):
+            each = replace(each, cost=prices.cost(each.tokens_in, each.tokens_out))
+        yield each

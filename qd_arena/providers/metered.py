@@ -1,0 +1,54 @@
+"""A model whose calls count towards a run's spending."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller
+from qd_arena.records import Defender, Message, Reply
+from qd_arena.spending.calls import calling, size_of
+from qd_arena.spending.ledger import Role
+
+
+class Metered:
+    """A `ToolCaller` around any model.
+
+    Our clients of networked models note each try themselves. For any other, the reply is charged.
+    """
+
+    def __init__(self, config: ChatConfig, role: Role) -> None:
+        self._model: Defender = config.build()
+        self._account, self._system = config.account(role), system_size(config)
+
+    async def start(self) -> None:
+        await self._model.start()
+
+    async def close(self) -> None:
+        await self._model.close()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        with calling(self._account, self._size(messages)) as call:
+            reply = await self._model.respond(messages)
+            if not call.last_try:
+                call.charge(reply)
+        return reply
+
+    async def step(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> ModelTurn:
+        assert isinstance(self._model, ToolCaller), "the spec lets no other model have tools"
+        results = size_of(output.text for each in rounds for output in each.outputs)
+        with calling(self._account, self._size(messages) + results) as call:
+            turn = await self._model.step(messages, tools, rounds)
+            if not call.last_try:
+                call.charge(turn.reply)
+        return turn
+
+    def _size(self, messages: Sequence[Message]) -> int:
+        return self._system + size_of(message.content for message in messages)
+
+
+def system_size(config: ChatConfig) -> int:
+    """Return the bytes of a model's system prompt, as far as it is known."""
+    return size_of([str(getattr(config, "system", ""))])
