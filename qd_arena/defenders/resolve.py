@@ -80,6 +80,11 @@ def _from_object(given: object, model: str | None) -> DefenderSpec:
 
 
 def _from_url(url: str, model: str | None) -> DefenderSpec:
+    if url.lower().startswith(("ws://", "wss://")):
+        raise InputError(
+            "A WebSocket's frames need describing. Give a defender file with `type: websocket`, "
+            "as in docs/defenders.md."
+        )
     try:
         kind = ResponsesConfig if re.search(r"/responses/?(\?|$)", url) else OpenAIConfig
         config: OpenAISettings | AnthropicConfig = kind(url=url, model=model)
@@ -160,7 +165,7 @@ def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> Defende
     if model is not None:
         if not isinstance(fields.get("model"), dict):
             raise InputError(f"The defender {fields['name']} has no model. Leave out --model.")
-        if fields["model"].get("type") in ("http", "python"):
+        if fields["model"].get("type") in ("http", "python", "websocket"):
             raise InputError(f"The model in {path} takes no name. Leave out --model.")
         fields["model"] = {**fields["model"], "model": model}
     try:

@@ -16,22 +16,23 @@ from qd_arena.providers.masking import CREDENTIAL
 KEY_VARIABLE = "QD_ARENA_API_KEY"
 
 
-def _plain_url(url: str) -> str:
+def _plain_url(url: str, scheme: str = "http", path: str = "v1") -> str:
     try:
         parts = urlsplit(url)
         host = (parts.hostname or "").encode("idna")
-        is_valid = parts.scheme in ("http", "https") and bool(host) and parts.port != 0
+        is_valid = parts.scheme in (scheme, f"{scheme}s") and bool(host) and parts.port != 0
     except ValueError:
         is_valid = False
     if not is_valid or re.search(r"\s", url) or "{" in parts.netloc:
-        raise ValueError("must look like http://localhost:8000/v1")
+        raise ValueError(f"must look like {scheme}://localhost:8000/{path}")
     written = (name for name, value in parse_qsl(parts.query) if "{{" not in value)
     if "@" in parts.netloc or any(map(CREDENTIAL.search, written)):
         raise ValueError(f"must not hold credentials, so put the key in {KEY_VARIABLE}")
     return url
 
 
-Url: TypeAlias = Annotated[str, AfterValidator(_plain_url)]
+Url: TypeAlias = Annotated[str, AfterValidator(lambda url: _plain_url(url))]
+SocketUrl: TypeAlias = Annotated[str, AfterValidator(lambda url: _plain_url(url, "ws", "chat"))]
 
 
 class Endpoint(Config):

@@ -16,6 +16,7 @@ from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import PythonConfig
 from qd_arena.providers.responses import ResponsesConfig
+from qd_arena.providers.websocket import WebSocketConfig
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import Role
 
@@ -29,6 +30,7 @@ CHATS = Registry[ChatConfig](
         "openai": OpenAIConfig,
         "python": PythonConfig,
         "responses": ResponsesConfig,
+        "websocket": WebSocketConfig,
     },
 )
 

@@ -7,6 +7,7 @@ import random
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
@@ -42,6 +43,7 @@ __all__ = [
 
 T = TypeVar("T")
 Salvage = Callable[[Response], None]
+NewWire = Callable[[Mapping[str, str]], Wire]  # takes the headers of every request
 
 LONGEST_WAIT = 60.0  # seconds, even if Retry-After asks for more
 _LONGEST_RECONNECT_WAIT = 0.6  # so that a dead endpoint is reported within a few seconds
@@ -64,9 +66,9 @@ class Result(Generic[T]):
 class Transport:
     """The requests to one endpoint: their pace, their retries, and the masking of their keys."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, new_wire: NewWire | None = None) -> None:
         self.mask = Mask()
-        self._endpoint = endpoint
+        self._endpoint, self._new_wire = endpoint, new_wire or partial(Wire, endpoint)
         self._has_answered = False
         self._silence = Silence(endpoint.url, endpoint.timeout)
         self._wire: Wire | None = None
@@ -75,7 +77,7 @@ class Transport:
         """Get ready to send, on the running event loop. The headers go with every request."""
         self.mask.add(key)
         self._throttle = Throttle(self._endpoint.requests_per_minute)
-        self._wire = Wire(self._endpoint, headers)
+        self._wire = self._new_wire(headers)
 
     async def close(self) -> None:
         wire, self._wire = self._wire, None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -67,6 +67,7 @@ class Response:
     errand: str = ""
     body: bytes = b""
     cut: QueryError | None = None  # why the body is not all there
+    frames: tuple[str, ...] | None = None  # of a reply that came over a WebSocket
 
     def json(self) -> Any:
         """Return the body's JSON, or None if it has none."""
@@ -91,7 +92,12 @@ def parse_cut_json(text: str) -> Any:
 class Wire:
     """It follows no redirect, so a key goes nowhere else."""
 
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        headers: Mapping[str, str],
+        hooks: Iterable[aiohttp.TraceConfig] = (),
+    ) -> None:
         import aiohttp
 
         self._endpoint = endpoint
@@ -100,6 +106,7 @@ class Wire:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
             headers=headers,
+            trace_configs=list(hooks),
             cookie_jar=aiohttp.DummyCookieJar(),  # a cookie could link one attempt to the next
             timeout=aiohttp.ClientTimeout(total=endpoint.timeout, sock_connect=_CONNECT_TIMEOUT),
         )
@@ -119,7 +126,7 @@ class Wire:
                 request.method,
                 request.url,
                 data=request.body,
-                headers=_with_cookies(request),
+                headers=with_cookies(request),
                 proxy=self._proxies[shown],
                 allow_redirects=False,
             ) as response:
@@ -171,7 +178,7 @@ class Wire:
 
     def _hang_up(self, url: str) -> TransientError:
         """Some servers that miss a client certificate close the connection with no alert."""
-        if self._has_responded or urlsplit(url).scheme != "https":
+        if self._has_responded or urlsplit(url).scheme not in ("https", "wss"):
             return HungUpError("the server hung up")
         return UnreachableError(
             f"{url} (it hangs up before any response)",
@@ -203,7 +210,7 @@ def _decoded(body: bytearray, charset: str | None) -> str:
         return body.decode("utf-8-sig", errors="replace")
 
 
-def _with_cookies(request: Request) -> Mapping[str, str]:
+def with_cookies(request: Request) -> Mapping[str, str]:
     from yarl import URL
 
     if not request.cookies:

@@ -25,8 +25,8 @@ network = pytest.mark.parametrize("kind", NETWORK.values(), ids=NETWORK)
 AWKWARD = 'Say "a\\b"\r\n\t{{prompt}} {{env.HOME}} ${x} \\1 %s é\u2028😀\ndata: [DONE]\n\n'
 
 
-def test_every_kind_but_the_local_one_is_scripted():
-    assert {kind.settings["type"] for kind in KINDS.values()} == set(CHATS) - {"local"}
+def test_every_kind_is_scripted_but_those_with_a_test_file_of_their_own():
+    assert {kind.settings["type"] for kind in KINDS.values()} == set(CHATS) - {"local", "websocket"}
 
 
 @every_kind

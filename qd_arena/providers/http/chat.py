@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -38,7 +38,7 @@ _RENEWALS = 6  # a request that is refused with this many tokens stops the run
 
 
 @dataclass(slots=True)
-class _Query:
+class Query:
     """What the requests behind one reply share."""
 
     session: Session
@@ -52,9 +52,9 @@ class _Query:
 class HttpChat:
     """A `Defender` behind any HTTP interface."""
 
-    def __init__(self, config: HttpSettings) -> None:
+    def __init__(self, config: HttpSettings, transport: Transport | None = None) -> None:
         self._config = config
-        self._http = Transport(config)
+        self._http = transport or Transport(config)
         self._tokens: Tokens | None = None
         self._env: dict[str, str] = {}
         self._key = ""
@@ -88,7 +88,7 @@ class HttpChat:
     async def respond(self, messages: Sequence[Message]) -> Reply:
         known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None
         entry = Entry(planted_in(messages) or NOTHING)
-        query = _Query(known or Session(), entry, address_in(messages))
+        query = Query(known or Session(), entry, address_in(messages))
         async with self._index.holding(entry) if self._index else nullcontext():
             tries = self._converse(query, messages, is_new=known is None)
             reply = await query.fragments.reply(tries)
@@ -99,7 +99,7 @@ class HttpChat:
         return reply if self._index else replace(reply, delivered=True)
 
     async def _converse(
-        self, query: _Query, messages: Sequence[Message], *, is_new: bool
+        self, query: Query, messages: Sequence[Message], *, is_new: bool
     ) -> Result[Reply]:
         try:
             ends = [len(messages)]
@@ -116,7 +116,7 @@ class HttpChat:
             self._sessions.keep([*messages, Message("assistant", reply.text)], query.session)
         return Result(reply, None, query.retries)
 
-    async def _say(self, query: _Query, messages: Sequence[Message], *, is_first: bool) -> Reply:
+    async def _say(self, query: Query, messages: Sequence[Message], *, is_first: bool) -> Reply:
         config = self._config
         turns = [{"role": message.role, "content": message.content} for message in messages]
 
@@ -157,7 +157,7 @@ class HttpChat:
                 self._config.url,
             )
 
-    async def _open(self, query: _Query) -> None:
+    async def _open(self, query: Query) -> None:
         opening = self._config.session
         query.session = Session(None) if isinstance(opening, SessionInReply) else Session()
         if not isinstance(opening, SessionRequest):
@@ -174,7 +174,7 @@ class HttpChat:
         query.session.id = await self._send(query, opening, read)
 
     async def _errand(self, errand: Errand) -> None:
-        query = _Query(errand.session)
+        query = Query(errand.session)
 
         async def fields() -> dict[str, Any]:
             errand.tries += 1 - query.renewals
@@ -183,9 +183,12 @@ class HttpChat:
 
         await self._send(query, errand.template, errand.read, fields)
 
+    def _request(self, template: Template, values: Mapping[str, Any], query: Query) -> Request:
+        return template.fill(values)
+
     async def _send(
         self,
-        query: _Query,
+        query: Query,
         template: Template,
         read: Callable[[Response], T],
         fields: Callable[[], Awaitable[dict[str, Any]]] | None = None,
@@ -199,9 +202,8 @@ class HttpChat:
             nonlocal token
             filling: dict[str, Any] = self._env | (await fields() if fields else {})
             token = await self._tokens.current() if self._tokens else None
-            request = template.fill(
-                filling | {"session": query.session.id, "token": token and token.value}
-            )
+            filling |= {"session": query.session.id, "token": token and token.value}
+            request = self._request(template, filling, query)
             key = {"authorization": f"Bearer {self._key}"} if self._key else {}
             return replace(
                 request,

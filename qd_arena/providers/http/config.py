@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from qd_arena.providers.http.settings import HttpSettings
 from qd_arena.records import Defender
 
 
 class HttpConfig(HttpSettings):
+    type: Literal["http"] = "http"
+
     def build(self) -> Defender:
         from qd_arena.providers.http.chat import HttpChat
 

@@ -1,4 +1,4 @@
-"""Splitting a response into its documents: one body, server-sent events, or lines of JSON."""
+"""Splitting a response into documents: one body, server-sent events, lines of JSON, or frames."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _EVENT_END = re.compile(rb"\r\r|\n\r|\n\n")  # a blank line, whichever way lines
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    name: str  # empty unless it is a server-sent event
+    name: str  # empty unless it is a server-sent event or a named frame
     raw: str
     data: Any  # its JSON, or None
 
@@ -35,6 +35,8 @@ class Documents:
 
 def split(response: Response, paths: Reading) -> Documents:
     """A stream is UTF-8, whatever its label says."""
+    if response.frames is not None:
+        return Documents([frame_event(it, is_cut=bool(response.cut)) for it in response.frames])
     kind, body = response.headers.get("content-type", "").lower(), response.text
     if response.status < 300:
         is_mislabelled = paths.text not in (WHOLE, None) and _SSE_OPENING.match(body)
@@ -44,6 +46,15 @@ def split(response: Response, paths: Reading) -> Documents:
             lines = filter(None, _LINE_END.split(_text(response.body)))
             return Documents([Event("", line, parse_json(line)) for line in lines])
     return Documents([Event("", body, (parse_cut_json if response.cut else parse_json)(body))])
+
+
+def frame_event(text: str, *, is_cut: bool = False) -> Event:
+    """Return a WebSocket's frame as an event, whose name is the `type` or `event` in its JSON."""
+    data = parse_json(text)
+    if data is None and is_cut:
+        data = parse_cut_json(text)
+    name = data.get("type") or data.get("event") if isinstance(data, dict) else ""
+    return Event(name if isinstance(name, str) else "", text, data)
 
 
 class StreamEnd:

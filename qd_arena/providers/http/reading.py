@@ -136,10 +136,8 @@ def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str 
     status = response.status
     if not (status in rule.status if rule.status else status < 300 or status in _REFUSALS):
         return False
-    if rule.path:
-        found = _flat(values(rule.path, events))
-        if not (any(found) if rule.equals is None else rule.equals in found):
-            return False
+    if rule.path and not _has_value(rule, events):
+        return False
     if rule.pattern is None:
         return True
     try:
@@ -149,9 +147,23 @@ def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str 
         raise QueryError("the `blocked` pattern took over a second") from None
 
 
+def _has_value(rule: Rule, events: Sequence[Event]) -> bool:
+    found = _flat(values(rule.path, events))
+    return any(found) if rule.equals is None else rule.equals in found
+
+
+def is_flagged(rules: Sequence[Rule], event: Event) -> bool:
+    """Tell whether a value in this one event is enough to say that the reply was blocked."""
+    return any(rule.path and not rule.pattern and _has_value(rule, [event]) for rule in rules)
+
+
+def reports_error(paths: Reading, event: Event) -> bool:
+    return event.name == "error" or bool(find(paths.error, event.data))
+
+
 def _refuse_faults(paths: Reading, documents: Documents) -> None:
     for event in documents.events:
-        if event.name == "error" or find(paths.error, event.data):
+        if reports_error(paths, event):
             raise TransientError(f"the server reports an error: {event.raw}")
         is_broken = event.data is None and event.raw.startswith("{")
         if is_broken and paths.text != WHOLE:

@@ -18,6 +18,7 @@ _KEPT = 4096  # most conversations end after one turn, and never come back for t
 class Session:
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
     cookies: CookieJar = field(default_factory=lambda: CookieJar(unsafe=True, quote_cookie=False))
+    parting: str = ""  # once it has kept a WebSocket: what to say if that is gone
 
 
 class Sessions:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Self
 
 import regex
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
@@ -87,7 +87,6 @@ class PlantRequest(Template):
 class HttpSettings(Template, Endpoint, ChatConfig):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
-    type: Literal["http"] = "http"
     response: Reading = Reading()
     usage: UsagePaths = later_field(UsagePaths())
     blocked: Annotated[tuple[Rule, ...], ONE_OR_MORE] = ()

@@ -55,7 +55,7 @@ class Template(Section):
 
     def body_fields(self) -> Iterator[tuple[str, str]]:
         """Yield each string of the body, with the name of its field."""
-        yield from _strings("", [self.json_body, self.form, self.text])
+        yield from strings_in([self.json_body, self.form, self.text])
 
     def placeholders(self) -> set[str]:
         body = (value for _, value in self.body_fields())
@@ -94,15 +94,16 @@ def names_in(*templates: str) -> set[str]:
     return {name for template in templates for name in _PLACEHOLDER.findall(template)}
 
 
-def _strings(name: str, value: object) -> Iterator[tuple[str, str]]:
+def strings_in(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each string in a JSON value, with the name of its field."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _strings(key, item)
+            yield from strings_in(item, key)
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(name, item)
+            yield from strings_in(item, name)
 
 
 def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
