@@ -22,7 +22,7 @@ _ALL = 10**9
 
 def summary(results: Results, path: Path, waiting: float = 0.0) -> str:
     """Warnings come first, and the lists get shorter to make room for them."""
-    for rows, top in ((_ALL, 3), (_ALL, 2), (12, 3), (12, 2), (8, 2), (5, 2), (5, 1), (3, 1)):
+    for rows, top in ((_ALL, 3), (_ALL, 2), (12, 3), (12, 2), (8, 2), (8, 1), (5, 1), (3, 1)):
         text = _layout(results, path, waiting, rows=rows, top=top, map_rows=min(rows, 8))
         if text.count("\n") <= HEIGHT:
             break
