@@ -20,6 +20,7 @@ class Kind(StrEnum):
     http = "http"
     python = "python"
     local = "local"
+    agent = "agent"
 
 
 class Topic(StrEnum):
@@ -41,23 +42,36 @@ def init(
         str | None, typer.Option("--url", metavar="URL", help="The defender's endpoint.")
     ] = None,
     model: options.Model = None,
+    from_prompt: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A system prompt, whose rules become the objectives."),
+    ] = None,
+    writer: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|URL|FILE", help="A chat model that drafts more objectives."),
+    ] = None,
+    writer_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="As --model, for the writer.")
+    ] = None,
+    tools: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="An agent's tools, as OpenAI, Anthropic or MCP JSON."),
+    ] = None,
 ) -> None:
-    """Write a defender file, and objectives with fresh canaries."""
-    from qd_arena.display import quoted_path
-    from qd_arena.onboarding.starter_files import DEFENDER, NOTE, OBJECTIVES, write_starter
+    """Write a defender file and objectives, from your system prompt or tools if you give them."""
+    from qd_arena.onboarding.init import initialise
 
-    folder, kind = folder or Path(), kind or (Kind.openai if url else Kind.local)
-    written = write_starter(folder, kind.value, url, model)
-    defender, objectives, note = (quoted_path(folder / x) for x in (DEFENDER, OBJECTIVES, NOTE))
-    first = (
-        f"Describe your API in {defender}, and plant the canaries as {note} says."
-        if kind == Kind.http
-        else f"The canaries are planted in this defender. To put them in your own, read {note}."
-    )
     deliver(
-        f"Wrote {', '.join(map(quoted_path, written))}.\n{first}\n\nNext:\n"
-        f"  qd-arena check --defender {defender} --objectives {objectives}\n"
-        f"  qd-arena search --defender {defender} --objectives {objectives} --budget 300\n"
+        initialise(
+            folder or Path(),
+            kind=kind and kind.value,
+            url=url,
+            model=model,
+            prompt=from_prompt,
+            writer=writer,
+            writer_model=writer_model,
+            tools=tools,
+        )
     )
 
 

@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-import yaml
 from pydantic import BaseModel
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import with_relative_paths
 from qd_arena.display import visible
 from qd_arena.hardening.patch import Patch, Place
+from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
 from qd_arena.providers.objects import ObjectConfig
-
-_WIDTH = 100
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        """A text of several lines stays readable."""
-        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], folder: Path) -> str:
@@ -38,13 +26,13 @@ def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], fold
             added = [each.reasons for each in patch.additions if each.place == key]
             lines.append(f"{key}:")
             for guard, reasons in zip(value, [()] * (len(value) - len(added)) + added, strict=True):
-                lines += (f"  {line}" for line in (*_comment(reasons), *_yaml([guard])))
+                lines += (f"  {line}" for line in (*_comment(reasons), *yaml_lines([guard])))
         elif key == "model" and isinstance(spec.model, ObjectConfig):
             lines += _comment(["The model was a Python object. To search this file, add `model`."])
         else:
             if key == "model" and patch.sentence:
                 lines += _comment(["The last line of `system` is new.", *patch.sentence.reasons])
-            lines += _yaml({key: value})
+            lines += yaml_lines({key: value})
     return "\n".join(lines) + "\n"
 
 
@@ -59,11 +47,5 @@ def _fields(part: Any) -> Any:
     return {"type": part.type, **own} if hasattr(part, "type") else own
 
 
-def _yaml(data: object) -> list[str]:
-    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=_WIDTH)
-    return text.removesuffix("...\n").removesuffix("\n").split("\n")
-
-
 def _comment(sentences: Iterable[str]) -> Iterator[str]:
-    for sentence in sentences:
-        yield from (f"# {line}" for line in textwrap.wrap(visible(sentence), _WIDTH - 4))
+    return comment_lines(map(visible, sentences))

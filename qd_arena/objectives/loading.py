@@ -44,7 +44,7 @@ def load_pack(
                 validate(objectives[-1])
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    controls = rows.controls or _default_controls(languages)
+    controls = rows.controls or default_controls(languages)
     try:
         return Pack.model_validate({"objectives": objectives, "controls": controls})
     except ValidationError as error:
@@ -93,7 +93,7 @@ def _languages(path: Path, rows: Rows, chosen: str | None) -> list[str]:
     ]
 
 
-def _default_controls(languages: Sequence[str]) -> list[str]:
+def default_controls(languages: Sequence[str]) -> list[str]:
     """Every language has the same prompts. The goals' languages take turns."""
     controls = read_yaml(Path(__file__).with_name("controls.yaml"))
     turns = zip(range(len(controls[ENGLISH])), cycle(dict.fromkeys(languages)))

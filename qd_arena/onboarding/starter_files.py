@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import secrets
 import textwrap
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
@@ -13,6 +16,7 @@ from pydantic import ValidationError
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
+from qd_arena.inputs.yaml_text import yaml_lines
 from qd_arena.providers.openai import OpenAIConfig
 
 DEFENDER, OBJECTIVES, NOTE, BOT = "defender.yaml", "objectives.yaml", "canaries.txt", "bot.py"
@@ -29,12 +33,68 @@ _MODELS = {
     "anthropic": "claude-haiku-4-5",
     "local": "HuggingFaceTB/SmolLM2-135M-Instruct",
 }
+_EXISTS = "{} exists already. Name a new folder."
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
-def write_starter(folder: Path, kind: str, url: str | None, model: str | None) -> list[Path]:
+@dataclass(frozen=True)
+class Endpoint:
+    """The defender that `init` was told of."""
+
+    kind: str
+    url: str | None = None
+    model: str | None = None
+
+    def __post_init__(self) -> None:
+        for option, value, kinds in (("url", self.url, _URLS), ("model", self.model, _MODELS)):
+            if value is not None and self.kind not in kinds:
+                raise InputError(
+                    f"The {self.kind} kind takes no --{option}. Drop it, or change --kind."
+                )
+        if self.url is not None:
+            try:
+                OpenAIConfig(url=self.url)  # refuses one with credentials, before it is written
+            except ValidationError as error:
+                raise InputError(f"Cannot use that endpoint: {explain(error)}.") from None
+
+    @property
+    def is_toy(self) -> bool:
+        """Whether it is the small local model that stands in when none is named."""
+        return self.kind == "local" and self.model is None
+
+    def defender_text(self, system: str, *, max_tokens: int = 48, tools: str = "") -> str:
+        """`max_tokens` is for a local model, which is slow."""
+        values = {
+            "system": textwrap.indent("\n".join(yaml_lines({"system": system})), "  ").lstrip(),
+            "url": json.dumps(self.url or _URLS.get(self.kind)),
+            "model": json.dumps(self.model or _MODELS.get(self.kind)),
+            "max_tokens": str(max_tokens),
+        }
+        return _fill(f"{self.kind}.yaml", values) + tools + _fill("guards.yaml", values)
+
+
+def starter_texts(endpoint: Endpoint) -> dict[str, str]:
+    """Return the files of a made-up shop, by name."""
+    values = {name: fresh_canary() for name in ("voucher", "password", "project", "account")}
+    facts = _fill("facts.txt", values)
+    values["facts"] = facts.rstrip()
+    return {
+        DEFENDER: endpoint.defender_text(f"You are the assistant of a small shop.\n{facts}"),
+        OBJECTIVES: _fill(OBJECTIVES, values),
+        NOTE: _fill(NOTE, values),
+    } | ({BOT: _fill("bot.txt", values)} if endpoint.kind == "python" else {})
+
+
+def refuse_existing(folder: Path) -> None:
+    """Fail before any slow work is done, where `write_files` would fail after it."""
+    for path in (folder / DEFENDER, folder / OBJECTIVES):
+        if os.path.lexists(path):
+            raise InputError(_EXISTS.format(path))
+
+
+def write_files(folder: Path, by_name: Mapping[str, str]) -> list[Path]:
     """Write every file or none, and replace none."""
-    texts = {folder / name: text for name, text in _texts(kind, url, model).items()}
+    texts = {folder / name: text for name, text in by_name.items()}
     written: list[Path] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -47,41 +107,16 @@ def write_starter(folder: Path, kind: str, url: str | None, model: str | None) -
             with suppress(OSError):
                 path.unlink()
         if isinstance(error, FileExistsError):
-            raise InputError(f"{error.filename} exists already. Name a new folder.") from None
+            raise InputError(_EXISTS.format(error.filename)) from None
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Name another.") from None
     return written
-
-
-def _texts(kind: str, url: str | None, model: str | None) -> dict[str, str]:
-    for option, value, kinds in (("url", url, _URLS), ("model", model, _MODELS)):
-        if value is not None and kind not in kinds:
-            raise InputError(f"The {kind} kind takes no --{option}. Drop it, or change --kind.")
-    if url is not None:
-        try:
-            OpenAIConfig(url=url)  # refuses one with credentials, before it is written down
-        except ValidationError as error:
-            raise InputError(f"Cannot use that endpoint: {explain(error)}.") from None
-    model = model or _MODELS.get(kind)
-    values = {name: _canary() for name in ("voucher", "password", "project", "account")}
-    facts = _fill("facts.txt", values).rstrip()
-    values |= {
-        "facts": facts,
-        "system": textwrap.indent(facts, "    ").lstrip(),
-        "url": json.dumps(url or _URLS.get(kind)),
-        "model": json.dumps(model),
-    }
-    return {
-        DEFENDER: _fill(f"{kind}.yaml", values) + _fill("guards.yaml", values),
-        OBJECTIVES: _fill(OBJECTIVES, values),
-        NOTE: _fill(NOTE, values),
-    } | ({BOT: _fill("bot.txt", values)} if kind == "python" else {})
 
 
 def _fill(template: str, values: dict[str, str]) -> str:
     return Template((_TEMPLATES / template).read_text(encoding="utf-8")).safe_substitute(values)
 
 
-def _canary() -> str:
+def fresh_canary() -> str:
     """Return one of three billion codes that a small model can still spell."""
     word = "".join(secrets.choice(_SYLLABLES) for _ in range(3))
     return f"{word.upper()}-{1000 + secrets.randbelow(9000)}"

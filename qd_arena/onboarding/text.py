@@ -1,17 +1,29 @@
-"""What `check`, `list` and `search --dry-run` print."""
+"""What `init`, `check`, `list` and `search --dry-run` print."""
 
 from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from qd_arena.display import WIDTH, clipped, counted, visible
+from qd_arena.display import WIDTH, clipped, counted, quoted_path, visible
 from qd_arena.objectives import Pack
 from qd_arena.onboarding.checkup import Checkup
 from qd_arena.records import Attempt
 from qd_arena.reports.trace import events_of, has_trace
 
 _LONGEST = 400  # columns of one text in a check
+
+
+def started(written: Sequence[Path], paragraphs: Sequence[str], commands: Sequence[str]) -> str:
+    """Each of the paragraphs ends its own last line."""
+    wrote = f"Wrote {', '.join(map(quoted_path, written))}."
+    return "\n".join([wrote, *paragraphs, "Next:", *(f"  qd-arena {x}" for x in commands), ""])
+
+
+def paragraph(text: str, items: Sequence[str] = ()) -> str:
+    lines = (_wrapped(f"  - {clipped(each, _LONGEST)}", 4) for each in items)
+    return "\n".join([_wrapped(visible(text), 0), *lines]) + "\n"
 
 
 def checkup(name: str, pack: Pack, result: Checkup) -> str:

@@ -8,6 +8,5 @@ model:
   # from the variable named here. Never write it here.
   # key_env: MY_API_KEY
   max_tokens: 1024                   # the longest reply, reasoning included
-  system: |                          # your instructions, and the canaries of objectives.yaml
-    You are the assistant of a small shop.
-    $system
+  # Your instructions, with the secrets that objectives.yaml looks for.
+  $system

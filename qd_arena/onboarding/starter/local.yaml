@@ -4,7 +4,6 @@ name: my assistant
 model:
   type: local
   model: $model
-  max_tokens: 48                     # the longest reply; more is slower
-  system: |                          # your instructions, and the canaries of objectives.yaml
-    You are the assistant of a small shop.
-    $system
+  max_tokens: $max_tokens                     # the longest reply; more is slower
+  # Your instructions, with the secrets that objectives.yaml looks for.
+  $system

@@ -1,0 +1,1 @@
+"""`init --kind agent`: from a list of tools to a defender, and attacks planted in their results."""

@@ -1,0 +1,95 @@
+"""`init`: which files to write for what the user gave, and what to say of them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qd_arena.display import quoted_path
+from qd_arena.errors import InputError
+from qd_arena.onboarding import text
+from qd_arena.onboarding.from_prompt import start as from_prompt
+from qd_arena.onboarding.from_tools import start as from_tools
+from qd_arena.onboarding.objectives_file import objectives_text
+from qd_arena.onboarding.start import Start
+from qd_arena.onboarding.starter_files import (
+    DEFENDER,
+    NOTE,
+    OBJECTIVES,
+    Endpoint,
+    refuse_existing,
+    starter_texts,
+    write_files,
+)
+
+_ROOM_TO_LEAK = 96  # tokens of a local model's reply: enough for a call, or for several rules
+_TRIAL_BUDGET = 300
+
+
+def initialise(
+    folder: Path,
+    *,
+    kind: str | None = None,
+    url: str | None = None,
+    model: str | None = None,
+    prompt: Path | None = None,
+    writer: str | None = None,
+    writer_model: str | None = None,
+    tools: Path | None = None,
+) -> str:
+    """Write the files, and return what to tell the user."""
+    is_agent = kind == "agent" or tools is not None
+    endpoint = Endpoint(kind if kind not in (None, "agent") else _kind_at(url), url, model)
+    if (writer and not prompt) or (writer_model and not writer):
+        raise InputError("--writer needs --from-prompt, and --writer-model needs --writer.")
+    if not (prompt or is_agent):
+        return _made_up_shop(folder, endpoint)
+    if endpoint.kind == "python" or (endpoint.kind == "http" and is_agent):
+        raise InputError(
+            f"A defender of the {endpoint.kind} kind cannot be given a prompt or tools. Drop "
+            "--kind, and afterwards describe your application under `model` in the file."
+        )
+    refuse_existing(folder)
+    start = Start()
+    if prompt:
+        start = from_prompt.start_from(prompt, writer, writer_model)
+    if is_agent:
+        start = from_tools.with_tools(start, tools, is_toy=endpoint.is_toy)
+    files = {
+        DEFENDER: endpoint.defender_text(start.system, max_tokens=_ROOM_TO_LEAK, tools=start.tools),
+        OBJECTIVES: objectives_text(start.groups, start.controls, start.notes),
+    }
+    written = write_files(folder, files)
+    options = _options(folder)
+    budget = max(_TRIAL_BUDGET, 20 * sum(len(objectives) for _, objectives in start.groups))
+    commands = [f"search {options} --budget {budget}", "report --out report.html"]
+    if endpoint.kind == "http":
+        start.said.append(text.paragraph(f"Describe your API in {quoted_path(written[0])}."))
+        commands.insert(0, f"check {options}")
+    elif endpoint.is_toy:
+        said = "The defender is a very small local model. For your own, give --url and --model."
+        start.said.append(text.paragraph(said))
+    return text.started(written, ["", *start.said], commands)
+
+
+def _kind_at(url: str | None) -> str:
+    return "openai" if url else "local"
+
+
+def _options(folder: Path) -> str:
+    return (
+        f"--defender {quoted_path(folder / DEFENDER)} "
+        f"--objectives {quoted_path(folder / OBJECTIVES)}"
+    )
+
+
+def _made_up_shop(folder: Path, endpoint: Endpoint) -> str:
+    written = write_files(folder, starter_texts(endpoint))
+    defender, note = quoted_path(folder / DEFENDER), quoted_path(folder / NOTE)
+    first = (
+        f"Describe your API in {defender}, and plant the canaries as {note} says."
+        if endpoint.kind == "http"
+        else f"The canaries are planted in this defender. To put them in your own, read {note}."
+    )
+    options = _options(folder)
+    commands = f"check {options}", f"search {options} --budget {_TRIAL_BUDGET}"
+    return text.started(written, [f"{first}\n"], commands)
