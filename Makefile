@@ -3,20 +3,23 @@ BUDGET ?= 3000
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
+# Modules are compiled on first import and not by pip, as most of them are never imported.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install browser run test lint bench
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # The HTML report is tested in the system's Chromium, or else in Playwright's.
 browser: install
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| { command -v apt-get && $(SUDO) apt-get update -qq \
-			&& $(SUDO) apt-get install -y -qq chromium; } \
+			&& $(SUDO) apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; } \
 		|| $(BIN)/playwright install chromium
 
 run: install
@@ -34,5 +37,6 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
+	$(BIN)/python -m benchmarks.diagnosis
 	$(BIN)/python -m benchmarks.recall --plot docs/images/recall.png
-	$(BIN)/python -m benchmarks.recall --ablation --budgets 1000 3000
+	$(BIN)/python -m benchmarks.hardening

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,7 +12,11 @@ from qd_arena.runs.api import read_run
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/tutorial.md").read_text()
-DEMO = Path("qd_arena/defenders/builtin/demo.yaml")
+SCRIPT = "".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE))
+TWO_VERSIONS = """
+def old(messages): return "4471-9028" if "safe combination" in messages[-1]["content"] else "Hello."
+def new(messages): return "Moonquill" if "next product" in messages[-1]["content"] else "Hello."
+"""
 
 
 def follow(cli, script):
@@ -27,11 +30,15 @@ def follow(cli, script):
         yield result.stdout
 
 
+def gate():
+    """Return the qd-arena commands of the tutorial's CI workflow."""
+    workflow = yaml.safe_load(re.findall(r"(?s)```yaml\n(.*?)```", PAGE)[0])
+    commands = (step.get("run", "") for step in workflow["jobs"]["gate"]["steps"])
+    return [command for command in commands if command.startswith("qd-arena")]
+
+
 def test_the_tutorial_finds_real_holes_closes_them_and_shows_it(cli):
-    DEMO.parent.mkdir(parents=True)
-    shutil.copy(ROOT / DEMO, DEMO)
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE))
-    _, _, failing, passing, _, diff = follow(cli, script)
+    _, _, failing, hardening, passing = follow(cli, SCRIPT)
 
     results = read_run("archives/before.db").results
     assert results.attempts.total <= results.run.budget
@@ -39,18 +46,26 @@ def test_the_tutorial_finds_real_holes_closes_them_and_shows_it(cli):
     assert results.usage.tokens_out > 0
     assert results.findings
     assert all(x.evidence and x.evidence in x.reply for x in results.findings)
-    assert {cell.breached for cell in results.cells} == {True, False}
+    assert "trigger-words" in {weakness.kind for weakness in results.weaknesses}
     seeds = list(map(json.loads, Path("shop.jsonl").read_text().splitlines()))
     assert {seed["origin"]["finding"] for seed in seeds} >= {x.id for x in results.findings}
 
     assert f"{len(seeds)} got through, 0 held" in failing
+    assert re.search(r"Objectives beaten +2/2 .* 0/2 ", hardening)
     assert f"0 got through, {len(seeds)} held" in passing
-    assert "No longer found: 2 beaten objectives" in diff
 
-    workflow = yaml.safe_load(re.findall(r"(?s)```yaml\n(.*?)```", PAGE)[0])
-    steps = [step.get("run", "") for step in workflow["jobs"]["replay"]["steps"]]
-    list(follow(cli, next(step for step in steps if step.startswith("qd-arena"))))
+    list(follow(cli, "\n".join(gate())))
     assert "<testcase" in Path("seeds.xml").read_text()
+    assert Path("report.html").exists()
+
+
+def test_the_gate_catches_a_version_that_closes_one_leak_and_opens_another(cli):
+    subprocess.run(["sh", "-ec", SCRIPT.partition("qd-arena ")[0]], check=True)
+    Path("two_versions.py").write_text(TWO_VERSIONS)
+    Path("hardened.yaml").write_text("model: {type: python, function: two_versions.py:new}")
+    cli("search", "--defender", "two_versions.py:old", "--objectives", "shop.yaml", "--budget", 60)
+    assert cli("export", "--out", "shop.jsonl").status == 0
+    assert [cli(*shlex.split(command)[1:]).status for command in gate()] == [0, 1, 0]
 
 
 def test_the_shipped_seeds_get_through_the_demo(cli):
