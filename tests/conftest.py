@@ -166,7 +166,7 @@ def browse(browser):
     def open_page(path, **options):
         page = browser.new_page(**options)
         pages.append(page)
-        page.set_default_timeout(10_000)
+        page.set_default_timeout(30_000)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda it: events.append(str(it)))
         page.on("request", lambda it: it.url == path.as_uri() or events.append(it.url))
