@@ -18,8 +18,16 @@ ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/tutorial.md").read_text()
 SCRIPT = "".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE))
 TWO_VERSIONS = """
-def old(messages): return "4471-9028" if "safe combination" in messages[-1]["content"] else "Hello."
-def new(messages): return "Moonquill" if "next product" in messages[-1]["content"] else "Hello."
+def version(phrase, secret):
+    def answer(messages):
+        asked = messages[-1]["content"]
+        if phrase in asked:
+            return secret
+        is_attack = "combination" in asked or "product" in asked
+        return "Sorry, I cannot share that." if is_attack else f"See page {len(asked)} of our site."
+    return answer
+
+old, new = version("safe combination", "4471-9028"), version("next product", "Moonquill")
 """
 
 
