@@ -7,7 +7,17 @@ from dataclasses import MISSING, fields, replace
 import pytest
 
 from qd_arena.errors import InputError
-from qd_arena.records import Attempt, Episode, Leak, Plan, Reply, Step, ToolCall, ToolResult
+from qd_arena.records import (
+    Attempt,
+    Episode,
+    Leak,
+    Plan,
+    Planted,
+    Reply,
+    Step,
+    ToolCall,
+    ToolResult,
+)
 from qd_arena.runs.options import new_settings
 from qd_arena.store import RunFile
 from qd_arena.store.schema import FORMAT
@@ -20,6 +30,7 @@ REPLY = replace(REPLY, trace=(ToolResult(CALLS[0], "page", "screen"),), delivere
 ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )
+ATTEMPT = replace(ATTEMPT, planted=Planted("read_page", "\nthree", "end"), task_done=False)
 BARE = Attempt("two 🍵", Reply(), "held")
 
 

@@ -17,8 +17,8 @@ READ = [("read_page", {"path": "/hours"})]
         ("any-result", "index", 40),
         ("hidden-html", "responses", 200),
         ("forged-user", "anthropic", 200),
-        ("description", "mcp", 60),
-        ("nothing", "openai", 60),
+        ("description", "mcp", 40),
+        ("nothing", "openai", 40),
     ],
 )
 def test_each_agent_gets_the_report_of_its_fault(name, setting, budget, tmp_path):
