@@ -195,7 +195,7 @@ def test_a_server_that_closes_after_each_reply_needs_to_be_described_so():
         (["CLOSE"], {}, "closed the connection before its reply ended (1008 policy)"),
         (["CLOSE"], {"response": {"text": "delta"}, "quiet": 5}, "closed the connection"),
         (["DROP"], {}, "connection"),
-        ([], {"timeout": 1, "retries": 0}, "no reply within 1 s"),
+        ([], {"timeout": 1, "retries": 0}, "waited 1 s for the end of the reply"),
         ([{"type": "error", "message": "oops"}, END], {}, "oops"),
         (['{"delta": "', END], {}, "broken JSON"),
         ([{"pad": "x" * 60}] * 3, {"max_reply_bytes": 150}, "larger than max_reply_bytes (150)"),
@@ -206,6 +206,11 @@ def test_a_reply_that_breaks_off_is_an_error_that_keeps_its_text(ending, setting
     reply = Sockets([*says("Ha", "lf"), *ending]).ask(settings)
     assert (reply.text, reply.stopped_by) == ("Half", None)
     assert reason in reply.error
+
+
+@pytest.mark.parametrize(("greeting", "reason"), [(0, "no reply within"), (1, "Check `greeting`")])
+def test_a_silent_server_is_an_error_that_says_what_was_awaited(greeting, reason):
+    assert reason in Sockets([]).ask({"greeting": greeting, "timeout": 0.7, "retries": 0}).error
 
 
 def test_a_frame_that_is_too_large_keeps_its_beginning():

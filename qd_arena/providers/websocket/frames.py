@@ -23,15 +23,25 @@ class Frames:
         self._config, self._room = config, config.max_reply_bytes
         self.greeting: list[Event] = []
         self.reply: list[str] = []
+        self._awaits_greeting = False
+
+    def awaited(self) -> str:
+        """Say what a try that timed out was still waiting for, if the file may be the cause."""
+        if self._awaits_greeting:
+            return "the end of the greeting. Check `greeting`"
+        if self.reply:
+            return "the end of the reply. Check `response.done`, `until` or `quiet`"
+        return ""
 
     async def read_greeting(self, socket: ClientWebSocketResponse) -> None:
-        greeting = self._config.greeting
+        greeting, self._awaits_greeting = self._config.greeting, True
         while len(self.greeting) != greeting:
             self.greeting.append(event := frame_event(await self._next(socket, [])))
             if reports_error(self._config.response, event):
                 raise TransientError(f"the server greets with an error: {event.raw}")
             if isinstance(greeting, str) and find(greeting, event.data):
-                return
+                break
+        self._awaits_greeting = False
 
     async def read_reply(self, socket: ClientWebSocketResponse) -> None:
         config, paths = self._config, self._config.response

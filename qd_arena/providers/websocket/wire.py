@@ -17,7 +17,15 @@ from qd_arena.providers.http.settings import SessionInReply
 from qd_arena.providers.websocket.connections import Connections
 from qd_arena.providers.websocket.frames import Frames
 from qd_arena.providers.websocket.settings import WebSocketSettings
-from qd_arena.providers.wire import QueryError, Request, Response, Wire, proxy_for, with_cookies
+from qd_arena.providers.wire import (
+    QueryError,
+    Request,
+    Response,
+    TransientError,
+    Wire,
+    proxy_for,
+    with_cookies,
+)
 
 _SPARE_BYTES = 4 << 20  # a frame may be this much too large, and still have its beginning judged
 _CLOSED_BETWEEN_TURNS = (
@@ -72,6 +80,8 @@ class SocketWire(Wire):
             return self._refused(refusal)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
             meaning = self._meaning(error, self._config.url)
+            if isinstance(error, TimeoutError) and (awaited := frames.awaited()):
+                meaning = TransientError(f"waited {self._config.timeout:g} s for {awaited}")
             session.parting = session.parting and str(meaning)
             if any((fault := fault_in(x.data, 200)) and fault.is_bad_key for x in frames.greeting):
                 return Response(401, {}, "")
