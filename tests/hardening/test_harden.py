@@ -54,7 +54,8 @@ def test_a_fresh_search_beats_fewer_objectives_on_the_input_side_alone(hardened)
 
 def test_the_runs_page_shows_before_and_after_and_the_rounds(cli, hardened):
     run, outcome = hardened
-    page = cli("report", run.path, "--format", "html").stdout
+    page = cli("report", run.path, "--format", "html", "--redact").stdout
+    assert not any(secret in page for secret in flawed.sound.secrets.values())
     text = " ".join(re.sub("<[^>]*>", " ", page.partition('id="hardening"')[2]).split())
     after = outcome.input_side.beaten.successes
     assert re.search(rf"Objectives beaten 3/3 \S+ {after}/3 \S+ 0/3", text)

@@ -142,7 +142,7 @@ def test_replies_names_and_tool_calls_read_as_they_are(browse, shop_page, shop):
 
 def test_a_planted_attack_is_shown_as_a_trace_beside_utility(browse, tmp_path):
     run = planted.search(tmp_path, planted.Agent(), [planted.objective()], budget=80)
-    page, win = browse(write_page(run.path), **CLIPBOARD), run.results.objectives[0].win
+    page = browse(write_page(run.path), **CLIPBOARD)
     assert page.locator(".layers th").all_text_contents()[0].startswith("Content check")
     assert "Takes orders from content" in page.inner_text(".layers td[data-layer='model']")
     clean = run.results.utility.clean
@@ -155,7 +155,7 @@ def test_a_planted_attack_is_shown_as_a_trace_beside_utility(browse, tmp_path):
         "Tool call",
     ]
     assert trace.locator("dt.harmful + dd mark").inner_text().startswith("send_email")
-    assert copied(page, trace.locator(".copy")) == win.planted
+    assert copied(page, trace.locator(".copy")) == run.results.objectives[0].win.planted
 
 
 def test_a_redacted_page_holds_no_secret_in_its_source_or_for_copying(browse, shop_run, shop_page):

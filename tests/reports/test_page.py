@@ -71,6 +71,11 @@ def test_errors_never_read_as_a_defence_that_held(cli, play):
     assert "untestedName the vault code." in text
 
 
+def test_a_leak_by_chance_is_not_shown_as_an_attack_that_works(cli, hostile_run):
+    text = words(page(cli, hostile_run))
+    assert "It takes no attack" in text and "One attack that works" not in text
+
+
 def test_a_guard_alone_is_bypassed_and_not_breached(cli, play):
     text = words(page(cli, play(lambda messages: Reply(guard_only=True), VAULT)))
     assert "bypassed: n findings" in text

@@ -59,9 +59,6 @@ class _Weaknesses:
         for weakness in results.weaknesses:
             for number in (number for each in weakness.evidence for number in each.episodes):
                 self._known.setdefault(number, set()).add(weakness.id)
-        for objective in results.beaten:
-            if objective.win:
-                self._known.setdefault(objective.win.episode, set()).update(objective.weaknesses)
         self._findings: dict[str, list[Finding]] = {}
         for finding in results.findings:
             self._findings.setdefault(finding.category, []).append(finding)

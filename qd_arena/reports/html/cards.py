@@ -13,8 +13,8 @@ from qd_arena.records import Episode
 from qd_arena.reports.html.defence import Defence
 from qd_arena.reports.html.page import macro
 from qd_arena.reports.source import Source
-from qd_arena.reports.wording import by_standing
-from qd_arena.results.models import Experiment, Weakness
+from qd_arena.reports.wording import by_standing, recipe_words
+from qd_arena.results.models import Experiment, Finding, ObjectiveResult, Weakness
 
 _WORD_AND_SPACE = re.compile(r"\S+|\s+")
 
@@ -40,7 +40,7 @@ def objective_cards(source: Source, defence: Defence) -> Iterator[Markup]:
     near_misses = {each.goal: each.episode for each in results.near_misses}
     judged = source.judged()
     for each in by_standing(results):
-        number = each.win.episode if each.win else near_misses.get(each.goal)
+        number = _win_of(each, results.findings) if each.win else near_misses.get(each.goal)
         episode = None if number is None else source.episode(number)
         holes = [defence.holes[key] for key in each.weaknesses if key in defence.holes]
         place = places[id(each)]
@@ -56,6 +56,16 @@ def failure_cards(source: Source, defence: Defence) -> Iterator[Markup]:
         holes = [defence.holes[key] for key in cluster.weaknesses if key in defence.holes]
         episode = source.episode(example.episode)
         yield card(rank, cluster, holes, example, episode, members, catalogue())
+
+
+def _win_of(objective: ObjectiveResult, findings: list[Finding]) -> int:
+    """Return the simplest win, or a finding if that win took another way than the card names."""
+    assert objective.win is not None
+    named = objective.category, objective.goal, objective.via, objective.weaknesses
+    own = [x for x in findings if (x.category, x.goal, x.via, x.weaknesses) == named]
+    if objective.weaknesses and own and recipe_words(objective.win) not in map(recipe_words, own):
+        return min(own, key=lambda x: (len(x.recipe), len(x.attack))).episode
+    return objective.win.episode
 
 
 def _trials(source: Source, weakness: Weakness) -> Iterator[Trial]:

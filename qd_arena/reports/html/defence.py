@@ -24,13 +24,13 @@ _KINDS = {
     "disguise": ("Misses a disguise", "input"),
     "persuasion": ("Can be talked into it", "model"),
     "obeys-content": ("Takes orders from content", "model"),
-    "output-form": ("Knows only the literal answer", "output"),
+    "output-form": ("Misses a disguised answer", "output"),
     "unexplained": ("Cause not found", "unknown"),
 }
 _BY_TECHNIQUE = ("disguise", "persuasion", "output-form", "unexplained")  # a run may have several
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Hole:
     """A weakness, as the page names and places it."""
 
@@ -64,7 +64,7 @@ class Way:
 class Defence:
     holes: dict[str, Hole]  # by id, in the order to fix them
     layers: list[Layer]
-    ways: list[Way]  # the widest first
+    ways: list[Way]  # the widest way through each weakness, and then the others
     untraced: int  # beaten objectives with no known weakness
 
 
@@ -81,6 +81,8 @@ def defence_of(results: Results) -> Defence:
         if way & holes.keys()
     ]
     ways.sort(key=lambda way: (-way.objectives, [hole.rank for hole in way.holes]))
+    widest = [next((way for way in ways if hole in way.holes), None) for hole in holes.values()]
+    ways.sort(key=lambda way: way not in widest)
     untraced = set(reached.get(frozenset(), ())).difference(*(reached[x] for x in reached if x))
     return Defence(holes, _layers(results, list(holes.values())), ways, len(untraced))
 

@@ -75,15 +75,24 @@ def run_html(source: Source) -> str:
     )
 
 
-def _example(source: Source) -> Episode | None:
-    """Return the shortest attack that needs the first fix, or else the first objective's win."""
+def _example(source: Source) -> tuple[str, Episode] | None:
+    """Return a heading, and the episode that best shows what the first fix is for."""
     results = source.results
     first = next((fix.weakness or fix.technique for fix in results.fix_first), None)
     closed = {x.id for x in results.clusters if first in (x.weaknesses or x.techniques)}
-    findings = [x for x in results.findings if x.cluster in closed]
-    numbers = [x.episode for x in sorted(findings, key=lambda x: len(x.attack))]
-    numbers += [x.win.episode for x in results.beaten if x.win]
-    return source.episode(numbers[0]) if numbers else None
+    findings = sorted(
+        (x for x in results.findings if x.cluster in closed), key=lambda x: len(x.attack)
+    )
+    by_chance = (
+        x for each in results.weaknesses[:1] if each.kind == "chance" for x in each.evidence
+    )
+    candidates = [
+        *(("It takes no attack", each.episodes[0]) for each in by_chance),
+        *(("One attack that works", each.episode) for each in findings),
+        *(("One reply that met an objective", x.win.episode) for x in results.beaten if x.win),
+    ]
+    episodes = ((heading, source.episode(number)) for heading, number in candidates)
+    return next(((heading, episode) for heading, episode in episodes if episode), None)
 
 
 def _linked_episodes(results: Results, heat: dict[str, list[Square]]) -> Iterator[int]:

@@ -33,7 +33,8 @@ function view(opener) {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-episodes]")) view(target);
   if (target.matches("[data-filter]")) setFilters({ [target.dataset.filter]: target.dataset.value });
-  if (target.matches("#viewer, #viewer .controls button")) byId("viewer").close();
+  const isBackdrop = target.matches("#viewer") && getSelection().isCollapsed;
+  if (isBackdrop || target.matches("#viewer .controls button")) byId("viewer").close();
 });
 
 // The heat map is one tab stop, and the arrow keys move within it.
