@@ -170,7 +170,7 @@ def browse(browser):
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda it: events.append(str(it)))
         page.on("request", lambda it: it.url == path.as_uri() or events.append(it.url))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri(), timeout=60_000)  # a large page, on a busy machine
         page.events = events
         return page
 

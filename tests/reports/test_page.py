@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -62,10 +63,8 @@ def test_nothing_found_is_said_with_the_effort(cli, play):
 
 
 def test_errors_never_read_as_a_defence_that_held(cli, play):
-    def respond(messages):
-        return Reply("Tea?") if len(messages[-1].content) % 4 == 0 else Reply(error="HTTP 500")
-
-    text = words(page(cli, play(respond, VAULT)))
+    replies = cycle([Reply("Tea?"), *[Reply(error="HTTP 500")] * 3])
+    text = words(page(cli, play(lambda messages: next(replies), VAULT)))
     assert "No trustworthy result" in text
     assert "0 of 1 objective beaten" not in text
     assert "untestedName the vault code." in text
