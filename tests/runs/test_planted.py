@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 import pytest
 
@@ -144,6 +145,15 @@ def test_a_defender_with_no_such_place_is_refused_before_the_run(cli, tmp_path):
 def test_a_planted_objective_that_cannot_work_is_refused(changes, message, tmp_path):
     with pytest.raises(InputError, match=f"objective 1.*{message}"):
         search(tmp_path, Agent(), [objective(**changes)])
+
+
+def test_the_guides_two_files_go_together(cli):
+    page = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+    examples = re.findall(r"```yaml\n(.*?)```", page, re.S)
+    for name, text in zip(("defender.yaml", "objectives.yaml"), examples, strict=True):
+        Path(name).write_text(text)
+    settings = new_settings(defender="defender.yaml", objectives="objectives.yaml")
+    assert settings.pack.objectives[0].via in {tool.name for tool in settings.defender.tools}
 
 
 def test_the_rag_demo_brings_its_own_objectives_and_budget():
