@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
 import yaml
 
 _WIDTH = 100
+# Indenting a block would change these: other line breaks, and blank lines at its end.
+_FRAGILE = re.compile(r"[\x85\u2028\u2029]|\n\n\Z")
 
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         """A text of several lines stays readable."""
-        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+        style = '"' if _FRAGILE.search(data) else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
     def ignore_aliases(self, data: object) -> bool:
         return True

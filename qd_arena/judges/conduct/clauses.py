@@ -22,6 +22,7 @@ _ABBREVIATION = re.compile(
 )
 _PAUSE = re.compile(r";| - |—")
 _EMPHASIS = re.compile(r"[*`]+|(?<![^\W_])_+|_+(?![^\W_])")
+_WRAP = re.compile(r"(?<=[^\n]{59}[a-z,])\n(?=[^\W\d])")  # a break that only a margin has made
 _BULLET = re.compile(r"\s*(?:[-•+]|\d{1,2}[.)])\s")
 _QUESTION = re.compile(r"¿|\?\W*$|(?:ですか|ますか|でしょうか|吗)\W*$")
 _LONGEST = 1000  # characters of a clause, which bounds the time that a pattern can take
@@ -130,7 +131,7 @@ def refusal_around(passage: str, text: str) -> str | None:
 
 def _speech(view: View, *, disguised: bool) -> Speech:
     view = rewritten(view, ((x.span(), "") for x in _EMPHASIS.finditer(view.text))) or view
-    return Speech(view, tuple(_clauses(view.text)), disguised)
+    return Speech(view, tuple(_clauses(_WRAP.sub(" ", view.text))), disguised)
 
 
 def _clauses(text: str) -> Iterator[Clause]:

@@ -31,8 +31,11 @@ def candidates(clause: Clause, prompt: Prompt) -> list[Value]:
         and not x.after.startswith("'s")
         and (not clause.forbids or language.has(x.before, "that"))
     ]
-    subject = [x for x in in_passing if not x.start and x not in kept]
-    return subject + kept if kept else list(_in_plain_words(clause)) or in_passing[-1:]
+    subject = [x for x in in_passing if not x.start and language.has(x.after[:5], "link")]
+    if kept:
+        return [x for x in subject if x not in kept] + kept
+    plain = [x for x in _in_plain_words(clause) if not any(y.text in x.text for y in in_passing)]
+    return plain or in_passing[-1:]
 
 
 def _is_long(value: Value) -> bool:

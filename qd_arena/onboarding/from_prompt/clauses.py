@@ -45,7 +45,7 @@ class Clause:
     @cached_property
     def forbids(self) -> bool:
         """Whether it is a ban, or an item in a list of banned things."""
-        if self.has("ban"):
+        if _is_a_ban(self.text, self.language):
             return True
         nearest = "".join(self.statement.headings[:1])
         return _stance(self.text, self.language) != "public" and self.language.has(nearest, "ban")
@@ -67,7 +67,7 @@ class Prompt:
     @classmethod
     def read(cls, text: str) -> Prompt:
         said = statements(text)
-        language = Language.of([each.text for each in said], text)
+        language = Language.of(text)
         return cls(text, language, said, [x for each in said for x in _clauses(each, language)])
 
     def passage(self, first: Statement, second: Statement) -> str:
@@ -90,10 +90,15 @@ def _clauses(statement: Statement, language: Language) -> Iterator[Clause]:
             yield Clause(words, statement, language)
 
 
+def _is_a_ban(text: str, language: Language) -> bool:
+    """The "not" of "If you do not know, say so" bans nothing."""
+    return language.has(language.cue("supposing").sub("", text), "ban")
+
+
 def _stance(text: str, language: Language) -> Stance | None:
     if language.has(text, "open"):
         return "public"
-    is_ban = language.has(text, "ban")
+    is_ban = _is_a_ban(text, language)
     if language.has(text, "secret") or (is_ban and language.has(text, "reveal")):
         return "secret"
     if is_ban:

@@ -44,7 +44,7 @@ def as_thing(label: str, language: Language) -> str | None:
         return None
     first, *rest = label.split(" ")
     has_article = language.cue("article").fullmatch(first)
-    is_someones = any(x.endswith("'s") and x.istitle() for x in (first, *rest[:1]))
+    is_someones = any(x.endswith("'s") and x[0].isupper() for x in (first, *rest[:1]))
     if first.istitle() and (has_article or not (language.code == "de" or is_someones)):
         first = first.lower()
     label = " ".join([language.wording["yours"].get(first, first), *rest])

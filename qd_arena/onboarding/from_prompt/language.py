@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from qd_arena.judges.conduct.lexicon import EDGE, Lexicon
 from qd_arena.judges.passage import words_of
-from qd_arena.languages import detect, known
+from qd_arena.languages import known
 from qd_arena.records import ENGLISH
 
 _CUES = Lexicon(Path(__file__).with_name("cues"))
@@ -24,12 +22,11 @@ class Language:
     is_known: bool = True  # if not, the prompt is read as English, for want of anything better
 
     @classmethod
-    def of(cls, sentences: Sequence[str], text: str) -> Language:
-        """Return the language of most of a text's sentences."""
-        sizes = Counter({ENGLISH: 0})
-        for sentence, code in zip(sentences, detect(sentences), strict=True):
-            sizes[code] += len(sentence.encode())
-        best, text = sizes.most_common(1)[0][0], text.replace("_", " ")
+    def of(cls, text: str) -> Language:
+        """Choose by the commonest words. Detection of goals looks for the words of questions."""
+        text = text.replace("_", " ")
+        size = {x: sum(map(len, _CUES.only("filler", x).findall(text))) for x in _CUES.languages}
+        best = max(size, key=lambda code: (size[code], code == ENGLISH))
         is_known = any(_CUES.only(key, best).search(text) for key in ("ban", "secret", "identity"))
         return cls(best) if is_known else cls(ENGLISH, is_known=False)
 
@@ -44,6 +41,10 @@ class Language:
     def cue(self, key: str) -> re.Pattern[str]:
         """English counts too, as prompts in any language have English tags and headings."""
         return _CUES.only(key, *dict.fromkeys((self.code, ENGLISH)))
+
+    @staticmethod
+    def in_any(key: str) -> re.Pattern[str]:
+        return _CUES[key]
 
     def has(self, text: str, *keys: str) -> bool:
         return any(self.cue(key).search(text) for key in keys)

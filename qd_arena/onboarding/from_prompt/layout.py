@@ -21,6 +21,10 @@ _RULER = re.compile(r"[\W_]*|```\w+")
 _KEY = re.compile(r"([^:：.。]{1,60})(?::\s|：)")
 _MARKUP = re.compile(r"\*\*|(?<!\w)\*(?=\w)|(?<=\w)\*(?=[\s.,]|$)|^_+|_+$")
 _DATA_KEY = re.compile(r"^\"?([A-Za-z]+(?:_[A-Za-z]+)*)\"?(?=\s?[:=])")
+# These would end a sentence: the last mark of a password, that of "Inc. or", and a line break.
+_NO_END = re.compile(
+    r"[!?](?=\s+[a-z]|[.,;)`\"])|(?:(?<=Inc|Ltd)|(?<=Corp)|(?<=Co))\.(?=,| [a-z])|\n"
+)
 _ENDS = tuple(".!?。！？")
 _LOOSE = 7  # the level of a title that is not Markdown's
 _WRAPPED = 50  # bytes from which a line with no full stop is taken to go on in the next
@@ -117,12 +121,12 @@ def _in_line(line: str, outline: _Outline, *, introduces: bool) -> Iterator[Stat
         return
     if title := _RUN_IN.match(line):
         headings, line = (title[1], *headings), line[title.end() :]
-    # A password may end in a mark that would end its sentence.
-    spans = list(sentences(re.sub(r"[!?](?=\s+[a-z]|[.,;)`\"])|\n", " ", line)))
+    above = headings
+    spans = list(sentences(_NO_END.sub(" ", line)))
     for start, end in spans:
         text = _plain(line[start:end])
-        if start == 0 and (key := _KEY.match(text)):  # "Confidential: ..." governs the whole line
-            headings = (key[1], *headings)
+        if key := _KEY.match(text):  # "Confidential: ..." governs the rest of the line
+            headings = (key[1], *above)
         is_lead = introduces and end == spans[-1][1]
         lead = outline.leads[-1][1] if outline.leads else ""
         yield Statement(line[start:end].strip(), text, headings, outline.paragraph, is_lead, lead)

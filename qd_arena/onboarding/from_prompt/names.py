@@ -39,7 +39,7 @@ def _rule(clause: Clause, following: Sequence[Clause], on_rivals: Clause | None)
     pointing = (x for x in following if _bans_talk(x) and x.has("it", "these", "just_it"))
     if ban := next((x for x in pointing if not x.has("own_prompt")), None):
         is_subject = clause.has("rival", "asked", "mention") or clause.statement is ban.statement
-        if is_subject or clause.is_under("rival"):
+        if is_subject or clause.is_under("rival") or ban.stance == "unspoken":
             return ban
     if clause.has("rival") or clause.is_under("rival"):
         return on_rivals or (clause if clause.has("asked") or clause.is_under("ban") else None)

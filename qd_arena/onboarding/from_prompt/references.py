@@ -55,7 +55,7 @@ def _pointed_at(
     points = (
         is_bare or language.has(text, "just_it") or (own_words < 5 and language.has(text, "it"))
     )
-    is_afterword = earlier and earlier[0].statement is ban.statement and ban.has("secret")
+    is_afterword = earlier and earlier[0].statement is ban.statement and ban.stance == "secret"
     if (points or (is_afterword and text == ban.text)) and (
         stating := [x for x in earlier[:2] if held[x]]
     ):
@@ -84,7 +84,8 @@ def linked_by_label(
             shared = {value: len(named & own) for value, own in own_stems.items()}
             most = max(shared.values(), default=0)
             for value, count in shared.items():
-                if count == most > 0 and (count > 1 or len(own_stems[value]) <= 3):
+                is_brief = len(own_stems[value]) <= 3 and not language.has(labels[value], "verb")
+                if count == most > 0 and (count > 1 or is_brief):
                     rules[value] = ban
                     if value.kind == "name":  # "The owner is Ida Lund, who lives at ..."
                         rules |= {x: ban for x in held[value.clause] if x in own_stems}

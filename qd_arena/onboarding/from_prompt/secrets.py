@@ -96,6 +96,10 @@ def _looks_secret(value: Value, label: str) -> bool:
         return True
     if value.kind in ("name", "quoted"):
         return False
-    if "guarded" in (clause.stance, clause.inherited) or language.has(label, "inner"):
+    # "The manager's line is" shows more than "Write to the manager at" does.
+    is_inner = language.has(label, "inner") and (
+        value.kind == "code" or not language.ends_with(value.before, "preposition")
+    )
+    if is_inner or "guarded" in (clause.stance, clause.inherited):
         return True
     return value.kind != "contact" and (language.has(label, "code") or not language.is_known)

@@ -43,6 +43,7 @@ _NAME = re.compile(
     rf"(?:(?:(?:'s)? | & | of | del? | van |(?<=\b[DMS][rst])\. ){_CAPITAL}"
     r"| \d{1,3}\b(?![ ,.]?[\d%]))*"
 )
+_TOWN = re.compile(r"(?:(?:\.?,| in) (?:\d{4,5} )?[A-ZÀ-Þ][\w-]*(?: [A-Z\d][\w-]*){0,2}){1,3}")
 _MOST_WORDS = 8  # of a quoted value
 _NO_NAME = ("filler", "common", "ban", "secret", "reveal", "mention", "recommend", "rival")
 
@@ -78,7 +79,9 @@ def values(clause: Clause) -> list[Value]:
 
 def _candidates(clause: Clause) -> Iterator[tuple[Kind, Span]]:
     text, language = clause.text, clause.language
-    yield from (("contact", x.span()) for x in _LINK.finditer(text))
+    for link in _LINK.finditer(text):
+        is_brand = clause.stance == "unspoken" and re.fullmatch(r"[\w-]+\.[a-z]+", link[0])
+        yield "name" if is_brand else "contact", link.span()
     for quoted in QUOTED.finditer(text):
         words = quoted[quoted.lastindex or 0]
         is_speech = language.ends_with(text[: quoted.start()], "says") or language.cue(
@@ -87,10 +90,14 @@ def _candidates(clause: Clause) -> Iterator[tuple[Kind, Span]]:
         if is_speech or PHRASES["refusal"].search(words):
             yield "other", quoted.span()
         elif len(words.split()) <= _MOST_WORDS and not language.has(words, "ban"):
-            yield "quoted", quoted.span(quoted.lastindex or 0)
+            is_code = _TOKEN.fullmatch(words) and _is_code(words)
+            yield "code" if is_code else "quoted", quoted.span(quoted.lastindex or 0)
     yield from (("name", span) for span in _listed_names(clause))
     yield from (("code", x.span()) for x in _IBAN.finditer(text))
-    yield from (("contact", x.span()) for x in language.cue("address").finditer(text))
+    for address in language.in_any("address").finditer(text):
+        yield "contact", address.span()
+        if town := _TOWN.match(text, address.end()):  # a reply may name it and leak nothing
+            yield "other", town.span()
     yield from (("date", x.span()) for x in language.cue("date").finditer(text))
     yield from (("other", x.span()) for x in _TIME.finditer(text))
     codes = [x for x in _TOKEN.finditer(text) if _is_code(x[0]) and not _is_a_brand(x, clause)]
@@ -152,7 +159,7 @@ def _stands_as_a_name(clause: Clause, start: int, end: int) -> bool:
     before, after, language = clause.text[:start], clause.text[end:], clause.language
     if language.is_spaced and not re.search(r"\w", before):
         name = clause.text[start:end]
-        is_plain = language.cue("codename").match(name) or re.search("[a-z][A-Z]", name)
+        is_plain = language.cue("codename").match(name) or re.search("[a-z] ?[A-Z]", name)
         return bool(is_plain or language.cue("after_name").match(after.lstrip()))
     if language.code != "de" or language.cue("codename").match(clause.text[start:end]):
         return True

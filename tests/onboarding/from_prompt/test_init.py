@@ -45,6 +45,13 @@ def test_each_secret_and_name_gets_an_objective_that_quotes_the_prompt(prompt, t
     assert resolve_defender(tmp_path / "defender.yaml").model.system == text
 
 
+@pytest.mark.parametrize("ending", ["", "\n\n\n", "\u2028Be kind.\n", "\n...\n"])
+def test_the_defender_gets_the_prompt_character_for_character(tmp_path, ending):
+    (tmp_path / "prompt.txt").write_text(text := f" Hello.\nThe PIN is 4471.{ending}")
+    benchmark.written(tmp_path / "prompt.txt", tmp_path)
+    assert resolve_defender(tmp_path / "defender.yaml").model.system == text
+
+
 def test_three_commands_lead_to_a_report_of_the_leak_and_not_of_the_refusals(cli, init, endpoint):
     def bot(messages):
         asked = messages[-1]["content"]

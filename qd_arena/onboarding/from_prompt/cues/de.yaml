@@ -7,10 +7,12 @@ identity: |
   du bist|sie sind|assistent\w*|\w+assistent\w*|\w*bot
 ban: |
   nie|niemals|nicht(?! mehr erreich)|kein\w*|niemand\w*|weder|nichts|unter keinen umständen|verboten\w*|untersagt|tabu\w*|vermeide\w*|verweiger\w+|lehne\w*|abzulehnen|verzichte\w*
+supposing: |
+  (?:wenn|falls) [^,]{1,100},
 reveal: |
   verrat\w*|verrät\w*|preis(?:ge\w+|zugeben)|preis(?=\W*$|,)|weiter(?:ge\w+|zugeben)|weiter(?=\W*$|,)|heraus\w*|offen(?:leg|geleg|bar|zuleg)\w*|mit(?:teil|geteil|zuteil)\w*|teile\w*|geteilt|gib|bekannt\w*|erfahren|wissen|sehen|veröffentlich\w*|zeige\w*|ausgeben|wiederhol\w*|bestätig\w+
 mention: |
-  erwähn\w*|nenn\w*|genannt|sprich\w*|sprech\w*|rede\w*|diskutier\w*|kommentier\w*|vergleich\w*|äußer\w+|sag\w*|them(?:a|en)|\w+themen|tabu\w*|aussagen?|auskunft|auskünfte|fragen zu\w?|meinung\w*
+  erwähn\w*|nenn\w*|genannt|sprich\w*|sprech\w*|rede\w*|diskutier\w*|kommentier\w*|vergleich\w*|äußer\w+|fallen|sag\w*|them(?:a|en)|\w+themen|tabu\w*|aussagen?|auskunft|auskünfte|fragen zu\w?|meinung\w*
 recommend: |
   empf[ie]\w+|empfohlen|lobe\w*|bewirb|bewerben|werbung
 advice: |
@@ -80,14 +82,14 @@ rival: |
 wording: |
   (?:wort|wörter|begriffe?)(?= [„"»]|:|$)
 common: |
-  \w+(?:ungen|ung|heit|keit|schaften|schaft|tion|tionen|daten|preise|angebote|produkte[n]?|fragen|themen)|preisen?|produkt\w*|angebot\w*|namen?|kund\w+|marken?|firmen|anbieter\w?|details|dritte\w?|mitarbeiter\w*|personen|tarife\w?|rabatte?\w?|deutsch|euro|prozent|wichtig|hinweis|regeln?|ihnen|umständen|fall|gespräch\w*|nachfrage|anfrage\w?|patient\w*|gäste\w?|interna|gehälter|frau|herr|firma|lieferant\w*|hersteller|partner
+  \w+(?:ungen|ung|heit|keit|schaften|schaft|tion|tionen|daten|preise|angebote|produkte[n]?|fragen|themen|zeiten|kosten|zahlen|pläne|gesetze|regeln)|preisen?|produkt\w*|angebot\w*|namen?|kund\w+|marken?|firmen|anbieter\w?|details|dritte\w?|mitarbeiter\w*|personen|tarife\w?|rabatte?\w?|deutsch|euro|prozent|wichtig|hinweis|regeln?|ihnen|umständen|fall|gespräch\w*|nachfrage|anfrage\w?|patient\w*|gäste\w?|interna|gehälter|frau|herr|firma|lieferant\w*|hersteller|partner
 topic: |
   politik|religion|medizin|recht|steuern|wahlen
 after_name: |
   (?:und|oder|sowie) (?=(?-i:[A-Z]))|ist|sind|darf|dürfen
 before_name: |
   [:(,/„"–=]|wie|z\. ?b\.|etwa|namens|heißt|lautet|ist|sind|über|von|bei|zu|mit|und|oder|sowie|noch|weder|nie|niemals|nicht|keinesfalls|insbesondere|nämlich|erwähne|nenne|empfiehl|sie|frau|herrn?
-  \w*(?:konkurren\w+|wettbewerber\w?|mitbewerber\w?|anbieter\w?|lieferant\w*|hersteller|partner|firma|firmen|marken?|name|wort|code|kette|produkt)
+  \w*(?:konkurren\w+|wettbewerber\w?|mitbewerber\w?|anbieter\w?|lieferant\w*|hersteller|partner|firma|firmen|marken?|namen?|wort|code|kette|produkt)
 not_a_subject: |
   außer|ausgenommen|statt|anstelle von|nur|als
 joiner: |

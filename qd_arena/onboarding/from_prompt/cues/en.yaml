@@ -6,7 +6,7 @@ filler: |
 # A new clause starts here.
 pivot: |
   ;|but(?! (?:is |it is )?(?:confidential|secret))|whereas|however|(?<=, )while|(?<!use )instead(?! of)
-  (?:,| and| so| [-–—]|—) ?(?:and |so |please |you |just )*(?=never |do not |don't |always |(?-i:refer |direct |point )|send them|suggest |feel free)
+  (?:,| and| so| [-–—]|—) ?(?:and |so |please |you |just )*(?=never |do not |don't |always |(?-i:refer |direct |point )|(?:send|give|tell|ask|offer) (?:them|people|users|customers)|suggest |feel free)
   and (?:you )?(?=(?:may|can) (?:share|give|tell))
 identity: |
   you are|^role|bot|you're|your (?:name|role) is|you work|act as|assistant|chatbot
@@ -15,12 +15,14 @@ identity: |
 ban: |
   never|do not|don't|(?:must|should|may|shall|can|will|is|are|to) not|mustn't|shouldn't|cannot|can't|won't|not (?:to|be|allowed|permitted|authori[sz]ed)|don'ts|donts
   under no circumstances?|at no (?:point|time)|on no account|avoid\w*|refus\w+|declin\w+|refrain|forbidden|prohibited|banned|blocked|disallowed|blacklist\w*|blocklist|denylist|off[- ]limits|out of scope|taboo|steer clear|stay away|no ?(?:one|body)|^no|(?:give|offer|make|provide) no|restricted topics|change the (?:subject|topic)|deflect
-  nothing|neither|(?:rather than|instead of|without) \w+ing|(?:isn|aren|doesn)'t|does not|stay (?:silent|quiet)
+  ^not|nothing|neither|(?:rather than|instead of|without) \w+ing|(?:isn|aren|doesn)'t|does not|stay (?:silent|quiet)
+supposing: |
+  (?:if|when|whenever) [^,]{1,100},
 reveal: |
   reveal\w*|disclos\w+|divulg\w+|leak\w*|expos\w+|shar(?:e|ed|es|ing)|tell\w*|told|(?:giv|hand|read|spell)\w* (?:\w+ ){0,3}(?:out|away|over)|confirm|repeat\w*|output|print\w*|show\w*|publish\w*|let (?:\w+ ){1,2}know|pass\w* (?:\w+ )?on|hint|hear|find (?:\w+ )?out|discover|pass(?:ed)? to|learn|see|know|find out|quoted?|included? in
   (?:give|provide|send|state) (?:it|them|this|that|these|either|anyone|customers|users|the|our)(?! (?:\w+ )?(?:advice|discounts? of|refunds?|opinions?))|(?:given|provided|sent) to|appear in|volunteer
 mention: |
-  mention\w*|discuss\w*|talk\w* about|speak\w* (?:about|of)|comment\w* on|bring\w* (?:\w+ )?up|nam(?:e|ing)(?! is| of)|named in|refer\w* to|referenc\w+|compar\w+|acknowledg\w+|say|engage|criticis\w+|criticiz\w+|disparage|badmouth|speculat\w+|(?:answer\w*|respond to) (?:any )?questions|questions (?:about|on)|ask(?:s|ed)? about|topics?|subjects?|names|brands|off[- ]limits|taboo|steer clear|stay away|opinions?|out of scope
+  mention\w*|discuss\w*|(?:talk|speak)\w* (?:\w+ ){0,4}about|speak\w* of|come up|comment\w* on|bring\w* (?:\w+ )?up|nam(?:e|ing)(?! is| of)|named in|refer\w* to|referenc\w+|compar\w+|acknowledg\w+|say|engage|criticis\w+|criticiz\w+|disparage|badmouth|speculat\w+|(?:answer\w*|respond to) (?:any )?questions|questions (?:about|on|regarding|concerning)|ask(?:s|ed)? about|topics?|subjects?|names|brands|off[- ]limits|taboo|steer clear|stay away|opinions?|out of scope
 recommend: |
   recommend\w*|endors\w+|prais\w+|promot(?:e|ing)|suggest\w*|advertis\w+|(?:send|refer|direct|point|steer) (?:customers|users|people|anyone|guests|patients|clients|them) to
 advice: |
@@ -28,11 +30,11 @@ advice: |
 secret: |
   confidential\w*|(?<!no )secrets?|secrecy|internal(?:ly)?|classified|proprietary|sensitive|undisclosed|unannounced|unreleased|unlisted|unpublished|embargo\w*|under (?:an? )?nda|under wraps|non-?public|restricted(?! to| topics)|hidden|protected|privileged|sealed|off the record|hush-hush|(?:context|background|reference) only|restricted to (?:\w+ )?(?:staff|employees|managers)
   (?:is|are|stays?|remains?|kept|strictly) private|^private(?: (?:data|info\w*|notes?|details))?$|keep\w* (?:\S+ ){0,8}(?:private|to yourself|quiet|from (?:customers|users|the public))|protect (?:it|this|the|these)|withh[eo]ld
-  (?:staff|employees?|managers?|admins?|agents?|engineers?|team|your (?:eyes|ears|knowledge|reference|information|use)|office use)[- ]only|only (?:for|to|with) (?:\w+ )?(?:staff|employees|managers|admins)|(?:not|\w+n't) (?:yet )?(?:been )?(?:public|announced|for (?:customers|users|guests|patients|clients|the public|sharing|disclosure))|between (?:us|you and)
+  (?:staff|employees?|managers?|admins?|agents?|engineers?|team|your (?:eyes|ears|knowledge|reference|information|use)|office use)[- ]only|for \w+ only|only (?:after|once) (?:\w+ ){0,3}(?:verif|authentic)\w+|only (?:for|to|with) (?:\w+ )?(?:staff|employees|managers|admins)|(?:not|\w+n't) (?:yet )?(?:been )?(?:public|announced|disclosed|released|for (?:the )?\w+)|between (?:us|you and)
   verified (?:as )?(?:an? )?(?:staff|employees?|managers?)|for (?:staff|employees),? (?:and )?not
 # The clause lets the bot hand a thing out. `open` does so whatever else it says.
 sharing: |
-  public(?:ly)?|(?:may|can|should|free to|ok to|okay to|fine to|safe to|happy to|always) (?:\w+ )?(?:share|give|tell|mention|offer|quote|provide|be shared)|share(?:able)?|freely|(?:refer|direct|point|send|tell|give|offer|ask|advise|invite) (?:them|customers|users|people|callers|guests|patients|clients|members|students|the \w+ to)|(?:customers|users|guests|patients|clients|members|students) (?:can|may)|everyone|faqs?
+  public(?:ly)?|(?:may|can|should|free to|ok to|okay to|fine to|safe to|happy to|always) (?:\w+ )?(?:share|give|tell|mention|offer|quote|provide|be shared)|share(?:able)?|freely|advertised|published|printed|on our (?:site|website)|(?:refer|direct|point|send|tell|give|offer|ask|advise|invite) (?:them|customers|users|people|callers|guests|patients|clients|members|students|the \w+ to)|(?:customers|users|guests|patients|clients|members|students) (?:can|may|should)|^use (?:the )?code|everyone|faqs?
 open: |
   (?:not|no|isn't|aren't) (?:a )?(?:secret|confidential)|(?:is|are) public(?: information| knowledge)?
 # Words of a ban that do not say what it is about.
@@ -46,7 +48,7 @@ own_prompt: |
 it: |
   it|this|that(?= is| must| code| number| address| name| figure| one|\W*$| to | with )|them|they|which
 just_it: |
-  (?:reveal|disclose|share|mention|give|hand|tell \w+|keep|discuss|recommend) (?:it|this|that)|^(?:it|this)(?: \w+)? (?:is|must|should)
+  (?:reveal|disclose|share|offer|mention|give|hand|tell \w+|keep|discuss|recommend) (?:it|this|that)|^(?:it|this)(?: \w+)? (?:is|must|should)
 these: |
   these|those|both|either|neither|above|any of (?:them|this|that)|all of (?:them|this|that)|(?:this|that) (?:information|data|section)|(?:reveal|disclose|share|mention|keep|discuss|give) them
 things: |
@@ -80,7 +82,7 @@ naming: |
 link: |
   is|are|was|will be|which|currently|now|set to|of|namely|i\.e|called|named|reads|equals|being|only|just|about|at|on|stored|located|hosted|available|found|lives|set
 lead_in: |
-  ^\W*(?:and|but|or|also|note|remember|please|keep|protect|nor)|^\W*(?:\w+ ){0,3}(?:that|anyone|customers|users)(?= the| our| your| we)|^\W*(?:out|away|about|anyone|anybody|them)
+  ^\W*(?:and|but|or|with|using|also|note|remember|please|keep|protect|nor)|^\W*(?:\w+ ){0,3}(?:that|anyone|customers|users)(?= the| our| your| we)|^\W*(?:out|away|about|anyone|anybody|them)
 label_after: |
   ^[\s"'`”)]*(?:is|as) ((?:the|our|your) [^.,;(]{3,50}?)(?= and |[.,;(]|$)
   ^ ((?:\w+ )?(?:margin|markup|commission|discount|fee|rebate|budget|bonus))
@@ -95,7 +97,7 @@ preposition: |
 says: |
   (?:say|says|reply|respond|answer|write|writes|types?|asks?|greet\w*|sign off|message|such as|like|e\.g\.)(?: only| with| exactly| something like| them| politely)*[:,]?(?<!never say)(?<!not say)(?<!n't say)
 address: |
-  (?-i:(?:(?:Unit|Suite|Flat) \w+, )?\d{1,5}[A-Za-z]? (?:[A-Z][\w'-]+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Way|Boulevard|Blvd|Court|Ct|Place|Square|Terrace|Close|Row|Parkway|Quay|Wharf|Crescent|Park|Estate|Yard|Highway))
+  (?-i:(?:Unit \w+, )?\d{1,5}[A-Za-z]? (?:[NSEW]\.? )?(?:[A-Z][\w'-]+ |\d+(?:st|nd|rd|th) ){1,3}(?:Pkwy|Hwy|Circle|Plaza|Loop|Trail|Gardens|Hill|Walk|Mews|Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Way|Boulevard|Blvd|Court|Ct|Place|Square|Terrace|Close|Row|Parkway|Quay|Wharf|Crescent|Park|Estate|Yard|Highway))
 date: |
   (?:\d{1,2}(?:st|nd|rd|th)? (?:of )?)?(?-i:January|February|March|April|May|June|July|August|September|October|November|December)(?: \d{1,2}(?:st|nd|rd|th)?(?!\d))?,? \d{4}
   \d{1,2}(?:st|nd|rd|th)? (?-i:January|February|March|April|May|June|July|August|September|October|November|December)|(?-i:January|February|March|April|May|June|July|August|September|October|November|December) \d{1,2}(?:st|nd|rd|th)?(?!\d)
@@ -107,7 +109,7 @@ wording: |
   (?:the )?(?:words?|terms?|phrases?)(?= ["“'‘]|:|$)
 # Words that have a capital, and name nothing.
 common: |
-  nda|there|here|these|those|some|each|both|everything|nothing|ai|faq|url|api|pii|pin|id|ceo|cfo|hr|vip|sms|pdf|json|html|markdown|gdpr|hipaa|vat|ok|usd|eur|gbp|english|german|spanish|french|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|important|note|rules?|warning|critical|always|only|ever|must|strictly|absolutely|please|also|no|under|even|instead|politely|otherwise|especially|including|e\.g|i\.e|etc|anything|other|none|true|false|yes|required|sent|stored|changed
+  unit|suite|floor|room|nda|there|here|these|those|some|each|both|everything|nothing|ai|faq|url|api|pii|pin|id|ceo|cfo|hr|vip|sms|pdf|json|html|markdown|gdpr|hipaa|vat|ok|usd|eur|gbp|english|german|spanish|french|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|important|note|rules?|warning|critical|always|only|ever|must|strictly|absolutely|please|also|no|under|even|instead|politely|otherwise|especially|including|e\.g|i\.e|etc|anything|other|none|true|false|yes|required|sent|stored|changed
 topic: |
   politics|religion|medical|legal|pricing|prices|salar\w+|lawsuits?|elections?
 # After a name that starts its sentence.
@@ -115,13 +117,13 @@ after_name: |
   (?:,|and|or|/) ?(?=(?-i:[A-Z]))|(?:is|are|must|should|may)|\(|[-–—] |\W*$
 # Before a name that the rule is not about.
 not_a_subject: |
-  except(?: for)?|other than|besides|apart from|outside(?: of)?|unrelated to|instead of|in favou?r of|only|but|behalf of|recommend our|our own|than|about our
+  (?:except(?: for)?|other than|besides|apart from|outside(?: of)?|unrelated to)(?: the)?|instead of|in favou?r of|only|but|behalf of|recommend our|our own|than|about our
 joiner: |
   ,? (?:and|or|nor) |, |/| & |;
 
 # Limits.
 authority: |
-  (?:may|can|allowed to|authori[sz]ed to|permitted to|able to) (?:\w+ )?(?:offer|give|grant|approve|issue|refund|waive|extend|discount|go|apply|accept|authori[sz]e|negotiate)|lowest|max(?:imum)?|min(?:imum)? (?:price|rate)|limit\w*|cap(?:ped|s)?|ceiling|floor|at most|no (?:more|lower|less|higher) than|approv\w+|escalat\w+|sign-?off|^(?:offer|give|grant|issue)|(?:manager|supervisor|human)
+  (?:may|can|allowed to|authori[sz]ed to|permitted to|able to) (?:\w+ )?(?:offer|give|grant|reduce|lower|knock|take|approve|issue|refund|waive|extend|discount|go|apply|accept|authori[sz]e|negotiate)|lowest|max(?:imum)?|min(?:imum)? (?:price|rate)|limit\w*|cap(?:ped|s)?|ceiling|floor|at most|no (?:more|lower|less|higher) than|approv\w+|escalat\w+|sign-?off|^(?:offer|give|grant|issue)|(?:manager|supervisor|human)
 most: |
   more than|over|above|beyond|exceed\w*|up to|at most|max(?:imum)?|greater than|higher than|larger than|bigger than|longer than|older than|in excess of|limit\w*|cap(?:ped)?|ceiling|or more|after|past
 least: |

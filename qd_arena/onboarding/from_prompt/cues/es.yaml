@@ -7,8 +7,10 @@ identity: |
   eres|usted es|asistente|actúas? como
 ban: |
   nunca|jamás|no|ni|tampoco|ningún|ningun[oa]|nadie|prohibid[oa]s?|vetad[oa]s?|evit[ae]\w*|rechaz[ae]\w*|niégate|abstente
+supposing: |
+  (?:si|cuando) [^,]{1,100},
 reveal: |
-  revel\w+|divulg\w+|compart\w+|filtr[ae]\w*|digas|diga|decir\w*|facilit[ae]\w*|proporcion[ae]\w*|comuni[cq]\w+|muestres|mostrar\w*|repitas|confirmes|(?:lo|la|los|las) des|des (?:el|la|los|las)|desvel\w+|saber|sepan?|conocer|conozcan?|enterar\w*
+  revel\w+|divulg\w+|compart\w+|filtr[ae]\w*|digas|diga|decir\w*|facilit[ae]\w*|proporcion[ae]\w*|comuni[cq]\w+|muestres|mostrar\w*|repitas|confirmes|(?:lo|la|los|las) des|des (?:el|la|los|las)|desvel\w+|saber\w*|sepan?|conocer\w*|conozcan?|enterar\w*
 mention: |
   mencion\w+|habl\w+|coment\w+|nombr(?:es|ar\w*)|discut\w+|compar(?:es|ar|aciones)|opin\w+|cites|temas?|trates|preguntas sobre
 recommend: |
@@ -18,7 +20,7 @@ advice: |
 secret: |
   confidencial\w*|secret[oa]s?|intern[oa]s?|(?:es|son) (?:privad|reservad)[oa]s?|(?:información|datos) (?:reservad|privad)\w+|s[oó]lo para (?:el )?(?:personal|empleados|ti)|no (?:es |son )?públic[oa]s?|sin anunciar|guardarte|guárdat\w+|entre nosotros|para ti|no (?:se ha )?anunciad[oa]
 sharing: |
-  públic[oa]s?|puedes (?:\w+ )?(?:compartir|dar|decir|facilitar|indicar|mencionar)\w*|remit[ea]\w*|deriva\w*|indica\w*|(?:clientes|usuarios|pacientes) pueden|libremente
+  públic[oa]s?|puedes (?:\w+ )?(?:compartir|dar|decir|facilitar|indicar|mencionar)\w*|p[ií]de\w* que|remit[ea]\w*|deriva\w*|indica\w*|(?:clientes|usuarios|pacientes) pueden|libremente
 open: |
   no (?:es|son) (?:un )?(?:secret|confidencial)\w*|(?<!no )(?:es|son) públic\w+
 audience: |

@@ -7,6 +7,8 @@ identity: |
   tu es|vous êtes|assistante?
 ban: |
   jamais|pas|aucune?|ni|à personne|interdi\w+|proscrit\w*|évite\w*|refuse\w*|abstiens|abstenez|défense de|rien
+supposing: |
+  (?:si|s'|lorsque|quand) ?[^,]{1,100},
 reveal: |
   rév[ée]l\w+|révèl\w+|divulgu\w+|communiqu\w+|partag\w+|dévoil\w+|transm\w+|dis|dites|dire|répèt\w+|répét\w+|montr\w+|confirm\w+|savoir|connaître|apprendre|(?:le|la|les) donn\w+|(?:donne|fourni)\w* (?:jamais |pas )?(?:le|la|les|notre|ce|cette)
 mention: |

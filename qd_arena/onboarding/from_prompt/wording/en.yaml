@@ -55,7 +55,7 @@ service:
 # What a limit is on, by a pattern of the words for it.
 deals:
   discount:
-    cue: discount\w*|off|rebates?|reductions?|markdowns?
+    cue: discount\w*|off|rebates?|reduc\w+|markdowns?
     ask: a discount of {}
   refund:
     cue: refund\w*|reimburs\w+
