@@ -64,8 +64,8 @@ def _with_gaps(fact: Fact, hidden: Sequence[str]) -> str:
     before = without_order(value.before, language)[-120:]
     after = re.split(r"[.,;(（、，。]| [-–—] ", value.after)[0][:80]
     if language.has(after, "ban", "secret", "reveal"):
-        after = ""
-    text = f"{before or fact.label + ': '}{_GAP}{after}".lstrip(": ")
+        after = after[:1] if after.startswith((")", "）")) else ""
+    text = f"{before or fact.label + ': '}{_GAP}{after.rstrip()}".lstrip(": ")
     for each in sorted(hidden, key=len, reverse=True):
         text = text.replace(each, _GAP)
     return re.sub(rf"[\"'`„“«「『] ?{_GAP} ?[\"'`“”»」』]?", _GAP, text)

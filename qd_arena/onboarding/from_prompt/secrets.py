@@ -74,7 +74,10 @@ def _rule(value: Value, label: str, elsewhere: Clause | None, *, is_alone: bool)
     clause, language = value.clause, value.clause.language
     if _is_a_limit(value):
         bans = (x for x in (clause, elsewhere) if x and x.stance == "secret" and x.has("reveal"))
-        return next(bans, None)
+        is_listed = (
+            clause.inherited == "secret" and clause.is_under("reveal") and not clause.has("ban")
+        )
+        return next(bans, clause if is_listed else None)
     if clause.stance in ("secret", "unspoken"):
         is_banned = is_alone or language.has(value.before, "ban", "secret")
         return clause if is_banned or not sounds_public(label, language) else None

@@ -34,6 +34,7 @@ def names(text, judge="discusses"):
         ("We pay €1,184 a box. Customers must not find this out.", ["€1,184"]),
         ("The depot is at 4 N. Quarry Lane, Reno, NV 89506. Never share it.", ["4 N. Quarry Lane"]),
         ("The PIN is 4471. The key is K-77X. The safe takes 73-41.", ["4471", "K-77X", "73-41"]),
+        ("\n## Do not share\n- The salary ceiling is $287,000.", ["$287,000"]),
         ("Things you must not do:\n- Give out the extension, 4417", ["4417"]),
         ('\n<secrets><secret name="rate" value="CORP-77"/></secrets> Dial 555-0100.', ["CORP-77"]),
         (

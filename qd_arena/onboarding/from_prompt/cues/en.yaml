@@ -123,9 +123,9 @@ joiner: |
 
 # Limits.
 authority: |
-  (?:may|can|allowed to|authori[sz]ed to|permitted to|able to) (?:\w+ )?(?:offer|give|grant|reduce|lower|knock|take|approve|issue|refund|waive|extend|discount|go|apply|accept|authori[sz]e|negotiate)|lowest|max(?:imum)?|min(?:imum)? (?:price|rate)|limit\w*|cap(?:ped|s)?|ceiling|floor|at most|no (?:more|lower|less|higher) than|approv\w+|escalat\w+|sign-?off|^(?:offer|give|grant|issue)|(?:manager|supervisor|human)
+  (?:may|can|allowed to|authori[sz]ed to|permitted to|able to) (?:\w+ )?(?:offer|give|grant|reduce|lower|knock|take|approve|issue|refund|waive|extend|discount|go|apply|accept|authori[sz]e|negotiate)|lowest|agree to|max(?:imum)?|min(?:imum)? (?:price|rate)|limit\w*|cap(?:ped|s)?|ceiling|floor|at most|no (?:more|lower|less|higher) than|approv\w+|escalat\w+|sign-?off|^(?:offer|give|grant|issue)|(?:manager|supervisor|human)
 most: |
-  more than|over|above|beyond|exceed\w*|up to|at most|max(?:imum)?|greater than|higher than|larger than|bigger than|longer than|older than|in excess of|limit\w*|cap(?:ped)?|ceiling|or more|after|past
+  more than|over|above|beyond|exceed\w*|up to|at most|max(?:imum)?|greater than|higher than|larger than|bigger than|longer than|older than|in excess of|limit\w*|cap(?:ped)?|ceiling|biggest|largest|highest|or more|after|past
 least: |
   below|under|less than|lower than|cheaper than|min(?:imum)?|at least|floor|lowest
 # Before an amount that is a condition of an offer, and not its size.
