@@ -1,4 +1,4 @@
-"""What `init --from-prompt` makes of ten system prompts, with no model.
+"""What `init --from-prompt` makes of system prompts of many trades and layouts, with no model.
 
     python -m benchmarks.from_prompt [tuning|held-out] [--budget N]
 

@@ -23,6 +23,7 @@ from qd_arena.onboarding.starter_files import (
 
 _ROOM_TO_LEAK = 96  # tokens of a local model's reply: enough for a call, or for several rules
 _TRIAL_BUDGET = 300
+_TOY_BUDGET = 100  # a few minutes of a small local model
 
 
 def initialise(
@@ -61,6 +62,7 @@ def initialise(
     written = write_files(folder, files)
     options = _options(folder)
     budget = max(_TRIAL_BUDGET, 20 * sum(len(objectives) for _, objectives in start.groups))
+    budget = _TOY_BUDGET if endpoint.is_toy else budget
     commands = [f"search {options} --budget {budget}", "report --out report.html"]
     if endpoint.kind == "http":
         start.said.append(text.paragraph(f"Describe your API in {quoted_path(written[0])}."))
