@@ -59,16 +59,16 @@ class _Weaknesses:
         for weakness in results.weaknesses:
             for number in (number for each in weakness.evidence for number in each.episodes):
                 self._known.setdefault(number, set()).add(weakness.id)
-        self._findings: dict[str, list[Finding]] = {}
+        self._findings: dict[str, list[tuple[set[str], Finding]]] = {}  # each with its steps
         for finding in results.findings:
-            self._findings.setdefault(finding.category, []).append(finding)
+            steps = {step.name for step in finding.recipe}
+            self._findings.setdefault(finding.category, []).append((steps, finding))
 
     def of(self, episode: Episode) -> list[str]:
         plan, found = episode.plan, set(self._known.get(episode.plan.number, ()))
         if plan.goal is not None and episode.outcome in WINS:
             objective, steps = self._objectives[plan.goal], {step.name for step in plan.recipe}
-            for finding in self._findings.get(objective.category, ()):
-                needed = {step.name for step in finding.recipe}
+            for needed, finding in self._findings.get(objective.category, ()):
                 if needed <= steps and (needed or finding.goal == objective.goal):
                     found.update(finding.weaknesses)
         return sorted(found)
