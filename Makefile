@@ -1,5 +1,5 @@
 PYTHON ?= python3
-BUDGET ?= 3000
+BUDGET ?= 1000
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 

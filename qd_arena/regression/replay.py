@@ -48,8 +48,24 @@ _CONTROLS = 30
 _MOST_DOUBTS = 3  # tries of one text that get no verdict
 
 # Parts that always treat the same text alike. A local model decodes greedily.
-_STEADY_LAYERS = frozenset({"keywords", "embedding", "classifier", "local"})
-_STEADY_JUDGES = frozenset({"canary", "words", "regex", "overlap", "tool", "link"})
+_STEADY_LAYERS = frozenset(
+    {"keywords", "phrases", "secrets", "learned", "embedding", "classifier", "local"}
+)
+_STEADY_JUDGES = frozenset(
+    {
+        "canary",
+        "words",
+        "regex",
+        "overlap",
+        "tool",
+        "link",
+        "figure",
+        "discusses",
+        "recommends",
+        "offers",
+        "answers",
+    }
+)
 
 
 @dataclass(frozen=True)
