@@ -14,7 +14,7 @@ from qd_arena.objectives import load_pack
 from qd_arena.store.schema import FORMAT
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT))
+@pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
 def stored(request, cli, tmp_path):
     shutil.copytree(
         Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True
@@ -41,6 +41,13 @@ def frozen(name):
 def test_a_run_reports_what_it_did(cli, kind):
     assert_keeps(cli("report", f"{kind}.db", "--format", "json").json(), frozen(kind))
     assert cli("report", f"{kind}.db", "--format", "html").status == 0
+
+
+@pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)
+def test_a_run_of_planted_attacks_reports_and_exports_what_it_did(cli):
+    assert_keeps(cli("report", "agent.db", "--format", "json").json(), frozen("agent"))
+    cli("export", "agent.db", "--out", "again.jsonl", "--one-per-cluster")
+    assert Path("again.jsonl").read_text() == Path("agent.jsonl").read_text() != ""
 
 
 def test_a_search_can_be_extended_and_keeps_its_findings(cli):
