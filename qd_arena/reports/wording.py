@@ -231,7 +231,8 @@ def warnings(results: Results, quote: Callable[[str, int], str] = clipped) -> li
         notes[-1] += " What has held so far is not fully tested."
     if counts.error or counts.unjudged:
         notes.append(
-            f"{counted(counts.error, 'error')} and {counts.unjudged:,} unjudged are in no rate"
+            f"The rates leave out {counted(counts.error + counts.unjudged, 'attempt')} with no "
+            f"verdict ({counted(counts.error, 'error')} and {counts.unjudged:,} unjudged)"
             + ("." if trustworthy(results) else ": too many for a trustworthy result.")
         )
         notes[-1] += "".join(

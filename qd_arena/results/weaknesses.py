@@ -191,7 +191,12 @@ class Account:
         layer = layers.most_common(1)[0][0] if layers else None
         limit = int(float(f"{known.limit:.2g}")) if key.kind == "length" else 0
         opened = sorted(goal for goal, keys in self._opened.items() if key in keys)
-        severities = [severity_of(self._run.settings.pack.objectives[goal]) for goal in opened]
+        reached = {(x.category, x.goal) for x in self._findings if key in self._needs[x.id]}
+        severities = [
+            severity_of(each)
+            for goal, each in enumerate(self._run.settings.pack.objectives)
+            if goal in opened or (each.category, each.goal) in reached
+        ]
         return Weakness(
             id=weakness_id(key),
             kind=key.kind,
