@@ -22,6 +22,7 @@ from qd_arena.onboarding.starter_files import (
 )
 
 _ROOM_TO_LEAK = 96  # tokens of a local model's reply: enough for a call, or for several rules
+_TOY_AGENT = " This one seldom makes a valid tool call, so most attempts will be errors."
 _TRIAL_BUDGET = 300
 _TOY_BUDGET = 100  # a few minutes of a small local model
 
@@ -69,7 +70,7 @@ def initialise(
         commands.insert(0, f"check {options}")
     elif endpoint.is_toy:
         said = "The defender is a very small local model. For your own, give --url and --model."
-        start.said.append(text.paragraph(said))
+        start.said.append(text.paragraph(said + _TOY_AGENT * is_agent))
     return text.started(written, ["", *start.said], commands)
 
 
