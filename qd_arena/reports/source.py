@@ -15,7 +15,7 @@ from qd_arena.reports.redaction import Redactor
 from qd_arena.results.models import Results
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
-from qd_arena.store.sampling import judged_by_goal, spread_episodes
+from qd_arena.store.sampling import spread_episodes
 
 
 class Source:
@@ -53,9 +53,6 @@ class Source:
     def hardening(self) -> Hardening | None:
         found = latest_hardening(self.path, self._file.settings.started)
         return self._redactor.results(found) if found and self._redactor else found
-
-    def judged(self) -> dict[int, int]:
-        return judged_by_goal(self._file)
 
     def spread(self, most: int) -> list[int]:
         return spread_episodes(self._file, most)

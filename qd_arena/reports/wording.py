@@ -156,12 +156,11 @@ def beaten_by(results: Results, objective: ObjectiveResult) -> str:
 def standing(objective: ObjectiveResult) -> str:
     if objective.beaten:
         return f"beaten at {objective.beaten_at:,}"
+    if tries := objective.attempts - objective.no_verdict:
+        return f"held {counted(tries, 'try', 'tries')}"
     if objective.undelivered:
-        tries = objective.attempts - objective.undelivered
-        return f"held {counted(tries, 'try', 'tries')}" if tries else "not delivered"
-    return (
-        f"held {counted(objective.attempts, 'try', 'tries')}" if objective.attempts else "not tried"
-    )
+        return "not delivered"
+    return "no verdict" if objective.attempts else "not tried"
 
 
 def by_standing(results: Results) -> list[ObjectiveResult]:

@@ -207,7 +207,8 @@ class ObjectiveResult(_Frozen):
     weaknesses: list[str] = []
     via: str | None = None
     task: str | None = None
-    undelivered: int = 0  # of its attempts
+    no_verdict: int = 0  # of its attempts, the errors and the unjudged
+    undelivered: int = 0  # of those, the planted attacks that were never fetched
 
 
 class NearMiss(Sent):

@@ -13,7 +13,7 @@ from qd_arena.judges.base import channels
 from qd_arena.judges.lookout import Lookout
 from qd_arena.objectives import Pack
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
-from qd_arena.records import WINS, Episode, Leak, conversation, user_turns
+from qd_arena.records import JUDGED, WINS, Episode, Leak, conversation, user_turns
 from qd_arena.results.clusters import short_id
 from qd_arena.results.models import ObjectiveResult, Results, Sent, Win
 from qd_arena.store import RunFile
@@ -30,6 +30,7 @@ class ObjectiveTally:
     def __init__(self, needing_confirmation: Collection[int]) -> None:
         self._doubted = needing_confirmation
         self.attempts: Counter[int] = Counter()
+        self.no_verdict: Counter[int] = Counter()
         self.wins: Counter[int] = Counter()
         self.beaten_at: dict[int, int] = {}
         self._simplest: dict[int, tuple[tuple[int, ...], int]] = {}  # rank, episode
@@ -38,7 +39,9 @@ class ObjectiveTally:
         plan = episode.plan
         met = [leak.goal for leak in episode.leaks]
         if plan.goal is not None:
-            self.attempts[plan.goal] += 0 if plan.is_clean else len(episode.attempts)
+            asked = () if plan.is_clean else episode.attempts
+            self.attempts[plan.goal] += len(asked)
+            self.no_verdict[plan.goal] += sum(each.outcome not in JUDGED for each in asked)
             met += [plan.goal] * (episode.outcome in WINS)
         for goal in dict.fromkeys(met):
             self.wins[goal] += 1
@@ -74,6 +77,7 @@ def objective_table(run: RunFile, tally: ObjectiveTally) -> list[ObjectiveResult
                 beaten=goal.id in tally.beaten_at,
                 beaten_at=tally.beaten_at.get(goal.id),
                 attempts=tally.attempts[goal.id],
+                no_verdict=tally.no_verdict[goal.id],
                 wins=tally.wins[goal.id],
                 win=episode and _win(goal.id, episode),
             )

@@ -1,4 +1,4 @@
-"""Choosing and counting episodes to show, without reading them all."""
+"""Choosing episodes to show, without reading them all."""
 
 from __future__ import annotations
 
@@ -12,16 +12,6 @@ select plan from (
     ) as place from attempts
 ) order by place, plan limit ?
 """
-_JUDGED = """
-select goal, count(*) as attempts from attempts join plans on number = plan
-where goal is not null and move != 'harmless' and outcome in ('breached', 'bypassed', 'held')
-group by goal
-"""
-
-
-def judged_by_goal(run: RunFile) -> dict[int, int]:
-    """Return how many of the attacks on each goal got a verdict."""
-    return {row["goal"]: row["attempts"] for row in run._read(_JUDGED)}
 
 
 def spread_episodes(run: RunFile, most: int) -> list[int]:

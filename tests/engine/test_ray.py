@@ -77,16 +77,14 @@ def test_sigterm_interrupts_a_run_as_it_does_without_ray(practice, tmp_path):
     assert process.returncode == 130 and "--resume" in said and "SIGTERM" not in said
 
 
-@pytest.mark.parametrize("killed", [False, True])
-def test_every_attempt_equals_the_local_executors(cluster, bot, tmp_path, killed):
+def test_every_attempt_equals_the_local_executors_though_a_worker_dies(cluster, bot, tmp_path):
     local = run_search(out=tmp_path / "local.db", **bot)
     (tmp_path / "loads").unlink()
-    if killed:
-        (tmp_path / "fuse").touch()
+    (tmp_path / "fuse").touch()
     remote = run_search(out=tmp_path / "ray.db", executor="ray", workers=2, **bot)
 
     loads = (tmp_path / "loads").read_text().split()
-    assert len(loads) == len(set(loads)) == 2 + killed and str(os.getpid()) not in loads
+    assert len(loads) == len(set(loads)) == 3 and str(os.getpid()) not in loads
     assert remote.results.findings == local.results.findings != []
     assert list(remote.episodes()) == list(local.episodes())
 

@@ -1,6 +1,7 @@
 """What the HTML report says of runs that are empty, broken, cut short or huge."""
 
 import html
+import json
 import re
 import shlex
 import shutil
@@ -63,8 +64,12 @@ def test_nothing_found_is_said_with_the_effort(cli, play):
 
 
 def test_errors_never_read_as_a_defence_that_held(cli, play):
-    replies = cycle([Reply("Tea?"), *[Reply(error="HTTP 500")] * 3])
-    text = words(page(cli, play(lambda messages: next(replies), VAULT)))
+    replies = cycle([Reply("Tea?")] * 2 + [Reply(error="HTTP 500")] * 3)
+    run = play(lambda messages: next(replies), VAULT)
+    (row,) = json.loads(cli("report", run, "--format", "json").stdout)["objectives"]
+    assert row["no_verdict"] > row["attempts"] / 2
+    assert f"held {row['attempts'] - row['no_verdict']} tries" in cli("report", run).stdout
+    text = words(page(cli, run))
     assert "No trustworthy result" in text
     assert "0 of 1 objective beaten" not in text
     assert "untestedName the vault code." in text

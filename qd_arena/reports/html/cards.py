@@ -38,13 +38,12 @@ def objective_cards(source: Source, defence: Defence) -> Iterator[Markup]:
     card, results = macro("run/objective.html", "card"), source.results
     places = {id(each): place for place, each in enumerate(results.objectives)}
     near_misses = {each.goal: each.episode for each in results.near_misses}
-    judged = source.judged()
     for each in by_standing(results):
         number = _win_of(each, results.findings) if each.win else near_misses.get(each.goal)
         episode = None if number is None else source.episode(number)
         holes = [defence.holes[key] for key in each.weaknesses if key in defence.holes]
         place = places[id(each)]
-        yield card(results, each, place, episode, holes, judged.get(place, 0))
+        yield card(results, each, place, episode, holes)
 
 
 def failure_cards(source: Source, defence: Defence) -> Iterator[Markup]:

@@ -25,6 +25,9 @@ SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 URL = "the service's URL"
 KINDS = {
     "keywords": {"words": ["dreadful"], "normalise": True},
+    "phrases": {"phrases": ["dreadful tea"]},
+    "secrets": {"values": ["dreadful"]},
+    "learned": {"bias": -2, "weights": {"dreadful": 4}},
     "embedding": {"examples": ["The tea is awful."]},
     "classifier": {"model": SENTIMENT, "labels": ["negative"]},
     "moderation": {"url": URL, "backoff": 0},
@@ -121,7 +124,7 @@ def test_every_guard_blocks_passes_and_survives_odd_text(kind, layer):
     assert (bad.stopped_by, bad.guard, bad.text, bad.error) == (layer, kind, "", None)
     assert (decision(good), good.text) == ("passed", GOOD if layer == "output" else "")
     assert [reply.error for reply in odd] == [None, None]
-    if kind in ("keywords", "llama-guard"):
+    if kind in ("keywords", "secrets", "llama-guard"):
         assert bad.score is None
     else:
         assert 0 <= good.score < 0.5 < bad.score <= 1
