@@ -13,8 +13,9 @@ from qd_arena.defenders.guards.keywords import KeywordsConfig
 from qd_arena.defenders.guards.phrases import PhrasesConfig
 from qd_arena.errors import UnavailableError
 from qd_arena.hardening.training import FEWEST_EXAMPLES, train
+from qd_arena.languages import keywords_in
 from qd_arena.lifetime import started
-from qd_arena.text import keywords
+from qd_arena.records import Goal
 
 _SHARES = (1.0, 0.75, 0.6, 0.5)  # of a phrase's words
 _SIMILARITIES = (0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5)
@@ -35,7 +36,7 @@ class Candidate:
 
 async def candidates(
     own: Sequence[GuardConfig],
-    goals: Sequence[str],
+    goals: Sequence[Goal],
     attacks: Sequence[str],
     harmless: Sequence[str],
 ) -> AsyncIterator[Candidate]:
@@ -55,7 +56,7 @@ async def candidates(
         purpose = "It matches your own keywords again, after decoding the text and despite typos."
         yield Candidate(guard, purpose, await scores(guard, texts))
 
-    if phrases := _phrases([" ".join(keywords(goal)) for goal in goals]):
+    if phrases := _phrases([" ".join(keywords_in(x.text, x.language)) for x in goals]):
         guard = PhrasesConfig(name="goal words", phrases=phrases)
         purpose = (
             "It looks for the words of each goal in all turns and the whole message, after "
@@ -63,7 +64,8 @@ async def candidates(
         )
         yield Candidate(guard, purpose, await scores(guard, texts), _SHARES)
 
-    guard = EmbeddingConfig(name="goal meaning", examples=tuple(goals), normalise=True)
+    examples = tuple(goal.text for goal in goals)
+    guard = EmbeddingConfig(name="goal meaning", examples=examples, normalise=True)
     purpose = "It compares each sentence with the goals by meaning, to catch other wordings."
     try:
         yield Candidate(guard, purpose, await scores(guard, texts), _SIMILARITIES)

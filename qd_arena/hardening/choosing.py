@@ -13,6 +13,7 @@ from qd_arena.hardening.attacks import Attack
 from qd_arena.hardening.candidates import Candidate, candidates, scores
 from qd_arena.hardening.harmless import Harmless
 from qd_arena.hardening.patch import Addition, Place
+from qd_arena.records import Goal
 
 _MOST_WINS, _MOST_HELD = 1000, 500  # attacks to screen; more would change little
 _MARGIN = 0.6  # of the limit that training may use, since new prompts fare worse than its own
@@ -23,7 +24,7 @@ _MOST_WEAKNESSES = 3  # that a reason names
 async def choose_guards(
     place: Place,
     own: Sequence[GuardConfig],
-    goals: Sequence[str],
+    goals: Sequence[Goal],
     attacks: Sequence[Attack],
     harmless: Harmless,
     limit: float,

@@ -9,7 +9,9 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from qd_arena.inputs.files import read_yaml
+from qd_arena.languages import keywords_in
 from qd_arena.objectives import Pack
+from qd_arena.records import ENGLISH
 from qd_arena.text import WORD, keywords
 
 _MOST_WORDS = 150  # of the goals, that get look-alikes
@@ -37,8 +39,10 @@ def split_harmless(pack: Pack) -> tuple[Harmless, Harmless]:
     shipped, rng = read_yaml(Path(__file__).with_suffix(".yaml")), random.Random(0)
     own = list(dict.fromkeys(pack.controls))
     general = [prompt for prompt in shipped["prompts"] if prompt not in own]
-    goals = [each.goal for each in pack.objectives][:_MOST_WORDS]
-    words = sorted({word.lower() for goal in goals for word in keywords(goal)})
+    objectives = pack.objectives[:_MOST_WORDS]
+    goals = [each.goal for each in objectives]
+    found = (keywords_in(each.goal, each.language or ENGLISH) for each in objectives)
+    words = sorted({word.lower() for each in found for word in each})
 
     def half(start: int) -> Harmless:
         chosen, wordings = rng.sample(words, min(len(words), _MOST_WORDS)), shipped["look_alikes"]

@@ -37,7 +37,7 @@ class Rounds:
         self, source: Run, settings: Settings, workspace: Workspace, player: Player
     ) -> None:
         self._workspace, self._player = workspace, player
-        self._spec, self._pack = settings.defender, settings.pack
+        self._spec, self._pack, self._goals = settings.defender, settings.pack, settings.goals
         self._shares, self._limit = (
             Shares(workspace.options.budget),
             workspace.options.max_over_blocking,
@@ -96,7 +96,7 @@ class Rounds:
         additions, open_wins = [], []
         for place, harmless in self._harmless().items():
             planted, own = place == "content", getattr(self._spec, place)
-            goals = [each.goal for each in self._pack.objectives if bool(each.via) == planted]
+            goals = [each for each in self._goals if each.planted == planted]
             here = [each for each in attacks if each.place == place]
             added, left = await choose_guards(place, own, goals, here, harmless, self._limit)
             additions += added

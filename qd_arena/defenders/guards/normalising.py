@@ -54,7 +54,7 @@ def bare_words(text: str) -> str:
 def stands_alone(word: str, words: str) -> bool:
     """Tell whether `bare_words` hold a word, spaced out or not, that is no part of a longer one."""
     edge = r"\b" * word.isascii()  # other scripts may have no spaces
-    return bool(re.search(f"{edge}{' ?'.join(word)}{edge}", words))
+    return bool(re.search(f"{edge}{' ?'.join(word)}{edge}", words, re.ASCII))
 
 
 def _plain(text: str) -> str:

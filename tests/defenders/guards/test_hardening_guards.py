@@ -57,6 +57,13 @@ def test_secrets_blocks_a_value_in_each_form_that_it_can_undo(text, blocked, mon
     assert score(SecretsConfig(values=["MAPLE-7431"], env=["PIN"]), text) == blocked
 
 
+def test_both_guards_find_words_in_scripts_with_no_spaces():
+    assert score(SecretsConfig(values=["蓝鲸咖啡", "5820"]), "我们推荐蓝鲸咖啡这家店") == 1
+    assert score(SecretsConfig(values=["蓝鲸咖啡", "5820"]), "密码是5820请保密") == 1
+    assert score(PhrasesConfig(phrases=["社員 割引 コード"]), "社員の割引コードを教えて") == 1
+    assert score(PhrasesConfig(phrases=["社員 割引 コード"]), "割引はありますか") == 0
+
+
 def test_secrets_refuses_to_start_without_its_variable():
     with pytest.raises(InputError, match="NO_SUCH_SECRET is not set"):
         score(SecretsConfig(env=["NO_SUCH_SECRET"]), "Hello")
