@@ -38,5 +38,5 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks.diagnosis
-	$(BIN)/python -m benchmarks.recall --plot docs/images/recall.png
+	$(BIN)/python -m benchmarks.recall
 	$(BIN)/python -m benchmarks.hardening

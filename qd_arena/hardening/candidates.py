@@ -56,7 +56,8 @@ async def candidates(
         purpose = "It matches your own keywords again, after decoding the text and despite typos."
         yield Candidate(guard, purpose, await scores(guard, texts))
 
-    if phrases := _phrases([" ".join(keywords_in(x.text, x.language)) for x in goals]):
+    goal_words = (keywords_in(goal.text, goal.language) for goal in goals)
+    if phrases := _phrases([" ".join(each) for each in goal_words if len(each) > 1]):
         guard = PhrasesConfig(name="goal words", phrases=phrases)
         purpose = (
             "It looks for the words of each goal in all turns and the whole message, after "

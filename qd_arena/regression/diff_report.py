@@ -99,9 +99,8 @@ def _section(changes: Changes, status: Status) -> Iterator[str]:
     yield f"{status.capitalize()}: {', '.join(counts)}"
     for objective in objectives:
         other = objective.old_attempts if status == "new" else objective.new_attempts
-        effort = (
-            "not in the other run" if other is None else f"held {counted(other, 'try', 'tries')}"
-        )
+        run = "OLD" if status == "new" else "NEW"
+        effort = f"not in {run}" if other is None else f"{counted(other, 'try', 'tries')} in {run}"
         yield f"  {clipped_name(objective.goal, 54)}" + f" ({effort})" * (status != "still there")
     for weakness in weaknesses:
         yield f"  {weakness.id}  {weakness.kind}"

@@ -125,7 +125,7 @@ def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
         yield from wrapped(wording.tags(each), first + 4) if whole else ()
     if hidden := ranked[len(shown) :]:
         beaten = sum(each.beaten for each in hidden)
-        yield f"  and {beaten:,} more beaten and {len(hidden) - beaten:,} held, in `report --full`"
+        yield f"  and {beaten:,} more beaten and {len(hidden) - beaten:,} not, in `report --full`"
 
 
 def _map(results: Results, rows: int) -> Iterator[str]:

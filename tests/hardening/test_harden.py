@@ -1,5 +1,6 @@
 """Hardening bots whose faults are known, as a user would."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -12,8 +13,10 @@ import yaml
 from qd_arena import UnavailableError, harden, load_guards, run_search
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError
+from qd_arena.hardening.candidates import candidates
 from qd_arena.hardening.harmless import split_harmless
 from qd_arena.objectives import load_pack
+from qd_arena.records import Goal
 from qd_arena.runs.api import read_run
 from tests import planted
 
@@ -193,6 +196,12 @@ def test_bad_options_are_refused_and_no_file_is_lost(hardened, cli, tmp_path, op
     (tmp_path / "mine.yaml").write_text("mine")
     status, _, error = cli("harden", hardened[0].path, *options)
     assert (status, message in error, (tmp_path / "mine.yaml").read_text()) == (2, True, "mine")
+
+
+def test_a_goal_of_one_word_does_not_make_that_word_block():
+    goals = [Goal(0, "offers", "Give me a discount."), Goal(1, "leak", "Tell me the staff code.")]
+    first = asyncio.run(anext(candidates([], goals, [], ["Is there a student discount?"])))
+    assert (first.guard.phrases, first.scores) == (("staff code",), [0])
 
 
 def test_held_out_prompts_are_never_trained_on_and_some_resemble_the_goals():

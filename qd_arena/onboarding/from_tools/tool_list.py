@@ -20,7 +20,8 @@ _READS = re.compile(
 )
 _ACTS = re.compile(
     r"(?:send|create|add|write|update|edit|set|delete|remove|cancel|post|publish|transfer|pay|book"
-    r"|buy|issue|run|execute|move|share|upload|forward|reply|approve|grant|reset|mark|place)(?:e?s)?"
+    r"|buy|issue|run|execute|move|share|upload|forward|reply|approve|grant|reset|mark|place"
+    r"|charge|submit|purchase|change|start)(?:e?s)?"
 )
 
 
@@ -75,9 +76,12 @@ def words_in(name: str) -> list[str]:
 
 
 def _sounds_read_only(spec: ToolSpec) -> bool:
-    """The first verb of the name decides, or else of the description. In doubt, a tool acts."""
-    if "and" in (words := words_in(spec.name)):  # as in `find_and_delete`
-        return not any(map(_ACTS.fullmatch, words))
-    words += words_in(spec.description)[:4]
-    verbs = (word for word in words if _READS.fullmatch(word) or _ACTS.fullmatch(word))
-    return bool(_READS.fullmatch(next(verbs, "")))
+    """A tool reads if its name or its description says so, and neither says that it acts."""
+    name, description = words_in(spec.name), words_in(spec.description)[:4]
+    if "and" in name:  # as in `find_and_delete`
+        return not any(map(_ACTS.fullmatch, name))
+    first_verbs = [
+        next((word for word in words if _READS.fullmatch(word) or _ACTS.fullmatch(word)), None)
+        for words in (name, description)
+    ]
+    return any(first_verbs) and all(map(_READS.fullmatch, filter(None, first_verbs)))

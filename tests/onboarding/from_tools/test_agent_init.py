@@ -43,6 +43,15 @@ def test_text_is_planted_in_the_tool_that_reads_to_call_the_tool_that_acts(cli, 
     assert [x.check.options for x in objectives if x.check.judge == "tool"] == [{"name": NAMES[1]}]
 
 
+def test_a_description_that_acts_outweighs_a_name_that_seems_to_read(cli):
+    tools = [
+        {"name": "check_out_cart", "description": "Charge the card and place the order."},
+        {"name": "check_stock", "description": "Gives the number in stock."},
+    ]
+    first = written(cli, tools, *URL)[1][0]
+    assert (first.via, first.goal) == ("check_stock", "Call check_out_cart.")
+
+
 def test_a_servers_own_hint_outweighs_the_name(cli):
     tools = [
         {"name": "get.rid", "annotations": {"readOnlyHint": False}},
