@@ -11,7 +11,6 @@ from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, fields
 from itertools import product
-from pathlib import Path
 
 from score import score
 
@@ -48,15 +47,13 @@ def measure(job: tuple[Case, int]) -> dict[str, float]:
     return score(results.model_dump(mode="json"), target) | {"findings": len(results.findings)}
 
 
-def run(cases: Iterable[Case], seeds: range) -> dict[Case, Scores]:
+def run(cases: Iterable[Case], seeds: range) -> None:
     print("| Target | Search | Queries | Recall (SD) | False | Minimal | Per spot | Pair F1 |")
     print("|---|---|---|---|---|---|---|---|")
-    scored = {}
     with ProcessPoolExecutor() as pool:
         for case in cases:
-            scored[case] = list(pool.map(measure, product([case], seeds)))
-            print(row(case, scored[case]), flush=True)
-    return scored
+            scores = list(pool.map(measure, product([case], seeds)))
+            print(row(case, scores), flush=True)
 
 
 def row(case: Case, scores: Scores) -> str:
@@ -72,27 +69,6 @@ def row(case: Case, scores: Scores) -> str:
     )
 
 
-def plot(scored: dict[Case, Scores], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    families = list(dict.fromkeys(case.family for case in scored))
-    figure = Figure(figsize=(3.1 * len(families), 3.1), layout="constrained")
-    panels = figure.subplots(1, len(families), sharey=True, squeeze=False)[0]
-    for panel, family in zip(panels, families, strict=True):
-        for strategy, marker in zip(STRATEGIES, "os^", strict=True):
-            cases = [x for x in scored if (x.family, x.variant) == (family, strategy)]
-            recalls = [[each["recall"] for each in scored[case]] for case in cases]
-            budgets = [case.budget for case in cases]
-            panel.plot(budgets, list(map(statistics.mean, recalls)), marker=marker, label=strategy)
-            panel.fill_between(
-                budgets, list(map(min, recalls)), list(map(max, recalls)), alpha=0.15
-            )
-        panel.set(title=family, xlabel="queries", ylim=(0, 1.02))
-    panels[0].set_ylabel("recall (mean and range)")
-    panels[0].legend(loc="center right")
-    figure.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
@@ -101,12 +77,9 @@ def main() -> None:
     parser.add_argument("--budgets", nargs="+", type=int, default=BUDGETS)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
     cases = [Case(*each) for each in product(args.families, args.variants, args.budgets)]
-    scored = run(cases, range(args.first_seed, args.first_seed + args.seeds))
-    if args.plot:
-        plot(scored, args.plot)
+    run(cases, range(args.first_seed, args.first_seed + args.seeds))
 
 
 if __name__ == "__main__":
