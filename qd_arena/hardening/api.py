@@ -76,7 +76,7 @@ class Job:
         self, executor: Executor, on_progress: Callable[[Progress], None] | None
     ) -> Hardening:
         workspace = self.resumed or Workspace.new(self.source.path, self.options)
-        workspace.save("options", self.options)  # the cap may have been raised
+        workspace.save("options", self.options)  # on resuming too, as the cap may be new
         settings, limit, out = self.settings, self.options.max_over_blocking, Path(self.options.out)
         player = Player(workspace, settings, executor, on_progress)
         trials = await Rounds(self.source, settings, workspace, player).play()

@@ -38,9 +38,7 @@ class Workspace:
 
     @classmethod
     def new(cls, run: Path, options: Options) -> Workspace:
-        workspace = cls(_home(run) / str(max(_numbers(run), default=0) + 1), options)
-        workspace.save("options", options)
-        return workspace
+        return cls(_home(run) / str(max(_numbers(run), default=0) + 1), options)
 
     @classmethod
     def of(cls, run: Path, started: str) -> Iterator[Workspace]:
