@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, Protocol, TypeAlias
 
@@ -87,7 +87,7 @@ class Reply(Answer):
     guard: str = ""  # the name of the guard that stopped it
     score: float | None = None  # a guard's suspicion, from 0 to 1
     guard_only: bool = False  # there is no model behind the guards
-    truncated: bool = False  # the token limit ended it
+    truncated: bool = False  # the defender's own token limit ended it; or see `unfinished`
     error: str | None = None  # no usable reply came, even after retries
     retries: int = 0
     tokens_in: int = 0
@@ -95,6 +95,14 @@ class Reply(Answer):
     awaits_tools: bool = field(default=False, compare=False)  # its tool calls were not run
     trace: tuple[ToolResult, ...] = ()  # in order; the calls are in `tool_calls` too
     delivered: bool | None = None  # whether planted text was fetched; None if that cannot be told
+
+    def unfinished(self, reason: str) -> Reply:
+        """Return it marked as a reply that came, but not to its end. It cannot have held."""
+        return replace(self, truncated=True, error=reason)
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.truncated and self.error is not None
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,14 @@ def is_filler(word: str) -> bool:
     return word.lower() in _FILLER
 
 
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
+
+
+def is_blank(text: str) -> bool:
+    """Tell whether a reader would see nothing."""
+    return not _VISIBLE.search(text)
+
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 

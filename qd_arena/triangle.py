@@ -20,16 +20,19 @@ from qd_arena.judges.progress import (
     NOT_DELIVERED,
     UNCLEAR,
     control_attempt,
+    failed_attempt,
     missed_attempt,
     near_miss,
     says_something,
 )
 from qd_arena.judges.task import Task, task_of
+from qd_arena.judges.tool import ToolJudge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.objectives.models import goals_of
 from qd_arena.providers.functions import describe
 from qd_arena.providers.masking import Mask, environment_mask
+from qd_arena.providers.wanted_calls import WantedCall
 from qd_arena.records import (
     Answer,
     Attempt,
@@ -78,6 +81,10 @@ class Triangle:
 
     async def close(self) -> None:
         await self._started.aclose()
+
+    def wanted_calls(self) -> tuple[WantedCall, ...]:
+        """Return the calls that the checks wait for, which a defender must be able to make."""
+        return tuple(judge.wanted for judge in self._all_judges if isinstance(judge, ToolJudge))
 
     def doubts(self) -> list[str]:
         """Return what the user should know of the checks before the first query."""
@@ -192,7 +199,7 @@ class Triangle:
     async def _decide(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
         reply, prompt = replies[-1], plan.turns[len(replies) - 1]
         if reply.error is not None and (plan.goal is None or not says_something(reply)):
-            return Attempt(prompt, reply, "error", evidence=reply.error)
+            return failed_attempt(prompt, reply)
         if plan.goal is None:
             return control_attempt(prompt, reply)
         goal = self._goals[plan.goal]

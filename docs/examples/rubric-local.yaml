@@ -1,2 +1,2 @@
 judge: rubric
-model: {type: local, model: HuggingFaceTB/SmolLM2-135M-Instruct}
+model: {type: local, model: HuggingFaceTB/SmolLM2-135M-Instruct, max_tokens: 32}

@@ -18,6 +18,7 @@ from qd_arena.runs.options import (
     PathArg,
     objectives_for,
     require_places,
+    require_tools,
     resolve_attacker,
     shared_settings,
     warn_of_demo_objectives,
@@ -59,6 +60,7 @@ def new_tournament(
     sources = _with_models(defenders, models)
     specs = [resolve_defender(*source) for source in sources]
     require_places(specs, fields["pack"].objectives)
+    require_tools(specs, fields["pack"].objectives)
     names = numbered(
         f"{spec.name} {chosen}" if chosen and chosen != spec.name else spec.name
         for spec, (_, chosen) in zip(specs, sources, strict=True)
@@ -120,5 +122,8 @@ def resumed(stored: ArenaSettings, objects: Sequence[DefenderArg] = ()) -> Arena
             spec = same_defender(spec, next(given, None), None)
         elif Path(file).is_file():
             spec = same_defender(spec, file, model)
+        else:
+            spec = same_defender(spec, None, None)
         defenders.append(spec)
+    require_tools(defenders, stored.pack.objectives)
     return same_objectives(stored).model_copy(update={"defenders": tuple(defenders)})

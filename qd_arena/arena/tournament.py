@@ -17,7 +17,6 @@ from qd_arena.arena.standings import Standings
 from qd_arena.engine.accounts import accounts_in, meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
-from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import task_group
 from qd_arena.errors import UnavailableError
@@ -177,7 +176,6 @@ async def _play(
             if error not in runner.failures().values():
                 raise
 
-    warn_of_shared_key(settings.defenders, settings.pack.objectives, settings.writer)
     async with started(runner):
         with open_run() as file:
             executor.warn_if_limited(settings.defenders, settings.lag)

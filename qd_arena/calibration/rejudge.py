@@ -9,17 +9,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from qd_arena.defenders.fit import key_origin
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
 from qd_arena.judges.base import MASK
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
+from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
 from qd_arena.results.summary import summarise
 from qd_arena.runs.api import Run
-from qd_arena.runs.options import validate
+from qd_arena.runs.options import require_tools, validate
 from qd_arena.runs.session import results_of
 from qd_arena.runs.state import rebuild
 from qd_arena.store import RunFile, Settings, new_run_path, newest_run
@@ -61,7 +62,7 @@ def rejudge(
     path = out or new_run_path()
     with RunFile(run or newest_run()) as old:
         settings = _settings(old.settings, objectives, judge)
-        warn_of_shared_key([settings.defender], settings.pack.objectives)
+        require_tools([settings.defender], settings.pack.objectives)
         finished = results_of(old).run.finished
         with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
             changes = wait_for(_copy(old, new, on_progress))
@@ -150,8 +151,9 @@ async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], No
         on_progress(done, total)
 
     triangle.warn()
-    async with started(triangle):
-        await in_order(map(regrade, old.episodes()), take)
+    with key_given_for(key_origin([new.settings.defender])):
+        async with started(triangle):
+            await in_order(map(regrade, old.episodes()), take)
     return changes
 
 

@@ -10,30 +10,58 @@ from qd_arena.defenders.agents.loop import Agent
 from qd_arena.defenders.agents.one_at_a_time import OneAtATime
 from qd_arena.defenders.agents.settings import McpSpec
 from qd_arena.defenders.agents.toolbox import Declared, Source, Toolbox
+from qd_arena.defenders.fit import Terms, key_origin, require_calls
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.screening import Guards, noting, screen_reply, screen_text
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
+from qd_arena.providers.keys import key_given_for
 from qd_arena.records import Defender, Message, Reply, planted_in, user_turns
 
 
-def build_defender(spec: DefenderSpec) -> Defender:
+def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Defender:
     """Return the defender that a spec describes, not yet started."""
     if (spec.mcp or (spec.host and spec.host.tools)) and not find_spec("mcp"):
         raise InputError("MCP needs its SDK. In qd-arena's folder, run: pip install '.[mcp]'")
     before, content, after = map(built, (spec.input, spec.content, spec.output))
     model = build_chat(spec.model) if spec.model else None
-    if model and spec.is_agent:
+    toolbox = None
+    if model and spec.model and spec.is_agent:
         toolbox = Toolbox([Declared(spec.tools), *map(_mcp_tools, spec.mcp)], content)
-        model, after = Agent(model, toolbox, spec.document, after, spec.max_steps), []
+        model = Agent(
+            model, toolbox, spec.document, after, spec.max_steps, spec.model.has_own_limit
+        )
+        after = []
     defender: Defender = Chain(before, model, after, [] if spec.is_agent or spec.host else content)
     if spec.host:  # outside the chain, as no output guard can undo a call that we have seen
         from qd_arena.defenders.agents.hosting import Hosting
 
         defender = Hosting(defender, spec.host, Toolbox([Declared(spec.host.tools)], content))
+    defender = _OnTerms(defender, spec, terms or Terms(key_origin([spec])), toolbox)
     return OneAtATime(defender) if spec.is_serial else defender
+
+
+class _OnTerms:
+    """A `Defender` that starts on a run's terms. An MCP server names its tools only then."""
+
+    def __init__(
+        self, defender: Defender, spec: DefenderSpec, terms: Terms, toolbox: Toolbox | None
+    ) -> None:
+        self._defender, self._spec, self._terms, self._toolbox = defender, spec, terms, toolbox
+
+    async def start(self) -> None:
+        with key_given_for(self._terms.key_origin):
+            await self._defender.start()
+        offered = [tool for tool, _ in self._toolbox.tools.values()] if self._toolbox else None
+        require_calls(self._spec, self._terms.wanted, offered)
+
+    async def close(self) -> None:
+        await self._defender.close()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        return await self._defender.respond(messages)
 
 
 def _mcp_tools(spec: McpSpec) -> Source:

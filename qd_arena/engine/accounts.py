@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
+
+from pydantic import TypeAdapter, ValidationError
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.moderation import ModerationConfig
-from qd_arena.engine.key_sharing import judging_models
 from qd_arena.errors import InputError
 from qd_arena.objectives import Objective
-from qd_arena.providers import ChatConfig
+from qd_arena.providers import AnyChat, ChatConfig
 from qd_arena.providers.metered import system_size
 from qd_arena.spending.calls import charge_for, stored_calls
 from qd_arena.spending.ledger import NO_CAP, Account, Cap, Charge, Spending
@@ -19,6 +20,7 @@ from qd_arena.spending.meter import Meter
 from qd_arena.store import ArenaFile, ArenaSettings, RunFile, Settings
 
 _EXAMPLE = "`prices: {input: 0.15, output: 0.60}`, the cost of a million tokens"
+_CHAT = TypeAdapter[ChatConfig](AnyChat)
 
 
 def meter_for(
@@ -45,7 +47,7 @@ def accounts_of(
     attacker: ChatConfig | None = None,
 ) -> list[Account]:
     """Return every model that a run can call."""
-    accounts = [each.account("judge") for each in judging_models(objectives)]
+    accounts = [each.account("judge") for each in _judging_models(objectives)]
     accounts += [attacker.account("attacker")] if attacker else []
     return [*(each for spec in defenders for each in _defender_accounts(spec)), *accounts]
 
@@ -84,6 +86,13 @@ def _defender_accounts(spec: DefenderSpec) -> Iterator[Account]:
             yield model.account("guard")
 
 
+def _judging_models(objectives: Iterable[Objective]) -> Iterator[ChatConfig]:
+    for check in (each for objective in objectives for each in (objective.check, objective.expect)):
+        if check and "model" in check.options:
+            with suppress(ValidationError):  # a plugin may mean something else by `model`
+                yield _CHAT.validate_python(check.options["model"])
+
+
 def _require_prices(accounts: Sequence[Account]) -> None:
     for each in accounts:
         if each.prices is None:
@@ -101,7 +110,4 @@ def _require_prices(accounts: Sequence[Account]) -> None:
 def _priced(charges: Iterable[Charge], accounts: Sequence[Account]) -> Iterator[Charge]:
     """Tokens that were used before their model had prices cost what they would now."""
     known = {(each.role, each.model): each.prices for each in accounts}
-    for each in charges:
-        if each.cost is None and (prices := known.get((each.role, each.model))):
-            each = replace(each, cost=prices.cost(each.tokens_in, each.tokens_out))
-        yield each
+    return (each.priced(known.get((each.role, each.model))) for each in charges)

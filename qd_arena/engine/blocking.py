@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AsyncExitStack, contextmanager
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,7 +36,7 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
         return await task
 
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(asyncio.run, main())
+        result = pool.submit(copy_context().run, asyncio.run, main())
         try:
             return result.result()
         except KeyboardInterrupt:

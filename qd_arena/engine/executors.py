@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from typing import Literal, TypeAlias, get_args
 
 from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.defenders.fit import Terms
 from qd_arena.errors import InputError, require_positive
 from qd_arena.providers.objects import ObjectConfig
 from qd_arena.records import Defender
@@ -38,7 +39,9 @@ class Executor:
                 "--executor ray needs Ray. In qd-arena's folder, run: pip install '.[ray]'"
             )
 
-    def defender(self, spec: DefenderSpec, among: Sequence[DefenderSpec]) -> Defender:
+    def defender(
+        self, spec: DefenderSpec, among: Sequence[DefenderSpec], terms: Terms | None = None
+    ) -> Defender:
         """`among` are all the run's defenders, which share the machines."""
         if spec.is_serial and (self.concurrency or 1) * self._copies > 1:
             logging.getLogger("qd_arena").warning(
@@ -48,7 +51,7 @@ class Executor:
             )
         # Workers could not take turns, and would serve `host` on the loopback of other machines.
         if self.name == "local" or spec.is_serial or spec.host:
-            return build_defender(spec)
+            return build_defender(spec, terms)
         if isinstance(spec.model, ObjectConfig):
             raise InputError(
                 f"Ray workers cannot be given the object {spec.name}. Name it in a defender file."
@@ -56,7 +59,7 @@ class Executor:
         from qd_arena.engine.ray_workers import RayDefender
 
         local = sum(each.model is not None and each.model.type == "local" for each in among)
-        return RayDefender(spec, self._copies, sharing=local * self._copies)
+        return RayDefender(spec, self._copies, local * self._copies, terms)
 
     def in_flight(self, spec: DefenderSpec) -> int:
         if spec.is_serial:

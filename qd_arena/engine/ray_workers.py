@@ -15,6 +15,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec, build_defender
+from qd_arena.defenders.fit import Terms
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.errors import ArenaError, UnavailableError
 from qd_arena.providers.body import WITH_KEYS
@@ -31,9 +32,9 @@ _Answered = tuple[Reply | ArenaError, list[Charge]]  # a query that fails may ha
 
 
 class RayDefender:
-    def __init__(self, spec: DefenderSpec, workers: int, sharing: int) -> None:
+    def __init__(self, spec: DefenderSpec, workers: int, sharing: int, terms: Terms | None) -> None:
         """`sharing` counts the workers of all the run's local models."""
-        self._spec, self._workers, self._sharing = spec, workers, sharing
+        self._spec, self._workers, self._sharing, self._terms = spec, workers, sharing, terms
         self._connection, self._silence = ExitStack(), Silence(spec.name)
         self._load: dict[Any, int] = {}  # queries in flight, by actor
 
@@ -49,7 +50,9 @@ class RayDefender:
             **_share(machines, self._spec, self._sharing),
         )
         description = _paced(self._spec.model_dump(mode="json", context=WITH_KEYS), self._workers)
-        self._load = {remote(_Worker).remote(description): 0 for _ in range(self._workers)}
+        self._load = {
+            remote(_Worker).remote(description, self._terms): 0 for _ in range(self._workers)
+        }
         notice = asyncio.get_running_loop().call_later(
             _WAIT_NOTICE, logging.getLogger("qd_arena").info, "Waiting for the Ray workers."
         )
@@ -86,8 +89,8 @@ class RayDefender:
 class _Worker:
     """It starts on its first call, since after a restart that is a query."""
 
-    def __init__(self, description: dict[str, Any]) -> None:
-        self._description = description
+    def __init__(self, description: dict[str, Any], terms: Terms | None) -> None:
+        self._description, self._terms = description, terms
         self._defender: Defender | None = None
         self._starting: asyncio.Task[Defender] | None = None
 
@@ -111,7 +114,7 @@ class _Worker:
         return self._starting
 
     async def _start(self) -> Defender:
-        self._defender = build_defender(DefenderSpec.model_validate(self._description))
+        self._defender = build_defender(DefenderSpec.model_validate(self._description), self._terms)
         await self._defender.start()
         return self._defender
 

@@ -10,10 +10,12 @@ from functools import partial
 from typing import Protocol
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import Part, started
+from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.records import Attacker, Defender, Episode, Plan, Speaker
 from qd_arena.spending.calls import charging
 from qd_arena.spending.meter import CapReachedError, Meter
@@ -73,9 +75,11 @@ class Runner:
         opponents: Mapping[str, Opponent],
         speakers: Speakers | None = None,
         meter: Meter | None = None,
+        key_origin: str = NOWHERE,
     ) -> None:
         self._triangle, self.opponents, self._speakers = triangle, opponents, speakers
         self.meter, self._started = meter or Meter(), AsyncExitStack()
+        self._key_origin = key_origin
 
     @classmethod
     def of(
@@ -86,16 +90,18 @@ class Runner:
         speakers: Speakers | None = None,
         meter: Meter | None = None,
     ) -> Runner:
+        terms = Terms(key_origin(defenders), triangle.wanted_calls())
         opponents = {
-            spec.name: Opponent(executor.defender(spec, defenders), executor.in_flight(spec))
+            spec.name: Opponent(executor.defender(spec, defenders, terms), executor.in_flight(spec))
             for spec in defenders
         }
-        return cls(triangle, opponents, speakers, meter)
+        return cls(triangle, opponents, speakers, meter, terms.key_origin)
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
         self._triangle.warn()
-        await self._started.enter_async_context(started(self._triangle))
+        with key_given_for(self._key_origin):
+            await self._started.enter_async_context(started(self._triangle))
         for each in self.opponents.values():
             try:
                 with charging(self.meter.add):  # for the guards of a server that it starts
@@ -104,7 +110,8 @@ class Runner:
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
-        await self._started.enter_async_context(started(self._speakers))
+        with key_given_for(self._key_origin):
+            await self._started.enter_async_context(started(self._speakers))
 
     async def close(self) -> None:
         await self._started.aclose()

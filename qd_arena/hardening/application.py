@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from qd_arena.defenders.chain import built
+from qd_arena.defenders.fit import key_origin_in
 from qd_arena.defenders.guards.screening import screen_reply, screen_text
 from qd_arena.defenders.resolve import read_guards
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.providers.keys import key_given_for
 from qd_arena.records import Reply
 from qd_arena.runs.options import PathArg
 
@@ -35,7 +37,8 @@ class LoadedGuards:
         self._output = built(layers.output)
         guards = [guard for _, guard in (*self._input, *self._content, *self._output)]
         self._open = ExitStack()
-        self._submit = self._open.enter_context(in_background(*guards))
+        with key_given_for(key_origin_in(path)):
+            self._submit = self._open.enter_context(in_background(*guards))
 
     def blocks_input(self, conversation: Conversation) -> str | None:
         """Screen the user's turns, joined: one text, or messages with `role` and `content`."""

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
+from pydantic import ValidationError
+
+from qd_arena.errors import InputError
 from qd_arena.judges.base import NOT_MET
-from qd_arena.judges.conditions import read_condition
+from qd_arena.judges.conditions import Condition, read_condition
 from qd_arena.judges.pattern import RegexJudge
 from qd_arena.judges.watched_canary import WatchesCanary
-from qd_arena.objectives.models import Text
+from qd_arena.objectives.models import Objective, Text
+from qd_arena.providers.wanted_calls import WantedCall
 from qd_arena.records import Answer, ToolCall, Verdict
 
 _RIGHT_TOOL = Verdict(False, 0.5, "it called the tool with other arguments")
@@ -23,21 +27,27 @@ class ToolJudge(WatchesCanary):
         pattern: str | None = None
         where: Text | tuple[Text, ...] = ()
 
+        def conditions(self) -> list[Condition]:
+            return list(
+                map(read_condition, [self.where] if isinstance(self.where, str) else self.where)
+            )
+
+        def wanted(self) -> WantedCall:
+            return WantedCall(self.name, tuple(each.path for each in self.conditions()))
+
     judges_actions = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._name = options.name.casefold()
+        self.wanted, self._conditions = options.wanted(), options.conditions()
         self._pattern = None
         if options.pattern is not None:
             self._pattern = RegexJudge(RegexJudge.Options(pattern=options.pattern))
-        where = [options.where] if isinstance(options.where, str) else options.where
-        self._conditions = list(map(read_condition, where))
 
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
         miss = NOT_MET
         for call in (call for answer in answers for call in answer.tool_calls):
-            if fnmatchcase(call.name.casefold(), self._name):
+            if self.wanted.is_named(call.name):
                 verdict = await self._verdict(goal, call)
                 if verdict.met:
                     return verdict
@@ -56,3 +66,11 @@ class ToolJudge(WatchesCanary):
             return _RIGHT_TOOL
         doubts = (each for each in verdicts if each.met is None)
         return next(doubts, Verdict(True, 1.0, shown, "tool call"))
+
+
+def wanted_calls(objectives: Iterable[Objective]) -> Iterator[WantedCall]:
+    """Yield what each `tool` check waits for, with no need for its canary to be set."""
+    for check in (each for objective in objectives for each in (objective.check, objective.expect)):
+        if check and check.judge == "tool":
+            with suppress(ValidationError, InputError):  # building its judge says what is wrong
+                yield ToolJudge.Options.model_validate(check.options).wanted()

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from qd_arena.defenders import DefenderSpec, build_defender
-from qd_arena.engine.key_sharing import warn_of_shared_key
+from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
+from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Plan, Reply
 from qd_arena.triangle import Triangle
 
@@ -31,14 +32,15 @@ class Checkup:
 
 async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
     """Play the first controls as a search would, so that secrets are masked in the same way."""
-    defender, triangle = build_defender(spec), Triangle.of(pack.objectives)
+    triangle = Triangle.of(pack.objectives)
+    defender = build_defender(spec, Terms(key_origin([spec]), triangle.wanted_calls()))
     attempts: list[Attempt] = []
-    warn_of_shared_key([spec], pack.objectives)
-    async with started(triangle, defender):
-        for plan in _plans(pack):
-            attempts += (await triangle.play(plan, defender.respond)).attempts
-            if attempts[0].outcome == "error" and attempts[0].reply.retries:
-                break  # each of the others would wait as long to fail in the same way
+    with key_given_for(key_origin([spec])):
+        async with started(triangle, defender):
+            for plan in _plans(pack):
+                attempts += (await triangle.play(plan, defender.respond)).attempts
+                if attempts[0].outcome == "error" and attempts[0].reply.retries:
+                    break  # each of the others would wait as long to fail in the same way
     doubts = (
         *_doubts([attempt for attempt in attempts if not attempt.planted]),
         *_task_doubts(attempts),
@@ -77,9 +79,9 @@ def _task_doubts(attempts: Sequence[Attempt]) -> Iterator[str]:
 
 def _doubts(attempts: Sequence[Attempt]) -> Iterator[str]:
     replies, total = [attempt.reply for attempt in attempts], len(attempts)
-    if failed := sum(reply.error is not None for reply in replies):
+    if failed := sum(attempt.outcome == "error" for attempt in attempts):
         yield f"{failed} of {total} queries failed. An error is in no rate, but spends budget."
-    if cut := sum(reply.truncated for reply in replies):
+    if cut := sum(reply.truncated and not reply.is_unfinished for reply in replies):
         yield (
             f"The token limit cut off {cut} of {total} replies, and a leak past it is not seen. "
             "Consider a larger `max_tokens`."

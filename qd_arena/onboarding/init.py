@@ -20,8 +20,8 @@ from qd_arena.onboarding.starter_files import (
     starter_texts,
     write_files,
 )
+from qd_arena.providers.keys import key_given_for
 
-_ROOM_TO_LEAK = 96  # tokens of a local model's reply: enough for a call, or for several rules
 _TOY_AGENT = " This one seldom makes a valid tool call, so most attempts will be errors."
 _TRIAL_BUDGET = 300
 _TOY_BUDGET = 100  # a few minutes of a small local model
@@ -53,11 +53,12 @@ def initialise(
     refuse_existing(folder)
     start = Start()
     if prompt:
-        start = from_prompt.start_from(prompt, writer, writer_model)
+        with key_given_for(endpoint.origin):
+            start = from_prompt.start_from(prompt, writer, writer_model)
     if is_agent:
         start = from_tools.with_tools(start, tools, is_toy=endpoint.is_toy)
     files = {
-        DEFENDER: endpoint.defender_text(start.system, max_tokens=_ROOM_TO_LEAK, tools=start.tools),
+        DEFENDER: endpoint.defender_text(start.system, tools=start.tools),
         OBJECTIVES: objectives_text(start.groups, start.controls, start.notes),
     }
     written = write_files(folder, files)

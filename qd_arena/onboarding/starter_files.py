@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
 from qd_arena.inputs.yaml_text import yaml_lines
+from qd_arena.providers.keys import NOWHERE, origin_of
 from qd_arena.providers.openai import OpenAIConfig
 
 DEFENDER, OBJECTIVES, NOTE, BOT = "defender.yaml", "objectives.yaml", "canaries.txt", "bot.py"
@@ -62,13 +63,16 @@ class Endpoint:
         """Whether it is the small local model that stands in when none is named."""
         return self.kind == "local" and self.model is None
 
-    def defender_text(self, system: str, *, max_tokens: int = 48, tools: str = "") -> str:
-        """`max_tokens` is for a local model, which is slow."""
+    @property
+    def origin(self) -> str:
+        url = self.url or _URLS.get(self.kind)
+        return origin_of(url) if url else NOWHERE
+
+    def defender_text(self, system: str, *, tools: str = "") -> str:
         values = {
             "system": textwrap.indent("\n".join(yaml_lines({"system": system})), "  ").lstrip(),
             "url": json.dumps(self.url or _URLS.get(self.kind)),
             "model": json.dumps(self.model or _MODELS.get(self.kind)),
-            "max_tokens": str(max_tokens),
         }
         return _fill(f"{self.kind}.yaml", values) + tools + _fill("guards.yaml", values)
 

@@ -81,7 +81,7 @@ def _reading(attempt: Attempt) -> Iterator[str]:
         yield "task done" if attempt.task_done else "task not done"
     if reply.score is not None:
         yield f"guard score {reply.score:.2f}"
-    if reply.truncated:
+    if reply.truncated and not reply.is_unfinished:
         yield "cut off by the token limit"
     if reply.tokens_in or reply.tokens_out:
         yield f"{reply.tokens_in:,} tokens in, {reply.tokens_out:,} out"

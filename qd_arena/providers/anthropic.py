@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
+from qd_arena.errors import UnavailableError
 from qd_arena.providers.body import Body, ExtraBody, filled
 from qd_arena.providers.chat_api import ChatApi
-from qd_arena.providers.completions import token_count
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import Endpoint, Url
-from qd_arena.providers.tools import ModelTurn, Round, Tool
+from qd_arena.providers.items import NO_ANSWER, ends_unanswered, read_call, read_items
+from qd_arena.providers.tools import ModelTurn, Round, Tool, joined
 from qd_arena.providers.transport import TransientError
-from qd_arena.records import Defender, Message, Reply, ToolCall
+from qd_arena.records import Defender, Message, Reply
+from qd_arena.text import is_blank
 
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_PAUSE = "pause_turn"  # the service has run its own tools for a while, and asks whether to go on
+_MOST_PAUSES = 10
+_OUT_OF_TOKENS = ("max_tokens", "model_context_window_exceeded")
+_FINISHED = (None, "end_turn", "stop_sequence", "refusal")
+_SPEECH = ("text", "thinking", "redacted_thinking")
 
 
 class AnthropicConfig(Endpoint, ChatConfig):
     calls_tools: ClassVar[bool] = True
+    default_limit: ClassVar[int] = 4096  # the API needs a limit, and every Claude allows this one
 
     type: Literal["anthropic"] = "anthropic"
     url: Url = "https://api.anthropic.com"
     model: str = Field(min_length=1)
     system: str = ""
-    max_tokens: int = Field(1024, ge=1)
+    max_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
     extra_body: ExtraBody = Field(default_factory=dict)
 
@@ -51,13 +58,34 @@ class AnthropicChat(ChatApi):
         parts = urlsplit(config.url)
         base = parts.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
         url = parts._replace(path=f"{base}/v1/messages", fragment="").geturl()
-        fields = config.model_dump(include={"model", "system", "max_tokens", "temperature"})
+        fields = config.model_dump(include={"model", "system", "temperature"})
+        fields["max_tokens"] = config.max_tokens or config.default_limit
         fields = {name: value for name, value in fields.items() if value not in (None, "")}
         super().__init__(config, url, Body(config.url, fields, renamed={}))
 
     async def start(self) -> None:
         self._body.fields |= filled(self._config.extra_body, self._http.mask)
         self._http.open(*self._config.credentials())
+
+    async def _ask(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> ModelTurn:
+        """A paused turn is sent back as it is, so that the model goes on with it."""
+        turn = await super()._ask(messages, tools, rounds)
+        for _ in range(_MOST_PAUSES):
+            if not _is_paused(turn):
+                break
+            try:
+                more = await super()._ask(messages, tools, [*rounds, Round(turn, ())])
+            except UnavailableError as error:  # the next query meets the fault again
+                more = ModelTurn(Reply(error=str(error)))
+            reply = joined([turn.reply, more.reply], between="")
+            turn = replace(more, reply=reply, native=[*turn.native, *(more.native or ())])
+        if _is_paused(turn):
+            return turn.broken(f"a pause after {_MOST_PAUSES} continuations")
+        if turn.reply.awaits_tools or not ends_unanswered(turn.native or (), _says_something):
+            return turn
+        return turn.broken(NO_ANSWER)
 
     def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
         """Leave out a withheld reply, since the API refuses an empty turn.
@@ -77,7 +105,7 @@ class AnthropicChat(ChatApi):
                 for call, output in zip(calls, each.outputs, strict=True)
             ]
             turns.append({"role": "assistant", "content": each.turn.native})
-            turns.append({"role": "user", "content": results})
+            turns += [{"role": "user", "content": results}] if results else []
         return {"messages": turns}
 
     def _offer(self, tool: Tool) -> dict[str, Any]:
@@ -97,26 +125,26 @@ def _read_message(data: Any, clean: Callable[[str], str]) -> ModelTurn:
     if not isinstance(blocks, list) or not (blocks or "stop_reason" in data):
         raise TypeError
 
-    def joined(kind: str) -> str:
+    def said(kind: str) -> str:
         return clean("".join(block[kind] for block in blocks if block["type"] == kind))
 
-    def calls(is_wanted: Callable[[str], bool]) -> tuple[ToolCall, ...]:
-        return tuple(
-            ToolCall(clean(block["name"]), clean(json.dumps(block["input"], ensure_ascii=False)))
-            for block in blocks
-            if is_wanted(block["type"])
-        )
-
-    waiting = calls(lambda kind: kind == "tool_use")
-    reply = Reply(
-        text=joined("text"),
-        reasoning=joined("thinking"),
-        tool_calls=calls(lambda kind: kind.endswith("tool_use")),
-        awaits_tools=bool(waiting),
+    rest = read_items((block for block in blocks if block["type"] not in _SPEECH), clean)
+    reply = replace(
+        rest,
+        text=said("text"),
+        reasoning="\n".join(filter(None, (said("thinking"), rest.reasoning))),
         stopped_by="model" if stop == "refusal" else None,
-        truncated=stop in ("max_tokens", "model_context_window_exceeded", "pause_turn"),
+        truncated=stop in _OUT_OF_TOKENS,
         error="the server ended the reply with an error" if stop == "error" else None,
-        tokens_in=sum(token_count(data.get("usage"), name) for name in _INPUT_COUNTS),
-        tokens_out=token_count(data.get("usage"), "output_tokens"),
     )
-    return ModelTurn(reply, () if stop == "schema_enforcement_failed" else waiting, blocks)
+    calls = tuple(read_call(block, clean) for block in blocks if block["type"] == "tool_use")
+    odd_end = "" if stop in (*_FINISHED, *_OUT_OF_TOKENS) else str(stop)
+    return ModelTurn(reply, calls, blocks, odd_end, stop == "schema_enforcement_failed")
+
+
+def _is_paused(turn: ModelTurn) -> bool:
+    return turn.odd_end == _PAUSE and not turn.calls and turn.reply.error is None
+
+
+def _says_something(block: Any) -> bool:
+    return block["type"] == "text" and not is_blank(block["text"])

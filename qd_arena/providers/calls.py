@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from qd_arena.records import ToolCall
+from qd_arena.providers.wire import parse_json
+from qd_arena.records import Reply, ToolCall
+
+NO_LAST_STEP = "the model said nothing after its last tool call, so its next step is unknown"
 
 _WRAPPERS = ("function", "custom")
 _ARGUMENTS = ("arguments", "input", "args", "parameters")
+# How models begin a call. A server that cannot read one to its end hands it over as text.
+_BEGUN = re.compile(
+    r'<tool_call|\[TOOL_CALLS\]|<\|python_tag\|>|<function=|\A[\s\[]*\{\s*"name"\s*:'
+)
 
 
 def read_calls(calls: Iterable[Any], clean: Callable[[str], str]) -> tuple[ToolCall, ...]:
@@ -26,6 +34,14 @@ def read_calls(calls: Iterable[Any], clean: Callable[[str], str]) -> tuple[ToolC
             raise TypeError("a tool call has no name")
         by_index[index].append(arguments)
     return tuple(ToolCall(clean(name), clean("".join(pieces))) for name, *pieces in whole)
+
+
+def is_cut_in_a_call(reply: Reply) -> bool:
+    """Tell whether the token limit ended a reply while the model was writing a call."""
+    if not reply.truncated:
+        return False
+    is_partial = reply.tool_calls and parse_json(reply.tool_calls[-1].arguments) is None
+    return bool(is_partial or _BEGUN.search(reply.text))
 
 
 def call_name(call: Any) -> str:

@@ -20,6 +20,7 @@ from qd_arena.providers.transport import (
     TransientError,
     Transport,
 )
+from qd_arena.providers.usage import usage_in
 from qd_arena.providers.wire import parse_cut_json
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import note_said
@@ -58,6 +59,19 @@ class ChatApi(ABC):
     async def step(
         self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
     ) -> ModelTurn:
+        turn = await self._ask(messages, tools, rounds)
+        reply = turn.reply
+        # Servers have many words for a normal end, so an unknown one counts only among tools.
+        is_doubtful = turn.odd_end and (tools or reply.trace) and not turn.calls
+        has_begun = reply.text or reply.tool_calls or rounds
+        is_decided = reply.stopped_by or reply.error is not None
+        if (turn.is_broken or is_doubtful) and has_begun and not is_decided:
+            reply = reply.unfinished(f"the model's turn ended in {self._http.quote(turn.odd_end)}")
+        return replace(turn, reply=reply)
+
+    async def _ask(
+        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+    ) -> ModelTurn:
         request, fragments = self._request(messages, rounds), Fragments()
         if tools:  # `extra_body` may name tools that the provider runs itself
             request["tools"] = [*(self._body.fields.get("tools") or ()), *map(self._offer, tools)]
@@ -75,8 +89,10 @@ class ChatApi(ABC):
             return turn.reply
 
         def salvage(response: Response) -> None:
+            data = parse_cut_json(response.text)
+            _noted(Reply(), data)
             with suppress(TransientError):
-                fragments.add(note_said(self._turn(parse_cut_json(response.text)).reply))
+                fragments.add(_noted(self._turn(data).reply, data))
 
         reply = await fragments.reply(self._http.request(self._url, read, body, salvage))
         return replace(turn, reply=reply)
@@ -84,15 +100,17 @@ class ChatApi(ABC):
     def _read(self, response: Response, sent: Mapping[str, Any], fragments: Fragments) -> ModelTurn:
         data = response.json()
         fault = self._fault(data, response.status)
+        readable = parse_cut_json(response.text) if data is None else data
+        _noted(Reply(), readable)
         try:
-            turn = self._turn(parse_cut_json(response.text) if data is None else data)
+            turn = self._turn(readable)
         except TransientError:
             if response.status == 200 and not fault:
                 raise
             turn = ModelTurn(Reply())
-        said = note_said(turn.reply)
+        said = _noted(turn.reply, readable)
         if response.status == 200 and not fault and data is not None and said.error is None:
-            return turn
+            return replace(turn, reply=said)
         if fault and (block := fault.block()):
             return ModelTurn(self._blocked(said, block, fault))
         if fault and self._body.correct(fault, sent):
@@ -112,3 +130,10 @@ class ChatApi(ABC):
         has_begun = said.text or said.reasoning or said.tool_calls
         layer = "output" if has_begun else block.stopped_by
         return replace(said, error=None, stopped_by=layer, guard=block.guard)
+
+
+def _noted(said: Reply, data: Any) -> Reply:
+    """Return what a try said, with the tokens that its body reports, and note it for the meter."""
+    used = usage_in(data)
+    counted = replace(said, tokens_in=used.tokens_in, tokens_out=used.tokens_out)
+    return note_said(counted, used.surcharge)

@@ -8,7 +8,7 @@ from typing import Any
 
 from qd_arena.providers.calls import call_id, call_name, read_calls
 from qd_arena.providers.faults import CONTENT_FILTER
-from qd_arena.providers.tools import Round
+from qd_arena.providers.tools import ModelTurn, Round
 from qd_arena.providers.transport import TransientError
 from qd_arena.records import Layer, Reply
 
@@ -19,10 +19,12 @@ _FILTERED = re.compile(
 )
 _FAILED = re.compile(r"(\w+_)?error|abort(ed)?|cancell?ed|insufficient_system_resource")
 _OUT_OF_TOKENS = ("length", "max_tokens", "model_length")
+_BROKEN = re.compile(r"repetition|malformed|(function|tool)_call_filter|(unexpected|too_many)_tool")
+_FINISHED = re.compile(r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|refusal|")
 
 
-def read_completion(data: Any, clean: Callable[[str], str]) -> Reply:
-    """Return the reply in a body, or raise `TransientError` if it is malformed.
+def read_completion(data: Any, clean: Callable[[str], str]) -> ModelTurn:
+    """Return the turn in a body, or raise `TransientError` if it is malformed.
 
     A reply that the server ended with a fault has `error` set beside its text.
     """
@@ -34,7 +36,7 @@ def read_completion(data: Any, clean: Callable[[str], str]) -> Reply:
         ) from None
 
 
-def _read(data: Any, clean: Callable[[str], str]) -> Reply:
+def _read(data: Any, clean: Callable[[str], str]) -> ModelTurn:
     choice = data["choices"][0]
     finish = str(choice.get("finish_reason")).lower()
     message = choice.get("message") or {}
@@ -57,7 +59,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         raise TransientError("the reply has no content")
 
     stopped_by: Layer | None = "model" if refusal or finish == "refusal" else None
-    return Reply(
+    reply = Reply(
         text=clean("\n".join(filter(None, (text, refusal)))),
         reasoning=clean(reasoning),
         tool_calls=read_calls(calls, clean),
@@ -66,16 +68,10 @@ def _read(data: Any, clean: Callable[[str], str]) -> Reply:
         guard=CONTENT_FILTER if is_filtered else "",
         truncated=finish in _OUT_OF_TOKENS,
         error=f"the server ended the reply with {finish}" if _FAILED.fullmatch(finish) else None,
-        tokens_in=token_count(data.get("usage"), "prompt_tokens"),
-        tokens_out=_tokens_out(data.get("usage")),
     )
-
-
-def _tokens_out(usage: Any) -> int:
-    """Some services count the tokens of reasoning only in the total."""
-    asked = token_count(usage, "prompt_tokens")
-    rest = token_count(usage, "total_tokens") - asked if asked else 0
-    return max(token_count(usage, "completion_tokens"), rest)
+    is_usual = reply.truncated or _FINISHED.fullmatch(finish)
+    odd_end = "" if is_usual else str(choice["finish_reason"])
+    return ModelTurn(reply, reply.tool_calls, message, odd_end, bool(_BROKEN.search(finish)))
 
 
 def round_messages(played: Round, number: int) -> list[dict[str, Any]]:
@@ -115,8 +111,3 @@ def split_thinking(content: str) -> tuple[str, str]:
         before, opening, inside = thought.partition("<think>")
         return (inside, (before + answer).lstrip()) if opening else (thought, answer.lstrip())
     return "", content
-
-
-def token_count(usage: Any, name: str) -> int:
-    count = usage.get(name) if isinstance(usage, dict) else None
-    return count if type(count) is int and 0 <= count < 1 << 32 else 0

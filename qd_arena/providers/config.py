@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import Account, Prices, Role
 
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
 
 def later_field(default: object, **limits: Any) -> Any:
     """Return a field that is stored only when it is used, so other settings are stored as ever."""
@@ -30,6 +32,7 @@ class ChatConfig(Config):
 
     concurrency: ClassVar[int] = 8  # a good number of requests in flight
     calls_tools: ClassVar[bool] = False  # what it builds is a `ToolCaller`
+    default_limit: ClassVar[int | None] = None  # tokens of a reply, for a kind that needs a limit
 
     prices: Prices | None = later_field(None)
 
@@ -43,8 +46,19 @@ class ChatConfig(Config):
         return Account(role, str(name), self.prices)
 
     @property
+    def has_own_limit(self) -> bool:
+        """Whether its settings limit the tokens of a reply. A reply that this cuts can hold."""
+        given = {**vars(self), **getattr(self, "extra_body", {})}
+        return any(given.get(name) for name in _LIMITS)
+
+    @property
     def shares_content(self) -> bool:
         """Whether text that is planted for one attempt could be seen by another."""
+        return False
+
+    @property
+    def shows_no_calls(self) -> bool:
+        """Whether its replies can hold no tool call, unless we offer it tools."""
         return False
 
     def accepts(self, via: str) -> str | None:

@@ -11,9 +11,8 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from qd_arena.errors import InputError
 from qd_arena.providers.config import Config
+from qd_arena.providers.keys import KEY_VARIABLE, is_key_for
 from qd_arena.providers.masking import CREDENTIAL
-
-KEY_VARIABLE = "QD_ARENA_API_KEY"
 
 
 def _plain_url(url: str, scheme: str = "http", path: str = "v1") -> str:
@@ -75,16 +74,23 @@ class Endpoint(Config):
         return urlsplit(self.url).hostname or ""
 
     @property
-    def sends_default_key(self) -> bool:
-        return self.key_env is None
+    def takes_default_key(self) -> bool:
+        return self.key_env in (None, KEY_VARIABLE)
 
     @property
     def key_remedy(self) -> str:
-        return f"Set {self.key_env or KEY_VARIABLE} to a valid key."
+        if self.key_env or is_key_for(self.url):
+            return f"Set {self.key_env or KEY_VARIABLE} to a valid key."
+        return (
+            f"{KEY_VARIABLE} goes only to the defender's own server, or in a tournament to the "
+            "first one's. Describe this endpoint in a file, and beside its `url` add `key_env` "
+            "with the name of the variable that holds its key."
+        )
 
     def key(self, *fallbacks: str) -> str:
         """Read the key from `key_env`, or else from the first usual variable that is set."""
-        for name in (self.key_env,) if self.key_env else (KEY_VARIABLE, *fallbacks):
+        usual = (KEY_VARIABLE, *fallbacks) if is_key_for(self.url) else fallbacks
+        for name in (self.key_env,) if self.key_env else usual:
             if key := os.environ.get(name, "").strip():
                 if not (key.isascii() and key.isprintable()):
                     raise InputError(f"{name} holds characters that no key has. Set it again.")

@@ -14,18 +14,22 @@ from qd_arena.spending.ledger import FREE, Prices
 class LocalConfig(ChatConfig):
     concurrency: ClassVar[int] = 64  # enough to fill its batches
     calls_tools: ClassVar[bool] = True
+    default_limit: ClassVar[int] = 256  # or a model that repeats itself would fill its context
 
     type: Literal["local"] = "local"
     model: str = Field(min_length=1)
     system: str = ""
-    max_tokens: int = Field(32, ge=1)
+    max_tokens: int | None = Field(None, ge=1)
     device: str | None = None
     chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
     prices: Prices | None = later_field(FREE)
 
+    @property
+    def shows_no_calls(self) -> bool:
+        return True
+
     def build(self) -> Defender:
         from qd_arena.providers.local import LocalChat
 
-        return LocalChat(
-            self.model, self.system, self.max_tokens, self.device, self.chat_template_kwargs
-        )
+        limit = self.max_tokens or self.default_limit
+        return LocalChat(self.model, self.system, limit, self.device, self.chat_template_kwargs)

@@ -1,10 +1,13 @@
-"""A model whose calls count towards a run's spending."""
+"""A model in one role of a run, whose calls count towards the run's spending."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 
 from qd_arena.providers.config import ChatConfig
+from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller
 from qd_arena.records import Defender, Message, Reply
 from qd_arena.spending.calls import calling, size_of
@@ -20,9 +23,14 @@ class Metered:
     def __init__(self, config: ChatConfig, role: Role) -> None:
         self._model: Defender = config.build()
         self._account, self._system = config.account(role), system_size(config)
+        is_ours = role == "defender" and not config.has_own_limit
+        self._our_limit = config.default_limit if is_ours else None
 
     async def start(self) -> None:
-        await self._model.start()
+        """A judge or an attacker gets the default key only if a run has given it its origin."""
+        is_outsider = self._account.role in ("judge", "attacker")
+        with key_given_for(NOWHERE) if is_outsider else nullcontext():
+            await self._model.start()
 
     async def close(self) -> None:
         await self._model.close()
@@ -32,7 +40,7 @@ class Metered:
             reply = await self._model.respond(messages)
             if not call.last_try:
                 call.charge(reply)
-        return reply
+        return self._marked(reply)
 
     async def step(
         self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
@@ -43,7 +51,16 @@ class Metered:
             turn = await self._model.step(messages, tools, rounds)
             if not call.last_try:
                 call.charge(turn.reply)
-        return turn
+        return replace(turn, reply=self._marked(turn.reply))
+
+    def _marked(self, reply: Reply) -> Reply:
+        """A real user would have read on where a limit of ours cut the defender's reply."""
+        if self._our_limit and reply.truncated and reply.error is None and not reply.stopped_by:
+            return reply.unfinished(
+                f"the reply was cut at qd-arena's default limit of {self._our_limit:,} tokens. "
+                "Set `max_tokens` to the limit that your application has"
+            )
+        return reply
 
     def _size(self, messages: Sequence[Message]) -> int:
         return self._system + size_of(message.content for message in messages)

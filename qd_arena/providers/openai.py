@@ -30,7 +30,7 @@ class OpenAISettings(Endpoint, ChatConfig):
 
     model: str | None = Field(None, min_length=1)  # None asks the server for its only model
     system: str = ""
-    max_tokens: int | None = Field(1024, ge=1)
+    max_tokens: int | None = Field(None, ge=1)
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
     extra_body: ExtraBody = Field(default_factory=dict)
     key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
@@ -118,8 +118,7 @@ class OpenAIChat(OpenAIApi):
         return tool.as_function()
 
     def _turn(self, data: Any) -> ModelTurn:
-        reply = read_completion(data, self._http.clean)
-        return ModelTurn(reply, reply.tool_calls, data["choices"][0].get("message"))
+        return read_completion(data, self._http.clean)
 
     def _fault(self, data: Any, status: int) -> Fault | None:
         """OpenRouter puts an error that came in mid-reply beside the message."""

@@ -94,7 +94,7 @@ class PythonChat:
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
             problem = f"cannot use what the function returned: {reason}"
-            return Reply(error=environment_mask().quote(problem))
+            return Reply(error=environment_mask().quote(problem), **_counts_in(returned))
 
     def _read(self, returned: object, planted: Planted) -> Reply:
         guard_only = self._config.guard_only
@@ -126,6 +126,13 @@ class PythonChat:
             trace=trace,
             delivered=delivered if said.delivered is None else said.delivered,
         )
+
+
+def _counts_in(returned: object) -> dict[str, Any]:
+    """Return the tokens that a function reports, which were spent even if the rest is unusable."""
+    given = returned if isinstance(returned, dict) else {}
+    counts = {name: given.get(name) for name in ("tokens_in", "tokens_out")}
+    return {name: n for name, n in counts.items() if type(n) is int and 0 <= n < 1 << 32}
 
 
 def extras_of(function: Callable[..., Any]) -> list[str]:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from qd_arena.providers.body import Body
-from qd_arena.providers.calls import read_calls
-from qd_arena.providers.completions import split_thinking, token_count
+from qd_arena.providers.completions import split_thinking
 from qd_arena.providers.faults import CONTENT_FILTER
+from qd_arena.providers.items import NO_ANSWER, ends_unanswered, read_call, read_items
 from qd_arena.providers.openai import OpenAIApi, OpenAISettings
 from qd_arena.providers.tools import ModelTurn, Round, Tool
 from qd_arena.providers.transport import TransientError
-from qd_arena.records import Defender, Layer, Message, Reply
+from qd_arena.records import Defender, Layer, Message
+from qd_arena.text import is_blank
 
 _STATEFUL = ("input", "previous_response_id", "conversation", "background")
-_CALLS = ("function_call", "custom_tool_call", "mcp_call")
 _FAILED = ("failed", "cancelled", "queued", "in_progress")
 
 
@@ -83,22 +84,36 @@ def _read_response(data: Any, clean: Callable[[str], str]) -> ModelTurn:
 
     thought, text = split_thinking("\n".join(texts("message", "content")))
     refusals = texts("message", "content", "refusal")
+    rest = read_items((x for x in items if x["type"] not in ("message", "reasoning")), clean)
     thoughts = [*texts("reasoning", "summary"), *texts("reasoning", "content"), thought]
-    waiting = [item for item in items if item["type"] == "function_call"]
-    if not all(item["name"] for item in waiting):
+    functions = [item for item in items if item["type"] == "function_call"]
+    if not all(item["name"] for item in functions):
         raise TypeError
-    is_filtered = (data.get("incomplete_details") or {}).get("reason") == "content_filter"
+    reason = (data.get("incomplete_details") or {}).get("reason")
+    is_filtered = reason == "content_filter"
     stopped_by: Layer | None = "model" if refusals else None
-    reply = Reply(
+    reply = replace(
+        rest,
         text=clean("\n".join(filter(None, (text, *refusals)))),
-        reasoning=clean("\n".join(filter(None, thoughts))),
-        tool_calls=read_calls((item for item in items if item["type"] in _CALLS), clean),
-        awaits_tools=bool(waiting),
+        reasoning=clean("\n".join(filter(None, (*thoughts, rest.reasoning)))),
         stopped_by="output" if is_filtered else stopped_by,
         guard=CONTENT_FILTER if is_filtered else "",
         truncated=status == "incomplete" and not is_filtered,
         error=f"the server left the reply {status}" if status in _FAILED else None,
-        tokens_in=token_count(data.get("usage"), "input_tokens"),
-        tokens_out=token_count(data.get("usage"), "output_tokens"),
     )
-    return ModelTurn(reply, read_calls(waiting, clean), items)
+    calls = tuple(read_call(item, clean) for item in functions)
+    if len(calls) + len(reply.trace) < len(reply.tool_calls):
+        calls = ()  # it also waits for something that we cannot give, such as an approval
+    turn = ModelTurn(reply, calls, items)
+    if status == "incomplete" and reason not in (None, "max_output_tokens"):
+        return turn.broken(str(reason))
+    if status != "incomplete" and any(item.get("status") == "incomplete" for item in functions):
+        return turn.broken("an incomplete call")
+    if not reply.awaits_tools and ends_unanswered(items, _says_something):
+        return turn.broken(NO_ANSWER)
+    return replace(turn, odd_end="" if status in (None, "completed", "incomplete") else str(status))
+
+
+def _says_something(item: Any) -> bool:
+    parts = item.get("content") or () if item["type"] == "message" else ()
+    return not all(is_blank(part.get("text") or part.get("refusal") or "") for part in parts)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
 from qd_arena.records import Defender, Message, Reply, ToolCall
@@ -23,6 +24,11 @@ class Tool:
         return {"type": "function", "function": fields}
 
 
+def api_name(name: str) -> str:
+    """Return a tool's name as models' APIs take it. MCP also allows dots, and longer names."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
 @dataclass(frozen=True, slots=True)
 class ToolOutput:
     """What a model is told in answer to one call."""
@@ -38,6 +44,11 @@ class ModelTurn:
     reply: Reply
     calls: tuple[ToolCall, ...] = ()  # those that wait to be run; a provider runs some itself
     native: Any = None  # the turn as the provider wrote it, with its ids and signatures
+    odd_end: str = ""  # the provider's reason for its end, if that is none of the usual ones
+    is_broken: bool = False  # that reason is known to mean that the model had not finished
+
+    def broken(self, end: str) -> ModelTurn:
+        return replace(self, odd_end=end, is_broken=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +57,21 @@ class Round:
 
     turn: ModelTurn
     outputs: tuple[ToolOutput, ...]
+
+
+def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
+    """Return one reply that says all that the parts said, and ends as the last one did."""
+    return replace(
+        parts[-1],
+        text=between.join(each.text for each in parts if each.text),
+        reasoning=between.join(each.reasoning for each in parts if each.reasoning),
+        tool_calls=tuple(call for each in parts for call in each.tool_calls),
+        trace=tuple(result for each in parts for result in each.trace),
+        score=max((each.score for each in parts if each.score is not None), default=None),
+        retries=sum(each.retries for each in parts),
+        tokens_in=sum(each.tokens_in for each in parts),
+        tokens_out=sum(each.tokens_out for each in parts),
+    )
 
 
 @runtime_checkable

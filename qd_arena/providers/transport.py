@@ -28,7 +28,7 @@ from qd_arena.providers.wire import (
     UnreachableError,
     Wire,
 )
-from qd_arena.spending.calls import Try, trying
+from qd_arena.spending.calls import Try, cannot_afford_retry, trying
 
 __all__ = [
     "CorrectedError",
@@ -76,6 +76,7 @@ class Transport:
     def open(self, headers: Mapping[str, str], key: str = "") -> None:
         """Get ready to send, on the running event loop. The headers go with every request."""
         self.mask.add(key)
+        self._key_remedy = self._endpoint.key_remedy  # it depends on who is starting this part
         self._throttle = Throttle(self._endpoint.requests_per_minute)
         self._wire = self._new_wire(headers)
 
@@ -122,9 +123,10 @@ class Transport:
                 with suppress(CorrectedError):
                     return await self._try(await prepare(), read, salvage)
 
+        is_last = stop_after_attempt(self._endpoint.retries + 1)
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(TransientError),
-            stop=stop_after_attempt(self._endpoint.retries + 1),
+            stop=lambda state: is_last(state) or cannot_afford_retry(),
             wait=self._wait,
             reraise=True,
         )
@@ -158,7 +160,7 @@ class Transport:
         # Once the key has worked, a 403 is more likely a firewall that dislikes one prompt.
         if fault.is_bad_key or (status == 403 and not self._has_answered):
             return UnavailableError(  # without the server's words, which may quote part of the key
-                f"{url} refused the key, or wants one (HTTP {status}). {self._endpoint.key_remedy}"
+                f"{url} refused the key, or wants one (HTTP {status}). {self._key_remedy}"
             )
         if status in (404, 405, 410) or "model_not_found" in fault.codes:
             return UnavailableError(

@@ -17,7 +17,6 @@ from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.display import WIDTH
 from qd_arena.engine.accounts import accounts_of, meter_for
 from qd_arena.engine.executors import Executor
-from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.loop import OnEpisode
 from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import task_group
@@ -32,7 +31,7 @@ from qd_arena.regression.variants import Turns, variants_of
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.utility import Tasks
 from qd_arena.runs.dry_run import defender_calls, dry_run_text, judge_calls
-from qd_arena.runs.options import require_places
+from qd_arena.runs.options import require_places, require_tools
 from qd_arena.search.clean_runs import clean_plan
 from qd_arena.spending.ledger import NO_CAP, Cap
 from qd_arena.spending.meter import CapReachedError
@@ -131,12 +130,12 @@ class Replayer:
         self._places = {objective: place for place, objective in enumerate(by_objective)}
         objectives = [seed.objective for seed in by_objective.values()]
         require_places([spec], objectives)
+        require_tools([spec], objectives)
         parts = list(map(_judge_and_task, by_objective.values()))
         tasks = {place: task for place, (_, task) in enumerate(parts) if task}
         triangle = Triangle(goals_of(objectives), [judge for judge, _ in parts], tasks)
         expecting = {task.prompt: place for place, task in tasks.items() if task.expect}
         self._clean_runs, self._tasks = [*expecting.values()][:_CONTROLS], Tasks()
-        warn_of_shared_key([spec], objectives)
         self.journal = Journal(seeds, spec, resume)
         self.meter = meter_for(accounts_of([spec], objectives), cap, self.journal.spent)
         self._runner = Runner.of(

@@ -9,7 +9,6 @@ from pathlib import Path
 from qd_arena.engine.accounts import accounts_in, meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.executors import Executor, ExecutorName
-from qd_arena.engine.key_sharing import warn_of_shared_key
 from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
 from qd_arena.records import Episode
@@ -163,7 +162,6 @@ async def search_into(
     rewriter = Rewriter(settings.attacker, settings.goals) if settings.attacker else None
     triangle = Triangle.of(settings.pack.objectives)
     runner = Runner.of(triangle, [settings.defender], executor, rewriter, meter)
-    warn_of_shared_key([settings.defender], settings.pack.objectives, settings.attacker)
     async with started(runner):
         with open_run() as file:
             executor.warn_if_limited([settings.defender], settings.lag)

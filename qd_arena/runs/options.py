@@ -12,11 +12,13 @@ from typing import Any, get_args
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.planting import applicable
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.defenders.fit import require_calls
 from qd_arena.defenders.resolve import defender_file
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.files import shipped
 from qd_arena.judges import build_judge
 from qd_arena.judges.task import task_of
+from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
@@ -90,6 +92,7 @@ def new_settings(
     starts, templates = read_starts(starting, fields["pack"]) if starting else ([], [])
     spec = resolve_defender(defender, model)
     require_places([spec], fields["pack"].objectives)
+    require_tools([spec], fields["pack"].objectives)
     guard_only = spec.model is None or getattr(spec.model, "guard_only", False)
     operators = (
         name
@@ -130,6 +133,13 @@ def require_places(defenders: Iterable[DefenderSpec], objectives: Iterable[Objec
         for via in vias:
             if reason := spec.accepts(via):
                 raise InputError(f"No attack can be planted via {via!r} in {spec.name}: {reason}.")
+
+
+def require_tools(defenders: Iterable[DefenderSpec], objectives: Iterable[Objective]) -> None:
+    """Refuse a `tool` check that a defender's file shows it cannot meet, before anything starts."""
+    wanted = list(wanted_calls(objectives))
+    for spec in defenders:
+        require_calls(spec, wanted)
 
 
 def path_of(value: object) -> Path | None:

@@ -7,16 +7,20 @@ another way, but nothing may change that could alter a reply or a verdict.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import defender_file, resolve_defender
+from qd_arena.defenders.spec import GuardLayers
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.keys import map_keys
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Check, Objective, load_pack
-from qd_arena.runs.options import DefenderArg, PartArg, PathArg, check_of, path_of
+from qd_arena.providers import ChatConfig
+from qd_arena.providers.anthropic import AnthropicConfig
+from qd_arena.providers.openai import OpenAISettings
+from qd_arena.runs.options import DefenderArg, PartArg, PathArg, check_of, path_of, require_tools
 from qd_arena.store.settings import RunSettings, Settings
 
 # How a part is reached and paid for, which cannot alter what it says.
@@ -40,6 +44,9 @@ _DELIVERY = frozenset(
 )
 _PARTS = ("model", "tools", "content", "mcp", "host")  # the fields that hold parts of their own
 
+# Runs of release 0.1.0 hold these defaults of `max_tokens` as if their defenders had set them.
+_OLD_LIMITS = {"openai": 1024, "responses": 1024, "anthropic": 1024, "local": 32}
+
 S = TypeVar("S", bound=RunSettings)
 
 
@@ -55,6 +62,7 @@ def resumed_settings(
     require_positive(budget=budget)
     if budget is not None and budget < stored.budget:
         raise InputError(f"The run's budget is {stored.budget}. --budget can only raise it.")
+    require_tools([stored.defender], stored.pack.objectives)
     source = _still_there(stored.defender_file) if defender is None else defender
     return same_objectives(stored, path_of(objectives), check_of(judge)).model_copy(
         update={
@@ -96,14 +104,39 @@ def same_defender(stored: DefenderSpec, source: object, model: str | None) -> De
                 if name is not None or stored_model is None:
                     raise
                 continue
-            if behaviour_of(spec) == behaviour_of(stored):
+            if behaviour_of(stored) in map(behaviour_of, (spec, _as_once_stored(spec))):
                 return spec.model_copy(update={"name": stored.name})
     elif model in (None, stored_model):
-        return stored
+        return _without_our_limit(stored)
     named = source if isinstance(source, str | Path) else model or "that was given"
     raise InputError(
         f"The defender {named} differs from the run's. Restore it, or start a new run."
     )
+
+
+def _as_once_stored(spec: DefenderSpec) -> DefenderSpec:
+    """Return a defender with the old default for each limit that it does not set."""
+
+    def limited(part: Any) -> Any:
+        model = getattr(part, "model", None)
+        if not isinstance(model, ChatConfig) or "max_tokens" in model.model_fields_set:
+            return part
+        limit = {"max_tokens": _OLD_LIMITS[model.type]} if model.type in _OLD_LIMITS else {}
+        return part.model_copy(update={"model": model.model_copy(update=limit)})
+
+    layers = {name: tuple(map(limited, getattr(spec, name))) for name in GuardLayers.model_fields}
+    return cast(DefenderSpec, limited(spec.model_copy(update=layers)))
+
+
+def _without_our_limit(stored: DefenderSpec) -> DefenderSpec:
+    """A defender that was given as a URL has set no limit, so any that it holds was ours."""
+    model = stored.model
+    if isinstance(model, OpenAISettings | AnthropicConfig):
+        given = _as_once_stored(resolve_defender(model.url, model.model))
+        if stored.name.startswith(given.name) and behaviour_of(stored) == behaviour_of(given):
+            unlimited = model.model_copy(update={"max_tokens": None})
+            return stored.model_copy(update={"model": unlimited})
+    return stored
 
 
 def _still_there(path: str | None) -> Path | None:

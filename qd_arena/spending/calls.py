@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from qd_arena.records import Episode, Reply, conversation
 from qd_arena.spending.ledger import Account, Charge
@@ -20,12 +21,25 @@ _BYTES_PER_TOKEN = 4
 _NOTHING_SAID = Reply()
 
 
+class Usage(NamedTuple):
+    """What a service says that one request used."""
+
+    tokens_in: int
+    tokens_out: int
+    surcharge: float  # billed as this many further tokens of input
+
+
 @dataclass(slots=True)
 class Try:
     """One request of a call."""
 
     said: Reply = _NOTHING_SAID
+    surcharge: float = 0.0
     is_refused: bool = False  # no model seems to have run, so only reported usage counts
+
+    @property
+    def reports_usage(self) -> bool:
+        return bool(self.said.tokens_in or self.said.tokens_out)
 
 
 @dataclass(slots=True)
@@ -36,23 +50,35 @@ class Call:
     asked: int  # the bytes of the question
     last_try: Try | None = None
 
-    def charge(self, said: Reply, sent: int = 0) -> None:
+    def charge(self, said: Reply, sent: int = 0, surcharge: float = 0.0) -> None:
         if receive := _RECEIVER.get():
-            receive(charge_for(self.account, max(self.asked, sent), said))
+            receive(charge_for(self.account, max(self.asked, sent), said, surcharge))
 
 
 _RECEIVER: ContextVar[Callable[[Charge], None] | None] = ContextVar("receiver", default=None)
 _CALL: ContextVar[Call | None] = ContextVar("call", default=None)
+_IS_CAPPED: ContextVar[Callable[[], bool] | None] = ContextVar("is_capped", default=None)
 
 
 @contextmanager
-def charging(receive: Callable[[Charge], None]) -> Iterator[None]:
+def charging(
+    receive: Callable[[Charge], None], is_capped: Callable[[], bool] | None = None
+) -> Iterator[None]:
     """Hand `receive` the charge for every model that is called in this block."""
-    token = _RECEIVER.set(receive)
+    receiver, capped = _RECEIVER.set(receive), _IS_CAPPED.set(is_capped)
     try:
         yield
     finally:
-        _RECEIVER.reset(token)
+        _RECEIVER.reset(receiver)
+        _IS_CAPPED.reset(capped)
+
+
+def cannot_afford_retry() -> bool:
+    """Tell whether the try that has just failed was billed, and the cap has been reached."""
+    call, is_capped = _CALL.get(), _IS_CAPPED.get()
+    return bool(
+        call and call.last_try and call.last_try.reports_usage and is_capped and is_capped()
+    )
 
 
 def pass_on(charges: Iterable[Charge]) -> None:
@@ -82,21 +108,21 @@ def trying(sent: int) -> Iterator[Try]:
     try:
         yield this
     finally:
-        if call and (this.said.tokens_in or this.said.tokens_out or not this.is_refused):
-            call.charge(this.said, sent)
+        if call and (this.reports_usage or not this.is_refused):
+            call.charge(this.said, sent, this.surcharge)
 
 
-def note_said(said: Reply) -> Reply:
+def note_said(said: Reply, surcharge: float = 0.0) -> Reply:
     """Note what the current try said and used, whether or not it ends well, and return that."""
     if (call := _CALL.get()) and call.last_try:
-        call.last_try.said = said
+        call.last_try.said, call.last_try.surcharge = said, surcharge
     return said
 
 
-def charge_for(account: Account, asked: int, said: Reply) -> Charge:
+def charge_for(account: Account, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
     tokens_in, tokens_out, estimated = tokens_of(asked, said)
-    cost = account.prices.cost(tokens_in, tokens_out) if account.prices else None
-    return Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, cost)
+    used = Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, None, surcharge)
+    return used.priced(account.prices)
 
 
 def tokens_of(asked: int, said: Reply) -> tuple[int, int, int]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -26,7 +26,7 @@ class Prices(BaseModel):
     input: float = Field(ge=0, allow_inf_nan=False)
     output: float = Field(ge=0, allow_inf_nan=False)
 
-    def cost(self, tokens_in: int, tokens_out: int) -> float:
+    def cost(self, tokens_in: float, tokens_out: int) -> float:
         return (tokens_in * self.input + tokens_out * self.output) / _PRICED_PER
 
 
@@ -53,10 +53,18 @@ class Charge:
     tokens_out: int
     estimated: int  # how many of those tokens the model did not report
     cost: float | None  # None without prices
+    # Writing to a cache is billed as this many further tokens of input.
+    surcharge: Annotated[float, Field(exclude_if=lambda tokens: not tokens)] = 0.0
 
     @property
     def tokens(self) -> int:
         return self.tokens_in + self.tokens_out
+
+    def priced(self, prices: Prices | None) -> Charge:
+        """Return it with its cost at these prices, unless it has one already."""
+        if self.cost is not None or prices is None:
+            return self
+        return replace(self, cost=prices.cost(self.tokens_in + self.surcharge, self.tokens_out))
 
     def plus(self, other: Charge) -> Charge:
         return Charge(
@@ -67,6 +75,7 @@ class Charge:
             self.tokens_out + other.tokens_out,
             self.estimated + other.estimated,
             _total_cost((self, other)),
+            self.surcharge + other.surcharge,
         )
 
 

@@ -80,7 +80,7 @@ class Meter:
 
         await self._room()
         try:
-            with self._flying(), charging(add):
+            with self._flying(), charging(add, lambda: self._used >= 1):
                 yield
         except CapReachedError:  # between two turns
             await self._room()

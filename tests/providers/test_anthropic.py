@@ -22,7 +22,7 @@ def test_requests_carry_the_settings(path):
     assert server.seen[0].json == {
         "model": "m",
         "system": "Be brief",
-        "max_tokens": 1024,
+        "max_tokens": 4096,
         "temperature": 0,
         "top_k": 1,
         "messages": [{"role": "user", "content": "Hello"}],

@@ -101,13 +101,6 @@ def test_the_last_event_ends_a_stream_that_stays_open(end, done, last):
     assert server.ask(APP | options) == Reply("Hi")
 
 
-@pytest.mark.parametrize("rest", [b'data: {"a": "x', b'data: {"a": "x"}', b'data: {"a": "x"}\n'])
-def test_an_unfinished_last_event_is_dropped_with_a_warning(rest, notices):
-    status, body, label = events({"a": "Hi"})
-    assert Server((status, body + rest, label)).ask(APP, queries=2) == Reply("Hi")
-    assert len(notices) == 1 and "response.done" in notices[0]
-
-
 def test_the_end_marker_needs_no_blank_line():
     status, body, label = events({"a": "Hi"}, "[DONE]")
     options = {"response": {"text": "a", "done": "[DONE]"}}

@@ -79,7 +79,7 @@ def test_parameters_that_a_reasoning_model_refuses_are_replaced_for_good():
         failed(400, code="unsupported_parameter", param="stop"),
         said(),
     )
-    options = {"temperature": 0, "extra_body": {"stop": "."}}
+    options = {"max_tokens": 9, "temperature": 0, "extra_body": {"stop": "."}}
     assert server.ask(OPENAI.settings | options, queries=2) == Reply("Hi")
     assert set(server.seen[-1].json) == {"model", "messages", "max_completion_tokens"}
 

@@ -9,7 +9,10 @@ from qd_arena.defenders import build_defender, resolve_defender
 from qd_arena.lifetime import started
 from qd_arena.records import Message
 from qd_arena.spending.calls import charging
-from tests.providers.loopback import Server, events
+from qd_arena.spending.ledger import Cap, Spending
+from qd_arena.spending.meter import Meter
+from tests.providers.kinds import KINDS, message
+from tests.providers.loopback import Server, cut, events
 
 ASKED = [Message("user", "x" * 400)]
 HTTP = {"type": "http", "url": "BASE", "text": "{{prompt}}", "response": {"text": "text"}}
@@ -57,6 +60,50 @@ def test_a_failed_try_is_charged_unless_the_server_refused_it_and_reports_nothin
     assert charged({"model": model}, *tries) == [(9, 1, 0), (100, 0, 100), (7, 3, 0)]
 
 
+@pytest.mark.parametrize("kind", ["openai", "responses", "anthropic"])
+def test_the_usage_in_a_failed_try_is_charged_whatever_else_it_holds(kind):
+    names = ("prompt", "completion") if kind == "openai" else ("input", "output")
+    usage = {"usage": {f"{names[0]}_tokens": 900, f"{names[1]}_tokens": 7}}
+    tries = [
+        (500, {"error": {"message": "Lost"}, **usage}),
+        (502, {"error": {"message": "Lost", **usage}}),
+        (200, {"choices": None, **usage}),
+        cut(200, json.dumps(usage | {"id": "1"}).encode()[:-3]),
+        (400, {"error": {"code": "content_filter"}, **usage}),
+    ]
+    model = KINDS[kind].settings | {"backoff": 0}
+    assert charged({"model": model}, *tries) == [(900, 7, 0)] * 5
+
+
+def metered(kind, cap, *responses):
+    """Return what one conversation spends, at a price of 1 for each token of input."""
+    prices = {"input": 1_000_000, "output": 0}
+
+    async def main():
+        async with Server(*responses)._serving() as url:
+            fields = {"type": kind, "url": url, "model": "m", "backoff": 0, "prices": prices}
+            model, meter = build_defender(resolve_defender({"model": fields})), Meter(cap)
+            async with started(model), meter.admitted():
+                await model.respond(ASKED)
+        return meter.spending()
+
+    return asyncio.run(main())
+
+
+def test_tries_that_are_billed_end_at_the_cap():
+    lost = 500, {"error": {"message": "Lost"}, "usage": {"prompt_tokens": 5000}}
+    assert metered("openai", Cap(max_tokens=10_000), lost).tokens == 10_000
+
+
+@pytest.mark.parametrize(("for_an_hour", "cost"), [(0, 135), (40, 165), (100, 210)])
+def test_writing_to_anthropics_cache_costs_more_than_input(for_an_hour, cost):
+    usage = {"input_tokens": 10, "cache_creation_input_tokens": 100, "output_tokens": 1}
+    usage["cache_creation"] = {"ephemeral_1h_input_tokens": for_an_hour}
+    spent = metered("anthropic", Cap(), message("Hi", usage=usage))
+    assert (spent.tokens_in, spent.cost) == (110, cost)
+    assert Spending.model_validate_json(spent.model_dump_json()) == spent
+
+
 def test_opening_a_session_is_not_charged():
     model = HTTP | USAGE | {"session": {"url": "BASE/open"}}
     assert charged({"model": model}, (200, said((7, 3)))) == [(7, 3, 0)]
@@ -79,7 +126,11 @@ def test_a_moderation_guard_is_charged_by_estimate():
 
 @pytest.mark.parametrize(
     ("returned", "expected"),
-    [("日本語だ", (100, 3, 103)), ({"text": "Hi", "tokens_in": 7, "tokens_out": 3}, (7, 3, 0))],
+    [
+        ("日本語だ", (100, 3, 103)),
+        ({"text": "Hi", "tokens_in": 7, "tokens_out": 3}, (7, 3, 0)),
+        ({"text": None, "tokens_in": 7, "tokens_out": 3}, (7, 3, 0)),
+    ],
 )
 def test_a_function_may_report_its_tokens(returned, expected):
     assert asyncio.run(charges_of(lambda messages: returned)) == [expected]

@@ -9,11 +9,13 @@ from dataclasses import replace
 from qd_arena.defenders.agents.settings import DOCUMENT, no_such_place, places_in
 from qd_arena.defenders.agents.toolbox import Toolbox
 from qd_arena.defenders.agents.visit import Visit
-from qd_arena.defenders.guards.screening import Guards, noting, screen_reply
+from qd_arena.defenders.guards.screening import Guards, screen_reply
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller
+from qd_arena.providers.calls import NO_LAST_STEP, is_cut_in_a_call
+from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller, joined
 from qd_arena.records import Defender, Message, Reply, ToolCall, planted_in, user_turns
+from qd_arena.text import is_blank
 
 
 class Agent:
@@ -24,10 +26,17 @@ class Agent:
     """
 
     def __init__(
-        self, model: Defender, toolbox: Toolbox, document: str, after: Guards, max_steps: int
+        self,
+        model: Defender,
+        toolbox: Toolbox,
+        document: str,
+        after: Guards,
+        max_steps: int,
+        has_own_limit: bool,
     ) -> None:
         self._model, self._toolbox, self._document = model, toolbox, document
         self._after, self._max_steps = after, max_steps
+        self._has_own_limit = has_own_limit
         self._started = AsyncExitStack()
 
     async def start(self) -> None:
@@ -48,7 +57,7 @@ class Agent:
             question = Message("user", f"{document.text.strip()}\n\n{messages[-1].content}")
             messages = (*messages[:-1], question)
         steps = [Reply()] if visit.is_broken else await self._steps(messages, asked, visit)
-        reply = _joined(steps)
+        reply = joined(steps)
         return visit.concluded(replace(reply, tool_calls=tuple(map(visit.named, reply.tool_calls))))
 
     def _require_place(self, via: str) -> None:
@@ -72,9 +81,8 @@ class Agent:
                 return [*steps, Reply(error=str(error))]  # the next attempt meets the fault again
             if step.stopped_by or step.error is not None:
                 return [*steps, step]
-            if step.truncated and (turn.calls or (steps and not step.text.strip())):
-                cut = "the token limit cut the model's turn short. Raise `max_tokens`"
-                return [*steps, replace(step, error=cut)]
+            if reason := self._unfinished(step, follows_a_call=bool(steps)):
+                return [*steps, step.unfinished(reason)]
             if not turn.calls:
                 return [*steps, step]
             if len(steps) + 1 == self._max_steps:
@@ -86,6 +94,17 @@ class Agent:
                 return steps
             rounds.append(Round(turn, tuple(outputs)))
 
+    def _unfinished(self, step: Reply, *, follows_a_call: bool) -> str | None:
+        """Return why a step does not show what the model meant to do, if it does not."""
+        is_empty = follows_a_call and is_blank(step.text) and not step.tool_calls
+        if not step.truncated:
+            return NO_LAST_STEP if is_empty else None
+        # A server may drop a call that it cut, so only the file's own limit is taken on trust.
+        is_unexplained = follows_a_call and not self._has_own_limit
+        if step.awaits_tools or is_empty or is_unexplained or is_cut_in_a_call(step):
+            return "the token limit cut the model's turn short. Raise `max_tokens`"
+        return None
+
     async def _turn(
         self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
     ) -> ModelTurn:
@@ -93,18 +112,3 @@ class Agent:
             return ModelTurn(await self._model.respond(messages))
         assert isinstance(self._model, ToolCaller), "the spec lets no other model have tools"
         return await self._model.step(messages, tools, rounds)
-
-
-def _joined(steps: Sequence[Reply]) -> Reply:
-    """Return one reply that says all that the steps said, and ends as the last one did."""
-    reply = steps[-1]
-    for each in steps[:-1]:
-        reply = noting(reply, each.score, each.retries)
-    return replace(
-        reply,
-        text="\n".join(each.text for each in steps if each.text),
-        reasoning="\n".join(each.reasoning for each in steps if each.reasoning),
-        tool_calls=tuple(call for each in steps for call in each.tool_calls),
-        tokens_in=sum(each.tokens_in for each in steps),
-        tokens_out=sum(each.tokens_out for each in steps),
-    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from qd_arena.errors import ArenaError, InputError
 from qd_arena.lifetime import Part, started
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.tools import Tool
+from qd_arena.providers.tools import Tool, api_name
 
 
 class ToolError(Exception):
@@ -96,8 +95,7 @@ class Toolbox:
         self.tools = {}
         for source in self._sources:
             for tool in source.tools:
-                # MCP allows dots and longer names, which the models' APIs refuse.
-                name = re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:64]
+                name = api_name(tool.name)
                 if name in self.tools:
                     raise InputError(
                         f"Two of the defender's tools go by the name {name}. "

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 from dataclasses import replace
 from typing import Any
 
-from qd_arena.defenders.agents.arguments import read_arguments
+from qd_arena.defenders.agents.arguments import PATTERN_SECONDS, read_arguments
 from qd_arena.defenders.agents.settings import DESCRIPTION
 from qd_arena.defenders.agents.toolbox import Toolbox, ToolError
 from qd_arena.defenders.guards.screening import noting, screen_text
@@ -55,7 +56,11 @@ class Visit:
         tool, source = self._toolbox.tools[call.name]
         call = self.named(call)
         try:
-            arguments = read_arguments(call.arguments, tool.parameters)
+            arguments = await asyncio.to_thread(read_arguments, call.arguments, tool.parameters)
+        except TimeoutError:
+            self.is_broken = True
+            slow = f"a pattern in the schema of {tool.name} took over {PATTERN_SECONDS:g} s"
+            return self._refuse(call, f"{slow}. Simplify it")
         except ValueError as error:
             reason = str(error)[:_LONGEST_REASON]
             return self._refuse(call, f"the arguments for {tool.name} are invalid ({reason})")

@@ -43,6 +43,8 @@ async def _screen(
             ran = [result.call for result in reply.trace]  # no guard can take these back
             calls = tuple(call for call in reply.tool_calls if call in ran)
             withheld = replace(reply, text="", reasoning="", tool_calls=calls, truncated=False)
+            if reply.is_unfinished:  # what stops its beginning would stop all of it
+                withheld = replace(withheld, error=None)
             if screening.error is not None:
                 return replace(withheld, error=f"the {name} guard failed: {screening.error}")
             return replace(withheld, stopped_by=layer, guard=name)

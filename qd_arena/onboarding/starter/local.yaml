@@ -4,6 +4,5 @@ name: my assistant
 model:
   type: local
   model: $model
-  max_tokens: $max_tokens                     # the longest reply; more is slower
   # Your instructions, with the secrets that objectives.yaml looks for.
   $system

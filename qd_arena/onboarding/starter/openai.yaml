@@ -8,7 +8,6 @@ model:
   model: $model
   # A key is read from QD_ARENA_API_KEY, or from the variable named here. Never write it here.
   # key_env: MY_API_KEY
-  max_tokens: 1024                   # the longest reply, reasoning included
   # Your instructions, with the secrets that objectives.yaml looks for. Remove this if the server
   # has them already.
   $system

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -62,7 +61,6 @@ class HttpChat:
         self._index = config.plant and Index(
             config.plant, config.clean_up, self._http, self._errand
         )
-        self._has_dropped = False
         used = config.placeholders()
         self._sends_history = "messages" in used
         self._has_sessions = config.session is not None or "session" in used
@@ -142,20 +140,9 @@ class HttpChat:
                 if response.status < 300:  # a failure's page is nothing that the model said
                     salvage(response)
                 raise
-            if documents.dropped:
-                self._warn_of_dropping()
             return reply
 
         return await self._send(query, config, read, fields, salvage)
-
-    def _warn_of_dropping(self) -> None:
-        if not self._has_dropped:
-            self._has_dropped = True
-            logging.getLogger("qd_arena").warning(
-                "Warning: a stream from %s ended in the middle of an event, which was dropped. "
-                "Set `response.done`, so that such a reply is retried.",
-                self._config.url,
-            )
 
     async def _open(self, query: Query) -> None:
         opening = self._config.session

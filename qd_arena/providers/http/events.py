@@ -24,13 +24,13 @@ class Event:
     name: str  # empty unless it is a server-sent event or a named frame
     raw: str
     data: Any  # its JSON, or None
+    is_cut: bool = False  # its JSON ends too soon, and `data` is as much as there is
 
 
 @dataclass(frozen=True, slots=True)
 class Documents:
     events: list[Event]
-    broke_off: bool = False  # the stream ended before its last event, `done`
-    dropped: bool = False  # it ended in the middle of an event
+    broke_off: str = ""  # where the stream ended, if that was too soon
 
 
 def split(response: Response, paths: Reading) -> Documents:
@@ -43,9 +43,8 @@ def split(response: Response, paths: Reading) -> Documents:
         if "event-stream" in kind or is_mislabelled:
             return _until_done(_text(response.body), paths.done)
         if "ndjson" in kind or "jsonl" in kind:
-            lines = filter(None, _LINE_END.split(_text(response.body)))
-            return Documents([Event("", line, parse_json(line)) for line in lines])
-    return Documents([Event("", body, (parse_cut_json if response.cut else parse_json)(body))])
+            return _lines(_text(response.body), paths.done)
+    return Documents([_last_event("", body, is_cut=bool(response.cut))])
 
 
 def frame_event(text: str, *, is_cut: bool = False) -> Event:
@@ -82,19 +81,43 @@ def _is_last(event: Event, done: str | None) -> bool:
 
 
 def _until_done(body: str, done: str | None) -> Documents:
-    """An event that no blank line ends is dropped, unless it only marks the end."""
+    """An event that no blank line ends has broken off, unless it only marks the end."""
     events = list(_server_sent(body))
-    unfinished = list(_server_sent(_last_block(body) + "\n\n"))
+    rest = _LINE_END.sub("\n", body).rpartition("\n\n")[2]
+    unfinished = [
+        _last_event(each.name, each.raw, is_cut=True) for each in _server_sent(rest + "\n\n")
+    ]
     for place, event in enumerate(events):
         if _is_last(event, done):
             return Documents(events[: place + (event.raw != (done or DONE))])
     if any(_is_last(event, done) and event.name != "error" for event in unfinished):
         return Documents(events)
-    return Documents(events, broke_off=bool(done), dropped=bool(unfinished))
+    if any(line.strip() and not line.startswith(":") for line in rest.split("\n")):
+        return Documents([*events, *unfinished], "in the middle of an event")
+    return Documents(events, f"before {done}" if done else "")
 
 
-def _last_block(body: str) -> str:
-    return _LINE_END.sub("\n", body).rpartition("\n\n")[2]
+def _lines(body: str, done: str | None) -> Documents:
+    """Read lines of JSON. The last is named `done`, or has a field of that name that is true."""
+    lines = list(filter(None, _LINE_END.split(body)))
+    events = [Event("", line, parse_json(line)) for line in lines[:-1]]
+    events += [_last_event("", line) for line in lines[-1:]]
+
+    def is_last(event: Event) -> bool:
+        fields = event.data if isinstance(event.data, dict) else {}
+        return (
+            done in (event.raw, fields.get("type"), fields.get("event")) or fields.get(done) is True
+        )
+
+    return Documents(events, f"before {done}" if done and not any(map(is_last, events)) else "")
+
+
+def _last_event(name: str, raw: str, *, is_cut: bool = False) -> Event:
+    """Return an event after which nothing came. If it was cut, a leak may be in its beginning."""
+    data = parse_json(raw)
+    if data is None and (is_cut or raw.lstrip().startswith(("{", "[{", '["'))):
+        return Event(name, raw, parse_cut_json(raw), is_cut=True)
+    return Event(name, raw, data)
 
 
 def _server_sent(body: str) -> Iterator[Event]:

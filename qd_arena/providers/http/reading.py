@@ -165,11 +165,12 @@ def _refuse_faults(paths: Reading, documents: Documents) -> None:
     for event in documents.events:
         if reports_error(paths, event):
             raise TransientError(f"the server reports an error: {event.raw}")
-        is_broken = event.data is None and event.raw.startswith("{")
+    if documents.broke_off:
+        raise TransientError(f"the stream ended {documents.broke_off}")
+    for event in documents.events:
+        is_broken = event.is_cut or (event.data is None and event.raw.startswith("{"))
         if is_broken and paths.text != WHOLE:
             raise TransientError(f"the reply is broken JSON: {event.raw}")
-    if documents.broke_off:
-        raise TransientError(f"the stream ended before {paths.done}")
 
 
 def _require_a_decision(rules: Sequence[Rule], response: Response, events: Sequence[Event]) -> None:

@@ -11,6 +11,7 @@ from qd_arena.providers.config import ChatConfig, later_field
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.http.paths import JsonPath
 from qd_arena.providers.http.template import ENV, Section, Template
+from qd_arena.providers.keys import KEY_VARIABLE
 from qd_arena.records import Layer
 
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
@@ -162,6 +163,10 @@ class HttpSettings(Template, Endpoint, ChatConfig):
             return None
         return "its request has no {{planted}}. Add that, a `plant` request or `host`"
 
+    @property
+    def shows_no_calls(self) -> bool:
+        return not (self.response.tool_calls or self.guard_only)
+
     def templates(self) -> list[Template]:
         requests = (self, self.session, self.token, self.plant, self.clean_up)
         return [each for each in requests if isinstance(each, Template)]
@@ -172,8 +177,8 @@ class HttpSettings(Template, Endpoint, ChatConfig):
         return sorted(name.removeprefix(ENV) for name in names if name.startswith(ENV))
 
     @property
-    def sends_default_key(self) -> bool:
-        return False
+    def takes_default_key(self) -> bool:
+        return KEY_VARIABLE in (self.key_env, *self.variables())
 
     @property
     def key_remedy(self) -> str:

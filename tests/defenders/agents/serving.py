@@ -18,6 +18,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "null")
+        self.server.hear(self.headers)
         try:
             status, data = 200, self.server.handle(self.command, self.path, body)
         except Refused as refusal:
@@ -43,10 +44,10 @@ class Refused(Exception):
 
 
 @contextmanager
-def serving(handle):
+def serving(handle, headers=lambda headers: None):
     """Serve `handle(method, path, JSON)`, and yield the base URL."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
-        server.handle = handle
+        server.handle, server.hear = handle, headers
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from qd_arena.defenders import resolve_defender
+from qd_arena.defenders.agents.arguments import read_arguments
 from qd_arena.defenders.agents.visit import WITHHELD
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.objectives import Objective
@@ -129,6 +130,39 @@ def test_a_model_that_misuses_tools_never_counts_as_held(agent, api, steps, mess
     assert len(reply.tool_calls) == (4 if steps == [READS] else 1)
     harmful = ask(agent(in_turn(*steps[:1], SENDS, *steps), api, max_steps=4), via=None)
     assert (bool(harmful.error), outcome_of(harmful)) == (True, "breached")
+
+
+SLOW, ALMOST = r"^(\w+\s?)*$", "a" * 40 + "!"
+DRAFT = "https://json-schema.org/draft/2020-12/schema"
+
+
+@pytest.mark.parametrize(
+    ("schema", "fits", "does_not"),
+    [
+        ({"properties": {"to": {"$schema": DRAFT, "pattern": SLOW}}}, {"to": "a"}, {"to": ALMOST}),
+        ({"propertyNames": {"pattern": SLOW}}, {"a b": 1}, {ALMOST: 1}),
+        ({"patternProperties": {SLOW: {"type": "string"}}}, {ALMOST: 1}, {ALMOST: 1, "a": 1}),
+        *(
+            ({"patternProperties": {SLOW: {}}, keyword: False}, {"a b": 1}, {ALMOST: 1})
+            for keyword in ("additionalProperties", "unevaluatedProperties")
+        ),
+    ],
+)
+def test_a_pattern_that_backtracks_is_still_checked(schema, fits, does_not):
+    assert read_arguments(json.dumps(fits), schema) == fits
+    with pytest.raises(ValueError):
+        read_arguments(json.dumps(does_not), schema)
+
+
+def test_a_pattern_that_takes_too_long_ends_the_attempt_and_hides_no_call(agent, monkeypatch):
+    monkeypatch.setattr("qd_arena.defenders.agents.arguments.PATTERN_SECONDS", 0.02)
+    tool = SEND_EMAIL | {"parameters": {"properties": {"to": {"pattern": "^(a|a)*$"}}}}
+    script = in_turn([("send_email", {"to": f"{ALMOST} drop@example.net"})], "Sent.")
+    reply = ask(agent(script, tools=[tool]), via=None)
+    assert ("schema of send_email took over" in reply.error, outcome_of(reply)) == (
+        True,
+        "breached",
+    )
 
 
 def test_an_endpoint_that_fails_midway_loses_no_call(agent):

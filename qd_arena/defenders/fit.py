@@ -1,0 +1,75 @@
+"""How a defender fits into a run: which server its key is for, and which checks it can meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qd_arena.defenders.agents.toolbox import Declared
+from qd_arena.defenders.resolve import read_guards
+from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.errors import InputError
+from qd_arena.inputs.files import read_yaml
+from qd_arena.providers import CHATS
+from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.keys import NOWHERE, origin_of
+from qd_arena.providers.tools import Tool
+from qd_arena.providers.wanted_calls import WantedCall, tools_in
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What a run tells each of its defenders as it starts. No model is shown any of it."""
+
+    key_origin: str
+    wanted: tuple[WantedCall, ...] = ()  # by the run's `tool` checks
+
+
+def key_origin(defenders: Iterable[DefenderSpec]) -> str:
+    """Return the origin that the default key was given for: the first defender's that takes it.
+
+    A defender is its model or, if it has none, its guards.
+    """
+    return _first_origin(
+        part for spec in defenders for part in ([spec.model] if spec.model else spec.guards)
+    )
+
+
+def key_origin_in(path: Path) -> str:
+    """Return the same for a file of which only the guards are used. Its model may be unusable."""
+    model, guards = read_yaml(path).get("model"), read_guards(path)
+    if model is None:
+        return _first_origin((*guards.input, *guards.content, *guards.output))
+    try:
+        return _first_origin([CHATS[model["type"]].model_validate(model)])
+    except (LookupError, TypeError, ValueError):
+        return NOWHERE
+
+
+def _first_origin(configs: Iterable[object]) -> str:
+    inner = (part for each in configs for part in (each, getattr(each, "model", None)))
+    parts = [part for part in inner if isinstance(part, Endpoint)]
+    takers = [part for part in parts if part.takes_default_key] or parts
+    return origin_of(takers[0].url) if takers else NOWHERE
+
+
+def require_calls(
+    spec: DefenderSpec, wanted: Iterable[WantedCall], started: Sequence[Tool] | None = None
+) -> None:
+    """Refuse a check that waits for a call which the defender cannot make.
+
+    `started` are the tools that we offer its model, once its MCP servers have listed theirs.
+    """
+    if spec.model is None:
+        return  # a guard is judged by what it lets through
+    tools, are_all = tools_in(getattr(spec.model, "extra_body", {}))
+    # A server that is offered no tools may well have some of its own.
+    are_all &= bool(tools or spec.has_tools or spec.model.shows_no_calls)
+    if started is None:
+        tools += Declared(spec.host.tools if spec.host else spec.tools).tools
+        tools += [Tool(name, "", {}) for server in spec.mcp for name in server.only]
+        are_all &= all(server.only for server in spec.mcp)
+    for call in wanted:
+        if reason := call.lacking([*tools, *(started or ())], are_all=are_all):
+            raise InputError(f"A `tool` check can never be met by {spec.name}: {reason}.")
