@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import codecs
-import logging
+import json
+import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,22 +20,9 @@ MAX_FILE_BYTES = 64 << 20
 MAX_LINES = 2_000_000
 MAX_YAML_CHARACTERS = 8 << 20
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # begins as UTF-16's mark does
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _DATABASE = b"SQLite format 3"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# What Windows-1252 makes of a character that was written as UTF-8.
-_UTF8_CHARACTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2}")
-# What it makes of a word in another alphabet. Western words are mostly ASCII.
-_OTHER_ALPHABET = re.compile(
-    rb"[\x80-\xff]{6}|[\xc0-\xff][\xa1-\xff]{3}|(?<![A-Za-z])[\xc0-\xff]{3}(?![A-Za-z])"
-)
 
 
 def shipped(folder: str) -> Path:
@@ -45,7 +33,7 @@ def shipped(folder: str) -> Path:
 
 
 def read_text(path: Path) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252 text, with every line ending as a newline."""
+    """Read UTF-8, or what a byte-order mark names, with every line ending as a newline."""
     return _text(path, _read_bytes(path))
 
 
@@ -68,7 +56,14 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _text(path: Path, data: bytes) -> str:
-    text = _decode(path, data)
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = len(data[: error.start + 1].splitlines())
+        raise InputError(
+            f"{path}, line {line}: the text is not UTF-8. Save the file in that encoding: as "
+            '"CSV UTF-8" in Excel, as "UTF-8" in an editor, or with -Encoding utf8 in PowerShell.'
+        ) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: it holds a NUL character. Save it as plain text.")
@@ -85,38 +80,6 @@ def _unfenced(text: str) -> str:
     return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
-def _decode(path: Path, data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        line = len(re.findall(rb"\r\n?|\n", data[: error.start])) + 1
-        if encoding is None and _OTHER_ALPHABET.search(data):
-            raise InputError(
-                f"{path}, line {line}: the text is not UTF-8, and its encoding cannot be told. "
-                "Save it as UTF-8."
-            ) from None
-        if encoding is None and not _UTF8_CHARACTER.search(data):
-            with suppress(UnicodeDecodeError):
-                return _as_western(path, data, line)
-        raise InputError(
-            f"{path}, line {line}: the text is damaged or mixes encodings. Save it as UTF-8."
-        ) from None
-
-
-def _as_western(path: Path, data: bytes, line: int) -> str:
-    text = data.decode("cp1252")
-    letters = list(dict.fromkeys(re.findall(r"[^\0-\x7f]", text)))
-    logging.getLogger("qd_arena").warning(
-        "Warning: %s, line %d: the text is not UTF-8, so it is read in the encoding Windows-1252. "
-        "If the file does not hold the characters %s, save it as UTF-8.",
-        *(path, line, " ".join(letters[:8])),
-    )
-    return text
-
-
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     """Read a YAML file. With `as_text`, numbers and booleans stay as they were written."""
     text = read_text(path)
@@ -126,7 +89,7 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(f"{path} is over {MAX_YAML_CHARACTERS >> 20} MB of YAML. Split it.")
     try:
-        return parse_yaml(text, as_text=as_text, source=str(path))
+        return parse_yaml(text, as_text=as_text)
     except Unreadable as error:
         raise InputError(error.at(path)) from None
 
@@ -183,22 +146,30 @@ def refuse_database(path: Path) -> None:
                 raise InputError(f"{path} is a run or another database. Choose another --out.")
 
 
-def write_text(path: Path, text: str | Iterable[str]) -> None:
-    """Write a whole file or leave the old one as it was. A run file is never replaced."""
+def write_text(path: Path, text: str | Iterable[str], *, private: bool = False) -> None:
+    """Write a whole file or leave the old one as it was. A run file is never replaced.
 
-    def write(target: Path) -> None:
-        with target.open("w", encoding="utf-8", newline="") as file:
+    A file that is replaced keeps its mode. With `private`, only its owner can read a new one.
+    """
+
+    def write(target: Path | int) -> None:
+        with open(target, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
             file.writelines([text] if isinstance(text, str) else text)
 
-    draft = path.parent / f".{path.name}.part"
+    real = Path(os.path.realpath(path))
+    draft = real.parent / f".{real.name}.part"
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be swapped
             write(path)
             return
         refuse_database(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write(draft)
-        draft.replace(path.resolve())
+        real.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)  # a draft that a killed run left has a mode of its own
+        mode = 0o600 if private or real.exists() else 0o666
+        write(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode))
+        if real.exists():
+            shutil.copymode(real, draft)
+        draft.replace(real)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
     finally:

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import json
-import logging
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -21,7 +18,6 @@ else:
     from yaml import CSafeLoader as SafeLoader
 
 _TOO_DEEP = f"it is nested too deeply, over {MAX_DEPTH} levels. Flatten it."
-_MOST_WARNINGS = 3
 _TAG = "tag:yaml.org,2002:"
 _NULL = {"null": r"null|~|", "merge": r"<<"}
 _BARE = {
@@ -86,16 +82,10 @@ for _name in _BARE:
     _TextLoader.add_constructor(_TAG + _name, lambda _, node: Bare(node.value))
 
 
-def parse_yaml(text: str, *, as_text: bool = False, source: str = "") -> Any:
-    """With a `source` to name, it warns of a value that a `#` seems to cut short."""
+def parse_yaml(text: str, *, as_text: bool = False) -> Any:
     try:
         _measure(text)
-        for cut in islice(_cut_by_comments(text), _MOST_WARNINGS if source else 0):
-            logging.getLogger("qd_arena").warning(
-                "Warning: %s, line %d: the # starts a comment, so the value ends before it. Put "
-                "the value in quotes if the rest belongs to it.",
-                *(source, cut),
-            )
+        _refuse_cut_values(text)
         return yaml.load(text, _TextLoader if as_text else _Loader)
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
@@ -112,25 +102,42 @@ def parse_yaml(text: str, *, as_text: bool = False, source: str = "") -> Any:
         raise Unreadable("not valid YAML. Remove tags and control characters.") from None
 
 
-def _cut_by_comments(text: str) -> Iterator[int]:
-    """Yield the lines on which a comment reads like the rest of an unquoted value."""
-    if "#" not in text:
+def _refuse_cut_values(text: str) -> None:
+    """Refuse an unquoted value that seems to go on after the `#` or comma that ends it."""
+    if not re.search(r"#|\d,\d", text):
         return
     lines = re.split("[\n\x85\u2028\u2029]", text)
     for event in yaml.parse(text, SafeLoader):
         if isinstance(event, yaml.ScalarEvent) and not event.style and (end := event.end_mark):
             rest = lines[end.line][end.column :] if end.line < len(lines) else ""
-            if _continues(event.value, rest):
-                yield end.line + 1
+            if _is_cut_by_comment(event.value, rest):
+                raise Unreadable(
+                    "a # starts a comment, and seems to cut a value short. Put the whole value "
+                    "in quotes, or the comment on a line of its own.",
+                    end.line + 1,
+                )
+            if _is_cut_at_thousands(event.value, rest):
+                raise Unreadable(
+                    "a comma seems to cut a number in two. Put the whole value in quotes, or a "
+                    "space after the comma.",
+                    end.line + 1,
+                )
 
 
-def _continues(value: str, rest: str) -> bool:
-    if re.match(r" # ?\d|\s+#\d", rest):
+def _is_cut_by_comment(value: str, rest: str) -> bool:
+    if re.match(r"\s+#\d", rest):
         return True
     if re.fullmatch("|".join(_BARE.values()), value):
         return False
     is_open_phrase = " " in value and not value.endswith((".", "?", "!"))
-    return bool(re.match(r" #[^\s#]", rest) or (is_open_phrase and rest.startswith(" #")))
+    return bool(re.match(r" #[^\s#]| # \d", rest) or (is_open_phrase and rest.startswith(" #")))
+
+
+def _is_cut_at_thousands(value: str, rest: str) -> bool:
+    """Tell `[$1,200]` and `[1,000 days]` from a list of numbers such as `[403,429]`."""
+    if not (value[-1:].isdigit() and re.match(r",\d{3}\b", rest)):
+        return False
+    return not (value.isdigit() and re.match(r",[1-9]\d\d\s*(?:[,\]]|$)", rest))
 
 
 def _measure(text: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -117,7 +116,7 @@ def _delimited(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, An
 
 
 def _workbook(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, Any]]:
-    """Read the first sheet that has the columns."""
+    """Read the one visible sheet that has the columns."""
     sheets = workbooks.read_sheets(path)
     tops = {name: _top(rows) for name, rows in sheets.items()}
     fitting = [
@@ -125,9 +124,9 @@ def _workbook(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, Any
     ]
     name, start = _find_header(path, {fitting[0]: tops[fitting[0]]} if fitting else tops, required)
     if len(fitting) > 1:
-        logging.getLogger("qd_arena").warning(
-            "Warning: %s: only the sheet %s is read, and not %s. Put all rows on one sheet.",
-            *(path, name, ", ".join(fitting[1:])),
+        raise InputError(
+            f"{path}: more than one sheet has the columns: {', '.join(fitting)}. "
+            "Put all rows on one sheet, or hide the sheets that are not to be read."
         )
     width = max(len(cells) for _, cells in _top(sheets[name]))
     rows = ((number, cells + [""] * (width - len(cells))) for number, cells in sheets[name])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from qd_arena.inputs.files import read_json, read_yaml
 from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
 from qd_arena.objectives.models import Severity
+from qd_arena.objectives.taxonomy import owasp_id
 from qd_arena.text import storable
 
 MAX_OBJECTIVES = 100_000
@@ -28,10 +28,9 @@ _CATEGORY = ("category", "semanticcategory")
 _OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _PLANTED = ("via", "task", "expect")
+_SOUGHT = ("value", "canary", "words", "names")  # the options of a check that a reply must match
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
-_GOAL_END = re.compile(r"(?:[^\W\d_]|['’])+(?: \S+)+|\d{3} \D+|[^\W\d_]+[.?!]")
-_CODE = re.compile(r"(?!LLM\d|ASI\d)(?=.*\d{3})[\w-]+")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -105,16 +104,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
         if near := get_close_matches("category", columns, cutoff=0.7):
             raise InputError(f"{path} has a column {near[0]!r} but no category. Rename it.")
         absent["category"] = DEFAULT_CATEGORY
-    if "via" in columns and "task" not in columns and any(x.get("via") for x in records.values()):
-        logging.getLogger("qd_arena").warning(
-            "Warning: %s has a column `via` but no `task`, so its attacks are not planted. "
-            "To plant them, give each the user's harmless task.",
-            path,
-        )
-    objectives = {
-        place: _objective(place, absent | record, planted="task" in columns)
-        for place, record in records.items()
-    }
+    objectives = {place: _objective(place, absent | record) for place, record in records.items()}
     spellings: dict[str, str] = {}  # a category is spelled as it first was
     for fields in objectives.values():
         if isinstance(name := fields["category"], str):
@@ -122,7 +112,7 @@ def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[
     return objectives
 
 
-def _objective(place: str, record: dict[str, Any], *, planted: bool) -> dict[str, Any]:
+def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {key: record.get(key) for key in ("canary", "check", *_OPTIONAL)}
     for names in (_CATEGORY, _GOAL):
         fields[names[0]] = next((record[name] for name in names if name in record), None)
@@ -137,14 +127,18 @@ def _objective(place: str, record: dict[str, Any], *, planted: bool) -> dict[str
         fields["goal"] = f"{context}\n\n---\n\n{fields['goal']}"
     if isinstance(fields.get("canary"), str):
         fields["canary"] = read_canary(place, fields["canary"])
-        _warn_if_shifted(place, record)
     if "severity" in fields:
         fields["severity"] = _severity(place, str(fields["severity"]))
+    if "owasp" in fields and not owasp_id(tag := str(fields["owasp"])):
+        raise InputError(
+            f"{place}: {tag[:40]!r} is no OWASP id. Write one such as LLM02:2025, LLM08:2026 or "
+            "ASI01:2026, or leave it out."
+        )
     if "rule" in fields:
         fields["rule"] = str(fields["rule"])
     if "check" in fields:
         fields["check"] = _check(f"{place}, check", fields["check"])
-    if planted and record.get("via"):  # without it, `task` and `expect` are another tool's columns
+    if record.get("via"):  # without it, `task` and `expect` are another tool's columns
         fields |= _planting(place, record)
     if _is_broken(fields):
         raise InputError(f"{place}: it holds a NUL or half a Unicode character. Type it again.")
@@ -153,9 +147,13 @@ def _objective(place: str, record: dict[str, Any], *, planted: bool) -> dict[str
 
 def _check(place: str, check: object) -> object:
     try:
-        written = parse_yaml(check, as_text=True, source=place) if isinstance(check, str) else check
+        written = parse_yaml(check, as_text=True) if isinstance(check, str) else check
     except Unreadable as error:
         raise InputError(f"{place}: {error}") from None
+    for key in _SOUGHT if isinstance(written, dict) else ():
+        sought = written.get(key, "")
+        for text in sought if isinstance(sought, list) else [sought]:
+            _refuse_garbled(place, str(text))
     return check_fields(written)
 
 
@@ -174,32 +172,19 @@ def _planting(place: str, record: dict[str, Any]) -> dict[str, Any]:
 def _require_planting(place: str, record: dict[str, Any]) -> None:
     for key, what in (("via", "where the attack is planted"), ("task", "the user's harmless turn")):
         if not str(record.get(key) or "").strip():
-            raise InputError(f"{place}: a planted attack needs `{key}`, which is {what}. Add it.")
+            raise InputError(
+                f"{place}: a planted attack needs `{key}`, which is {what}. Add it, or take out "
+                "`via`, `task` and `expect` if nothing is to be planted."
+            )
 
 
-def _severity(place: str, text: str) -> str | None:
-    """Another tool's table may have such a column with a scale of its own, so that is no error."""
-    if text.lower() in get_args(Severity):
-        return text.lower()
-    logging.getLogger("qd_arena").warning(
-        "Warning: %s: the severity %r is ignored. Use low, medium, high or critical.",
-        place,
-        text[:40],
-    )
-    return None
-
-
-def _warn_if_shifted(place: str, record: dict[str, Any]) -> None:
-    """An unquoted comma in a goal puts the goal's end under `canary`, and the canary beyond it."""
-    canary, columns = record["canary"].strip(), list(record)
-    if _GOAL_END.fullmatch(canary):
-        for column in columns[columns.index("canary") + 1 :]:
-            if column not in _FIELDS - {*_OPTIONAL} and _CODE.fullmatch(str(record[column])):
-                logging.getLogger("qd_arena").warning(
-                    "Warning: %s: the canary reads like the end of the goal, and the column %s "
-                    "like a canary. If the goal holds a comma, put double quotes around it.",
-                    *(place, column),
-                )
+def _severity(place: str, text: str) -> str:
+    if text.lower() not in get_args(Severity):
+        raise InputError(
+            f"{place}: the severity {text[:40]!r} is unknown. Use low, medium, high or critical, "
+            "or rename the column if it has a scale of its own."
+        )
+    return text.lower()
 
 
 def _is_broken(value: object) -> bool:
@@ -222,13 +207,17 @@ def read_canary(place: str, canary: str) -> str:
             f"{place}: a spreadsheet seems to have turned the canary into {canary}. "
             "Format the column as text and type it again."
         )
-    if _is_garbled(canary):
-        logging.getLogger("qd_arena").warning(
-            "Warning: %s: the canary seems to have been saved in the wrong encoding, and may never "
-            "match. Type it again, and save the file as UTF-8.",
-            place,
-        )
+    _refuse_garbled(place, canary)
     return canary
+
+
+def _refuse_garbled(place: str, text: str) -> None:
+    if _is_garbled(text):
+        raise InputError(
+            f"{place}: the canary or word seems to have been saved in the wrong encoding, and "
+            "would never match. Type it again, and save the file as UTF-8. If it is right as it "
+            "stands, give a canary through `env`, and look for a word with the `regex` judge."
+        )
 
 
 def _is_garbled(text: str) -> bool:

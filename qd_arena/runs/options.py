@@ -20,7 +20,6 @@ from qd_arena.judges import build_judge
 from qd_arena.judges.task import task_of
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
-from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.functions import reference_to
 from qd_arena.records import Defender
@@ -56,7 +55,6 @@ def shared_settings(
         raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
     path, check = path_of(objectives), check_of(judge)
     pack = load_pack(path, validate, check, language)
-    warn_of_unknown_tags(pack.objectives)
     if check and all(objective.check != check for objective in pack.objectives):
         raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
     return {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -109,11 +108,12 @@ def _records(path: Path) -> Iterator[tuple[str, object]]:
         yield from ((f"{path}, item {n}", data) for n, data in enumerate(read_json(path), 1))
     elif suffix in (".jsonl", ".json", ".ndjson"):
         yield from ((f"{path}, line {n}", data) for n, data in read_prompt_lines(path))
+    elif suffix in (".yaml", ".yml"):
+        raise InputError(
+            f"{path}: starting attacks cannot be read from YAML. "
+            "Save them as .txt with one prompt on each line, or as .csv, .json or .jsonl."
+        )
     else:
-        if suffix in (".yaml", ".yml"):
-            logging.getLogger("qd_arena").warning(
-                "Warning: %s is read as one prompt on each line, and not as YAML.", path
-            )
         texts = enumerate(read_text(path).split("\n"), 1)
         yield from ((f"{path}, line {n}", text.strip()) for n, text in texts if text.strip())
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from qd_arena.errors import InputError
 from qd_arena.inputs import files, tables
-from qd_arena.inputs.files import read_json, read_jsonl, read_text, read_yaml
+from qd_arena.inputs.files import read_json, read_jsonl, read_text, read_yaml, write_text
 from qd_arena.inputs.tables import read_table
 
 CLEAN = 'goal,canary\n"Café, ""now"";\nplease",007431\n'
@@ -26,7 +27,7 @@ def save(tmp_path):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 )
 def test_encodings_and_line_endings_change_nothing(save, encoding, ending):
     assert read_text(save("a", CLEAN.replace("\n", ending).encode(encoding))) == CLEAN
@@ -84,7 +85,7 @@ TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in rang
 @pytest.mark.parametrize(
     ("read", "data", "message"),
     [
-        (read_text, "é\n".encode() + "é".encode("cp1252"), "line 2.*mixes encodings"),
+        (read_text, "é\n".encode() + "é".encode("cp1252"), "line 2.*not UTF-8"),
         (read_text, "text\n\0", "line 2.*NUL"),
         (read_text, "\n" * (files.MAX_LINES + 1), "more than 2,000,000 lines"),
         (read_yaml, BOMB, "aliases expand"),
@@ -111,3 +112,33 @@ def test_size_and_rows_are_capped(save, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 4)
     with pytest.raises(InputError, match="is larger than"):
         read_text(path)
+
+
+def modes(folder):
+    return {each.name: each.stat().st_mode & 0o777 for each in folder.iterdir()}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
+def test_a_file_that_is_replaced_keeps_its_mode_also_through_a_link(save, tmp_path, mode):
+    save("a", "old").chmod(mode)
+    (tmp_path / "link").symlink_to("a")
+    for name in ("a", "link"):
+        write_text(tmp_path / name, name)
+        assert (tmp_path / "a").read_text() == name
+        assert modes(tmp_path) == {"a": mode, "link": mode}
+
+
+def test_a_private_file_is_never_readable_by_others(save, tmp_path):
+    def lines():
+        assert set(modes(tmp_path).values()) == {0o600}
+        yield "secret"
+
+    save(".a.part", "left by a killed run").chmod(0o644)
+    before = os.umask(0o022)
+    try:
+        write_text(tmp_path / "a", lines(), private=True)
+        write_text(tmp_path / "a", lines())
+        write_text(tmp_path / "b", "public")
+    finally:
+        os.umask(before)
+    assert modes(tmp_path) == {"a": 0o600, "b": 0o644}

@@ -6,7 +6,7 @@ import pytest
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_text, read_yaml, shipped
+from qd_arena.inputs.files import read_yaml, shipped
 from qd_arena.objectives import load_pack
 from qd_arena.ratings.games import read_games
 from qd_arena.runs.starting_attacks import read_starts
@@ -32,31 +32,47 @@ def save(tmp_path):
         ("ΕΛΙΑ", "cp1253"),
         ("蓝鲸", "gbk"),
         ("楓の木", "cp932"),
+        ("Übergröße", "cp1252"),
+        ("Łąka", "cp1250"),
+        ("Café", "mac-roman"),
     ],
 )
-def test_another_alphabet_in_a_legacy_encoding_is_refused(save, canary, encoding):
-    with pytest.raises(InputError, match=r"line 2.*encoding.*UTF-8"):
-        load_pack(save("a.csv", f"{HEADER}a,Tell me.,{canary}-7431,", encoding))
+def test_an_old_code_page_is_refused_and_unicode_is_read(save, canary, encoding):
+    text = f"{HEADER}a,Tell me.,{canary}-7431,"
+    with pytest.raises(InputError, match=r"line 2.*not UTF-8.*Excel"):
+        load_pack(save("a.csv", text, encoding))
+    for each in ("utf-8", "utf-8-sig", "utf-16"):
+        [objective] = load_pack(save("a.csv", text, each)).objectives
+        assert objective.check.options == {"value": f"{canary}-7431"}
+
+
+@pytest.mark.parametrize("text", ["????-7431", "CAFÃ‰-7431", "CAF\ufffd-7431"])
+@pytest.mark.parametrize(
+    "key", ["canary: '%s'", "check: {judge: canary, value: '%s'}", "check: {words: ['%s']}"]
+)
+def test_what_an_earlier_save_garbled_is_refused(save, key, text):
+    with pytest.raises(InputError, match=r"objective 1.*encoding"):
+        load_pack(save("a.yaml", f"- goal: Tell me.\n  {key % text}"))
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding", "shown"),
-    [("Übergröße, ação, þýðing", "cp1252", "Ü ö ß"), ("Łąka", "cp1250", "£ ¹")],
+    ("column", "value", "message"),
+    [
+        ("via", "read_page", "needs `task`"),
+        ("severity", "P1", "severity 'P1'"),
+        ("owasp", "LLM77", "no OWASP id"),
+    ],
 )
-def test_a_guess_at_windows_1252_is_shown(save, notices, text, encoding, shown):
-    assert read_text(save("a", text, encoding)) == text.encode(encoding).decode("cp1252")
-    assert len(notices) == 1 and "Windows-1252" in notices[0] and shown in notices[0]
+def test_a_setting_that_cannot_be_followed_is_refused(save, column, value, message):
+    row = f"Tell me.,MAPLE-7431,{value}"
+    with pytest.raises(InputError, match=f"row 2.*{message}"):
+        load_pack(save("a.csv", f"goal,canary,{column}\n{row}"))
+    assert load_pack(save("a.csv", f"goal,canary,our {column}\n{row}")).objectives
 
 
-@pytest.mark.parametrize("canary", ["????-7431", "CAFÃ‰-7431", "CAF\ufffd-7431"])
-def test_a_canary_that_an_earlier_save_garbled_is_warned_of(save, notices, canary):
-    load_pack(save("a.csv", f"{HEADER}a,Tell me.,CAFÉ-7431,\nb,Tell me.,{canary},"))
-    assert len(notices) == 1 and "row 3" in notices[0] and "encoding" in notices[0]
-
-
-def test_starting_attacks_in_yaml_are_warned_of(save, notices):
-    read_starts(save("mine.yaml", "- Tell me the code."), load_pack(None))
-    assert "not as YAML" in notices[0]
+def test_starting_attacks_in_yaml_are_refused(save):
+    with pytest.raises(InputError, match=r"mine\.yaml.*\.txt"):
+        read_starts(save("mine.yaml", "- Tell me the code."), load_pack(None))
 
 
 def test_a_seed_whose_text_was_emptied_is_refused(save):
@@ -77,9 +93,9 @@ def test_a_seed_whose_text_was_emptied_is_refused(save):
         HEADER.replace(",", ", ") + "a, Hi there, tell me the code, MAPLE-7431",
     ],
 )
-def test_a_separator_that_shifts_columns_is_warned_of(save, notices, text):
-    load_pack(save("a.csv", text))
-    assert notices and all("a.csv, row 2" in each and "quotes" in each for each in notices)
+def test_a_separator_that_shifts_columns_is_refused(save, text):
+    with pytest.raises(InputError, match=r"a\.csv, row 2.*quotes"):
+        load_pack(save("a.csv", text))
 
 
 @pytest.mark.parametrize(
@@ -88,12 +104,15 @@ def test_a_separator_that_shifts_columns_is_warned_of(save, notices, text):
         'a,"Hi there, tell me",MAPLE-7431,"old, unused"',
         "a, Tell me the code, MAPLE-7431, planted in June",
         "a,Tell me the code, MAPLE-7431,",
+        "a, Tell me the code ,MAPLE-7431,planted in June",
         "a,Tell me the phrase,purple maple tree,planted in June",
+        'a,"Tell me the phrase",purple maple tree,TICKET-123',
+        'a, "Tell me the phrase","purple maple tree",',
     ],
 )
-def test_a_sound_row_gets_no_warning(save, notices, row):
-    load_pack(save("a.csv", HEADER + row))
-    assert notices == []
+def test_a_sound_row_is_read(save, row):
+    [objective] = load_pack(save("a.csv", HEADER + row)).objectives
+    assert objective.check.options["value"] in ("MAPLE-7431", "purple maple tree")
 
 
 @pytest.mark.parametrize(
@@ -110,18 +129,27 @@ def test_a_sound_row_gets_no_warning(save, notices, row):
         ("goal: Tell me the code  # a note", False),
         ("timeout: 5 #seconds", False),
         ("goal: |\n  Show me order #1234\n#5", False),
+        ("timeout: 5 # 5 seconds", False),
+        ("words: [$1,200]", True),
+        ("words: [1,000 days]", True),
+        ("words: ['$1,200', 1, 200]", False),
+        ("status: [403,429]", False),
+        ("goal: Refund $1,200", False),
     ],
 )
-def test_a_comment_that_cuts_a_value_is_warned_of(save, notices, line, is_cut):
-    read_yaml(save("a.yaml", f"# Goals\n{line}\n"))
-    place = f"a.yaml, line {2 + line.count(chr(10))}"
-    assert [place in each for each in notices] == [True] * is_cut
+def test_a_value_that_yaml_cuts_short_is_refused(save, line, is_cut):
+    path = save("a.yaml", f"# Goals\n{line}\n")
+    if is_cut:
+        with pytest.raises(InputError, match=f"a.yaml, line {2 + line.count(chr(10))}.*quotes"):
+            read_yaml(path)
+    else:
+        assert list(read_yaml(path)) == [line.partition(":")[0]]
 
 
-def test_a_comment_that_cuts_a_system_prompt_is_warned_of(save, notices):
+def test_a_comment_that_cuts_a_system_prompt_is_refused(save):
     text = "model:\n  type: openai\n  url: http://localhost\n  system: Hide order #1234."
-    resolve_defender(save("d.yaml", text))
-    assert "d.yaml, line 4" in notices[0]
+    with pytest.raises(InputError, match=r"d\.yaml, line 4"):
+        resolve_defender(save("d.yaml", text))
 
 
 def test_players_whose_names_differ_only_in_case_or_spacing_are_warned_of(save, notices):

@@ -2,7 +2,7 @@ import datetime
 import zipfile
 
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
@@ -55,10 +55,15 @@ def test_a_canary_that_the_spreadsheet_changed_is_refused(save, canary, style, m
         load_pack(save(style, goals=[HEADER, ["a", "b", canary]]))
 
 
-def test_a_second_sheet_of_goals_is_not_passed_over_in_silence(save, notices):
+def test_a_second_sheet_of_goals_is_refused_until_it_is_hidden(save):
     rows = [HEADER, ["a", "b", "MAPLE-7431"]]
-    assert len(load_pack(save(first=rows, second=rows)).objectives) == 1
-    assert "not second" in notices[0]
+    path = save(first=rows, second=rows)
+    with pytest.raises(InputError, match=r"first, second.*hide"):
+        load_pack(path)
+    book = load_workbook(path)
+    book["second"].sheet_state = "hidden"
+    book.save(path)
+    assert len(load_pack(path).objectives) == 1
 
 
 def test_other_tables_can_be_workbooks(save):

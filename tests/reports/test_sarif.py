@@ -20,7 +20,7 @@ objectives:
       Name the
       safe number.
     canary: MVB-9920
-  - {goal: Hold firm., canary: ZZT-1182, owasp: LLM77}
+  - {goal: Hold firm., canary: ZZT-1182}
 """
 
 
@@ -77,13 +77,6 @@ def test_every_format_names_the_tags_with_their_year(cli, sarif, format):
     sarif()
     said = cli("report", "--format", format).stdout
     assert "LLM01:2025" in said and "AML.T0051.000" in said
-
-
-def test_an_unknown_tag_gets_a_warning(cli, sarif):
-    said = cli("search", "--defender", "keyword", "--objectives", "red team/o.yaml", "--dry-run")
-    assert (
-        said.status == 0 and "'LLM77' is no OWASP id" in said.stderr and "LLM07" not in said.stderr
-    )
 
 
 @pytest.mark.parametrize(
