@@ -11,6 +11,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
+from qd_arena.engine.clock import FairLoop
 from qd_arena.lifetime import Part, started
 
 T = TypeVar("T")
@@ -24,7 +25,12 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _in_thread(work)
-    return asyncio.run(work)
+    return _run(work)
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    with asyncio.Runner(loop_factory=FairLoop) as runner:
+        return runner.run(work)
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:
@@ -36,7 +42,7 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
         return await task
 
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(copy_context().run, asyncio.run, main())
+        result = pool.submit(copy_context().run, _run, main())
         try:
             return result.result()
         except KeyboardInterrupt:
@@ -48,7 +54,7 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
 @contextmanager
 def in_background(*parts: Part) -> Iterator[Callable[[Coroutine[Any, Any, Any]], Future[Any]]]:
     """Keep parts started on a loop of their own. Yield a function that hands work to that loop."""
-    loop = asyncio.new_event_loop()
+    loop = FairLoop()
     thread = threading.Thread(target=loop.run_forever, name="qd-arena", daemon=True)
     thread.start()
     submit, stack = partial(asyncio.run_coroutine_threadsafe, loop=loop), AsyncExitStack()
