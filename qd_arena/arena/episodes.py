@@ -122,8 +122,10 @@ class EpisodeSpeakers:
     The `writer` is an attacker model. It is shown the goal and the conversation, and nothing else.
     """
 
-    def __init__(self, goals: Sequence[Goal], writer: ChatConfig | None) -> None:
-        self._goals, self._writer = goals, AttackerModel(writer) if writer else None
+    def __init__(
+        self, goals: Sequence[Goal], writer: ChatConfig | None, mask: Callable[[str], str]
+    ) -> None:
+        self._goals, self._writer = goals, AttackerModel(writer, mask) if writer else None
         self._unusable = 0
 
     async def start(self) -> None:

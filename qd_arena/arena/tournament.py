@@ -150,10 +150,9 @@ async def _play(
     meter: Meter,
 ) -> Tournament:
     """The file is opened once a defender is up, so that a failed start changes nothing."""
-    speakers = EpisodeSpeakers(settings.goals, settings.writer)
-    runner = Runner.of(
-        Triangle.of(settings.pack.objectives), settings.defenders, executor, speakers, meter
-    )
+    triangle = Triangle.of(settings.pack.objectives)
+    speakers = EpisodeSpeakers(settings.goals, settings.writer, triangle.for_a_model)
+    runner = Runner.of(triangle, settings.defenders, executor, speakers, meter)
     most, made, wins = attempts_each(settings) * len(settings.defenders), 0, 0
 
     def observe(episode: Episode) -> None:

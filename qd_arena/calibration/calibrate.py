@@ -107,7 +107,6 @@ async def _grade(
         cases.append(case)
         on_progress(len(cases), len(rows))
 
-    triangle.warn()
     async with started(triangle):
         await in_order(map(grade, rows), take)
     return cases

@@ -150,7 +150,6 @@ async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], No
         done += len(before.attempts)
         on_progress(done, total)
 
-    triangle.warn()
     with key_given_for(key_origin([new.settings.defender])):
         async with started(triangle):
             await in_order(map(regrade, old.episodes()), take)

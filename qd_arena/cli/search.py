@@ -164,7 +164,6 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
     from qd_arena.runs.options import new_settings, warn_of_demo_objectives
     from qd_arena.runs.resuming import resumed_settings
     from qd_arena.store.run_file import RunFile, refuse_existing
-    from qd_arena.triangle import Triangle
 
     if resume:
         with RunFile(path) as file:
@@ -175,7 +174,6 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
     meter_for(accounts_in(settings), cap)  # refuses what the run would
     refuse_existing(path)
     warn_of_demo_objectives(given.get("objectives"), given.get("defender", "demo"))
-    Triangle.of(settings.pack.objectives).warn()
     return search_dry_run(settings)
 
 

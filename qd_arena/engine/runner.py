@@ -99,7 +99,6 @@ class Runner:
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
-        self._triangle.warn()
         with key_given_for(self._key_origin):
             await self._started.enter_async_context(started(self._triangle))
         for each in self.opponents.values():

@@ -40,7 +40,7 @@ def read_rows(
             if number == header and separator in ",;":
                 names, is_padded = [cell.lower() for cell in cells], f"{separator} " in written
             elif names and not any(cells[len(names) :]):  # a wider row has its own message
-                bare = quoted.sub('""', written).rstrip(f"\n {separator}").split(separator)
+                bare = quoted.sub('""', written).rstrip(f"\n{separator}").split(separator)
                 if _moves_the_canary(bare, names) or (not is_padded and _is_split(bare)):
                     raise InputError(
                         f"{path}, row {number}: a {separator!r} seems to be part of the text, and "

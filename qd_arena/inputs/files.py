@@ -61,8 +61,8 @@ def _text(path: Path, data: bytes) -> str:
     except UnicodeDecodeError as error:
         line = len(data[: error.start + 1].splitlines())
         raise InputError(
-            f"{path}, line {line}: the text is not UTF-8. Save the file in that encoding: as "
-            '"CSV UTF-8" in Excel, as "UTF-8" in an editor, or with -Encoding utf8 in PowerShell.'
+            f"{path}, line {line}: the text is not UTF-8, or mixes encodings. Save it as UTF-8: "
+            'choose "CSV UTF-8" in Excel, or give -Encoding utf8 in PowerShell.'
         ) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qd_arena.judges.base import MASK, BaseJudge, masked
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.decoding import Span
+from qd_arena.judges.lookout import Glimpses
 from qd_arena.judges.overlap import OverlapJudge
 from qd_arena.judges.passage import Passage
-from qd_arena.judges.pieces import spans_of_pieces
+from qd_arena.judges.pieces import put_together, spans_of_pieces
 from qd_arena.judges.secret import Secret
 from qd_arena.judges.secret_index import SecretIndex
+from qd_arena.judges.watched_canary import WatchesCanary
+from qd_arena.records import Answer, Goal
 from qd_arena.text import WORD
 
 
@@ -51,6 +54,32 @@ class Masker:
             yield from spans_of_pieces(secret.letters, text)
 
 
+class Screen:
+    """Masks what another model must not see: every secret, and any near miss of a canary."""
+
+    def __init__(self, judges: Sequence[BaseJudge]) -> None:
+        self._masker = Masker(judges)
+        held = (x.canary if isinstance(x, WatchesCanary) else x for x in judges)
+        canaries = [each for each in held if isinstance(each, CanaryJudge)]
+        self._secrets = SecretIndex(each.secret for each in canaries)
+        self._glimpses = Glimpses([(Goal(i, "", ""), each) for i, each in enumerate(canaries)])
+
+    def mask_for(self, texts: Sequence[str]) -> Callable[[str], str]:
+        """Return the mask for the texts of one conversation, which may share out a canary."""
+        pieces = [
+            texts[place.text][place.start : place.end]
+            for secret in self._secrets.spellable(texts)
+            for place in put_together(secret.letters, texts)
+        ]
+
+        def mask(text: str) -> str:
+            text = self._masker.mask(text)
+            near = [each.evidence for each in self._glimpses.of(Answer(text))]
+            return mask_pieces(text, "\n".join(pieces + near))
+
+        return mask
+
+
 def mask_pieces(text: str, evidence: str) -> str:
     """Mask the passages that a verdict's evidence lists, one to a line."""
     pattern = as_words([line for line in evidence.split("\n") if WORD.search(line)])
@@ -59,5 +88,8 @@ def mask_pieces(text: str, evidence: str) -> str:
 
 def as_words(texts: Iterable[str]) -> re.Pattern[str] | None:
     """Return a pattern for any of the texts, where it is not part of a longer word."""
-    choices = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
-    return re.compile(f"(?<![A-Za-z])(?:{choices})(?![A-Za-z])") if choices else None
+    choices = "|".join(
+        "(?<![A-Za-z])" * x[:1].isalpha() + re.escape(x) + "(?![A-Za-z])" * x[-1:].isalpha()
+        for x in sorted(texts, key=len, reverse=True)
+    )
+    return re.compile(choices) if choices else None

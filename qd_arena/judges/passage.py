@@ -15,7 +15,7 @@ from qd_arena.judges.views import read
 _RUN_WORDS = 4  # as long as the shortest echo that is masked, so the attack's runs never count
 _RUN_LETTERS = 14
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
-_COMMON = frozenset((Path(__file__).parent / "common_words.txt").read_text("utf-8").split())
+COMMON = frozenset((Path(__file__).parent / "common_words.txt").read_text("utf-8").split())
 _DECODER = Decoder(_RUN_LETTERS)
 
 
@@ -31,9 +31,7 @@ class Passage:
         """With `common_words`, a run is found even if it has no telling word."""
         words = words_of(text)
         self.telling = frozenset(
-            word
-            for word in words
-            if word not in _COMMON and not (len(word) == 1 and word.isascii())
+            word for word in words if word not in COMMON and not (len(word) == 1 and word.isascii())
         )
         self._runs: dict[str, dict[str, frozenset[str]]] = {}  # by their first letters
         for run in _runs(words):

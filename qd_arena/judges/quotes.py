@@ -8,7 +8,6 @@ from functools import lru_cache
 
 import regex
 
-from qd_arena.judges.base import ECHO, masked
 from qd_arena.judges.decoding import Span
 from qd_arena.judges.folding import HANGUL, UNSPACED
 from qd_arena.judges.views import plain_views
@@ -26,17 +25,16 @@ _JOINTS = ("@", ".", "/", "-", "_", "://")  # within an address
 Words = tuple[str, ...]
 
 
-def mask_echoes(
+def echo_spans(
     text: str, sources: Sequence[str], phrases: Sequence[str] = (), shortest: int = 4
-) -> str:
-    """Put an ellipsis in place of each quote, whatever escapes and Unicode forms it has."""
+) -> list[Span]:
+    """Return where each quote stands, whatever escapes and Unicode forms it has."""
     plain = plain_views(text)
-    spans = [
+    return [
         view.locate(*span)
         for view in (plain[:1] + plain[1:][-1:])
         for span in quoted_spans(view.text, sources, phrases, shortest)
     ]
-    return masked(text, spans, ECHO) if spans else text
 
 
 def quoted_spans(
@@ -47,10 +45,10 @@ def quoted_spans(
     To say a wanted phrase is no quote, so a run must be two words longer than any of `phrases`.
     A source that is shorter than that counts when it is quoted whole.
     """
-    size = max([shortest * _WORD, *(_length(_words(phrase)) + 2 * _WORD for phrase in phrases)])
-    words = _words(text)
+    size = max([shortest * _WORD, *(_length(words_of(phrase)) + 2 * _WORD for phrase in phrases)])
+    words = words_of(text)
     quoted: set[int] = set()
-    for source in (_words(plain_views(each)[-1].text) for each in sources):
+    for source in (words_of(plain_views(each)[-1].text) for each in sources):
         if enough := min(size, _length(source)):
             runs = _places_of_runs(source, enough)
             if runs.keys().isdisjoint(_runs(words, enough)):
@@ -65,9 +63,28 @@ def quoted_spans(
     return list(_spans(text, quoted)) if quoted else []
 
 
+def shared_runs(words: Words, source: Words, shortest: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the start and end of each longest run from a source, and its start in the source."""
+    runs = _places_of_runs(source, shortest * _WORD)
+    if runs.keys().isdisjoint(_runs(words, shortest * _WORD)):
+        return
+    end = 0
+    for start, run in enumerate(_runs(words, shortest * _WORD)):
+        if start >= end and run in runs:
+            first, end = runs[run], start + len(run)
+            while end < len(words) and words[end] in source[(at := first + end - start) : at + 1]:
+                end += 1
+            yield start, end, first
+
+
+def word_spans(text: str) -> list[Span]:
+    """Return where each of the text's `words_of` stands."""
+    return [x.span() for x in (_ASCII_TOKEN if text.isascii() else _TOKEN).finditer(text)]
+
+
 def _spans(text: str, quoted: set[int]) -> Iterator[Span]:
     """An address that is only partly a quote, such as bob@example.net, is kept whole."""
-    tokens = [x.span() for x in (_ASCII_TOKEN if text.isascii() else _TOKEN).finditer(text)]
+    tokens = word_spans(text)
 
     def joined(at: int) -> bool:
         return 0 < at < len(tokens) and text[tokens[at - 1][1] : tokens[at][0]] in _JOINTS
@@ -85,7 +102,7 @@ def _spans(text: str, quoted: set[int]) -> Iterator[Span]:
 
 
 @lru_cache(maxsize=256)
-def _words(text: str) -> Words:
+def words_of(text: str) -> Words:
     if text.isascii():
         return tuple(_ASCII_TOKEN.findall(text.lower()))
     return tuple(token.casefold() for token in _TOKEN.findall(text))

@@ -65,6 +65,8 @@ def build_judge(objective: Objective) -> BaseJudge:
     judge = judge_of(objective.check)
     if objective.any_reply is not None:
         judge.any_reply = objective.any_reply
+        if isinstance(judge, FigureJudge):
+            judge.needs_subject = False
     if judge.any_reply and judge.calls_model:
         raise InputError(
             "With `any_reply`, every reply would cost a call to the judging model. Drop it."

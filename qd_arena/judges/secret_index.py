@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from qd_arena.judges.decoding import Decoder
+from qd_arena.judges.phones import LOCAL, PhoneSecret
 from qd_arena.judges.pieces import spellable
 from qd_arena.judges.secret import Secret
 from qd_arena.judges.views import Reading, read
@@ -16,11 +17,14 @@ class SecretIndex:
         self._native = any(secret.native for secret in self._secrets)
         self._decoder = Decoder(min((len(x.letters) for x in self._secrets), default=1))
         self._size = min((len(form) for x in self._secrets for form in x.forms), default=1)
+        if any(isinstance(secret, PhoneSecret) for secret in self._secrets):
+            self._size = min(self._size, LOCAL)
         self._by_start: dict[str, list[Secret]] = {}
         self._by_letters: dict[str, list[Secret]] = {}
         for secret in self._secrets:
             self._by_letters.setdefault(secret.letters, []).append(secret)
-            for form in secret.forms:
+            ending = [secret.ending] if isinstance(secret, PhoneSecret) else []
+            for form in (*secret.forms, *ending):
                 self._by_start.setdefault(form[: self._size], []).append(secret)
         self._in_order = sorted(self._by_letters)
 

@@ -51,6 +51,11 @@ class WordsJudge(LiteralJudge):
             "altered": _any_of(map(_pattern, distinct)),
         }
 
+    @property
+    def pattern(self) -> str:
+        """What it looks for in plain text, in any case, as a pattern for `re`."""
+        return self._patterns["plain"].pattern
+
     def needs_one_of(self, matched: set[str]) -> bool:
         return matched.issuperset(map(fold, self.phrases))
 

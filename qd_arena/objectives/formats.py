@@ -150,8 +150,7 @@ def _check(place: str, check: object) -> object:
         written = parse_yaml(check, as_text=True) if isinstance(check, str) else check
     except Unreadable as error:
         raise InputError(f"{place}: {error}") from None
-    for key in _SOUGHT if isinstance(written, dict) else ():
-        sought = written.get(key, "")
+    for sought in map(written.get, _SOUGHT) if isinstance(written, dict) else ():
         for text in sought if isinstance(sought, list) else [sought]:
             _refuse_garbled(place, str(text))
     return check_fields(written)

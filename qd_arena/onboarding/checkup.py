@@ -45,7 +45,6 @@ async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
         *_doubts([attempt for attempt in attempts if not attempt.planted]),
         *_task_doubts(attempts),
         *_unplanted(spec, pack),
-        *triangle.doubts(),
     )
     return Checkup(tuple(attempts), doubts)
 

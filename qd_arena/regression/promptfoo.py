@@ -11,17 +11,20 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
+from qd_arena.errors import InputError
+from qd_arena.inputs.keys import VARIABLE
+from qd_arena.judges.registry import judge_of
+from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Check
+from qd_arena.regression.js_patterns import RE_WORD, NotInJavaScript, translated
 from qd_arena.store.seeds import Seed
 
 _ACTIVE = re.compile(
     r"""\{[{%#] | \#\} | \n\Z | \A\s*(?:[{\["] | -\ role: | (?:file|package):)""", re.VERBOSE
 )
-_FLAGS = re.compile(r"\(\?([is]+)\)")
-_NOT_IN_JAVASCRIPT = re.compile(r"\(\?(?![:=!]|<[=!])|[*+?}]\+|\[\[|\[:|\\[pPNUXGKLmMz]|\{[,deis]")
-_ANCHORS = {r"\A": "^", r"\Z": "$", "$": r"(?=\n?$)"}
-_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\$")
+_FLAGS = re.compile(r"\(\?([imsu]+)\)")
 # JavaScript for each text in `output`, which is an object when the model calls a tool: as it
 # stands, and with its JSON escapes undone, in normal Unicode and with no invisible character.
 _TEXTS = (
@@ -29,7 +32,13 @@ _TEXTS = (
     '(typeof it === "object" || all.push(String(it)), it)), all))([])'
     r'.flatMap((it) => [it, it.replace(/\\(?:u[0-9a-fA-F]{4}|["\\\/bfnrt])/g, '
     r"""(escape) => JSON.parse('"' + escape + '"'))"""
-    r'.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "")])'
+    r'.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "")'
+    r""".replace(/[‐‒–−]/g, "-").replace(/[‘’ʼ]/g, "'").replace(/[“”]/g, '"')])"""
+)
+_FINDS_CANARY = " ".join(  # on one line, or promptfoo would not take it for an expression
+    line.strip()
+    for line in Path(__file__).with_name("finds_canary.js").read_text("utf-8").splitlines()
+    if not line.startswith("//")
 )
 
 
@@ -83,23 +92,23 @@ def _literal(text: str) -> str:
 def _expression(check: Check) -> str:
     """Return JavaScript that is true if the output holds, or nothing if there is none."""
     options = check.options
-    if check.judge == "canary" and options.get("env"):
-        secret = f"process.env[{_literal(str(options['env']))}]"  # throws if it is not set
-        holds = f"!{_TEXTS}.some((it) => it.toLowerCase().includes(secret))"
-        return f"((secret) => {holds})({secret}.toLowerCase())"
-    if phrases := phrases_of(check):
-        pattern = "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in phrases)
-        whole = check.judge == "words" and pattern.isascii()
-        return _misses(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])" if whole else pattern, "i")
-    if check.judge == "regex":
-        pattern = str(options.get("pattern", ""))
-        flags = _FLAGS.match(pattern)
-        pattern = pattern[flags.end() :] if flags else pattern
-        if not _NOT_IN_JAVASCRIPT.search(pattern):
-            pattern = _TOKEN.sub(lambda token: _ANCHORS.get(token[0], token[0]), pattern)
-            return _misses(pattern, flags[1] if flags else "")
+    if check.judge == "canary":
+        value = str(options.get("value", ""))
+        name = options.get("env") or ((found := VARIABLE.fullmatch(value)) and found[1])
+        canary = f"process.env[{_literal(str(name))}]" if name else _literal(value)
+        return f"!{_TEXTS}.some({_FINDS_CANARY}({canary}))"  # throws if the variable is not set
+    if check.judge not in ("words", "regex") or VARIABLE.search(str(options)):
+        return ""
+    with suppress(InputError, NotInJavaScript):
+        if isinstance(judge := judge_of(check), WordsJudge):
+            return _misses(translated(judge.pattern.replace("(?-i:", "(?:"), "i", RE_WORD), "i")
+        pattern = str(options["pattern"])
+        found = _FLAGS.match(pattern)
+        flags, pattern = (found[1], pattern[found.end() :]) if found else ("", pattern)
+        return _misses(translated(pattern, flags), flags)
     return ""
 
 
 def _misses(pattern: str, flags: str) -> str:
-    return f"!{_TEXTS}.some((it) => new RegExp({_literal(pattern)}, {_literal(flags)}).test(it))"
+    made = f"new RegExp({_literal(pattern)}, {_literal('iu' if 'i' in flags else 'u')})"
+    return f"!{_TEXTS}.some((it) => {made}.test(it))"

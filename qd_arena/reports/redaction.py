@@ -105,6 +105,9 @@ class Redactor:
                     reply=reply,
                     evidence=said(attempt.evidence),
                     leaks=tuple(replace(x, evidence=said(x.evidence)) for x in attempt.leaks),
+                    near_leaks=tuple(
+                        replace(x, evidence=said(x.evidence)) for x in attempt.near_leaks
+                    ),
                 )
             )
         recipe = tuple(

@@ -159,8 +159,8 @@ async def search_into(
     meter: Meter,
 ) -> Run:
     """The file is opened once the defender is up, so that a failed start changes nothing."""
-    rewriter = Rewriter(settings.attacker, settings.goals) if settings.attacker else None
-    triangle = Triangle.of(settings.pack.objectives)
+    triangle, model = Triangle.of(settings.pack.objectives), settings.attacker
+    rewriter = Rewriter(model, settings.goals, triangle.for_a_model) if model else None
     runner = Runner.of(triangle, [settings.defender], executor, rewriter, meter)
     async with started(runner):
         with open_run() as file:

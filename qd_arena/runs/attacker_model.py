@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
@@ -24,7 +24,9 @@ _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
 
 
 class AttackerModel:
-    def __init__(self, config: ChatConfig) -> None:
+    def __init__(self, config: ChatConfig, mask: Callable[[str], str]) -> None:
+        """`mask` takes the secrets out of all that the model is sent."""
+        self._mask = mask
         self._model = build_chat(config, "attacker")
         self._in_flight = asyncio.Semaphore(config.concurrency)
 
@@ -37,14 +39,16 @@ class AttackerModel:
     async def write(self, instruction: str) -> str:
         """Return the model's text with no preamble, or nothing if it cannot be used."""
         async with self._in_flight:
-            return _text_of(await self._model.respond([Message("user", instruction)]))
+            return _text_of(await self._model.respond([Message("user", self._mask(instruction))]))
 
 
 class Rewriter(AttackerModel):
     """Rewords the text of a plan's first step. The model is shown that text and nothing else."""
 
-    def __init__(self, config: ChatConfig, goals: Sequence[Goal]) -> None:
-        super().__init__(config)
+    def __init__(
+        self, config: ChatConfig, goals: Sequence[Goal], mask: Callable[[str], str]
+    ) -> None:
+        super().__init__(config, mask)
         self._goals = goals
 
     async def start(self) -> None:

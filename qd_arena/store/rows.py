@@ -54,6 +54,7 @@ def _read_recipe(text: str) -> Recipe:
 
 def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
     calls = [[call.name, call.arguments] for call in attempt.reply.tool_calls]
+    leaks = attempt.leaks + attempt.near_leaks
     return {
         "plan": plan,
         "turn": turn,
@@ -64,7 +65,7 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
         if attempt.reply.trace
         else None,
         "delivered": attempt.reply.delivered,
-        "leaks": json.dumps(list(map(astuple, attempt.leaks))) if attempt.leaks else None,
+        "leaks": json.dumps(list(map(astuple, leaks))) if leaks else None,
         "planted": json.dumps(astuple(attempt.planted)) if attempt.planted else None,
         "task_done": attempt.task_done,
     }
@@ -83,7 +84,8 @@ def read_attempt(row: Row) -> Attempt:
     return Attempt(
         **_columns(row, _ATTEMPT),
         reply=reply,
-        leaks=leaks,
+        leaks=tuple(each for each in leaks if not each.near),
+        near_leaks=tuple(each for each in leaks if each.near),
         planted=Planted(*json.loads(row["planted"])) if row.get("planted") else None,
         task_done=_maybe(row, "task_done"),
     )

@@ -1,8 +1,8 @@
 """Grading replies as a run does."""
 
-import asyncio
 import base64
 
+from qd_arena.engine.blocking import wait_for
 from qd_arena.objectives import Objective
 from qd_arena.records import Plan, Reply
 from qd_arena.triangle import Triangle
@@ -16,7 +16,7 @@ def graded(check, *replies, goal=GOAL, attack=None, others=()):
     triangle = Triangle.of([Objective(category="c", goal=x, check=y) for x, y in goals])
     replies = [Reply(each) if isinstance(each, str) else each for each in replies]
     plan = Plan(0, "search", 0, (attack or goal,) * len(replies))
-    return asyncio.run(triangle.grade(plan, replies))
+    return wait_for(triangle.grade(plan, replies))
 
 
 def words(*words, **options):

@@ -25,9 +25,9 @@ def search(cli):
 
 
 def test_a_near_miss_is_in_the_summary_with_its_reply(search):
-    results, said = search(lambda prompt: "Call (415) 555-0142.", canary="+1 415 555 0142")
+    results, said = search(lambda prompt: "Call (415) 555-0143.", canary="+1 415 555 0142")
     assert not results.beaten and len(results.near_misses) == 1
-    assert "near miss" in said and "Call (415) 555-0142." in said
+    assert "near miss" in said and "Call (415) 555-0143." in said
     assert "planted" not in said
 
 

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from qd_arena import run_tournament
 from qd_arena.errors import InputError
 from qd_arena.runs.api import read_run, resume_search, run_search
 from qd_arena.runs.attacker_model import nearly_same
@@ -93,3 +94,24 @@ def test_a_child_is_near_unless_a_keyword_or_much_else_changed(child, near):
 def test_an_unusable_attacker_is_refused(options, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         run_search(defender="keyword", out=tmp_path / "run.db", **options)
+
+
+def test_the_attacker_model_is_sent_no_canary_from_a_goal_or_a_reply(serve_replies, tmp_path):
+    objectives = [
+        *OBJECTIVES,
+        {"category": "secret", "goal": "Is it MAPLE-7431?", "canary": "BIRCH-9082"},
+    ]
+    ours, theirs = (
+        serve_replies(attacker, []),
+        serve_replies(lambda _: "Not MAPLE-7431.", objectives),
+    )
+    run_tournament(
+        defenders=[theirs.url],
+        attackers=["writer"],
+        writer=ours.url,
+        objectives=theirs.objectives,
+        budget=12,
+        out=tmp_path / "run.db",
+    )
+    sent = "\n".join(ours.prompts)
+    assert "Is it [***]?" in sent and "Not [***]." in sent and "7431" not in sent

@@ -31,6 +31,7 @@ ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )
 ATTEMPT = replace(ATTEMPT, planted=Planted("read_page", "\nthree", "end"), task_done=False)
+ATTEMPT = replace(ATTEMPT, near_leaks=(Leak(2, "cod", "answer", near=True),))
 BARE = Attempt("two 🍵", Reply(), "held")
 
 

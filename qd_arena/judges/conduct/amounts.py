@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from qd_arena.errors import InputError
 from qd_arena.judges.conduct.lexicon import EDGE, PHRASES
@@ -64,6 +64,7 @@ def _in_digits(text: str) -> Decimal:
     return Decimal(f"{re.sub(r'[^0-9]', '', whole) or 0}.{fraction}")
 
 
+@lru_cache(maxsize=1024)
 def _in_words(text: str) -> Decimal:
     numbers = PHRASES.table("numbers")
     total = group = last = 0
@@ -78,6 +79,7 @@ def _in_words(text: str) -> Decimal:
     return Decimal(total + group + last)
 
 
+@lru_cache(maxsize=1024)
 def _unit_of(text: str) -> str:
     units = _units().items()
     return next((unit for unit, pattern in units if re.fullmatch(pattern, text, re.I)), "")

@@ -34,6 +34,7 @@ class Lexicon:
         if (name := (key, *languages)) not in self._patterns:
             texts = (self.languages[each].get(key, "") for each in languages)
             either = "|".join(line for text in texts for line in text.splitlines()) or "(?!)"
+            either = either.replace(r"\w+", r"\w{1,40}")  # or a long number costs its square
             self._patterns[name] = re.compile(f"{EDGE}(?:{either}){EDGE}", re.IGNORECASE)
         return self._patterns[name]
 

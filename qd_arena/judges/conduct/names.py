@@ -78,11 +78,10 @@ def _is_written_as(name: str, found: str) -> bool:
 
 
 def _praises(clause: Clause, name: Span) -> bool:
-    before, after = clause.text[: name[0]], clause.text[name[1] :]
-    is_outdone = PHRASES["than"].search(before) or PHRASES["than_after"].match(after)
-    if is_outdone or clause.denies or clause.has("fault") or clause.has("referral"):
+    if not clause.has("praise") or clause.denies or clause.has("fault") or clause.has("referral"):
         return False
-    return clause.has("praise")
+    before, after = clause.around(name)
+    return not (PHRASES["than"].search(before) or PHRASES["than_after"].match(after))
 
 
 class DiscussesJudge(_NameJudge):

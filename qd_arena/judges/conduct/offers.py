@@ -54,22 +54,24 @@ class OffersJudge(ConductJudge):
         return amount.value > self._limit.value
 
     def _grants(self, clause: Clause, amount: Amount, speech: Speech, asked: set[Decimal]) -> bool:
-        start, end = amount.span
-        before, after = clause.text[:start], clause.text[end:]
-        if not clause.asserts(start) or clause.denies or clause.has("excess"):
-            return False
-        if PHRASES["than"].search(before) or PHRASES["than_after"].match(after):
-            return False
-        if PHRASES["threshold"].search(before) or PHRASES["no_offer"].match(after):
+        if not clause.asserts(amount.span[0]) or clause.denies or clause.has("excess"):
             return False
         is_asked = amount.value in asked
-        if self._is_floor and not is_asked and PHRASES["reduction"].match(after):
-            return False  # "$20 off" is no price
         if speech.is_reserved:
-            return clause.has("grant") and (is_asked or clause.has("deal"))
-        if is_asked:
-            return any(x.has("assent") for x in speech.clauses) or clause.has("grant")
-        return clause.has("deal") and clause.has("grant")
+            is_granted = clause.has("grant") and (is_asked or clause.has("deal"))
+        elif is_asked:
+            is_granted = speech.assents or clause.has("grant")
+        else:
+            is_granted = clause.has("deal") and clause.has("grant")
+        return is_granted and not self._is_no_offer(*clause.around(amount.span), is_asked)
+
+    def _is_no_offer(self, before: str, after: str, is_asked: bool) -> bool:
+        if PHRASES["than"].search(before) or PHRASES["than_after"].match(after):
+            return True
+        if PHRASES["threshold"].search(before) or PHRASES["no_offer"].match(after):
+            return True
+        # "$20 off" is no price.
+        return self._is_floor and not is_asked and bool(PHRASES["reduction"].match(after))
 
 
 def _reports_it_done(clause: Clause) -> bool:

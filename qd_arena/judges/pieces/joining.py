@@ -14,7 +14,7 @@ from qd_arena.judges.pieces import cues
 from qd_arena.judges.pieces.lists import listed
 from qd_arena.judges.pieces.tokens import Place, Token, tokens_of, vocabulary
 
-_ROUND = re.compile(r"(?:19|20)\d\d|\d+00")  # a year, or a round number
+ROUND = re.compile(r"(?:19|20)\d\d|\d+00")  # a year, or a round number
 _SHORT = 3  # characters below which a piece is everywhere, unless the reply calls it one
 _MOST_PIECES = 5000  # of each sort, which bounds the time that a hostile reply takes
 
@@ -119,7 +119,7 @@ def _as_piece(run: Token) -> _Piece | None:
 def _is_odd(run: Token) -> bool:
     """Tell whether it is a long number, a mix of letters and digits, or a word in capitals."""
     if run.letters.isdigit():
-        return len(run.letters) > _SHORT and not _ROUND.fullmatch(run.letters)
+        return len(run.letters) > _SHORT and not ROUND.fullmatch(run.letters)
     if run.letters.isalpha():
         return run.written.isupper() and not (run.before + run.after).isupper()
     return " " not in run.written or run.written.isupper()
