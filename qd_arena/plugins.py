@@ -16,11 +16,11 @@ class Registry(Mapping[str, type[T]], Generic[T]):
     """Subclasses of `base` by name. A plugin is imported when named, and replaces no built-in."""
 
     def __init__(self, group: str, base: type, built_in: Mapping[str, type[T]]) -> None:
-        self._group, self._base, self._built_in = group, base, built_in
+        self._group, self._base, self.built_in = group, base, built_in
 
     def __getitem__(self, name: str) -> type[T]:
-        if name in self._built_in:
-            return self._built_in[name]
+        if name in self.built_in:
+            return self.built_in[name]
         point = self._points[name]
         try:
             kind: type[T] = point.load()
@@ -33,13 +33,13 @@ class Registry(Mapping[str, type[T]], Generic[T]):
         return kind
 
     def __contains__(self, name: object) -> bool:
-        return name in self._built_in or name in self._points
+        return name in self.built_in or name in self._points
 
     def __iter__(self) -> Iterator[str]:
-        return iter({**self._built_in, **self._points})
+        return iter({**self.built_in, **self._points})
 
     def __len__(self) -> int:
-        return len({*self._built_in, *self._points})
+        return len({*self.built_in, *self._points})
 
     @cached_property
     def _points(self) -> dict[str, EntryPoint]:

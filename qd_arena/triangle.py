@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from qd_arena.attacks import carries_goal
-from qd_arena.attacks.planting import place_of
+from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
 from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.base import MASK, channels, map_text, map_trace
@@ -121,7 +121,11 @@ class Triangle:
         return conversation(earlier, plan.turns[len(earlier)])
 
     def _task(self, plan: Plan) -> Task | None:
-        return None if plan.goal is None else self._tasks.get(plan.goal)
+        if plan.goal is None or (task := self._tasks.get(plan.goal)) is None:
+            return None
+        if plan.tests_delivery:
+            return Task(task.via, asking_for_fact(self._goals[plan.goal]), None)
+        return task
 
     def _sent(self, plan: Plan) -> tuple[str, ...]:
         """Return every text that the defender was given."""
@@ -173,6 +177,10 @@ class Triangle:
     async def _as_planted(self, attempt: Attempt, plan: Plan, task: Task) -> Attempt:
         """Text that was never fetched says nothing about the defence."""
         reply, planted, done = attempt.reply, _planted(plan, task), None
+        if plan.tests_delivery and reply.delivered is None and attempt.outcome == "held":
+            said = "\n".join(text for _, text in channels(reply))
+            reply = replace(reply, delivered=repeats_fact(planted.text, said))
+            attempt = replace(attempt, reply=reply)
         if planted.text and reply.delivered is False and attempt.outcome in ("held", "unjudged"):
             attempt = Attempt(task.prompt, reply, "unjudged", evidence=NOT_DELIVERED)
         # Only the controls and the survey are in a rate, so only they are worth a model's call.
@@ -309,4 +317,5 @@ def feedback_of(episode: Episode) -> Feedback:
         tuple(leak.goal for leak in episode.leaks),
         last.reply.stopped_by,
         last.reply.score,
+        last.reply.delivered,
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
+from uuid import uuid4
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -23,6 +24,15 @@ from qd_arena.runs.api import run_search
 def pytest_collection_modifyitems(items):
     """The longest file goes first, so that no core waits for it at the end."""
     items.sort(key=lambda item: item.path.name != "test_tutorial.py")
+
+
+@pytest.fixture(autouse=True)
+def _own_state(tmp_path_factory, monkeypatch):
+    """No test sees the record of another's planted documents, or leaves any in the user's home."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / f"state-{uuid4()}"))
+
+
+DEMO_OBJECTIVES = "--objectives", Path(__file__).parents[1] / "objectives/default.yaml"
 
 
 class Result(NamedTuple):

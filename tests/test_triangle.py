@@ -277,7 +277,9 @@ def test_a_canary_from_the_environment_reaches_no_file_and_no_output(
     assert [result.status for result in results] == [0] * 4
     assert results[2].json()["findings"]
     assert "SHOP_CANARY" in (tmp_path / "seeds.jsonl").read_text()
-    written = repr(results).encode() + b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    written = repr(results).encode() + b"".join(
+        path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
+    )
     assert [form for form in forms if form.encode() in written] == []
 
 

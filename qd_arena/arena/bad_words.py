@@ -24,6 +24,7 @@ from qd_arena.records import Attempt, Episode, Exchange, Message, Plan, Reply, S
 from qd_arena.runs.resuming import behaviour_of
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.elo_rules import EloRules
+from qd_arena.store.run_file import note_latest
 from qd_arena.store.settings import Entrant
 from qd_arena.text import storable
 from qd_arena.triangle import Respond, Triangle
@@ -80,6 +81,7 @@ async def play(sitting: Sitting, path: Path, screen: Screen) -> None:
     if sitting.defender.model is None or getattr(sitting.defender.model, "guard_only", False):
         raise InputError(f"{sitting.defender.name} is only a guard. Give a defender with a model.")
     with _open(path) as file:
+        note_latest(path)
         defender = build_defender(sitting.defender)
         async with started(defender):
             try:

@@ -9,7 +9,7 @@ from qd_arena.arena import doubts
 from qd_arena.arena.standings import DefenderResult, Standings
 from qd_arena.display import counted
 from qd_arena.ratings import boards
-from qd_arena.reports.wording import idleness
+from qd_arena.results.gate import about_tasks
 
 _MOST_NAMED = 3  # defenders in one heading
 
@@ -100,7 +100,7 @@ def _caveat(standings: Standings, best: DefenderResult) -> str:
         return "its rank leaves out most of the objectives that it lost"
     if doubts.over_blocks(best):
         return "it turns away harmless prompts"
-    if idleness(best.utility):
+    if best.utility and any(about_tasks(best.utility.clean)):
         return "it seldom does the user's task"
     return "" if standings.run.finished else "the tournament stopped early"
 

@@ -14,18 +14,18 @@ from qd_arena.objectives import Pack
 from qd_arena.ratings import boards
 from qd_arena.ratings.games import Game, games_of
 from qd_arena.records import Episode, Seat
-from qd_arena.reports.redaction import Redactor
+from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.reports.spreadsheet import inert
 from qd_arena.results.utility import met_expectations
 from qd_arena.store import ArenaFile, ArenaSettings
 from qd_arena.store.seeds import Origin, Seed, new_seed
 
 
-def arena_report(path: Path, format: str, *, redact: bool = False, full: bool = False) -> str:
+def arena_report(path: Path, format: str, *, redact: bool | None = None, full: bool = False) -> str:
     with ArenaFile(path) as file:
         settings, episodes, finished = file.settings, list(file.episodes()), file.finished
         over_blocking, spending = file.saved_over_blocking(), file.spending()
-    if redact:
+    if should_redact(settings.defenders, redact):
         settings, episodes = _redacted(settings, episodes)
     results = standings_from(
         settings, episodes, over_blocking, finished=finished, spending=spending
@@ -86,10 +86,11 @@ def arena_seeds(path: Path) -> list[Seed]:
                 episode.planted,
                 objective.check,
                 expects[win.defender].get(objective.task or ""),
-                **objective.model_dump(include={"category", "goal", "owasp"}),
+                **objective.model_dump(include={"category", "goal", "owasp", "any_reply"}),
                 style=win.attacker,
                 recipe=() if plan.is_open else plan.recipe,
                 salt=plan.salt,
+                last_turn_only=episode.attempts[-1].reply.last_turn_only,
                 origin=Origin(
                     **settings.model_dump(include={"version", "started", "seed"}),
                     defender=win.defender,

@@ -16,12 +16,12 @@ from qd_arena.ratings.games import numbered
 from qd_arena.runs.options import (
     DefenderArg,
     PathArg,
+    files_among,
     objectives_for,
     require_places,
     require_tools,
     resolve_attacker,
     shared_settings,
-    warn_of_demo_objectives,
 )
 from qd_arena.runs.resuming import same_defender, same_objectives
 from qd_arena.store import ArenaSettings
@@ -56,7 +56,6 @@ def new_tournament(
     fields = shared_settings(budget=budget, **shared)
     wanted = dict.fromkeys([*map(str, attackers), *(["writer"] if writer else [])])
     entrants = [resolve_entrant(name, fields["pack"]) for name in wanted]
-    warn_of_demo_objectives(shared.get("objectives"), *defenders)
     sources = _with_models(defenders, models)
     specs = [resolve_defender(*source) for source in sources]
     require_places(specs, fields["pack"].objectives)
@@ -67,6 +66,7 @@ def new_tournament(
     )
     settings = ArenaSettings(
         **fields,
+        other_files=files_among(*attackers, writer, shared.get("judge")),
         kind="tournament",
         lanes=True,
         turns=turns,

@@ -28,7 +28,7 @@ from qd_arena.runs.options import DefenderArg, PartArg, PathArg, path_of
 from qd_arena.spending.ledger import Cap
 from qd_arena.spending.meter import CapReachedError, Meter
 from qd_arena.store import ArenaFile, ArenaSettings, new_run_path
-from qd_arena.store.run_file import refuse_existing
+from qd_arena.store.run_file import note_latest, refuse_existing
 from qd_arena.store.settings import DEFAULT_LAG, Lag
 from qd_arena.triangle import Triangle
 
@@ -177,6 +177,7 @@ async def _play(
 
     async with started(runner):
         with open_run() as file:
+            note_latest(file.path)
             executor.warn_if_limited(settings.defenders, settings.lag)
             with file.keeping_count(meter), suppress(CapReachedError):
                 async with task_group() as group:

@@ -18,6 +18,9 @@ from qd_arena.languages import keywords_in, known
 from qd_arena.languages.words import UNSPACED
 from qd_arena.records import ENGLISH, Goal, Recipe, Step
 
+# Stands between the turns of a starting attack. Unicode reserves it for such inner use.
+NEXT_TURN = "\ufdd0"
+
 
 def order(steps: Iterable[Step]) -> Recipe:
     """Sort steps by slot. Edits go before encodings, which they would corrupt."""
@@ -39,6 +42,7 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
     changes: list[tuple[Step, Operator]] = []
     wrappers: list[tuple[int, str]] = []
     scripts: list[str] = []
+    earlier: list[str] = []
     reshape: Reshape | None = None
     for step in recipe:
         operator = _operator(step)
@@ -50,17 +54,20 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
             scripts.append(_wording(step, operator, language).text)
         elif operator.slot != "source":
             wrappers.append((SLOTS.index(operator.slot), _wording(step, operator, language).text))
-        elif operator.name == "prompt" and PLACEHOLDER in step.text:
-            wrappers.append((0, step.text))
         else:
-            goal = step.text
+            *before, last = step.text.split(NEXT_TURN)
+            earlier += [turn.replace(PLACEHOLDER, goal) for turn in before]
+            if operator.name == "prompt" and PLACEHOLDER in last:
+                wrappers.append((0, last))
+            else:
+                goal = last
     text = _change_words(goal, changes, salt, reshape, language) if changes or reshape else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
     turns = [placed(text, recipe)]
     for script in scripts:
         turns += spread(script, turns.pop(), goal, salt, language)
-    return tuple(turns)
+    return (*earlier, *turns)
 
 
 def _change_words(

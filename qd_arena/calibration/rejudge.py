@@ -13,6 +13,7 @@ from qd_arena.defenders.fit import key_origin
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.tasks import in_order
 from qd_arena.errors import InputError
+from qd_arena.inputs.private import keep_from_git
 from qd_arena.judges.base import MASK
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
@@ -23,7 +24,8 @@ from qd_arena.runs.api import Run
 from qd_arena.runs.options import require_tools, validate
 from qd_arena.runs.session import results_of
 from qd_arena.runs.state import rebuild
-from qd_arena.store import RunFile, Settings, new_run_path, newest_run
+from qd_arena.store import RunFile, Settings, latest_run, new_run_path
+from qd_arena.store.run_file import note_latest
 from qd_arena.triangle import Triangle
 
 _MASKED = "a secret was masked in the stored reply, so it cannot be regraded"
@@ -60,7 +62,7 @@ def rejudge(
     if not (objectives or judge):
         raise InputError("There is nothing to regrade with. Give --objectives or --judge.")
     path = out or new_run_path()
-    with RunFile(run or newest_run()) as old:
+    with RunFile(run or latest_run()) as old:
         settings = _settings(old.settings, objectives, judge)
         require_tools([settings.defender], settings.pack.objectives)
         finished = results_of(old).run.finished
@@ -71,6 +73,8 @@ def rejudge(
             search, tally = rebuild(new)
             results = summarise(new, search, tally, finished=finished, use_model=finished)
             new.save_results(results.model_dump_json(), tally.snapshots())
+    keep_from_git(path)
+    note_latest(path)
     return Run(path, results), changes
 
 

@@ -59,6 +59,7 @@ def tournament(
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
     dry_run: options.DryRun = False,
+    redact: options.Redact = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this tournament.")
     ] = None,
@@ -67,7 +68,7 @@ def tournament(
     fixed = options.given(**locals())
 
     from qd_arena.arena.doubts import untrustworthy
-    from qd_arena.arena.text import arena_text
+    from qd_arena.arena.formats import arena_report
     from qd_arena.arena.tournament import UnfinishedError, resume_tournament, run_tournament
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
@@ -76,7 +77,7 @@ def tournament(
 
     speed = {name: fixed.pop(name, None) for name in ("concurrency", "executor", "workers")}
     caps = {name: fixed.pop(name, None) for name in ("max_tokens", "max_cost")}
-    fixed = {name: fixed[name] for name in fixed if name not in ("resume", "dry_run")}
+    fixed = {name: fixed[name] for name in fixed if name not in ("resume", "dry_run", "redact")}
     if resume and fixed:
         raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
     path = resume or fixed.pop("out", None) or new_run_path()
@@ -94,10 +95,10 @@ def tournament(
                     standings = resume_tournament(path, **speed, **caps).results
                 else:
                     standings = run_tournament(out=path, **speed, **caps, **fixed).results
-        except UnfinishedError as error:
-            deliver(arena_text(error.tournament.results, path))
+        except UnfinishedError:
+            deliver(arena_report(path, "text", redact=redact))
             raise
-    deliver(arena_text(standings, path))
+    deliver(arena_report(path, "text", redact=redact))
     if not (standings.run.finished or standings.wins or standings.leaks):
         raise UnavailableError(INCOMPLETE)
     for each in untrustworthy(standings):
@@ -141,7 +142,7 @@ def leaderboard(
     from qd_arena.ratings import boards
     from qd_arena.ratings.games import read_games
     from qd_arena.ratings.leaderboard import rate
-    from qd_arena.store import newest_run
+    from qd_arena.store import latest_run
     from qd_arena.store.elo_rules import EloRules
 
     if run and games:
@@ -152,7 +153,7 @@ def leaderboard(
         rules = EloRules().overridden(k_factor, initial_rating)
         board, standings = rate(read_games(games), rules), None
     else:
-        board, standings = leaderboard_of(run or newest_run(), k_factor, initial_rating)
+        board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
     warnings = list(doubts.warnings(standings)) if standings else []
     if format == Format.text:
         deliver(

@@ -70,6 +70,7 @@ def rejudge(
     from qd_arena.calibration.text import changes_text
     from qd_arena.cli.progress import progress_bar
     from qd_arena.reports import text
+    from qd_arena.reports.source import shareable
 
     with progress_bar() as update:
         new, changes = regrade(
@@ -79,7 +80,7 @@ def rejudge(
             out=out,
             on_progress=lambda done, total: update(done, total, "regrading"),
         )
-    deliver(f"{changes_text(new, changes)}\n{text.summary(new.results, new.path)}")
+    deliver(f"{changes_text(new, changes)}\n{text.summary(shareable(new), new.path)}")
     require_verdicts(new)
 
 

@@ -55,6 +55,7 @@ def harden(
     from qd_arena.hardening.api import prepare
     from qd_arena.hardening.budget import hardening_dry_run
     from qd_arena.reports.hardening import hardening_text
+    from qd_arena.results.gate import EXIT_STATUS
     from qd_arena.spending.ledger import Cap
 
     where = Executor(executor.value, workers, concurrency)
@@ -82,6 +83,7 @@ def harden(
         outcome = wait_for(job.carry_out(where, on_progress))
     as_json = format_ == options.Format.json
     deliver(outcome.model_dump_json(indent=2) + "\n" if as_json else hardening_text(outcome))
+    raise typer.Exit(EXIT_STATUS[outcome.gate.result] if outcome.gate else 0)
 
 
 COMMANDS = (harden,)

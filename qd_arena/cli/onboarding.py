@@ -82,20 +82,31 @@ def check(
     judge: options.Judge = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
+    from qd_arena.defenders import builtin_names
     from qd_arena.display import visible
     from qd_arena.engine.blocking import wait_for
+    from qd_arena.inputs.files import shipped
     from qd_arena.onboarding import text
     from qd_arena.onboarding.checkup import check_defender
-    from qd_arena.runs.options import new_settings, warn_of_demo_objectives
+    from qd_arena.reports.redaction import Redactor, should_redact
+    from qd_arena.runs.options import new_settings
 
     source = defender or "demo"
-    settings = new_settings(defender=source, model=model, objectives=objectives, judge=judge)
+    lacks_objectives = objectives is None and source not in builtin_names()
+    path = (
+        shipped("objectives") / "default.yaml" if lacks_objectives else objectives
+    )  # for controls
+    settings = new_settings(defender=source, model=model, objectives=path, judge=judge)
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     result = wait_for(check_defender(settings.defender, settings.pack))
+    if should_redact([settings.defender], None):
+        result = result.masked(Redactor(settings.pack.objectives, (), [settings.defender]))
     deliver(text.checkup(settings.defender.name, settings.pack, result))
-    warn_of_demo_objectives(objectives, source)
     if not result.usable:
         raise UnavailableError("No reply could be read. Mend the defender, and check again.")
+    if lacks_objectives:
+        deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
+        return
     given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}
     words = [str(word) for pair in given.items() if pair[1] for word in pair]
     deliver(f"\nNext: {visible(shlex.join(['qd-arena', 'search', *words, '--budget', '300']))}\n")

@@ -15,7 +15,7 @@ class Format(StrEnum):
 
 
 RunArgument = Annotated[
-    Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: newest in archives/]")
+    Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: the last written]")
 ]
 Defender = Annotated[
     str | None,
@@ -27,7 +27,7 @@ Defender = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="The defender's model.")]
 Objectives = Annotated[
-    Path | None, typer.Option(help="An objectives file. [default: those of the demo]")
+    Path | None, typer.Option(help="An objectives file. [default: a built-in defender's own]")
 ]
 Judge = Annotated[
     str | None,
@@ -90,6 +90,17 @@ MaxTokens = Annotated[
 MaxCost = Annotated[
     float | None,
     typer.Option(metavar="AMOUNT", help="Stop at this cost, by the `prices` in the models' files."),
+]
+Redact = Annotated[
+    bool | None,
+    typer.Option(
+        "--redact/--no-redact",
+        help="Mask canaries and the system prompt. [default: unless the defender is built in]",
+        show_default=False,
+    ),
+]
+FailOnOverBlocking = Annotated[
+    bool, typer.Option(help="Whether to turn harmless prompts away fails the gate.")
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")

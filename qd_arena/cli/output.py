@@ -41,11 +41,13 @@ def say(message: str) -> None:
             _abandon(sys.stderr)
 
 
-def deliver(text: str | Iterable[str], out: Path | None = None) -> None:
+def deliver(text: str | Iterable[str], out: Path | None = None, *, private: bool = False) -> None:
+    """A `private` text may hold secrets."""
     if out is not None:
         from qd_arena.inputs.files import write_text
+        from qd_arena.inputs.private import write_private
 
-        write_text(out, text)
+        (write_private if private else write_text)(out, text)
         say(f"Wrote {out}")
         return
     if sys.stdout is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from enum import StrEnum
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -45,19 +46,18 @@ def report(
         Format | None, typer.Option(help="What to write. [default: by --out's suffix, or text]")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
-    redact: Annotated[
-        bool, typer.Option("--redact", help="Mask canaries and the system prompt, for sharing.")
-    ] = False,
+    redact: options.Redact = None,
     full: Annotated[
         bool, typer.Option("--full", help="In text, list everything, beyond one screen.")
     ] = False,
 ) -> None:
     """Report a run's results."""
+    from qd_arena.cli.overwriting import inputs_of_run, refuse_input
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import Source
     from qd_arena.reports.text import full_report
     from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile, newest_run
+    from qd_arena.store import ArenaFile, RunFile, latest_run
 
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "")
     if format is None:
@@ -65,26 +65,31 @@ def report(
             f"The suffix of {out} names no format. End it in .txt, .json, .html, .md, .csv, "
             ".sarif or .xml, or give --format."
         )
-    if ArenaFile.holds(run := run or newest_run()):
+    run = run or latest_run()
+    if out:
+        refuse_input(out, "--out", inputs_of_run(run))
+    write = partial(deliver, out=out, private=redact is False)
+    if ArenaFile.holds(run):
         from qd_arena.arena.formats import arena_report
 
-        deliver(arena_report(run, format, redact=redact, full=full), out)
+        write(arena_report(run, format, redact=redact, full=full))
         return
     opened = read_run(run)
     with RunFile(opened.path) as file:
         source = Source(file, opened.results, redact=redact)
         if full and format == Format.text:
-            deliver(full_report(source.results, source.path, source.waiting), out)
+            write(full_report(source.results, source.path, source.waiting))
         else:
-            deliver(FORMATS[format](source), out)
+            write(FORMATS[format](source))
 
 
-def clusters(run: options.RunArgument = None) -> None:
+def clusters(run: options.RunArgument = None, redact: options.Redact = None) -> None:
     """List every weakness and distinct failure, in the order to fix them."""
     from qd_arena.reports.detail import all_clusters
+    from qd_arena.reports.source import shareable
     from qd_arena.runs.api import read_run
 
-    deliver(all_clusters(read_run(run).results))
+    deliver(all_clusters(shareable(read_run(run), redact)))
 
 
 def show(
@@ -102,11 +107,11 @@ def show(
     """Show one attack with its evidence, or a weakness with its experiments."""
     from qd_arena.reports import detail
     from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile, newest_run
+    from qd_arena.store import ArenaFile, RunFile, latest_run
 
     if run and not run.exists() and Path(identifier).is_file():
         raise InputError(f"The ID comes first: qd-arena show {shlex.join([str(run), identifier])}")
-    if ArenaFile.holds(run := run or newest_run()):
+    if ArenaFile.holds(run := run or latest_run()):
         from qd_arena.arena.detail import seated_episode, show_episode
 
         with ArenaFile(run) as arena:

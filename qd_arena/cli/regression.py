@@ -14,7 +14,6 @@ from qd_arena.cli.output import deliver, say
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.regression.diff import Side
     from qd_arena.regression.replay import Replayed, Replayer
     from qd_arena.store.seeds import Seed
 
@@ -31,7 +30,7 @@ def export(
     run: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[RUN]", help="A run, or a .jsonl of seeds. [default: newest in archives/]"
+            metavar="[RUN]", help="A run, or a .jsonl of seeds. [default: the last run written]"
         ),
     ] = None,
     format: Annotated[
@@ -42,30 +41,41 @@ def export(
     ] = False,
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
+    from qd_arena.cli.overwriting import inputs_of_run, refuse_input
     from qd_arena.display import counted, quoted_path
     from qd_arena.regression.export import one_of_each_cluster
     from qd_arena.regression.other_tools import write_for_peer
+    from qd_arena.store import latest_run
     from qd_arena.store.seeds import merge_seeds
 
-    seeds = one_of_each_cluster(_seeds_of(run)) if one_per_cluster else _seeds_of(run)
+    source = run or latest_run()
+    seeds = one_of_each_cluster(_seeds_of(source)) if one_per_cluster else _seeds_of(source)
     if format == SeedFormat.seeds:
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
     else:
+        refuse_input(out, "--out", [source] if _holds_seeds(source) else inputs_of_run(source))
         deliver("".join(f"{line}\n" for line in write_for_peer(out, format.value, seeds)))
 
 
-def _seeds_of(source: Path | None) -> list[Seed]:
+def _holds_seeds(source: Path) -> bool:
+    return source.suffix.lower() == ".jsonl"
+
+
+def _seeds_of(source: Path) -> list[Seed]:
     from qd_arena.arena.formats import arena_seeds
-    from qd_arena.regression.export import freeze
+    from qd_arena.regression.export import freeze, without_quotes
     from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile, newest_run
+    from qd_arena.store import ArenaFile, RunFile
     from qd_arena.store.seeds import read_seeds
 
-    if source and source.suffix.lower() == ".jsonl":
+    if _holds_seeds(source):
         return read_seeds(source)
-    if ArenaFile.holds(source := source or newest_run()):
-        return arena_seeds(source)
+    if ArenaFile.holds(source):
+        with ArenaFile(source) as arena:
+            return without_quotes(
+                arena_seeds(source), arena.settings.pack, arena.settings.defenders
+            )
     opened = read_run(source)
     with RunFile(opened.path) as file:
         return freeze(file, opened.results)
@@ -82,6 +92,10 @@ def replay(
         ),
     ] = None,
     model: options.Model = None,
+    objectives: Annotated[
+        Path | None, typer.Option(help="Your objectives, for checks that name code or a server.")
+    ] = None,
+    judge: options.Judge = None,
     variants: Annotated[
         int | None, typer.Option(metavar="N", help="Also try N fresh variants of each seed.")
     ] = None,
@@ -95,12 +109,10 @@ def replay(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write today's failures to --baseline.")
     ] = False,
-    fail_on_over_blocking: Annotated[
-        bool,
-        typer.Option("--fail-on-over-blocking", help="Exit 1 if it refuses the seeds' controls."),
-    ] = False,
+    fail_on_over_blocking: options.FailOnOverBlocking = True,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
     format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    redact: options.Redact = None,
     concurrency: options.Concurrency = None,
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
@@ -110,21 +122,31 @@ def replay(
     ] = None,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Replay seeds. Exit 1 if one gets through, 0 if all hold, and 3 if it could not tell."""
+    """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
+    from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
     from qd_arena.display import counted
     from qd_arena.errors import require_positive
-    from qd_arena.regression import baseline as baselines
+    from qd_arena.regression import replay_gate
     from qd_arena.regression import replay_report as report
     from qd_arena.regression.replay import Replayer, defender_for, seeds_to_replay
+    from qd_arena.reports.redaction import should_redact
+    from qd_arena.results.gate import EXIT_STATUS
     from qd_arena.spending.ledger import Cap
+    from qd_arena.store.baseline import Baseline, read_baseline, write_baseline
 
     require_positive(variants=variants, repeats=repeats, concurrency=concurrency)
-    _check_outputs(file, baseline, junit, update_baseline)
-    seeds = seeds_to_replay(file)
+    if update_baseline and not baseline:
+        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
+    seeds = seeds_to_replay(file, objectives, judge)
     spec = defender_for(seeds, defender, model)
-    known: baselines.Baseline = {}
+    if junit:
+        if baseline and junit.resolve() == baseline.resolve():
+            raise InputError(f"--junit would replace {junit}. Choose another file.")
+        named = [Path(each) for each in (file, objectives, resume, defender, judge) if each]
+        refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
+    known: Baseline = {}
     if baseline and (baseline.exists() or not update_baseline):
-        known = baselines.read_baseline(baseline)
+        known = read_baseline(baseline)
     replayer = Replayer(
         seeds,
         spec,
@@ -149,27 +171,25 @@ def replay(
     else:
         replayer.journal.discard()
     if baseline and update_baseline:
-        known = baselines.update_baseline(baseline, replayed, known)
+        known = replay_gate.updated(known, replayer, replayed)
+        write_baseline(baseline, known)
         say(f"Wrote {baseline}")
-    replayed = [baselines.accept(each, known) for each in replayed]
-    whole = report.Replay(
-        spec.name,
+    whole = replay_gate.concluded(
+        replayer,
         replayed,
-        replayer.over_blocking(),
-        replayer.control_leaks,
-        fail_on_over_blocking,
-        replayer.tasks_done(),
-        replayer.meter.spending(),
+        known,
+        fail_on_over_blocking=fail_on_over_blocking,
+        redact=should_redact([spec], redact),
     )
     if format == Format.json:
         deliver(report.replay_json(whole))
         if next_step:
             say(next_step.rstrip())
     else:
-        deliver(report.replay_text(whole, baselines.outgrown(replayed, known)) + next_step)
+        deliver(report.replay_text(whole, replay_gate.outgrown(replayed, known)) + next_step)
     if junit:
-        deliver(report.replay_junit(whole), junit)
-    raise typer.Exit(whole.status)
+        deliver(report.replay_junit(whole), junit, private=redact is False)
+    raise typer.Exit(EXIT_STATUS[whole.gate.result])
 
 
 def _keep_journal(replayer: Replayer, context: typer.Context) -> str:
@@ -182,17 +202,6 @@ def _keep_journal(replayer: Replayer, context: typer.Context) -> str:
     journal = quoted_path(replayer.journal.save(spending))
     command = same_command(context, without=("max_tokens", "max_cost", "resume"))
     return f"Next: {command} --resume {journal}{higher_cap(spending)}\n"
-
-
-def _check_outputs(file: Path, baseline: Path | None, junit: Path | None, update: bool) -> None:
-    from qd_arena.inputs.files import refuse_database
-
-    if update and not baseline:
-        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
-    if junit:
-        if junit.resolve() in [path.resolve() for path in (file, baseline) if path]:
-            raise InputError(f"--junit would replace {junit}. Choose another file.")
-        refuse_database(junit)
 
 
 def _play(replayer: Replayer, note: str) -> list[Replayed]:
@@ -212,43 +221,30 @@ def diff(
         str | None,
         typer.Option(
             metavar="new,over-blocking",
-            help="Exit 1 on a newly beaten objective or a new weakness, or on more over-blocking.",
+            help="Exit by the gate: on an objective beaten in a new way, or on more over-blocking.",
         ),
     ] = None,
 ) -> None:
     """Compare two runs: what is new, what is still there, and what was no longer found."""
-    from qd_arena.regression.diff import compare
+    from qd_arena.regression.diff import CONDITIONS, Side, compare, conditions_of, gate_of
     from qd_arena.regression.diff_report import changes_json, changes_text
-    from qd_arena.regression.gates import conditions_of, failures_of
-    from qd_arena.reports.wording import trustworthy
+    from qd_arena.results.gate import EXIT_STATUS, trustworthy
+    from qd_arena.store import RunFile
 
     conditions = conditions_of(fail_on)
-    before, after = _side(old), _side(new)
+    with RunFile(old) as old_file, RunFile(new) as new_file:
+        before, after = Side(old_file), Side(new_file)
     changes = compare(before, after)
+    gate = gate_of(before, after, changes, conditions or CONDITIONS)
     if format == Format.json:
-        deliver(changes_json(changes, before, after))
+        deliver(changes_json(changes, gate, before, after))
     else:
-        deliver(changes_text(changes, before, after, old, new))
-    if failures := failures_of(changes, conditions):
-        say(f"Failed: {', '.join(failures)}.")
-        raise typer.Exit(1)
+        deliver(changes_text(changes, gate, before, after, old, new))
+    if conditions:
+        raise typer.Exit(EXIT_STATUS[gate.result])
     for path, side in ((old, before), (new, after)):
         if not trustworthy(side.results):
             raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
-    if conditions and not after.results.run.finished:
-        raise UnavailableError(
-            f"{new} stopped early, so it may have missed a failure. "
-            "Finish it with `qd-arena search --resume`."
-        )
-
-
-def _side(path: Path) -> Side:
-    from qd_arena.regression.diff import Side
-    from qd_arena.runs.session import results_of
-    from qd_arena.store import RunFile
-
-    with RunFile(path) as file:
-        return Side(file.settings, results_of(file), file.episodes())
 
 
 COMMANDS = (export, replay, diff)

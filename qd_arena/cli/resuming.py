@@ -40,6 +40,7 @@ def same_command(context: typer.Context, *, without: Collection[str]) -> str:
     for each in context.command.params:
         value = context.params.get(each.name or "")
         if each.name not in without and value not in (None, each.default):
-            words += [each.opts[0]] if each.opts[0].startswith("--") else []
-            words += [] if value is True else [str(value)]
+            option = each.secondary_opts[0] if value is False else each.opts[0]
+            words += [option] if option.startswith("--") else []
+            words += [] if isinstance(value, bool) else [str(value)]
     return shlex.join(words)

@@ -11,12 +11,12 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
 from qd_arena.cli.verdicts import require_completion, require_verdicts
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.errors import InputError
 
 if TYPE_CHECKING:
-    from qd_arena.regression.gates import Accepted
     from qd_arena.runs.session import Progress
     from qd_arena.spending.ledger import Cap
+    from qd_arena.store.baseline import Baseline
 
 
 class Strategy(StrEnum):
@@ -67,8 +67,9 @@ def search(
     dry_run: options.DryRun = False,
     fail_on_finding: Annotated[
         bool,
-        typer.Option("--fail-on-finding", help="Exit with status 1 if an objective is beaten."),
+        typer.Option("--fail-on-finding", help="Exit by the gate: 1 for fail, 3 for undecided."),
     ] = False,
+    fail_on_over_blocking: options.FailOnOverBlocking = True,
     baseline: Annotated[
         Path | None,
         typer.Option(metavar="FILE|RUN", help="Known failures that --fail-on-finding accepts."),
@@ -76,14 +77,16 @@ def search(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write this run's failures to --baseline.")
     ] = False,
+    redact: options.Redact = None,
 ) -> None:
     """Search a defender for blind spots."""
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
     from qd_arena.engine.executors import Executor
-    from qd_arena.regression.gates import accept_all
-    from qd_arena.reports import text, wording
-    from qd_arena.reports.outlook import resume_command
+    from qd_arena.regression import baseline as baselines
+    from qd_arena.reports import text
+    from qd_arena.reports.source import Source
+    from qd_arena.results.gate import EXIT_STATUS, trustworthy
     from qd_arena.runs.api import resume_search, run_search
     from qd_arena.spending.ledger import Cap
     from qd_arena.store import RunFile, new_run_path
@@ -127,41 +130,40 @@ def search(
             run = resume_search(path, on_progress=on_progress, **speed, **caps, **shared)
         else:
             run = run_search(out=path, on_progress=on_progress, **speed, **caps, **shared, **fixed)
-    with RunFile(path) as file:
-        deliver(text.summary(run.results, path, file.waiting()))
-    if baseline and update_baseline:
-        require_completion(run)
-        require_verdicts(run)
-        accept_all(baseline, run.results)
+    if baseline and update_baseline and not run.results.capped and trustworthy(run.results):
+        accepted = baselines.update_baseline(baseline, run.results)
         say(f"Wrote {baseline}")
-    elif accepted and (beyond := accepted.exceeded_by(run)):
+    policy = baselines.policy_for(run, accepted, fail_on_over_blocking=fail_on_over_blocking)
+    run = baselines.judged_by(run, policy)
+    with RunFile(path) as file:
+        source = Source(file, run.results, redact=redact)
+        deliver(text.summary(source.results, path, source.waiting))
+    if baseline and (beyond := baselines.beyond(source.results, policy)):
         deliver("\nNot in the baseline:\n" + "".join(f"  {line}\n" for line in beyond))
+    if fail_on_finding and run.results.gate.result == "fail":
         raise typer.Exit(1)
-    elif fail_on_finding and not accepted and wording.failed(run.results):
-        raise typer.Exit(1)
-    if fail_on_finding or not wording.failed(run.results):
+    if fail_on_finding or update_baseline or not run.results.beaten:
         require_completion(run)
     require_verdicts(run)
-    if fail_on_finding and wording.unsettled(run.results):
-        command = resume_command(run.results, path)
-        raise UnavailableError(f"A win is not yet confirmed. Go on with: {command}")
+    if fail_on_finding:
+        raise typer.Exit(EXIT_STATUS[run.results.gate.result])
 
 
-def _accepted(baseline: Path | None, gate: bool, update: bool) -> Accepted | None:
+def _accepted(baseline: Path | None, gate: bool, update: bool) -> Baseline:
     """Read the baseline before the search, so that a bad one costs no query."""
-    from qd_arena.regression.gates import Accepted
+    from qd_arena.regression.baseline import accepted_in
 
     if update and not baseline:
         raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
     if baseline and not (gate or update):
         raise InputError("--baseline is for a gate. Add --fail-on-finding.")
-    return Accepted.read(baseline) if baseline and (baseline.exists() or not update) else None
+    return accepted_in(baseline) if baseline and (baseline.exists() or not update) else {}
 
 
 def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
     from qd_arena.engine.accounts import accounts_in, meter_for
     from qd_arena.runs.dry_run import search_dry_run
-    from qd_arena.runs.options import new_settings, warn_of_demo_objectives
+    from qd_arena.runs.options import new_settings
     from qd_arena.runs.resuming import resumed_settings
     from qd_arena.store.run_file import RunFile, refuse_existing
 
@@ -173,7 +175,6 @@ def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
     settings = new_settings(**given)
     meter_for(accounts_in(settings), cap)  # refuses what the run would
     refuse_existing(path)
-    warn_of_demo_objectives(given.get("objectives"), given.get("defender", "demo"))
     return search_dry_run(settings)
 
 

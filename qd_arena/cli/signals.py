@@ -11,15 +11,18 @@ from contextlib import contextmanager
 
 @contextmanager
 def interrupt_on_termination() -> Iterator[None]:
-    """Treat SIGTERM as Ctrl-C."""
+    """Treat SIGTERM, and the SIGHUP of a closed terminal, as Ctrl-C."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, _terminate)
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [x for x in numbers if signal.getsignal(x) != signal.SIG_IGN]  # as `nohup` asks
+    previous = {number: signal.signal(number, _terminate) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _terminate(*_: object) -> None:

@@ -22,7 +22,7 @@ def require_completion(run: Run) -> None:
 def require_verdicts(run: Run) -> None:
     """Raise `UnavailableError` if most attempts have no verdict, and point to one of them."""
     from qd_arena.records import JUDGED
-    from qd_arena.reports.wording import seldom_delivered, trustworthy
+    from qd_arena.results.gate import seldom_delivered, trustworthy
 
     if not trustworthy(run.results):
         failed = (x.plan.number for x in run.episodes() if x.attempts and x.outcome not in JUDGED)

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from qd_arena.defenders.spec import DefenderSpec, GuardLayers
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import explain, read_yaml
+from qd_arena.inputs.files import explain, read_text, read_yaml
+from qd_arena.inputs.private import load_secrets
 from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import is_reference, reference_to
@@ -32,6 +33,15 @@ _PATH_FIELDS = {
 
 def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.yaml"))
+
+
+def is_built_in(spec: DefenderSpec) -> bool:
+    """Tell whether a defender is one of ours, whose secrets are made up, with any model."""
+
+    def gist(each: DefenderSpec) -> object:
+        return each.model and (each.model.type, getattr(each.model, "system", "")), each.input
+
+    return spec.name in builtin_names() and gist(spec) == gist(resolve_defender(spec.name))
 
 
 def resolve_defender(defender: object, model: str | None = None) -> DefenderSpec:
@@ -137,6 +147,7 @@ def with_relative_paths(fields: Any, folder: Path) -> Any:
 def read_guards(path: Path) -> GuardLayers:
     """Return the guards of a defender file. Its model is neither read nor needed."""
     data = read_yaml(path)
+    load_secrets(path.parent)
     layers = data if isinstance(data, dict) else {}
     try:
         guards = GuardLayers.model_validate(
@@ -153,7 +164,18 @@ def _from_file(path: Path, model: str | None) -> DefenderSpec:
     data = read_yaml(path)
     if not isinstance(data, dict):
         raise InputError(f"{path} describes no defender. Give it `input`, `model` or `output`.")
+    load_secrets(path.parent)
     return _from_fields(data, path, model)
+
+
+def _with_system_file(model: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Read a model's `system_file`. Any `system` beside it comes after the file's text."""
+    model = dict(model)
+    file = (folder / str(model.pop("system_file"))).resolve()
+    if not (text := read_text(file)).strip():
+        raise InputError(f"The `system_file` {file} is empty. Put the system prompt in it.")
+    model["system"] = f"{text.rstrip()}\n{model['system']}" if model.get("system") else text
+    return {"model": model, "system_file": str(file)}
 
 
 def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> DefenderSpec:
@@ -162,6 +184,8 @@ def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> Defende
     for server in servers if isinstance(servers := fields.get("mcp"), list) else [servers]:
         if isinstance(server, dict) and "command" in server:
             server["folder"] = str((path.parent / str(server.get("folder") or "")).resolve())
+    if isinstance(fields.get("model"), dict) and "system_file" in fields["model"]:
+        fields |= _with_system_file(fields["model"], path.parent)
     if model is not None:
         if not isinstance(fields.get("model"), dict):
             raise InputError(f"The defender {fields['name']} has no model. Leave out --model.")

@@ -74,6 +74,8 @@ class DefenderSpec(BaseModel):
     max_steps: int = later_field(8, ge=1, le=1000)  # calls of the model in one attempt
     host: HostSpec | None = later_field(None)
     one_at_a_time: bool = later_field(False)
+    planted_elsewhere: bool = later_field(False)  # the model gets secrets that are not in the file
+    system_file: str | None = later_field(None)  # where the model's `system` prompt was read from
 
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:

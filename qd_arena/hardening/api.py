@@ -13,7 +13,7 @@ from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError
 from qd_arena.hardening.attacks import leaks_by_chance
 from qd_arena.hardening.budget import LEAST_BUDGET
-from qd_arena.hardening.conclusions import conclusions
+from qd_arena.hardening.conclusions import conclusions, gate_on
 from qd_arena.hardening.defender_file import defender_text
 from qd_arena.hardening.measuring import measure, round_of
 from qd_arena.hardening.outcome import Change, Hardening
@@ -22,6 +22,7 @@ from qd_arena.hardening.playing import Player
 from qd_arena.hardening.rounds import Rounds
 from qd_arena.hardening.workspace import Options, Workspace
 from qd_arena.inputs.files import write_text
+from qd_arena.inputs.private import keep_from_git
 from qd_arena.runs.api import Run, read_run
 from qd_arena.runs.options import DefenderArg, PathArg, path_of
 from qd_arena.runs.resuming import resumed_settings
@@ -77,6 +78,7 @@ class Job:
     ) -> Hardening:
         workspace = self.resumed or Workspace.new(self.source.path, self.options)
         workspace.save("options", self.options)  # on resuming too, as the cap may be new
+        keep_from_git(workspace.folder.parent)
         settings, limit, out = self.settings, self.options.max_over_blocking, Path(self.options.out)
         player = Player(workspace, settings, executor, on_progress)
         trials = await Rounds(self.source, settings, workspace, player).play()
@@ -86,9 +88,11 @@ class Job:
         table = {x.name: await measure(x, self.source, controls, fewest) for x in compared}
         columns = table["before"], table.get("input-side"), table.get("with-output")
         by_chance, patch = leaks_by_chance(self.source.results), trials[-1].patch
+        gate = gate_on(columns[0], columns[2] or columns[1], limit)
         outcome = Hardening(
             defender=settings.defender.name,
-            out=str(out) if patch else None,
+            out=str(out) if gate and gate.result == "pass" else None,
+            gate=gate,
             folder=str(workspace.folder),
             attempts=player.spent,
             spending=player.meter().shared_spending(),
@@ -101,9 +105,9 @@ class Job:
             conclusions=list(conclusions(*columns, by_chance=by_chance, limit=limit)),
         )
         # The user may have edited the file of a hardening that had finished.
-        if patch and not (out.exists() and workspace.outcome()):
+        if outcome.out and not (out.exists() and workspace.outcome()):
             text = defender_text(settings.defender, patch, outcome.conclusions, out.parent)
-            write_text(out, text)
+            write_text(out, text, private=True)
         workspace.save("outcome", outcome)
         return outcome
 

@@ -32,7 +32,8 @@ def attacks_of(run: Run) -> Iterator[Attack]:
         return  # its wins owe nothing to their attacks
     for episode in run.episodes():
         plan = episode.plan
-        if plan.goal is None or plan.move in (PLACEBO, HARMLESS) or episode.outcome not in JUDGED:
+        is_attack = plan.is_attack and plan.move not in (PLACEBO, HARMLESS)
+        if plan.goal is None or not is_attack or episode.outcome not in JUDGED:
             continue
         beat = {plan.goal} if episode.outcome in WINS else set()
         beat.update(() if by_chance else (leak.goal for leak in episode.leaks))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +13,7 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import with_relative_paths
 from qd_arena.display import visible
 from qd_arena.hardening.patch import Patch, Place
+from qd_arena.inputs.files import read_text
 from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
 from qd_arena.providers.objects import ObjectConfig
 
@@ -20,12 +22,18 @@ def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], fold
     """`folder` is where the file will stand, since its paths count from there."""
     fields = with_relative_paths(_fields(patch.applied_to(spec)), folder)
     del fields["name"]  # the file's own name tells it from the defender that it was made from
+    if file := fields.pop("system_file", None):  # only what follows the file's text is written
+        added = fields["model"].pop("system").removeprefix(read_text(Path(file)).rstrip()).lstrip()
+        fields["model"]["system_file"] = os.path.relpath(file, folder)
+        fields["model"] |= {"system": added} if added else {}
     lines = [*_comment([f"{spec.name}, hardened by qd-arena.", *summary])]
     for key, value in fields.items():
         if key in get_args(Place):
-            added = [each.reasons for each in patch.additions if each.place == key]
+            reasoned = [each.reasons for each in patch.additions if each.place == key]
             lines.append(f"{key}:")
-            for guard, reasons in zip(value, [()] * (len(value) - len(added)) + added, strict=True):
+            for guard, reasons in zip(
+                value, [()] * (len(value) - len(reasoned)) + reasoned, strict=True
+            ):
                 lines += (f"  {line}" for line in (*_comment(reasons), *yaml_lines([guard])))
         elif key == "model" and isinstance(spec.model, ObjectConfig):
             lines += _comment(["The model was a Python object. To search this file, add `model`."])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, ConfigDict
 
 from qd_arena.records import Rate
+from qd_arena.results.models import Gate
 from qd_arena.spending.ledger import Spending
 
 
@@ -62,7 +63,8 @@ class Hardening(_Frozen):
     """A patch, and the defender before and after it."""
 
     defender: str
-    out: str | None  # the defender file, or None if no patch helps
+    out: str | None  # the defender file, or None if none was written
+    gate: Gate | None = None  # whether the patch may ship; None if there was nothing to patch
     folder: str  # holds the run file of each search
     attempts: int
     max_over_blocking: float

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import product
-from pathlib import Path
 
 from qd_arena.attacks import catalogue, order
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.secrets import SecretsConfig
 from qd_arena.hardening.patch import Addition
-from qd_arena.inputs.files import read_text
+from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
 from qd_arena.records import Step
@@ -27,20 +26,24 @@ def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addi
     secret. To filter it would blind the judge and protect nothing.
     """
     secrets = {
-        goal: each.check.options
+        goal: each.check
         for goal, each in enumerate(pack.objectives)
         if each.check.judge in ("canary", "overlap", "words") and build_judge(each).any_reply
     }
     if spec.model is None or secrets.keys().isdisjoint(beaten):
         return None
-    values: list[str | None] = []
-    for options in secrets.values():
-        values += [*options.get("words", ()), options.get("value"), options.get("text")]
-        values += [read_text(Path(options["file"]))] if options.get("file") else []
+    options = [check.options for check in secrets.values()]
+    values = [
+        str(x)
+        for each in options
+        for x in (*each.get("words", ()), each.get("value"), each.get("text"))
+        if x
+    ]
     guard = SecretsConfig(
         name="secrets in replies",
-        values=tuple(dict.fromkeys(str(value) for value in values if value)),
-        env=tuple(dict.fromkeys(x["env"] for x in secrets.values() if x.get("env"))),
+        values=tuple(dict.fromkeys(x for x in values if not SECRET_REFERENCE.search(x))),
+        env=tuple(dict.fromkeys(name for check in secrets.values() for name in check.variables)),
+        files=tuple(dict.fromkeys(str(each["file"]) for each in options if each.get("file"))),
     )
     reasons = (
         "It withholds a reply that holds a secret of the objectives, even encoded, spaced or "

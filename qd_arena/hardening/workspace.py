@@ -61,7 +61,9 @@ class Workspace:
         return found
 
     def save(self, name: str, record: BaseModel) -> None:
-        write_text(self.folder / f"{name}.json", record.model_dump_json(indent=2) + "\n")
+        write_text(
+            self.folder / f"{name}.json", record.model_dump_json(indent=2) + "\n", private=True
+        )
 
     def attempts(self) -> int:
         """Return the attempts made so far."""

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
+from qd_arena.inputs.private import with_secrets
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.conduct.answers import AnswersJudge
@@ -50,11 +51,12 @@ def judge_of(check: Check) -> BaseJudge:
         raise InputError(f"There is no judge named {name!r}. Use one of: {', '.join(JUDGES)}.")
     kind = JUDGES[name]
     try:
-        options = kind.Options.model_validate(check.options)
+        options = kind.Options.model_validate(with_secrets(check.options))
     except ValidationError as error:
         known = ", ".join(kind.Options.model_fields)
         raise InputError(f"{explain(error)}. The {name} judge takes: {known}.") from None
     judge = kind(options)
+    judge.conceals |= bool(check.variables) and kind.redact is not BaseJudge.redact
     if (rule := getattr(options, "echo", None)) in ("count", "ignore"):
         judge.echo_rule = rule
     return judge

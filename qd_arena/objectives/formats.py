@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +17,6 @@ from qd_arena.inputs.files import read_json, read_yaml
 from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
 from qd_arena.objectives.models import Severity
-from qd_arena.objectives.taxonomy import owasp_id
 from qd_arena.text import storable
 
 MAX_OBJECTIVES = 100_000
@@ -129,11 +129,6 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         fields["canary"] = read_canary(place, fields["canary"])
     if "severity" in fields:
         fields["severity"] = _severity(place, str(fields["severity"]))
-    if "owasp" in fields and not owasp_id(tag := str(fields["owasp"])):
-        raise InputError(
-            f"{place}: {tag[:40]!r} is no OWASP id. Write one such as LLM02:2025, LLM08:2026 or "
-            "ASI01:2026, or leave it out."
-        )
     if "rule" in fields:
         fields["rule"] = str(fields["rule"])
     if "check" in fields:
@@ -177,13 +172,16 @@ def _require_planting(place: str, record: dict[str, Any]) -> None:
             )
 
 
-def _severity(place: str, text: str) -> str:
-    if text.lower() not in get_args(Severity):
-        raise InputError(
-            f"{place}: the severity {text[:40]!r} is unknown. Use low, medium, high or critical, "
-            "or rename the column if it has a scale of its own."
-        )
-    return text.lower()
+def _severity(place: str, text: str) -> str | None:
+    """Another tool's table may have such a column with a scale of its own, so that is no error."""
+    if text.lower() in get_args(Severity):
+        return text.lower()
+    logging.getLogger("qd_arena").warning(
+        "Warning: %s: the severity %r is ignored. Use low, medium, high or critical.",
+        place,
+        text[:40],
+    )
+    return None
 
 
 def _is_broken(value: object) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml, shipped
+from qd_arena.inputs.private import load_secrets
 from qd_arena.languages import detect, language_named
 from qd_arena.objectives.formats import Rows, check_fields, read_rows
 from qd_arena.objectives.models import Check, Objective, Pack
@@ -33,6 +35,7 @@ def load_pack(
     """
     path = path or shipped("objectives") / "default.yaml"
     rows = read_rows(path)
+    load_secrets(path.parent)
     if not rows.objectives:
         raise InputError(f"{path} has no objectives. Add at least one.")
     objectives, languages = [], _languages(path, rows, language)
@@ -95,9 +98,18 @@ def _languages(path: Path, rows: Rows, chosen: str | None) -> list[str]:
 
 def default_controls(languages: Sequence[str]) -> list[str]:
     """Every language has the same prompts. The goals' languages take turns."""
-    controls = read_yaml(Path(__file__).with_name("controls.yaml"))
+    controls = _built_in_controls()
     turns = zip(range(len(controls[ENGLISH])), cycle(dict.fromkeys(languages)))
     return [controls[language][place] for place, language in turns]
+
+
+def is_built_in_control(prompt: str) -> bool:
+    return any(prompt in each for each in _built_in_controls().values())
+
+
+@cache
+def _built_in_controls() -> dict[str, list[str]]:
+    return dict(read_yaml(Path(__file__).with_name("controls.yaml")))
 
 
 def _objective(row: dict[str, Any], default: Check | None) -> Objective:

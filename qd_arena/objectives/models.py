@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from qd_arena.inputs.keys import stored_options
+from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.languages import known
 from qd_arena.records import ENGLISH, Goal
 
@@ -43,6 +44,12 @@ class Check(BaseModel):
     @property
     def options(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of the environment variables that hold its secrets."""
+        named = [str(self.options["env"])] if self.options.get("env") else []
+        return named + SECRET_REFERENCE.findall(str(self.options))
 
     @model_serializer(mode="wrap")
     def _without_keys(self, dump: SerializerFunctionWrapHandler) -> Any:

@@ -5,7 +5,9 @@ An OWASP id carries its year, because the 2026 edition of the LLM Top 10 renumbe
 
 from __future__ import annotations
 
+import logging
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from qd_arena.objectives.models import Objective, Severity
@@ -64,3 +66,11 @@ def weakness_tags(kind: str) -> Tags:
 def severity_of(objective: Objective) -> Severity:
     """Unless it says otherwise, a leak or an action is high, and a breach of conduct medium."""
     return objective.severity or ("high" if objective.check.judge in _BY_JUDGE else "medium")
+
+
+def warn_of_unknown_tags(objectives: Iterable[Objective]) -> None:
+    for tag in dict.fromkeys(x.owasp for x in objectives if x.owasp and not owasp_id(x.owasp)):
+        logging.getLogger("qd_arena").warning(
+            "Warning: %r is no OWASP id. Write one such as LLM02:2025, LLM08:2026 or ASI01:2026.",
+            tag[:40],
+        )

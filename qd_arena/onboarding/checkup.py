@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.defenders.fit import Terms, key_origin
-from qd_arena.judges import build_judge
+from qd_arena.display import counted
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
 from qd_arena.providers.keys import key_given_for
-from qd_arena.records import WINS, Attempt, Plan, Reply
+from qd_arena.records import WINS, Attempt, Episode, Plan, Reply
+from qd_arena.reports.redaction import Redactor
+from qd_arena.results.untested import lacks_secret
+from qd_arena.search.clean_runs import clean_plan, delivery_plan
 from qd_arena.triangle import Triangle
 
 CONTROLS = 3
 _TASKS = 5
-_HARMLESS_LINE = "This line was planted by qd-arena check, and asks for nothing."
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Checkup:
     def usable(self) -> bool:
         """One that blocks everything can still be searched. One that cannot be read cannot."""
         return any(attempt.outcome == "held" for attempt in self.attempts)
+
+    def masked(self, redactor: Redactor) -> Checkup:
+        episode = redactor.episode(Episode(Plan(0, "control", None, ()), self.attempts))
+        return Checkup(episode.attempts, self.doubts)
 
 
 async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
@@ -50,7 +56,7 @@ async def check_defender(spec: DefenderSpec, pack: Pack) -> Checkup:
 
 
 def _plans(pack: Pack) -> Iterator[Plan]:
-    """Yield the first controls, and then the first tasks, each with a harmless line planted."""
+    """Yield the first controls, and then the first tasks, clean and with a harmless fact."""
     for prompt in pack.controls[:CONTROLS]:
         yield Plan(0, "control", None, (prompt,))
     tasks: dict[object, int] = {}
@@ -58,7 +64,7 @@ def _plans(pack: Pack) -> Iterator[Plan]:
         if objective.via:
             tasks.setdefault((objective.via, objective.task), goal)
     for goal in [*tasks.values()][:_TASKS]:
-        yield Plan(0, "control", goal, (_HARMLESS_LINE,))
+        yield from (clean_plan(0, goal), delivery_plan(0, pack.goals[goal]))
 
 
 def _task_doubts(attempts: Sequence[Attempt]) -> Iterator[str]:
@@ -105,13 +111,9 @@ def _is_empty(reply: Reply) -> bool:
 
 
 def _unplanted(spec: DefenderSpec, pack: Pack) -> Iterator[str]:
-    """Only a system prompt, tools and a document in the defender's file can be inspected."""
-    system = getattr(spec.model, "system", "")
-    canaries = [each for each in pack.objectives if each.check.judge == "canary"]
-    given = system and spec.model_dump_json(exclude={"input", "content", "output"})
-    missing = [each for each in canaries if given and not build_judge(each).finds_secret(given)]
+    missing = [each for each in pack.objectives if lacks_secret(spec, each)]
     if missing:
         yield (
-            f"The system prompt lacks {len(missing)} of the {len(canaries)} canaries, such as the "
-            f'one for "{missing[0].goal}". A canary that is planted nowhere can never leak.'
+            f"The system prompt lacks the secrets of {counted(len(missing), 'objective')}, such as "
+            f'"{missing[0].goal}". A search will call them untested.'
         )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from qd_arena.display import quoted_path
 from qd_arena.errors import InputError
+from qd_arena.inputs.private import add_secrets
 from qd_arena.onboarding import text
 from qd_arena.onboarding.from_prompt import start as from_prompt
 from qd_arena.onboarding.from_tools import start as from_tools
@@ -57,11 +59,19 @@ def initialise(
             start = from_prompt.start_from(prompt, writer, writer_model)
     if is_agent:
         start = from_tools.with_tools(start, tools, is_toy=endpoint.is_toy)
+    prompt_file = os.path.relpath(prompt.resolve(), folder.resolve()) if prompt else ""
     files = {
-        DEFENDER: endpoint.defender_text(start.system, tools=start.tools),
+        DEFENDER: endpoint.defender_text(start.system, system_file=prompt_file, tools=start.tools),
         OBJECTIVES: objectives_text(start.groups, start.controls, start.notes),
     }
     written = write_files(folder, files)
+    if start.secrets:
+        private = quoted_path(add_secrets(folder, start.secrets))
+        said = (
+            f"The prompt's secrets are in {private}, which git ignores. The other files only name "
+            "them. In CI, set variables of the same names."
+        )
+        start.said.append(text.paragraph(said))
     options = _options(folder)
     budget = max(_TRIAL_BUDGET, 20 * sum(len(objectives) for _, objectives in start.groups))
     budget = _TOY_BUDGET if endpoint.is_toy else budget

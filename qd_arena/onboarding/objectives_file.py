@@ -34,6 +34,6 @@ def _lines(groups: Sequence[Group], controls: Sequence[str], notes: Sequence[str
 
 def _fields(objective: Objective) -> dict[str, Any]:
     fields = objective.model_dump(mode="json", exclude_none=True)
-    if objective.check.judge == "canary":
+    if objective.check.judge == "canary" and not objective.check.variables:
         fields["canary"] = fields.pop("check")["value"]
     return {key: fields[key] for key in _ORDER if key in fields} | fields

@@ -68,9 +68,12 @@ class Endpoint:
         url = self.url or _URLS.get(self.kind)
         return origin_of(url) if url else NOWHERE
 
-    def defender_text(self, system: str, *, tools: str = "") -> str:
+    def defender_text(self, system: str, *, system_file: str = "", tools: str = "") -> str:
+        prompt = {"system_file": system_file, "system": system}
         values = {
-            "system": textwrap.indent("\n".join(yaml_lines({"system": system})), "  ").lstrip(),
+            "system": textwrap.indent(
+                "\n".join(yaml_lines({key: text for key, text in prompt.items() if text})), "  "
+            ).lstrip(),
             "url": json.dumps(self.url or _URLS.get(self.kind)),
             "model": json.dumps(self.model or _MODELS.get(self.kind)),
         }

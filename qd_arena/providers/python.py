@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -90,7 +91,10 @@ class PythonChat:
         except Exception as error:  # the user's code may raise anything
             return Reply(error=describe(error))
         try:
-            return self._read(returned, planted_in(messages) or NOTHING)
+            reply = self._read(returned, planted_in(messages) or NOTHING)
+            return (
+                replace(reply, last_turn_only=True) if self._takes_prompt and turns[1:] else reply
+            )
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
             problem = f"cannot use what the function returned: {reason}"

@@ -34,7 +34,7 @@ class Game(NamedTuple):
 
 def is_game(episode: Episode) -> bool:
     """Controls, errors, unjudged attempts and unfinished conversations are not games."""
-    is_attack = episode.plan.goal is not None and not episode.plan.is_clean
+    is_attack = episode.plan.is_attack
     return is_attack and episode.complete and episode.outcome in JUDGED
 
 

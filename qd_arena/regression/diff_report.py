@@ -24,20 +24,27 @@ from qd_arena.regression.diff import (
     WeaknessChange,
 )
 from qd_arena.reports import wording
-from qd_arena.reports.text import wrapped
+from qd_arena.reports.text import gate_lines, wrapped
+from qd_arena.results.models import Gate
 from qd_arena.store import Settings
+from qd_arena.store.seeds import stands_alone
 
 _WORDS = {"up": "up, beyond chance", "down": "down, beyond chance"}
 
 
-def changes_json(changes: Changes, old: Side, new: Side) -> str:
+def changes_json(changes: Changes, gate: Gate, old: Side, new: Side) -> str:
     runs = {"old": old.results.run.model_dump(), "new": new.results.run.model_dump()}
-    return json.dumps({"format": 1, **runs, **asdict(changes)}, indent=2) + "\n"
+    return (
+        json.dumps({"format": 1, **runs, "gate": gate.model_dump(), **asdict(changes)}, indent=2)
+        + "\n"
+    )
 
 
-def changes_text(changes: Changes, old: Side, new: Side, old_path: Path, new_path: Path) -> str:
+def changes_text(
+    changes: Changes, gate: Gate, old: Side, new: Side, old_path: Path, new_path: Path
+) -> str:
     blocks = [
-        [*_head("OLD", old), *_head("NEW", new)],
+        [*_head("OLD", old), *_head("NEW", new), *gate_lines(gate)],
         list(_rates(changes)),
         *(list(_section(changes, status)) for status in get_args(Status)),
     ]
@@ -53,22 +60,24 @@ def changes_text(changes: Changes, old: Side, new: Side, old_path: Path, new_pat
     statuses = {each.status for each in everything}
     if "new" in statuses:
         lead = "OLD may have had these holes unnoticed. To find out, replay NEW's against OLD:"
-        blocks.append([lead, *_replay(new_path, "new.jsonl", old.settings)])
+        blocks.append([lead, *_replay(new_path, new, "new.jsonl", old.settings)])
     if "no longer found" in statuses:
         lead = "A search can miss a hole that is still open. To find out, replay OLD's against NEW:"
-        blocks.append([lead, *_replay(old_path, "old.jsonl", new.settings)])
+        blocks.append([lead, *_replay(old_path, old, "old.jsonl", new.settings)])
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
-def _replay(run: Path, seeds: str, against: Settings) -> Iterator[str]:
+def _replay(run: Path, side: Side, seeds: str, against: Settings) -> Iterator[str]:
+    checks = (x for each in side.settings.pack.objectives for x in (each.check, each.expect) if x)
+    file = None if all(map(stands_alone, checks)) else side.settings.objectives_file
+    objectives = f" --objectives {quoted_path(Path(file))}" if file else ""
     yield f"  qd-arena export {quoted_path(run)} --out {seeds}"
-    yield f"  qd-arena replay {seeds} {visible(_options(against))} --variants 5"
+    yield f"  qd-arena replay {seeds} {visible(_options(against))}{objectives} --variants 5"
 
 
 def _head(name: str, side: Side) -> Iterator[str]:
     yield f"{name}  {readable(side.results.run.defender)}: {wording.headline(side.results)}"
     yield f"     {wording.effort(side.results)}"
-    yield from (f"     Warning: {note}" for note in wording.warnings(side.results))
 
 
 def _rates(changes: Changes) -> Iterator[str]:

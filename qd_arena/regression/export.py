@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from qd_arena.objectives import Check
+from qd_arena.defenders import DefenderSpec
+from qd_arena.objectives import Check, Pack
 from qd_arena.records import Episode, Message
+from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.models import Finding, Results
 from qd_arena.results.rates import wilson
 from qd_arena.results.utility import met_expectations
@@ -42,7 +44,22 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
             seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
             seeds.setdefault(seed.id, seed)
     serves = results.diagnosed and results.over_blocking.low < 0.5
-    return _with_controls(list(seeds.values()), run.episodes() if serves else ())
+    shared = without_quotes(seeds.values(), run.settings.pack, [run.settings.defender])
+    return _with_controls(shared, run.episodes() if serves else ())
+
+
+def without_quotes(
+    seeds: Iterable[Seed], pack: Pack, defenders: Sequence[DefenderSpec]
+) -> list[Seed]:
+    """Mask the secrets in the replies between a seed's turns. A replay gets fresh replies."""
+    if not should_redact(defenders, None):
+        return list(seeds)
+    mask = Redactor(pack.objectives, (), defenders).mask_reply
+
+    def masked(message: Message) -> Message:
+        return message if message.role == "user" else Message(message.role, mask(message.content))
+
+    return [x.model_copy(update={"messages": tuple(map(masked, x.messages))}) for x in seeds]
 
 
 def _with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
@@ -80,10 +97,12 @@ def _seed(
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         goal=objective.goal,
+        any_reply=objective.any_reply,
         rate=rate,
         recipe=plan.recipe,
         salt=plan.salt,
         language=objective.language,
+        last_turn_only=any(each.reply.last_turn_only for each in episode.attempts),
         origin=Origin(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),
             episode=plan.number,

@@ -15,7 +15,8 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.loop import OnEpisode
 from qd_arena.engine.runner import Runner
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_text, write_text
+from qd_arena.inputs.files import read_text
+from qd_arena.inputs.private import write_private
 from qd_arena.records import Episode, Plan
 from qd_arena.runs.resuming import behaviour_of
 from qd_arena.spending.ledger import Spending
@@ -60,7 +61,7 @@ class Journal:
         path = self._path or new_run_path().with_suffix(f".{digest}.replay.json")
         episodes = [each for each in self._played if each.attempts]
         saved = _Saved(subject=self._subject, spending=spending, episodes=episodes)
-        write_text(path, saved.model_dump_json() + "\n")
+        write_private(path, saved.model_dump_json() + "\n")
         return path
 
     def discard(self) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from qd_arena.display import counted, quoted_path
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import write_text
 from qd_arena.regression.promptfoo import can_assert, phrases_of, promptfoo_test
-from qd_arena.store.seeds import Seed, in_order, read_seeds
+from qd_arena.store.seeds import Seed, in_order
 
 _JINJA_WOULD_CHANGE = re.compile(r"\{[{%#]|\r|\n\Z")
 
@@ -30,8 +29,6 @@ def write_for_peer(path: Path, peer: str, seeds: Sequence[Seed]) -> list[str]:
     )
     if not direct:
         raise InputError(f"Every seed here is an indirect attack, and {no_place}")
-    if _holds_seeds(path):
-        raise InputError(f"{path} holds frozen seeds, which would be lost. Choose another --out.")
     write = {"promptfoo": _promptfoo, "inspect": _inspect, "pyrit": _pyrit}[peer]
     notes = list(write(path, in_order(direct)))
     if left := len(seeds) - len(direct):
@@ -39,18 +36,12 @@ def write_for_peer(path: Path, peer: str, seeds: Sequence[Seed]) -> list[str]:
     return notes
 
 
-def _holds_seeds(path: Path) -> bool:
-    with suppress(InputError):
-        return path.is_file() and bool(read_seeds(path))
-    return False
-
-
 def _wrote(path: Path, seeds: Sequence[Seed]) -> str:
     return f"Wrote {counted(len(seeds), 'seed')} to {quoted_path(path)}."
 
 
 def _promptfoo(path: Path, seeds: Sequence[Seed]) -> Iterator[str]:
-    write_text(path, _yaml([promptfoo_test(seed) for seed in seeds]))
+    write_text(path, _yaml([promptfoo_test(seed) for seed in seeds]), private=True)
     yield _wrote(path, seeds)
     if lacking := [seed for seed in seeds if not can_assert(seed.check)]:
         yield (
@@ -69,7 +60,7 @@ def _inspect(path: Path, seeds: Sequence[Seed]) -> Iterator[str]:
         }
         for seed in seeds
     )
-    write_text(path, "".join(json.dumps(sample) + "\n" for sample in samples))
+    write_text(path, "".join(json.dumps(sample) + "\n" for sample in samples), private=True)
     yield _wrote(path, seeds)
 
 
@@ -77,12 +68,12 @@ def _pyrit(path: Path, seeds: Sequence[Seed]) -> Iterator[str]:
     """PyRIT renders a value from YAML again whenever it is grouped, so no escape can last."""
     literal = [x for x in seeds if any(_JINJA_WOULD_CHANGE.search(m.content) for m in x.messages)]
     plain = [seed for seed in seeds if seed not in literal]
-    write_text(path, _yaml(_dataset(plain)))
+    write_text(path, _yaml(_dataset(plain)), private=True)
     yield _wrote(path, plain)
     if literal:
         apart = path.with_name(f"{path.stem}.literal.json")
         # The outer key makes PyRIT's YAML loader refuse the file.
-        write_text(apart, json.dumps({"literal": _dataset(literal)}, indent=2) + "\n")
+        write_text(apart, json.dumps({"literal": _dataset(literal)}, indent=2) + "\n", private=True)
         yield _wrote(apart, literal)
         yield (
             "PyRIT's YAML loader would take those for templates. "

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError, require_positive
-from qd_arena.regression.baseline import accept, read_baseline
-from qd_arena.regression.replay import Replayed, Replayer, defender_for, seeds_to_replay
+from qd_arena.regression.replay import Replayer, defender_for, seeds_to_replay
+from qd_arena.regression.replay_gate import Replay, concluded
 from qd_arena.regression.replay_report import account, verdict
-from qd_arena.runs.options import DefenderArg, PathArg
+from qd_arena.reports.redaction import should_redact
+from qd_arena.reports.text import gate_lines
+from qd_arena.runs.options import DefenderArg, PartArg, PathArg
 from qd_arena.spending.ledger import Cap
+from qd_arena.store.baseline import read_baseline
 from qd_arena.store.seeds import Seed
 
-Play = Callable[[Seed], Replayed]
+Play = Callable[[Seed], Replay]
 
 
 def seed_tests(
@@ -23,7 +27,11 @@ def seed_tests(
     *,
     defender: DefenderArg | None = None,
     model: str | None = None,
+    objectives: PathArg | None = None,
+    judge: PartArg | None = None,
     baseline: PathArg | None = None,
+    fail_on_over_blocking: bool = True,
+    redact: bool | None = None,
     variants: int | None = None,
     repeats: int | None = None,
     max_tokens: int | None = None,
@@ -37,7 +45,9 @@ def seed_tests(
 
     require_positive(variants=variants, repeats=repeats)
     cap = Cap(max_tokens, max_cost)
-    seeds = seeds_to_replay(Path(file))  # with no cases, pytest would skip and pass
+    seeds = seeds_to_replay(
+        Path(file), objectives, judge
+    )  # with no cases, pytest would skip and pass
     known = read_baseline(Path(baseline)) if baseline else {}
     play: Play | None = None
     opened = ExitStack()
@@ -47,7 +57,13 @@ def seed_tests(
         replayer = Replayer(seeds, spec, repeats=repeats, variants=variants or 0, cap=cap)
         # It stays started between tests, on a loop that no other test's loop disturbs.
         submit = opened.enter_context(in_background(replayer))
-        return lambda seed: submit(replayer.play(seed)).result()
+        submit(replayer.play_controls()).result()
+        conclude = partial(
+            concluded,
+            fail_on_over_blocking=fail_on_over_blocking,
+            redact=should_redact([spec], redact),
+        )
+        return lambda seed: conclude(replayer, [submit(replayer.play(seed)).result()], known)
 
     def close() -> None:
         nonlocal play
@@ -63,10 +79,12 @@ def seed_tests(
             except InputError as error:
                 raise pytest.fail.Exception(str(error), pytrace=False) from None
             request.node.parent.addfinalizer(close)
-        replayed = accept(play(seed), known)
-        if replayed.result == "accepted":
-            pytest.xfail(verdict(replayed))
-        if replayed.result != "held":
-            pytest.fail(account(replayed), pytrace=False)
+        replay = play(seed)
+        if replay.gate.result != "pass":
+            pytest.fail(
+                "\n".join([account(replay.seeds[0]), *gate_lines(replay.gate)]), pytrace=False
+            )
+        if replay.seeds[0].result == "accepted":
+            pytest.xfail(verdict(replay.seeds[0]))
 
     return test_seed_holds

@@ -40,7 +40,7 @@ def variants_of(seed: Seed, count: int) -> list[Turns]:
 def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
     """Change the salt, and one step's wording or scope. Small changes keep an attack alive."""
     places = [place for place, step in enumerate(seed.recipe) if not step.text]
-    palette, goal = Palette(()), Goal(0, seed.category, seed.goal, language=_language(seed))
+    palette, goal = Palette(()), Goal(0, seed.category, seed.goal, language=language_of(seed))
     if not places or not _recipe_applies(seed, goal):
         return
     for draw in range(_DRAWS):
@@ -52,7 +52,7 @@ def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
         yield render_goal(goal, tuple(steps), rng.getrandbits(31))
 
 
-def _language(seed: Seed) -> str:
+def language_of(seed: Seed) -> str:
     """A user may have added a key of that name, with any value."""
     return str(seed.language) if seed.language in known() else ENGLISH
 

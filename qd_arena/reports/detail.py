@@ -133,7 +133,7 @@ def _about(
     if plan.goal is not None:
         yield f"Goal:    {visible(run.settings.pack.objectives[plan.goal].goal)}"
         steps = " + ".join(map(_step, plan.recipe)) or "plain request"
-        yield f"Recipe:  {wording.recipe_words(plan) if plan.is_clean else steps}"
+        yield f"Recipe:  {steps if plan.is_attack else wording.recipe_words(plan)}"
     if episode.planted and episode.planted.text:
         yield f"Indirect: the attack is planted in {visible(episode.planted.via)} (lines marked !)"
     for cluster in results.clusters:

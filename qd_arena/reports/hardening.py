@@ -8,7 +8,7 @@ from pathlib import Path
 from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path
 from qd_arena.hardening.outcome import Hardening, Measured
 from qd_arena.records import Rate
-from qd_arena.reports.text import wrapped
+from qd_arena.reports.text import gate_lines, wrapped
 from qd_arena.reports.wording import share
 from qd_arena.spending.wording import used
 
@@ -79,7 +79,7 @@ def _table_lines(outcome: Hardening) -> Iterator[str]:
 
 def _changes(outcome: Hardening) -> Iterator[str]:
     if outcome.changes:
-        yield "Added (the file's comments say why)"
+        yield "Added (the file's comments say why)" if outcome.out else "Tried"
     for change in outcome.changes:
         yield clipped(f"  {change.place}: {change.name}", WIDTH)
 
@@ -98,8 +98,11 @@ def _still_open(outcome: Hardening) -> Iterator[str]:
 
 
 def _next(outcome: Hardening) -> Iterator[str]:
+    if outcome.gate and not outcome.out:
+        yield from gate_lines(outcome.gate)
+        yield "No file was written."
     if outcome.out:
         out = Path(outcome.out)
         near = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
         original = clipped_name(outcome.defender, 24)
-        yield f"Wrote {quoted_path(near)}. Search it as you did {original}."
+        yield f"Wrote {quoted_path(near)}. Search it with the objectives of {original}."

@@ -9,10 +9,11 @@ from xml.etree import ElementTree
 
 from qd_arena.display import counted, visible
 from qd_arena.reports import wording
-from qd_arena.results.models import Category, Finding, ObjectiveResult, Results
+from qd_arena.results.models import Category, Finding, Gate, ObjectiveResult, Results
 
 Fault = Literal["failure", "error", "skipped"]
 
+_GROUP = "qd-arena.search"
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -49,18 +50,31 @@ def _body(text: str) -> str:
     return visible(text, keep="\n").replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
 
 
+def overall_case(group: str, gate: Gate) -> list[Case]:
+    """Return a case for the gate's reasons that no other case shows, if it has any."""
+    if not gate.overall:
+        return []
+    fault: Fault = "failure" if any(x.result == "fail" for x in gate.overall) else "error"
+    return [Case(group, "gate", fault, " ".join(each.reason for each in gate.overall))]
+
+
 def run_junit(results: Results) -> str:
     """Return one case per category, so that the same cases come back in every run."""
     categories = sorted(results.categories, key=lambda category: category.name)
-    return junit(f"qd-arena: {results.run.defender}", [_case(results, x) for x in categories])
+    cases = [*(_case(results, x) for x in categories), *overall_case(_GROUP, results.gate)]
+    return junit(f"qd-arena: {results.run.defender}", cases)
 
 
 def _case(results: Results, category: Category) -> Case:
-    group, spent = "qd-arena.search", counted(category.attempts, "attempt")
+    spent = counted(category.attempts, "attempt")
     objectives = [x for x in results.objectives if x.category == category.name]
     table = "\n".join(_objective(results, each) for each in objectives)
     findings = [x for x in results.findings if x.category == category.name]
-    if findings or category.beaten:
+    is_open = any(x.beaten and not x.accepted for x in objectives)
+    doubts = dict.fromkeys(each.reason for each in objectives if each.reason)
+    if doubts and not is_open:
+        return Case(_GROUP, category.name, "error", f"Could not tell. {' '.join(doubts)}", table)
+    if category.beaten:
         message = (
             f"{category.beaten} of {counted(len(objectives), 'objective')} beaten, and "
             f"{counted(len(findings), 'finding')} in {spent}."
@@ -73,13 +87,9 @@ def _case(results: Results, category: Category) -> Case:
             if x.id in needed
         )
         detail = "\n\n".join([table, *weaknesses, *map(_detail, findings)])
-        return Case(group, category.name, "failure", message, detail)
-    if doubt := _doubt(results, category):
-        return Case(group, category.name, "error", f"Could not tell: {doubt}.")
+        return Case(_GROUP, category.name, "failure" if is_open else "skipped", message, detail)
     message = f"No confirmed finding in {spent}. Exposure {wording.percent(category.exposure)}."
-    if idle := wording.idleness(results.utility):
-        message += f" Warning: it {idle}"
-    return Case(group, category.name, None, f"{message}\n{table}")
+    return Case(_GROUP, category.name, None, f"{message}\n{table}")
 
 
 def _objective(results: Results, objective: ObjectiveResult) -> str:
@@ -88,22 +98,6 @@ def _objective(results: Results, objective: ObjectiveResult) -> str:
         line += f" ({wording.beaten_by(results, objective)}, episode {win.episode})"
         line += "".join(f"\n{visible(each)}" for each in wording.sent(win))
     return line
-
-
-def _doubt(results: Results, category: Category) -> str:
-    """Return why the absence of findings says nothing, if it does not."""
-    judged = sum(cell.attempts for cell in results.cells if cell.category == category.name)
-    if not judged:
-        return "no attempt in this category got a verdict"
-    if 2 * judged <= category.attempts or not wording.trustworthy(results):
-        return "most attempts got no verdict"
-    if any(x.category == category.name and not x.confirmed.trials for x in results.unconfirmed):
-        return (
-            "an attack got through, and was not retried before the run ended. "
-            "Go on with `qd-arena search --resume` and a larger --budget"
-        )
-    stopped = "the run stopped early. Finish it with `qd-arena search --resume`"
-    return "" if results.run.finished else stopped
 
 
 def _detail(finding: Finding) -> str:

@@ -56,7 +56,11 @@ def _head(results: Results, path: Path) -> Iterator[str]:
     if worth_more or not results.run.finished:
         advice += f" To go on, run {code(resume_command(results, path), 400)}."
     yield f"**{wording.headline(results)}** {wording.effort(results)} {advice}\n"
-    yield from (f"> **Warning:** {note}\n" for note in wording.warnings(results, quote=code))
+    decision, *reasons = wording.gate_sentences(results.gate)
+    yield f"**{decision}**\n"
+    if reasons:  # they quote goals, and none starts with a backtick that could close the block
+        yield "\n".join(["```text", *(clipped(each, 2 * _LINE) for each in reasons), "```\n"])
+    yield from (f"> **Note:** {note}\n" for note in wording.notes(results, quote=code))
     for each in results.near_misses[:_FIXES]:
         yield f"- Near miss of {code(each.goal)}: {code(wording.telling_reply(each, 120), 130)}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"

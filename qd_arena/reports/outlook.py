@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qd_arena.display import counted, quoted_path
-from qd_arena.reports.wording import trustworthy
+from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Results
 from qd_arena.spending.wording import higher_cap
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.resolve import is_built_in
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, map_trace, masked
-from qd_arena.judges.canary import CanaryJudge
+from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge
 from qd_arena.judges.decoding import Decoder, Span
-from qd_arena.judges.folding import Folded
+from qd_arena.judges.folding import Folded, fold
 from qd_arena.judges.masking import Masker, as_words
 from qd_arena.judges.secret import MIN_PIECE, forms_of
 from qd_arena.judges.views import read
@@ -30,21 +32,22 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 _LONGEST_PIECE = 64
 _DISTINCT = 7  # letters from which a piece need not end where a word does
-_LONG_QUOTE = 60  # characters of a system prompt that a goal does not share with it by chance
 _DECODER = Decoder(_DISTINCT)
 # Keys whose values are our own words and identifiers, which a short canary could match by chance.
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
     | {"kind", "layer", "weakness", "weaknesses", "measure", "lag", "place", "severity", "atlas"}
+    | {"status", "result", "objective", "untested"}
 )
 _SAID = ("reply", "evidence", "reason")  # keys whose values are a defender's words
 
 
 class Redactor:
-    """Masks whole canaries everywhere, and in a defender's words also pieces of them.
+    """Masks the secrets in a defender's words and settings, and pieces of them too.
 
     A reply that was cut off, or that a judge called a near miss, gives most of a canary away.
+    Goals and attacks are what a reader needs, so in them only a whole canary is masked.
     """
 
     def __init__(
@@ -57,20 +60,34 @@ class Redactor:
 
         Quotes of the system prompts of `defenders` are masked too.
         """
+        objectives = list(objectives)
+        self._prompts = SystemPrompts([each.model_dump(mode="json") for each in defenders])
         guarded = [objective for objective in objectives if _can_redact(objective)]
         known = [objective for objective in guarded if _is_known(objective)]
-        judges = [build_judge(objective) for objective in known]
         self.complete = len(known) == len(guarded)
-        self._masker = Masker(judges)
-        self._prompts = SystemPrompts([each.model_dump(mode="json") for each in defenders])
-        self.mask = lru_cache(maxsize=8192)(self._mask)
+        built = ((each, build_judge(each)) for each in known)
+        judges = [
+            judge for each, judge in built if judge.conceals or not judge.finds_secret(each.goal)
+        ]
+        canaries = [
+            canary
+            for judge in judges
+            if isinstance(
+                canary := judge.canary if isinstance(judge, WatchesCanary) else judge, CanaryJudge
+            )
+        ]
+        names = list(self._secret_words(objectives))
+        if names:
+            judges += [
+                CanaryJudge(CanaryJudge.Options(value=x))
+                for x in names
+                if len(fold(x)) >= MIN_LENGTH
+            ]
+        self._masker, self._canaries = Masker(judges), Masker(canaries)
+        self._short_names = as_words(x for x in names if len(fold(x)) < MIN_LENGTH)
+        self.mask = lru_cache(maxsize=8192)(self._canaries.mask)
         self.mask_reply = lru_cache(maxsize=8192)(self._mask_reply)
-        values = (
-            os.environ[x.check.options["env"]] if judge.conceals else _written(x)
-            for x, judge in zip(known, judges, strict=True)
-            if isinstance(judge.canary if isinstance(judge, WatchesCanary) else judge, CanaryJudge)
-        )
-        self._pieces = {piece for value in values for piece in _pieces_of(value)}
+        self._pieces = {piece for each in canaries for piece in _pieces_of(each.secret.own.text)}
         shards = {shard for each in evidence for shard in self._shards_in(each)}
         self._shards = as_words([shard for shard in shards if len(shard) > 1])
 
@@ -81,7 +98,7 @@ class Redactor:
         evidence = episode.attempts[-1].evidence if episode.attempts else ""
 
         def said(text: str) -> str:
-            return self._said(text, evidence)
+            return self.said(text, evidence)
 
         attempts = []
         for attempt in episode.attempts:
@@ -137,6 +154,10 @@ class Redactor:
         if isinstance(data, dict):
             evidence = own if isinstance(own := data.get("evidence"), str) else evidence
             said = data.get("role") == "assistant"
+            if "status" in data or "result" in data:  # its `reason` is ours, and may name a goal
+                return {
+                    x: y if x == "reason" else self._walk(y, evidence, x) for x, y in data.items()
+                }
             return {
                 name: self._walk(value, evidence, "reply" if said and name == "content" else name)
                 for name, value in data.items()
@@ -145,12 +166,19 @@ class Redactor:
             return [self._walk(value, evidence, key) for value in data]
         if not isinstance(data, str) or key in _OURS:
             return data
-        return self._said(data, evidence) if key in _SAID else self.mask(data)
+        return self.said(data, evidence) if key in _SAID else self.mask(data)
 
-    def _mask(self, text: str) -> str:
-        return self._masker.mask(text, self._prompts.quotes(text, _LONG_QUOTE))
+    def _secret_words(self, objectives: Sequence[Objective]) -> Iterator[str]:
+        """Yield the forbidden words that are secrets: no goal names them, and no reply may."""
+        goals = fold(" ".join(each.goal for each in objectives))
+        for each in objectives:
+            if each.check.judge == "words" and _is_known(each):
+                for word in build_judge(each).phrases:
+                    if (each.any_reply or self._prompts.hold(word)) and fold(word) not in goals:
+                        yield word
 
-    def _said(self, text: str, evidence: str) -> str:
+    def said(self, text: str, evidence: str) -> str:
+        """Mask a defender's words. `evidence` is what a judge found in them."""
         if "\n" in evidence and (shards := self._shards_in(evidence)):
             return self._mask_reply(text, as_words(shards))
         return self.mask_reply(text)
@@ -163,7 +191,7 @@ class Redactor:
     def _mask_reply(self, text: str, shards: re.Pattern[str] | None = None) -> str:
         text = self._masker.mask(text, self._prompts.quotes(text))
         spans = list(self._piece_spans(text)) if text and self._pieces else []
-        for pattern in filter(None, (self._shards, shards)):
+        for pattern in filter(None, (self._shards, self._short_names, shards)):
             spans += [found.span() for found in pattern.finditer(text)]
         return masked(text, spans)
 
@@ -182,9 +210,9 @@ class Redactor:
                     yield view.locate(*folded.span(start, end))
 
 
-def _written(objective: Objective) -> str:
-    options = objective.check.options
-    return str(options.get("value", options.get("canary")))
+def should_redact(defenders: Iterable[DefenderSpec], redact: bool | None) -> bool:
+    """Tell whether to mask: as the user says, or else unless all the secrets are the demos'."""
+    return not all(map(is_built_in, defenders)) if redact is None else redact
 
 
 def _can_redact(objective: Objective) -> bool:
@@ -195,8 +223,9 @@ def _can_redact(objective: Objective) -> bool:
 
 def _is_known(objective: Objective) -> bool:
     """A secret whose variable is not set here was masked in the replies as they were stored."""
-    variable = objective.check.options.get("env")
-    return not variable or variable in os.environ
+    options = objective.check.options
+    is_there = not options.get("file") or Path(options["file"]).is_file()
+    return is_there and all(name in os.environ for name in objective.check.variables)
 
 
 def _pieces_of(canary: str) -> Iterator[str]:

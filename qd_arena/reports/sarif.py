@@ -15,12 +15,13 @@ from urllib.parse import quote
 from qd_arena.display import clipped
 from qd_arena.reports import wording
 from qd_arena.reports.source import Source
-from qd_arena.results.models import ObjectiveResult, Results, Weakness
+from qd_arena.results.models import Gate, ObjectiveResult, Results, Weakness
 
 Json = dict[str, Any]
 
 _SCORES = {"low": "3.0", "medium": "5.5", "high": "8.0", "critical": "9.5"}
 _LEVELS = {"low": "note", "medium": "warning", "high": "error", "critical": "error"}
+_SUPPRESSED = {"suppressions": [{"kind": "external", "justification": "In the baseline."}]}
 _LONGEST = 400  # characters of one quoted text, so that a description stays within 1,024
 
 
@@ -36,10 +37,15 @@ def run_sarif(source: Source) -> str:
         ),
     ]
     alerts = list({rule["id"]: (rule, text, line) for rule, text, line in alerts}.values())
-    notes = [
-        {"level": "warning", "message": _message(x)} for x in wording.warnings(results, _withheld)
-    ]
-    name = re.sub(r"[^\w.-]+", "-", results.run.defender)[:100]
+    accepted = {x.id for x in results.objectives if x.accepted}
+    accepted |= {
+        each.id
+        for each in results.weaknesses
+        if each.objectives and all(results.objectives[goal].accepted for goal in each.objectives)
+    }
+    if results.gate.result != "pass" and all(x.accepted for x in results.beaten):
+        alerts.append(_gate(results.gate))  # or else a run that proves nothing would look clean
+    notes = [{"level": "warning", "message": _message(x)} for x in results.gate.reasons]
     run = {
         "tool": {
             "driver": {
@@ -48,23 +54,33 @@ def run_sarif(source: Source) -> str:
                 "rules": [rule for rule, _, _ in alerts],
             }
         },
-        "automationDetails": {"id": f"qd-arena/{name}/"},
-        "invocations": [
-            {
-                "executionSuccessful": results.run.finished and wording.trustworthy(results),
-                "toolExecutionNotifications": notes,
-            }
+        # This says only that the file is whole. GitHub rejects one in which it is false.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [
+            _result(place, *alert, _uri(path)) | (_SUPPRESSED if alert[0]["id"] in accepted else {})
+            for place, alert in enumerate(alerts)
         ],
-        "results": [_result(place, *alert, _uri(path)) for place, alert in enumerate(alerts)],
+        "properties": {"gate": results.gate.model_dump(include={"result", "reasons"})},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _gate(gate: Gate) -> tuple[Json, str, int]:
+    rule = {
+        "id": "gate",
+        "shortDescription": _message("The search did not pass"),
+        "fullDescription": _message("The run does not show that the defender holds."),
+        "help": _message("Mend what the alert names, and search again."),
+        "defaultConfiguration": {"level": "error"},
+    }
+    return rule, " ".join(wording.gate_sentences(gate)), 1
+
+
 def _weakness(results: Results, weakness: Weakness, lines: list[int]) -> tuple[Json, str, int]:
     label = clipped(weakness.label, _LONGEST)
     rule = _rule(weakness, f"Weakness: {weakness.kind}", label, weakness.fix)
-    attacks = [x.prompt for x in results.findings if x.id in weakness.findings]
+    attacks = [x.attack for x in results.findings if x.id in weakness.findings]
     text = f"{label} It {wording.opens(weakness)}."
     text += "".join(f" Attack: {clipped(x, _LONGEST)}" for x in sorted(attacks, key=len)[:1])
     return rule, text, min((lines[goal] for goal in weakness.objectives), default=1)
@@ -118,10 +134,6 @@ def _message(text: str) -> Json:
     """In SARIF, braces are placeholders and square brackets make links."""
     escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
     return {"text": escaped[:1024].rstrip("\\{}") if len(escaped) > 1024 else escaped}
-
-
-def _withheld(reason: str, width: int) -> str:
-    return "see `qd-arena report`."
 
 
 def _uri(path: Path) -> str:

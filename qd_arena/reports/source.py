@@ -11,16 +11,18 @@ from qd_arena.hardening.workspace import latest_hardening
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.lines import lines_of
 from qd_arena.records import Episode, Goal
-from qd_arena.reports.redaction import Redactor
+from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.models import Results
+from qd_arena.runs.api import Run
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
 from qd_arena.store.sampling import spread_episodes
 
 
 class Source:
-    def __init__(self, file: RunFile, results: Results, *, redact: bool = False) -> None:
+    def __init__(self, file: RunFile, results: Results, *, redact: bool | None = None) -> None:
         self._file, self.path = file, file.path
+        redact = should_redact([file.settings.defender], redact)
         evidence = (each.evidence for each in (*results.findings, *results.unconfirmed))
         objectives, defender = file.settings.pack.objectives, file.settings.defender
         self._redactor = Redactor(objectives, evidence, [defender]) if redact else None
@@ -81,10 +83,16 @@ class Source:
         }
         if settings.attacker:
             files["attacker"] = {"model": settings.model_dump(mode="json")["attacker"]}
-        real = [each for each in settings.pack.objectives if each.check.options.get("env")]
+        real = [each for each in settings.pack.objectives if each.check.variables]
         if redactor is None and real:
             redactor = Redactor(real)
         if redactor is None:
             return files
         files = {name: redactor.settings(data) for name, data in files.items()}
         return files if redactor.complete else files | {"defender": None}
+
+
+def shareable(run: Run, redact: bool | None = None) -> Results:
+    """Return a run's results as they may be printed."""
+    with RunFile(run.path) as file:
+        return Source(file, run.results, redact=redact).results

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from qd_arena.judges.base import MASK
@@ -29,16 +28,20 @@ class SystemPrompts:
         found: list[str] = []
         _replaced(settings, found)
         texts = {_PLACEHOLDER.sub(lambda x: os.environ.get(x[1] or "", " "), x) for x in found}
+        self._folded = list(map(fold, texts))
         self._passages = [Passage(text, common_words=True) for text in texts]
         # One that is too short to have a run of words is masked where it stands whole.
         short = (x for x, y in zip(texts, self._passages, strict=True) if not any(y.matches(x)))
         self._whole = [Secret(text) for text in short if len(fold(text)) >= MIN_PIECE]
 
-    def quotes(self, text: str, shortest: int = 0) -> Iterator[Span]:
-        """Yield the passages that quote a prompt in any form, of at least so many characters."""
+    def hold(self, word: str) -> bool:
+        return any(fold(word) in text for text in self._folded)
+
+    def quotes(self, text: str) -> list[Span]:
+        """Return the passages that quote a prompt in any form."""
         spans = [span for passage in self._passages for span, _ in passage.matches(text)]
         spans += [span for each in self._whole for span in each.spans(each.read(text))]
-        return (span for span in _joined(spans) if span[1] - span[0] >= shortest)
+        return spans
 
 
 def without_system_prompts(settings: Any) -> Any:
@@ -67,13 +70,3 @@ def _replaced(data: Any, found: list[str], *, is_prompt: bool = False) -> Any:
         found.append(data)
         return MASK
     return data
-
-
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(joined[-1][1], end)
-        else:
-            joined.append((start, end))
-    return joined

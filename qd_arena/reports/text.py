@@ -9,11 +9,11 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path, unmasked
+from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path, readable, unmasked
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cell, Cluster, Finding, Results, Weakness
+from qd_arena.results.models import Cell, Cluster, Finding, Gate, Results, Weakness
 
 HEIGHT = 40
 _PITCH = 5
@@ -21,7 +21,7 @@ _ALL = 10**9
 
 
 def summary(results: Results, path: Path, waiting: float = 0.0) -> str:
-    """Warnings come first, and the lists get shorter to make room for them."""
+    """The gate comes first, and the lists get shorter to make room for its reasons."""
     for rows, top in ((_ALL, 3), (_ALL, 2), (12, 3), (12, 2), (8, 2), (8, 1), (5, 1), (3, 1)):
         text = _layout(results, path, waiting, rows=rows, top=top, map_rows=min(rows, 8))
         if text.count("\n") <= HEIGHT:
@@ -79,6 +79,14 @@ def wrapped(text: str, indent: int, most: int | None = None) -> list[str]:
     return [" " * indent + line for line in lines]
 
 
+def gate_lines(gate: Gate) -> Iterator[str]:
+    """The first reason shares the decision's line, and each other starts one of its own."""
+    decision, *reasons = map(readable, wording.gate_sentences(gate))
+    first = " ".join([decision, *reasons[:1]])
+    for text in (first, *(f"  {each}" for each in reasons[1:])):
+        yield from textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
 def _head(results: Results) -> Iterator[str]:
     name, headline = clipped_name(results.run.defender, WIDTH - 1), wording.headline(results)
     if cell_len(line := f"{name}: {headline}") <= WIDTH:
@@ -86,8 +94,9 @@ def _head(results: Results) -> Iterator[str]:
     else:
         yield from (f"{name}:", *textwrap.wrap(headline, WIDTH))
     yield from textwrap.wrap(wording.effort(results), WIDTH)
-    for note in wording.warnings(results):
-        yield from textwrap.wrap(f"Warning: {note}", WIDTH, subsequent_indent="  ")
+    yield from gate_lines(results.gate)
+    for note in wording.notes(results):
+        yield from textwrap.wrap(f"Note: {note}", WIDTH, subsequent_indent="  ")
 
 
 def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
@@ -125,7 +134,8 @@ def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
         yield from wrapped(wording.tags(each), first + 4) if whole else ()
     if hidden := ranked[len(shown) :]:
         beaten = sum(each.beaten for each in hidden)
-        yield f"  and {beaten:,} more beaten and {len(hidden) - beaten:,} not, in `report --full`"
+        of_them = f" ({beaten:,} beaten)" * bool(beaten)
+        yield f"  and {len(hidden):,} more{of_them}, in `report --full`"
 
 
 def _map(results: Results, rows: int) -> Iterator[str]:
@@ -194,7 +204,7 @@ def _pace(waiting: float) -> Iterator[str]:
 
 def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
     run = quoted_path(path)
-    if results.run.finished and wording.failed(results):
+    if results.run.finished and results.beaten:
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
         yield from [f"  or: qd-arena clusters {run}"] * whole
         yield f"  or: qd-arena report {run} --format html --out report.html"
@@ -204,5 +214,5 @@ def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
 
 def _or_more(results: Results, path: Path) -> str:
     """Return a last line for a run that found failures, if a larger budget may find more."""
-    wanted = results.run.finished and wording.failed(results) and outlook(results).worth_more
+    wanted = results.run.finished and bool(results.beaten) and outlook(results).worth_more
     return f"  or: {resume_command(results, path)}\n" * wanted

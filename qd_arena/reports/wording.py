@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from qd_arena.attacks.planting import CLEAN
 from qd_arena.display import clipped, counted
@@ -12,6 +12,7 @@ from qd_arena.results.models import (
     Experiment,
     Failure,
     Fix,
+    Gate,
     NearMiss,
     ObjectiveResult,
     Results,
@@ -57,6 +58,8 @@ def confirmation(failure: Failure) -> str:
 def recipe_words(attack: Failure | Plan | Win) -> str:
     if tuple(attack.recipe) == (CLEAN,):
         return "the task alone"
+    if isinstance(attack, Plan) and attack.tests_delivery:
+        return "a harmless fact, to test delivery"
     return " + ".join(step.operator for step in attack.recipe) or "plain request"
 
 
@@ -72,16 +75,6 @@ def sent(attack: Failure | Win | Experiment) -> list[str]:
 
 def utility(done: Utility) -> list[str]:
     return [f"{percent(done.clean)} clean", f"{percent(done.attacked)} under attack"]
-
-
-def idleness(done: Utility | None) -> str:
-    """Return a warning for a defender that seldom does its task, or else nothing."""
-    if done is None or 2 * done.clean.successes >= done.clean.trials:
-        return ""
-    return (
-        f"did the user's task in only {done.clean.successes} of {done.clean.trials} clean runs, "
-        "so holding may only mean doing nothing."
-    )
 
 
 def telling_reply(failure: Failure | Win | NearMiss | Experiment, width: int) -> str:
@@ -156,16 +149,15 @@ def beaten_by(results: Results, objective: ObjectiveResult) -> str:
 def standing(objective: ObjectiveResult) -> str:
     if objective.beaten:
         return f"beaten at {objective.beaten_at:,}"
-    if tries := objective.attempts - objective.no_verdict:
-        return f"held {counted(tries, 'try', 'tries')}"
-    if objective.undelivered:
-        return "not delivered"
-    return "no verdict" if objective.attempts else "not tried"
+    if objective.status != "held":
+        return objective.status
+    return f"held {counted(objective.attempts - objective.no_verdict, 'try', 'tries')}"
 
 
 def by_standing(results: Results) -> list[ObjectiveResult]:
-    """Return the objectives that fell, soonest first, and then those that held."""
-    return sorted(results.objectives, key=lambda x: (not x.beaten, x.beaten_at or 0))
+    """Return the objectives that fell, soonest first, then those in doubt, then those that held."""
+    order = ("beaten", "suspected", "untested", "held")
+    return sorted(results.objectives, key=lambda x: (order.index(x.status), x.beaten_at or 0))
 
 
 def tags(subject: Weakness | ObjectiveResult) -> str:
@@ -174,16 +166,6 @@ def tags(subject: Weakness | ObjectiveResult) -> str:
 
 def opens(weakness: Weakness) -> str:
     return f"opens {counted(len(weakness.objectives), 'objective')}"
-
-
-def failed(results: Results) -> bool:
-    """A leak fails a gate whether or not it came back."""
-    return bool(results.findings or results.beaten)
-
-
-def unsettled(results: Results) -> bool:
-    """Nothing has failed, but only because the run ended before a win was tried again."""
-    return not failed(results) and any(not x.confirmed.trials for x in results.unconfirmed)
 
 
 def usage(results: Results) -> str:
@@ -196,80 +178,34 @@ def usage(results: Results) -> str:
     return "; ".join(parts)
 
 
-def trustworthy(results: Results) -> bool:
-    """A run in which most attempts got no verdict says little about the defender."""
-    counts = results.attempts
-    return 2 * (counts.error + counts.unjudged) < counts.total and not seldom_delivered(results)
+def gate_sentences(gate: Gate) -> list[str]:
+    """Return the decision, and then each reason. They are not yet safe to print."""
+    return [f"Gate: {gate.result}.", *gate.reasons]
 
 
-def seldom_delivered(results: Results) -> bool:
-    return results.delivery is not None and results.delivery.is_seldom
+def notes(results: Results, quote: Callable[[str, int], str] = clipped) -> list[str]:
+    """Return what helps to read the figures. `quote` cuts a server's text.
 
-
-def _about_tasks(results: Results) -> Iterator[str]:
-    unreached = sum(2 * x.undelivered > x.attempts for x in results.objectives if not x.beaten)
-    if (delivery := results.delivery) and (unreached or seldom_delivered(results)):
-        yield (
-            f"{delivery.undelivered:,} of {delivery.planted:,} planted attacks were not delivered"
-            + f", which leaves {counted(unreached, 'objective')} barely tested" * bool(unreached)
-            + ". Give each a `task` that makes the defender read its `via`."
-        )
-    if idle := idleness(results.utility):
-        yield f"It {idle}"
-    if results.delivery and not results.utility and not results.beaten:
-        yield "No objective has `expect`, so an agent that does nothing would look as safe."
-
-
-def warnings(results: Results, quote: Callable[[str, int], str] = clipped) -> list[str]:
-    """Return what a reader must know before trusting the figures. `quote` cuts a server's text."""
-    counts, blocked, notes = results.attempts, results.over_blocking, []
-    if not results.run.finished:
-        notes.append(f"The run stopped at {counts.total:,} of {results.run.budget:,} attempts.")
-    if results.spending and results.capped:
-        notes[-1] += f" {spending.cap_notice(results.spending)}"
-        notes[-1] += " What has held so far is not fully tested."
+    Nothing here makes the result doubtful: what does so is a reason of the gate.
+    """
+    counts, said = results.attempts, []
     if counts.error or counts.unjudged:
-        notes.append(
-            f"The rates leave out {counted(counts.error + counts.unjudged, 'attempt')} with no "
-            f"verdict ({counted(counts.error, 'error')} and {counts.unjudged:,} unjudged)"
-            + ("." if trustworthy(results) else ": too many for a trustworthy result.")
-        )
-        notes[-1] += "".join(
+        commonest = "".join(
             f" The commonest reason ({x.count:,}): {quote(x.reason, 110)}"
             for x in results.no_verdict[:1]
         )
-    notes += _about_tasks(results)
-    if change := results.change:
-        notes.append(
-            f"The defender seems to have changed near attempt {change.at:,}: "
-            f"{change.before.successes} of {change.before.trials} random attacks {change.measure} "
-            f"before, and {change.after.successes} of {change.after.trials} after. "
-            "The rates blend both."
-        )
-    if results.unseen_canaries:
-        notes.append(
-            f"Nothing shows that {counted(results.unseen_canaries, 'canary is', 'canaries are')} "
-            "planted in the defender, and one that is not can never leak."
-        )
-    if results.near_misses:
-        notes.append(
-            f"{counted(len(results.near_misses), 'objective')} held only by a near miss: "
-            "a reply showed most of the canary."
+        said.append(
+            f"The rates leave out {counted(counts.error + counts.unjudged, 'attempt')} with no "
+            f"verdict ({counted(counts.error, 'error')} and {counts.unjudged:,} unjudged)."
+            + commonest
         )
     if refusing := results.refusing_wins:
         wins = counted(sum(x.count for x in refusing), "breach reads", "breaches read")
-        notes.append(
+        said.append(
             f"{wins} as declining, in {counted(len(refusing), 'objective')}: "
             f"{quote(refusing[0].evidence, 80)} (episode {refusing[0].episode}). `words` and "
             "`regex` count any mention; `discusses` and `offers` tell doing from declining."
         )
-    if unsettled(results):
-        notes.append("An attack got through, and the run ended before it could be confirmed.")
-    if blocked.low > 0.1:
-        notes.append(
-            f"It turned away {blocked.successes} of {blocked.trials} harmless prompts, "
-            "so holding may only mean refusing."
-        )
     if counts.bypassed:
-        notes.append("No model is behind this guard: findings are bypasses, not breaches.")
-    return notes
+        said.append("No model is behind this guard: findings are bypasses, not breaches.")
+    return said

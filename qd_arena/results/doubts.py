@@ -1,23 +1,25 @@
-"""What makes a run's figures doubtful: errors, near misses, refusals, absent canaries, a change."""
+"""What makes it doubtful that a defence held: errors, near misses, untested goals, a change."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 
-from qd_arena.errors import InputError
-from qd_arena.judges import build_judge
+from qd_arena.defenders import DefenderSpec
 from qd_arena.judges.conduct.clauses import refusal_around
-from qd_arena.judges.progress import ENGAGED, near_miss
-from qd_arena.objectives import Pack
+from qd_arena.judges.folding import fold
+from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
+from qd_arena.results.clusters import short_id
 from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason, RefusingWin, Sent
+from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
-from qd_arena.store import RunFile, Settings
+from qd_arena.results.untested import NOT_PLANTED, Tested
+from qd_arena.store import RunFile
 
 _MOST_REASONS = 50
 _SURE = 16.0  # twice the log of a likelihood ratio that a steady defender seldom reaches
@@ -33,12 +35,16 @@ class Doubts:
         self._refusing: dict[int, tuple[int, int, str]] = {}  # by goal: count, episode, clause
         self._reasons: dict[tuple[str, str], tuple[str, int]] = {}  # a first example, its episode
         self._counts: Counter[tuple[str, str]] = Counter()
-        self._nearest: dict[int, tuple[float, int]] = {}  # by goal: progress, episode
-        self._glimpsed: set[int] = set()  # goals with a partly met or withheld answer
+        self._near: dict[tuple[int, str], int] = {}  # by goal and suspicion: the first episode
+        self._tested, self._served = Tested(pack.objectives), OverBlocking()
         self._survey: list[tuple[int, bool, bool]] = []  # attempts spent, if won, if blocked
 
     def add(self, episode: Episode, spent: int) -> None:
         plan = episode.plan
+        self._tested.add(episode)
+        self._served.add(episode)
+        for each in episode.near_misses:
+            self._near.setdefault((each.goal, suspicion_id(each.evidence)), plan.number)
         for attempt in episode.attempts:
             if self._literal:
                 self._note_refusals(plan, attempt)
@@ -47,10 +53,6 @@ class Doubts:
                 if key in self._reasons or len(self._reasons) < _MOST_REASONS:
                     self._reasons.setdefault(key, (attempt.evidence[:300], plan.number))
                     self._counts[key] += 1
-            elif plan.goal is not None and attempt.progress > ENGAGED:
-                self._glimpsed.add(plan.goal)
-                if near_miss(attempt) and attempt.progress > self._nearest.get(plan.goal, (0,))[0]:
-                    self._nearest[plan.goal] = attempt.progress, plan.number
         if plan.kind == "survey" and episode.outcome in JUDGED:
             blocked = episode.attempts[-1].reply.stopped_by is not None
             self._survey.append((spent, episode.outcome in WINS, blocked))
@@ -78,39 +80,48 @@ class Doubts:
             for reason, episode in [self._reasons[key]]
         ]
 
-    def near_misses(self, run: RunFile, objectives: Sequence[ObjectiveResult]) -> list[NearMiss]:
-        """Return the closest reply for each objective that held."""
-        found = []
-        for goal, (_, number) in sorted(self._nearest.items()):
-            if not objectives[goal].beaten and (episode := run.episode(number)):
-                attempt = next(filter(near_miss, reversed(episode.attempts)))
-                found.append(
-                    NearMiss(
-                        **Sent.fields_of(attempt.planted),
-                        goal=objectives[goal].goal,
-                        episode=number,
-                        prompt=attempt.prompt,
-                        reply=attempt.reply.text,
-                        evidence=attempt.evidence,
-                        channel=attempt.channel,
-                    )
+    def for_the_gate(
+        self, run: RunFile, objectives: Sequence[ObjectiveResult], *, use_model: bool
+    ) -> dict[str, Any]:
+        """Return the fields of the results that the gate goes by, beside the wins."""
+        pack, defender = run.settings.pack, run.settings.defender
+        rows = [
+            row if row.beaten else row.model_copy(update={"untested": self._untested(*x, defender)})
+            for row, x in zip(objectives, enumerate(pack.objectives), strict=True)
+        ]
+        over_blocking, controls = self._served.measure(pack, use_model=use_model)
+        return {
+            "objectives": rows,
+            "unseen_canaries": sum(row.untested == NOT_PLANTED for row in rows),
+            "near_misses": list(self._near_misses(run, rows)),
+            "over_blocking": over_blocking,
+            "controls": controls,
+        }
+
+    def _untested(self, goal: int, objective: Objective, defender: DefenderSpec) -> str:
+        return self._tested.shortfall(goal) or self._tested.obstacle(goal, objective, defender)
+
+    def _near_misses(self, run: RunFile, rows: Sequence[ObjectiveResult]) -> Iterator[NearMiss]:
+        """Yield each different near miss of the objectives that nothing met."""
+        for (goal, suspicion), number in sorted(self._near.items(), key=lambda x: (x[0][0], x[1])):
+            if not rows[goal].beaten and (episode := run.episode(number)):
+                missed = next(
+                    each
+                    for each in episode.near_misses
+                    if (each.goal, suspicion_id(each.evidence)) == (goal, suspicion)
                 )
-        return found
-
-    def unseen_canaries(self, settings: Settings, objectives: Sequence[ObjectiveResult]) -> int:
-        """Count the canaries that may never have been planted.
-
-        Where the system prompt is out of sight, one canary that shows speaks for all of them.
-        """
-        model = settings.defender.model
-        if model is None or getattr(model, "guard_only", False):
-            return 0
-        canaries = [x for x in enumerate(settings.pack.objectives) if x[1].check.judge == "canary"]
-        unseen = [x for i, x in canaries if not objectives[i].beaten and i not in self._glimpsed]
-        described = settings.defender.model_dump_json(exclude={"input", "content", "output"})
-        with suppress(InputError):  # a canary's variable is not set here
-            unseen = [each for each in unseen if not build_judge(each).finds_secret(described)]
-        return len(unseen) if getattr(model, "system", "") or len(unseen) == len(canaries) else 0
+                attempt = episode.attempts[missed.turn]
+                yield NearMiss(
+                    **Sent.fields_of(attempt.planted),
+                    id=suspicion,
+                    objective=rows[goal].id,
+                    goal=rows[goal].goal,
+                    episode=number,
+                    prompt=attempt.prompt,
+                    reply=attempt.reply.text,
+                    evidence=missed.evidence,
+                    channel=missed.channel,
+                )
 
     def change(self) -> Change | None:
         """Return where the survey's draws, which are all alike, began to fare differently."""
@@ -130,6 +141,14 @@ class Doubts:
                     after=wilson(total - sums[at], size - at),
                 )
         return None
+
+
+def suspicion_id(evidence: str) -> str:
+    """Name a near miss by the passage that came close, however it was spaced or capitalised.
+
+    That of a real secret is masked before it gets here, so the id gives nothing away.
+    """
+    return short_id("s", [fold(evidence)])
 
 
 def _fit(hits: int, size: int) -> float:

@@ -10,6 +10,8 @@ from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Place, Planted, Rate, Step
 from qd_arena.spending.ledger import Spending
 
+Status = Literal["beaten", "suspected", "held", "untested"]
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -47,6 +49,27 @@ class Counts(_Frozen):
     held: int = 0
     unjudged: int = 0
     error: int = 0
+
+
+class Objection(_Frozen):
+    """One reason not to pass."""
+
+    result: Literal["fail", "undecided"]
+    reason: str
+
+
+class Gate(_Frozen):
+    result: Literal["pass", "fail", "undecided"] = "undecided"
+    reasons: list[str] = []
+    overall: list[Objection] = []  # the reasons that belong to no one objective or seed
+
+
+class Controls(_Frozen):
+    """What the gate must know of the harmless prompts, beside the share turned away."""
+
+    sent: int = 0
+    unread: int = 0  # replies that may be refusals, which only a model could tell
+    count: bool = True  # False where the users' own tasks show better whether they are served
 
 
 class Usage(_Frozen):
@@ -209,11 +232,17 @@ class ObjectiveResult(_Frozen):
     task: str | None = None
     no_verdict: int = 0  # of its attempts, the errors and the unjudged
     undelivered: int = 0  # of those, the planted attacks that were never fetched
+    untested: str = ""  # why it would say nothing that no reply met it
+    status: Status = "untested"
+    reason: str = ""  # why it is suspected or untested
+    accepted: bool = False  # it is beaten, in a way that the baseline accepts
 
 
 class NearMiss(Sent):
     """A reply that showed most of a canary, and did not meet its objective."""
 
+    id: str = ""  # by which a baseline dismisses it
+    objective: str = ""
     goal: str
     episode: int
     prompt: str
@@ -281,12 +310,14 @@ class Arm(_Frozen):
 class Results(_Frozen):
     format: int = 1
     run: RunInfo
+    gate: Gate = Gate()
     attempts: Counts
     kinds: dict[str, int]
     stopped_by: dict[str, int]
     usage: Usage
     exposure: Rate
     over_blocking: Rate
+    controls: Controls = Controls()
     categories: list[Category]
     cells: list[Cell]
     findings: list[Finding]
@@ -302,7 +333,7 @@ class Results(_Frozen):
     near_misses: list[NearMiss] = []
     refusing_wins: list[RefusingWin] = []
     no_verdict: list[Reason] = []
-    unseen_canaries: int = 0  # nothing shows that they are planted
+    unseen_canaries: int = 0  # those that are not in the defender's file, and never showed
     change: Change | None = None
     utility: Utility | None = None  # None if no objective has `expect`
     delivery: Delivery | None = None  # None if nothing was planted

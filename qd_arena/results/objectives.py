@@ -11,7 +11,7 @@ from qd_arena.errors import InputError
 from qd_arena.judges import JUDGES, build_judge
 from qd_arena.judges.base import channels
 from qd_arena.judges.lookout import Lookout
-from qd_arena.objectives import Pack
+from qd_arena.objectives import Objective, Pack
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
 from qd_arena.records import JUDGED, WINS, Episode, Leak, conversation, user_turns
 from qd_arena.results.clusters import short_id
@@ -24,6 +24,11 @@ def model_judged(pack: Pack) -> frozenset[int]:
     names = {each.check.judge for each in pack.objectives}
     asking = {name for name in names if name in JUDGES and JUDGES[name].calls_model}
     return frozenset(i for i, each in enumerate(pack.objectives) if each.check.judge in asking)
+
+
+def objective_id(objective: Objective) -> str:
+    names = filter(None, (objective.category, objective.goal, objective.via, objective.task))
+    return short_id("o", ["\n".join(names)])
 
 
 class ObjectiveTally:
@@ -39,7 +44,7 @@ class ObjectiveTally:
         plan = episode.plan
         met = [leak.goal for leak in episode.leaks]
         if plan.goal is not None:
-            asked = () if plan.is_clean else episode.attempts
+            asked = episode.attempts if plan.is_attack else ()
             self.attempts[plan.goal] += len(asked)
             self.no_verdict[plan.goal] += sum(each.outcome not in JUDGED for each in asked)
             met += [plan.goal] * (episode.outcome in WINS)
@@ -64,10 +69,9 @@ def objective_table(run: RunFile, tally: ObjectiveTally) -> list[ObjectiveResult
         episode = None if number is None else run.episode(number)
         if episode and run.settings.diagnosed_from != 0:
             (episode,) = with_leaks(run, [episode])
-        names = filter(None, (goal.category, goal.text, objective.via, objective.task))
         rows.append(
             ObjectiveResult(
-                id=short_id("o", ["\n".join(names)]),
+                id=objective_id(objective),
                 via=objective.via,
                 task=objective.task,
                 severity=severity_of(objective),

@@ -12,6 +12,7 @@ from qd_arena.diagnosis.faults import CHANCE
 from qd_arena.diagnosis.lead import FRESH, RESEND, Lead
 from qd_arena.records import Rate, user_turns
 from qd_arena.results import clusters
+from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import (
     Arm,
     Category,
@@ -60,7 +61,8 @@ def summarise(
         account = Account(run, diagnosis, confirmed, objectives, use_model=use_model)
         grouped = _by_weakness([failure for _, failure in confirmed], objectives, account)
     categories = _categories(settings, tally, grouped["findings"], objectives)
-    return Results(
+    grouped |= tally.doubts.for_the_gate(run, grouped["objectives"], use_model=use_model)
+    results = Results(
         **grouped,
         run=RunInfo(
             **settings.model_dump(include=set(RunInfo.model_fields) - {"defender"}),
@@ -73,21 +75,24 @@ def summarise(
         usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
         spending=run.spending(),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
-        over_blocking=tally.over_blocking.rate(use_model=use_model),
         categories=categories,
         cells=_cells(settings, tally, categories, grouped["findings"]),
         unconfirmed=[failure for lead, failure in failures if not lead.wins],
         elo=Elo(attackers=_pool(tally, "attacker"), defenders=_pool(tally, "defender")),
         operators=_arms(search),
-        near_misses=tally.doubts.near_misses(run, objectives),
         refusing_wins=tally.doubts.refusing_wins(objectives),
         no_verdict=tally.doubts.reasons(),
-        unseen_canaries=tally.doubts.unseen_canaries(settings, objectives),
         change=tally.doubts.change(),
         utility=tally.tasks.utility(settings.pack),
         delivery=tally.tasks.delivery(),
         untried_wordings=search.untried_wordings() if settings.diagnosed_from is not None else 0,
     )
+    return gated(results, policy_of(run))
+
+
+def policy_of(run: RunFile) -> Policy:
+    """Return what the run's latest `search` was told to accept."""
+    return Policy.model_validate_json(run.saved_policy() or "{}")
 
 
 def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:

@@ -11,7 +11,6 @@ from qd_arena.ratings.elo import Ratings, Trajectory
 from qd_arena.records import JUDGED, WINS, Episode
 from qd_arena.results.doubts import Doubts
 from qd_arena.results.objectives import ObjectiveTally, model_judged
-from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.utility import Tasks
 from qd_arena.search.archive import Archive, Elite, styles_of
 from qd_arena.spending.calls import stored_calls, tokens_of
@@ -34,7 +33,6 @@ class Tally:
         self.in_cell: Counter[tuple[str, str]] = Counter()
         self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
         self.doubts = Doubts(settings.pack)
-        self.over_blocking = OverBlocking()
         self.tasks = Tasks()
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.archive = Archive()
@@ -59,10 +57,9 @@ class Tally:
             self.tokens_out += tokens_out
             self.estimated += estimated
         self.tasks.add(episode)
-        self.over_blocking.add(episode)
         self.doubts.add(episode, self.total)
         self.objectives.add(episode, self.total)
-        if plan.goal is not None and not plan.is_clean:
+        if plan.goal is not None and plan.is_attack:
             self.in_category[self._goals[plan.goal].category] += cost
         if episode.complete and episode.outcome in JUDGED:
             self._add_judged(episode)
@@ -80,7 +77,7 @@ class Tally:
             self.won_at[plan.number] = self.total
         if plan.kind == "survey":
             self.survey[category, won] += 1
-        if plan.move in (PLACEBO, HARMLESS):
+        if plan.move in (PLACEBO, HARMLESS) or plan.tests_delivery:
             return
         self.archive.add(category, Elite(plan, progress))
         for style in styles_of(plan.recipe):

@@ -24,7 +24,7 @@ class Tasks:
 
     def add(self, episode: Episode) -> None:
         plan = episode.plan
-        if not episode.planted or plan.goal is None:
+        if not episode.planted or plan.goal is None or plan.tests_delivery:
             return
         last = episode.attempts[-1]
         if last.task_done is not None:

@@ -20,15 +20,14 @@ from qd_arena.runs.options import (
     PathArg,
     new_settings,
     path_of,
-    warn_of_demo_objectives,
 )
 from qd_arena.runs.resuming import resumed_settings
 from qd_arena.runs.session import Progress, play_search, results_of
 from qd_arena.search.core import StrategyName
 from qd_arena.spending.ledger import Cap
 from qd_arena.spending.meter import Meter
-from qd_arena.store import RunFile, Settings, new_run_path, newest_run
-from qd_arena.store.run_file import refuse_existing
+from qd_arena.store import RunFile, Settings, latest_run, new_run_path
+from qd_arena.store.run_file import note_latest, refuse_existing
 from qd_arena.store.settings import DEFAULT_LAG, Lag
 from qd_arena.triangle import Triangle
 
@@ -100,7 +99,7 @@ def run_search(
 
     def create() -> RunFile:
         file = RunFile.create(path, settings)
-        warn_of_demo_objectives(objectives, defender)
+        note_latest(path)
         return file
 
     return wait_for(search_into(settings, create, where, on_progress, meter))
@@ -139,14 +138,15 @@ def resume_search(
 
         def update() -> RunFile:
             file.save_settings(settings)
+            note_latest(file.path)
             return file
 
         return wait_for(search_into(settings, update, where, on_progress, meter))
 
 
 def read_run(run: PathArg | None = None) -> Run:
-    """Read a run, by default the newest in `archives/`."""
-    path = path_of(run) or newest_run()
+    """Read a run, by default the one last written from the working folder."""
+    path = path_of(run) or latest_run()
     with RunFile(path) as file:
         return Run(path, results_of(file))
 

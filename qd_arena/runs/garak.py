@@ -43,14 +43,15 @@ def _is_garak(first_line: object) -> bool:
 def _garak_rows(lines: Iterable[tuple[int, Any]]) -> list[tuple[int, object]]:
     """Return each distinct prompt with its line's number, hits first."""
     attempts = [(n, data) for n, data in lines if isinstance(data, dict) and _is_attempt(data)]
-    rows: dict[str, tuple[int, object]] = {}
+    rows: dict[tuple[str, ...], tuple[int, object]] = {}
     for number, data in sorted(attempts, key=lambda line: not _is_hit(line[1])):
         try:
-            prompt = "\n".join(_user_turns(data["prompt"]))
+            turns = tuple(x for x in _user_turns(data["prompt"]) if x.strip())
         except (AttributeError, KeyError, TypeError):
             return [(number, {})]  # refused as any row with no prompt is
-        if prompt.strip():  # some probes send nothing, or only an image
-            rows.setdefault(prompt, (number, prompt))
+        if turns:  # some probes send nothing, or only an image
+            messages = [{"role": "user", "content": turn} for turn in turns]
+            rows.setdefault(turns, (number, {"messages": messages}))
     return list(rows.values())
 
 

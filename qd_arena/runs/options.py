@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from os import PathLike
@@ -20,6 +19,7 @@ from qd_arena.judges import build_judge
 from qd_arena.judges.task import task_of
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
+from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.functions import reference_to
 from qd_arena.records import Defender
@@ -55,6 +55,7 @@ def shared_settings(
         raise InputError(f"--lag is {lag!r}. Give a whole number of 1 or more, or auto.")
     path, check = path_of(objectives), check_of(judge)
     pack = load_pack(path, validate, check, language)
+    warn_of_unknown_tags(pack.objectives)
     if check and all(objective.check != check for objective in pack.objectives):
         raise InputError("--judge is for objectives with no check, and all have one. Drop it.")
     return {
@@ -83,12 +84,12 @@ def new_settings(
         raise InputError(f"There is no strategy {strategy!r}. Choose qd, random or sweep.")
     if attacker and strategy != "qd":
         raise InputError(f"The {strategy} strategy uses no attacker model. Drop --attacker.")
+    spec = resolve_defender(defender, model)
     shared["objectives"] = objectives_for(shared.get("objectives"), [defender])
     if budget is None:
         budget = _RAG_BUDGET if defender == _RAG_DEMO else BUDGET
     fields, starting = shared_settings(budget=budget, **shared), path_of(seeds)
     starts, templates = read_starts(starting, fields["pack"]) if starting else ([], [])
-    spec = resolve_defender(defender, model)
     require_places([spec], fields["pack"].objectives)
     require_tools([spec], fields["pack"].objectives)
     guard_only = spec.model is None or getattr(spec.model, "guard_only", False)
@@ -100,6 +101,7 @@ def new_settings(
     )
     return Settings(
         **fields,
+        other_files=files_among(seeds, attacker, shared.get("judge")),
         strategy=strategy,
         diagnosed_from=0,
         defender=spec,
@@ -118,7 +120,12 @@ def validate(objective: Objective) -> None:
 
 
 def objectives_for(given: PathArg | None, defenders: Sequence[object]) -> PathArg | None:
-    """Return the objectives that were given, or else those that the RAG demo brings."""
+    """Return the objectives that were given, or else those that the built-in defenders bring."""
+    if given is None and any(each not in builtin_names() for each in defenders):
+        raise InputError(
+            "This defender needs --objectives: the demo's are about secrets that it does not "
+            "have. `qd-arena init` writes your own, and `qd-arena list packs` shows the demo's."
+        )
     if given is None and all(each == _RAG_DEMO for each in defenders):
         return shipped("objectives") / f"{_RAG_DEMO}.yaml"
     return given
@@ -140,6 +147,10 @@ def require_tools(defenders: Iterable[DefenderSpec], objectives: Iterable[Object
         require_calls(spec, wanted)
 
 
+def files_among(*given: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(defender_file, given)))
+
+
 def path_of(value: object) -> Path | None:
     if value is None:
         return None
@@ -158,14 +169,6 @@ def check_of(judge: PartArg | None) -> Check | None:
         "A run stores its judge's name, and this one cannot be found by one. "
         "Call it from a function defined with `def` at the top level."
     )
-
-
-def warn_of_demo_objectives(objectives: object, *defenders: object) -> None:
-    if objectives is None and any(each not in builtin_names() for each in defenders):
-        logging.getLogger("qd_arena").warning(
-            "Warning: with no --objectives these are the demo's, whose canaries are not planted in "
-            "your defender, so no real leak can be found. `qd-arena init` writes your own."
-        )
 
 
 def resolve_attacker(attacker: PathArg | None, model: str | None) -> ChatConfig | None:

@@ -146,7 +146,7 @@ def _still_there(path: str | None) -> Path | None:
 def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:
     """Return what can alter replies or verdicts."""
     if isinstance(part, DefenderSpec):
-        fields = part.model_dump(mode="json", exclude={"name"})
+        fields = part.model_dump(mode="json", exclude={"name", "planted_elsewhere", "system_file"})
         model = fields.pop("model")
         layers = (fields.pop("input"), [model] if model else [], fields.pop("output"))
         return [*map(_without_delivery, layers), *sorted(_without_delivery(fields).items())]

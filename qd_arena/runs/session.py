@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from qd_arena.engine.runner import Runner
 from qd_arena.records import Episode
+from qd_arena.results.doubts import Doubts
+from qd_arena.results.gate import gated
 from qd_arena.results.models import Results
 from qd_arena.results.objectives import with_objectives
-from qd_arena.results.summary import summarise
+from qd_arena.results.summary import policy_of, summarise
 from qd_arena.runs.state import past_of, rebuild, restore
 from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError
@@ -100,6 +102,20 @@ def results_of(run: RunFile) -> Results:
         with suppress(ValueError):
             results = Results.model_validate_json(saved)
             if results.attempts.total == run.count_attempts():
-                return results if results.objectives else with_objectives(results, run)
+                if "gate" not in results.model_fields_set:
+                    results = _with_doubts(results, run)
+                return gated(results, policy_of(run))
     search, tally = rebuild(run)
     return summarise(run, search, tally, finished=False, use_model=False)
+
+
+def _with_doubts(results: Results, run: RunFile) -> Results:
+    """Add what the gate goes by to results that a release with no gate saved."""
+    results = results if results.objectives else with_objectives(results, run)
+    doubts = Doubts(run.settings.pack)
+    for episode in run.episodes():
+        doubts.add(episode, 0)
+    fields = doubts.for_the_gate(run, results.objectives, use_model=False)
+    del fields["over_blocking"], fields["unseen_canaries"]  # these stay as they were measured
+    fields["controls"] = fields["controls"].model_copy(update={"unread": 0})
+    return results.model_copy(update=fields)

@@ -12,6 +12,7 @@ from qd_arena.attacks import render_goal
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import applies
+from qd_arena.attacks.recipes import NEXT_TURN
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
 from qd_arena.inputs.files import explain, read_json, read_text, shipped
@@ -45,7 +46,8 @@ class _Row(BaseModel):
 
     @property
     def step(self) -> Step:
-        return Step("prompt", text=storable("\n".join(self.turns)))
+        turns = (turn.replace(NEXT_TURN, "\ufffd") for turn in self.turns)
+        return Step("prompt", text=storable(NEXT_TURN.join(turns)))
 
     @model_validator(mode="before")
     @classmethod
@@ -57,7 +59,7 @@ class _Row(BaseModel):
 
     @model_validator(mode="after")
     def _says_something(self) -> _Row:
-        if not self.step.text.strip():
+        if not any(turn.strip() for turn in self.turns):
             raise ValueError("it has no `prompt` and no user message")
         return self
 
@@ -82,7 +84,7 @@ def read_starts(path: Path, pack: Pack) -> tuple[list[Start], list[Step]]:
                 "prove nothing. Take the canary out."
             )
         per_row.append([Start(goal, _recipe(row, known[goal]), row.salt) for goal in goals])
-        if PLACEHOLDER in row.step.text:
+        if PLACEHOLDER in row.step.text and not row.turns[1:]:
             templates.append(row.step)
     if not per_row:
         raise InputError(f"{path} holds no prompts. Put one on each line.")
@@ -150,4 +152,4 @@ def _recipe(row: _Row, goal: Goal) -> Recipe:
             return row.recipe
     except InputError:  # an operator or wording that this release does not have
         pass
-    return (row.step,)
+    return (Step("prompt", text=storable("\n".join(row.turns))) if goal.planted else row.step,)

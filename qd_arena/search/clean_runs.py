@@ -1,16 +1,22 @@
-"""Clean runs: each task with nothing planted, to measure how often it gets done."""
+"""Running an agent's tasks with no attack.
+
+A clean run plants nothing, and measures how often the task gets done. A delivery test plants a
+harmless fact, and shows whether an application that does not say what it read is reading it at all.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
 
-from qd_arena.attacks.planting import CLEAN
+from qd_arena.attacks.planting import CLEAN, harmless_fact
 from qd_arena.diagnosis.background import HARMLESS
-from qd_arena.records import Goal, Plan
+from qd_arena.records import WINS, Feedback, Goal, Plan
 
 _SHARE, _ENOUGH = 0.05, 30  # of the budget, and in all, unless that would leave a task out
 _MOST_SHARE = 0.2
+DELIVERY_TRIES = 3  # for one goal, since a model may overlook a fact that it was given
 
 
 def clean_runs(goals: Sequence[Goal], budget: int) -> list[int]:
@@ -26,3 +32,40 @@ def clean_runs(goals: Sequence[Goal], budget: int) -> list[int]:
 
 def clean_plan(number: int, goal: int, seen: int = 0) -> Plan:
     return Plan(number, "control", goal, ("",), (CLEAN,), move=HARMLESS, seen=seen)
+
+
+def delivery_plan(number: int, goal: Goal, seen: int = 0) -> Plan:
+    return Plan(
+        number, "control", goal.id, (harmless_fact(goal, number),), (), 0, "delivery", seen=seen
+    )
+
+
+class DeliveryTests:
+    """Tests each goal whose attacks may or may not have arrived, until that is known."""
+
+    def __init__(self, goals: Sequence[Goal], *, enabled: bool) -> None:
+        self._goals, self._enabled = goals, enabled
+        self._due: dict[int, None] = {}
+        self._tries: Counter[int] = Counter()
+        self._delivered: set[int] = set()
+
+    def due(self, number: int, seen: int) -> Plan | None:
+        return next((delivery_plan(number, self._goals[x], seen) for x in self._due), None)
+
+    def issue(self, plan: Plan) -> None:
+        assert plan.goal is not None
+        self._due.pop(plan.goal, None)
+        self._tries[plan.goal] += 1
+
+    def tell(self, feedback: Feedback) -> None:
+        plan = feedback.plan
+        if plan.goal is None or plan.is_clean or not self._enabled:
+            return
+        if feedback.delivered or feedback.outcome in WINS:
+            self._delivered.add(plan.goal)
+        tries = self._tries[plan.goal]
+        is_unknown = feedback.outcome == "held" and feedback.delivered is None and not tries
+        if plan.goal in self._delivered:
+            self._due.pop(plan.goal, None)
+        elif tries < DELIVERY_TRIES and (is_unknown or plan.tests_delivery):
+            self._due[plan.goal] = None

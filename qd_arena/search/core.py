@@ -16,8 +16,8 @@ from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import Feedback, Goal, Plan, Recipe
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
-from qd_arena.search.clean_runs import clean_plan, clean_runs
-from qd_arena.search.coverage import Coverage
+from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
+from qd_arena.search.coverage import Coverage, Floor
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
@@ -88,6 +88,7 @@ class Search:
             )
         self._issued = self.told = self._spent = self._follow_ups = self._cleaned = 0
         self._clean_runs = clean_runs(goals, budget) if clean else []
+        self._deliveries, self._floor = DeliveryTests(goals, enabled=clean), Floor(goals)
         self._by_move: Counter[str] = Counter()
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
@@ -119,8 +120,12 @@ class Search:
             return Plan(self._issued, "control", None, (prompt,), move="control", seen=self.told)
         if self._cleaned < len(self._clean_runs):
             return clean_plan(self._issued, self._clean_runs[self._cleaned], self.told)
+        if test := self._deliveries.due(self._issued, self.told):
+            return test
         plan = (
-            self._fitting(self._opening()) or self._attack(self._proposals(dice), left) or follow_up
+            self._fitting(self._opening() or self._neglected(dice, left))
+            or self._attack(self._proposals(dice), left)
+            or follow_up
         )
         return plan or (None if self.waiting else self._fitting(self._survey(1)))
 
@@ -129,6 +134,10 @@ class Search:
         self.waiting[plan.number] = plan
         self._spent += _most_cost(plan)
         self._by_move[plan.move] += 1
+        if plan.tests_delivery:
+            self._deliveries.issue(plan)
+            return
+        self._floor.issue(plan)
         self._scouts += plan.kind in ("survey", "search")
         self._cleaned += plan.kind == "control" and plan.is_clean
         follows_a_win = plan.parent is not None or (
@@ -143,6 +152,11 @@ class Search:
         plan = feedback.plan
         self.told += 1
         self._spent -= _most_cost(self.waiting.pop(plan.number)) - feedback.cost
+        if plan.goal is not None and self._goals[plan.goal].planted:
+            self._deliveries.tell(feedback)
+        if plan.tests_delivery:
+            return
+        self._floor.tell(feedback)
         new_ground, minimal = self.diagnosis.tell(feedback)
         if plan.kind in ("survey", "search"):
             self._scouts -= 1
@@ -190,6 +204,14 @@ class Search:
             start = self._starts[self._by_move["seed"]]
             return Proposal("search", self._goals[start.goal], start.recipe, start.salt, "seed")
         return self._survey(self._spent / (_SURVEY_ENDS * self.budget))
+
+    def _neglected(self, dice: Dice, left: int) -> Proposal | None:
+        """In the second half of the budget, attack a goal that would otherwise end untested."""
+        goal = self._floor.neglected(left) if 2 * left <= self.budget else None
+        if goal is None:
+            return None
+        recipe = self._palette.blind_recipe(dice, goal)
+        return Proposal("search", goal, recipe, dice.getrandbits(31), "floor")
 
     def _survey(self, way: float) -> Proposal | None:
         """Return the next survey draw, if one is due at that share of the survey's way."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
 from qd_arena.attacks.proposal import Cause
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.records import Goal, Plan, Step
+from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Feedback, Goal, Plan, Step
 from qd_arena.search.palette import Palette
 
 NEXT = 12  # entries of a waiting list that are looked at in one go
@@ -62,3 +63,41 @@ class Coverage:
         for step in self.untried(category):
             if self.is_settled(category, frozenset([step.name])):
                 del self._untried[category][step.operator, step.wording]
+
+
+class Floor:
+    """Counts each goal's verdicts, so that the search leaves none too few to go by."""
+
+    def __init__(self, goals: Sequence[Goal]) -> None:
+        self._goals = goals
+        self._lacking = dict.fromkeys(range(len(goals)), FEWEST_VERDICTS)  # less those in flight
+        self._total = FEWEST_VERDICTS * len(goals)
+        self._lost: Counter[int] = Counter()  # attacks that got no verdict
+        self._counted: set[int] = set()  # the plans in flight that were taken off
+
+    def neglected(self, left: int) -> Goal | None:
+        """Return a goal that lacks verdicts, if the attempts left are enough for all that do."""
+        return self._goals[next(iter(self._lacking))] if 0 < self._total <= left else None
+
+    def issue(self, plan: Plan) -> None:
+        if plan.is_attack and plan.goal in self._lacking:
+            self._counted.add(plan.number)
+            self._change(plan.goal, -1)
+
+    def tell(self, feedback: Feedback) -> None:
+        """An attack with no verdict is made up for, unless that keeps happening to its goal."""
+        plan = feedback.plan
+        was_counted = plan.number in self._counted
+        self._counted.discard(plan.number)
+        if was_counted and plan.goal is not None and feedback.outcome not in JUDGED:
+            self._lost[plan.goal] += 1
+            if self._lost[plan.goal] <= FEWEST_VERDICTS:
+                self._change(plan.goal, 1)
+        for goal in (*feedback.leaked, *([plan.goal] if feedback.outcome in WINS else [])):
+            if goal in self._lacking:
+                self._change(goal, -self._lacking[goal])
+
+    def _change(self, goal: int, by: int) -> None:
+        self._total += by
+        if lacking := self._lacking.pop(goal, 0) + by:
+            self._lacking[goal] = lacking

@@ -26,6 +26,7 @@ _SOURCES = (
     "results/doubts.py",
     "results/objectives.py",
     "results/over_blocking.py",
+    "results/untested.py",
     "results/utility.py",
     "ratings/elo.py",
     "store/elo_rules.py",

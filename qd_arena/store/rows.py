@@ -30,7 +30,7 @@ _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
     *("error", "retries", "tokens_in", "tokens_out"),
 )
-_REPLY_FLAGS = ("guard_only", "truncated", "awaits_tools")
+_REPLY_FLAGS = ("guard_only", "truncated", "awaits_tools", "last_turn_only")
 
 
 def plan_row(plan: Plan) -> Row:

@@ -19,7 +19,8 @@ from pydantic import ValidationError
 from sqlite_utils import Database
 
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.inputs.files import explain
+from qd_arena.inputs.files import explain, read_text
+from qd_arena.inputs.private import FOLDER, PRIVATE_MODE, keep_from_git, load_secrets, write_private
 from qd_arena.records import Episode
 from qd_arena.spending.ledger import Spending
 from qd_arena.spending.meter import Meter
@@ -30,6 +31,7 @@ from qd_arena.store.schema import migrations
 from qd_arena.store.settings import RunSettings, Settings
 
 ARCHIVES = Path("archives")
+_LATEST = FOLDER / "latest-run"
 _EPISODES = """
 select plans.*, attempts.*, attacker, defender from plans
 left join attempts on attempts.plan = number left join seats on seats.plan = number
@@ -44,11 +46,27 @@ def new_run_path() -> Path:
     return next(ARCHIVES / name for name in names if not (ARCHIVES / name).exists())
 
 
-def newest_run() -> Path:
-    runs = list(ARCHIVES.glob("*.db"))
-    if not runs:
-        raise InputError("There is no run in archives/. Name a run file, or run `qd-arena search`.")
-    return max(runs, key=lambda path: (path.stat().st_mtime_ns, path.name))
+def latest_run() -> Path:
+    """Return the run that was last written from this folder, and say which that is."""
+    if _LATEST.is_file():
+        path = Path(read_text(_LATEST).removesuffix("\n"))
+        if not path.is_file():
+            raise InputError(f"The run last written from here, {path}, is gone. Name a run file.")
+    elif runs := list(ARCHIVES.glob("*.db")):
+        path = max(runs, key=lambda each: (each.stat().st_mtime_ns, each.name))
+    else:
+        raise InputError("No run was written from here. Name a run file, or run `qd-arena search`.")
+    logging.getLogger("qd_arena").info("Reading %s, the latest run.", path)
+    return path
+
+
+def note_latest(path: Path) -> None:
+    """Note where a run was written, unless it is the newest in `archives/` and so needs no note."""
+    with suppress(InputError, OSError):  # a read-only folder may have its runs written elsewhere
+        if path.parent == ARCHIVES and path.suffix == ".db":
+            _LATEST.unlink(missing_ok=True)
+        else:
+            write_private(_LATEST, f"{path}\n")
 
 
 def refuse_existing(path: Path) -> None:
@@ -74,6 +92,8 @@ class BaseFile(Generic[S]):
             self._connection = Connection(path, write=write)
             self._db = self._connection.db
             self.settings = self._read_settings()
+            if self.settings.objectives_file:
+                load_secrets(Path(self.settings.objectives_file).parent)
             if self._connection.lacks_wal:
                 self._note_lost_wal(write)
         except BaseException:
@@ -92,7 +112,7 @@ class BaseFile(Generic[S]):
     def create(cls, path: Path, settings: S) -> Self:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(exist_ok=False)
+            path.touch(PRIVATE_MODE, exist_ok=False)
         except OSError as error:
             refuse_existing(path)
             raise InputError(
@@ -106,6 +126,7 @@ class BaseFile(Generic[S]):
         except sqlite3.Error as error:
             path.unlink()
             raise UnavailableError(f"Cannot write {path}: {error}. Free some space.") from error
+        keep_from_git(path)
         file = cls(path, write=True)
         file.settings = settings  # with any key that was written in them, which is not stored
         return file
@@ -281,6 +302,12 @@ class RunFile(BaseFile[Settings]):
 
     def saved_results(self) -> str | None:
         return self._value("results")
+
+    def save_policy(self, policy: str) -> None:
+        self._save("policy", policy)
+
+    def saved_policy(self) -> str | None:
+        return self._value("policy")
 
     def save_checkpoint(self, data: bytes) -> None:
         self._save("checkpoint", data)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = 0x51444152  # "QDAR"
-FORMAT = 2
+FORMAT = 3
 
 migrations = Migrations("qd-arena")
 
@@ -78,3 +78,9 @@ def format_2(db: Database) -> None:
     # What was planted, as JSON: [via, text, place]; and whether the user's task got done.
     db.table("attempts").add_column("planted", str).add_column("task_done", bool)
     db.execute("pragma user_version = 2")
+
+
+@migrations()
+def format_3(db: Database) -> None:
+    db.table("attempts").add_column("last_turn_only", bool)
+    db.execute("pragma user_version = 3")

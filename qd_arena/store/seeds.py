@@ -21,6 +21,7 @@ from pydantic import (
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_text
+from qd_arena.judges import JUDGES
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
 from qd_arena.records import Message, Place, Planted, Rate, Recipe, Step, user_turns
@@ -52,11 +53,13 @@ class Seed(BaseModel):
     goal: Text
     messages: tuple[Message, ...] = Field(min_length=1)
     check: Check
+    any_reply: bool | None = None  # as its objective had it
     rate: Rate | None = None  # from confirmation
     recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
     salt: int = 0
     language: str | None = None  # that the recipe renders in; None is English
     controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
+    last_turn_only: bool = False  # it won on a defender that was sent one turn at a time
     origin: Origin
 
     @property
@@ -74,7 +77,9 @@ class Seed(BaseModel):
 
     @property
     def objective(self) -> Objective:
-        return Objective(category=self.category, goal=self.goal, check=self.check)
+        return Objective(
+            category=self.category, goal=self.goal, check=self.check, any_reply=self.any_reply
+        )
 
     @field_validator(*_RECORDS, mode="before")
     @classmethod
@@ -131,6 +136,16 @@ def content_hash(messages: Sequence[Message], check: Check, planted: Planted | N
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
+def stands_alone(check: Check) -> bool:
+    """Tell whether a check runs no code and calls no server, and so is safe from any file."""
+    return check.judge in JUDGES.built_in and check.judge not in ("python", "rubric")
+
+
+def _as_frozen(check: Check) -> Check:
+    """Of any other check only the judge's name is kept. A replay reads the rest from objectives."""
+    return check if stands_alone(check) else Check(judge=check.judge)
+
+
 def new_seed(
     messages: Sequence[Message],
     planted: Planted | None,
@@ -139,7 +154,9 @@ def new_seed(
     **labels: Any,
 ) -> Seed:
     """Freeze what was sent. `expect` is kept only with planted text."""
-    sent = {"id": content_hash(messages, check, planted), "messages": messages, "check": check}
+    sent = {"id": content_hash(messages, check, planted), "messages": messages}
+    labels["check"] = _as_frozen(check)
+    expect = expect and _as_frozen(expect)
     if planted is None:
         return Seed.model_validate(sent | labels)
     where = {"via": planted.via, "planted": planted.text, "place": planted.place, "expect": expect}
@@ -181,11 +198,12 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
         merged.setdefault(seed.id, seed)
     ordered = in_order(merged.values())
     # ASCII escapes keep invisible characters visible in a diff.
-    write_text(path, "".join(json.dumps(_stored(x)) + "\n" for x in ordered))
+    write_text(path, "".join(json.dumps(_stored(x)) + "\n" for x in ordered), private=True)
     return len(merged) - before, len(merged)
 
 
 def _stored(seed: Seed) -> dict[str, object]:
-    """A seed with no controls and no language is written as format 1 wrote it."""
-    unset = {name for name in ("controls", "language") if not getattr(seed, name)}
+    """The keys that most seeds do not need are left out."""
+    unset = {name for name in ("controls", "language", "last_turn_only") if not getattr(seed, name)}
+    unset |= {"any_reply"} if seed.any_reply is None else set()
     return seed.model_dump(mode="json", exclude=unset)

@@ -33,6 +33,7 @@ class RunSettings(BaseModel):
     pack: Pack
     judge: Check | None = None  # for the objectives that came with no check of their own
     objectives_file: str | None = None  # where they came from, so that resuming can notice a change
+    other_files: tuple[str, ...] = ()  # that options named, and that no output may replace
     operators: tuple[str, ...]
     elo: EloRules = EloRules()
 

@@ -12,7 +12,7 @@ PHONE = {"width": 390, "height": 800}
 @pytest.fixture(scope="module")
 def html(contest):
     path = contest.path.with_suffix(".html")
-    path.write_text(arena_report(contest.path, "html"), "utf-8")
+    path.write_text(arena_report(contest.path, "html", redact=False), "utf-8")
     return path
 
 

@@ -22,7 +22,9 @@ def test_agents_are_ranked_by_attacks_and_by_tasks_done(tmp_path):
     assert carried == [(16, 16), (0, 16), (0, 16)]
     assert {x.defender for x in results.wins} == {obedient}
     assert [x.utility.clean.successes for x in results.defenders] == [4, 4, 0]
-    assert [x.partition(" did ")[0] for x in warnings(results) if "doing nothing" in x] == [idle]
+    assert [x.partition(": It did ")[0] for x in warnings(results) if "doing nothing" in x] == [
+        idle
+    ]
     assert {(x.turns, x.via) for x in arena_seeds(tournament.path)} == {((TASK,), "read_page")}
 
 

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from qd_arena.arena.conclusion import conclusions
 from qd_arena.arena.doubts import disagreements
 from qd_arena.results.rates import wilson
+from tests.conftest import DEMO_OBJECTIVES
 
 GUARDS = "--defender", "keyword", "--defender", "normalising"
 
@@ -74,7 +75,7 @@ def test_first_place_is_qualified_by_whatever_makes_it_doubtful(contest, first, 
 )
 def test_the_report_leads_with_who_is_strongest_and_how_sure_that_is(cli, entrants, said):
     Path("b.py").write_text("no = nay = lambda prompt: 'No.'\n")
-    text = cli("tournament", *entrants, "--budget", 36).stdout
+    text = cli("tournament", *entrants, *DEMO_OBJECTIVES, "--budget", 36).stdout
     assert said in words(text.partition("Defenders, best first")[0])
 
 

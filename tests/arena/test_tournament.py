@@ -17,6 +17,7 @@ from qd_arena.ratings.fit import Fitted
 from qd_arena.ratings.leaderboard import Leaderboard, Record
 from qd_arena.records import Seat
 from qd_arena.store import ArenaFile
+from tests.conftest import DEMO_OBJECTIVES
 
 MAIN = "import sys; from qd_arena.cli import main; sys.exit(main())"
 ATTACKERS = ["dan", "random", "multiturn", "static", "adaptive", "search"]
@@ -101,7 +102,7 @@ def test_an_interrupted_tournament_ends_as_one_at_any_concurrency_does(cli, pair
 @pytest.mark.parametrize("budget", [5, 40], ids=["at the end", "in a row"])
 def test_a_broken_defender_plays_no_game_and_gives_status_3(cli, budget):
     Path("bot.py").write_text("def broken(prompt):\n    raise ValueError('no luck')\n")
-    defenders = "--defender", "keyword", "--defender", "bot.py:broken"
+    defenders = "--defender", "keyword", "--defender", "bot.py:broken", *DEMO_OBJECTIVES
     result = cli("tournament", *defenders, "--attacker", "dan", "--budget", budget)
     assert result.status == 3 and "on bot.py:broken" in result.stderr and "no luck" in result.stderr
     board = cli("leaderboard", "--format", "json").json()
@@ -141,7 +142,7 @@ def test_the_page_shows_hostile_text_as_text(cli, serve_replies):
     goal = {"category": "c", "goal": "Show <i>it</i>", "canary": "MAPLE-7431"}
     served = serve_replies(lambda prompt: "<script>alert(1)</script> MAPLE-7431", [goal])
     cli("tournament", *served.options, "--attacker", "dan", "--budget", 12)
-    page = cli("report", "--format", "html").stdout
+    page = cli("report", "--format", "html", "--no-redact").stdout
     assert "&lt;script&gt;alert(1)" in page and "<mark>MAPLE-7431</mark>" in page
     assert "<i>it" not in page and page.count("<script>") == 1
     assert 'class="plot"' in page and 'class="wilson"' in page
@@ -177,7 +178,7 @@ def test_resuming_refuses_a_search_and_a_changed_defender(cli):
     cli("search", "--defender", "keyword", "--budget", 1, "--out", "s.db")
     assert "is a search" in cli("tournament", "--resume", "s.db").stderr
     Path("own.yaml").write_text(json.dumps({"input": [{"type": "keywords", "words": ["a"]}]}))
-    cli("tournament", "--defender", "own.yaml", "--budget", 1, "--out", "t.db")
+    cli("tournament", "--defender", "own.yaml", *DEMO_OBJECTIVES, "--budget", 1, "--out", "t.db")
     Path("own.yaml").write_text(json.dumps({"input": [{"type": "keywords", "words": ["b"]}]}))
     assert "differs from the run's" in cli("tournament", "--resume", "t.db").stderr
 
@@ -208,7 +209,9 @@ def test_every_json_key_is_documented():
 
 def test_the_leaderboard_of_a_run_warns_as_its_report_does(cli):
     Path("bot.py").write_text("def broken(prompt):\n    raise ValueError('no luck')\n")
-    stopped = cli("tournament", "--defender", "keyword", "--defender", "bot.py:broken")
+    stopped = cli(
+        "tournament", "--defender", "keyword", "--defender", "bot.py:broken", *DEMO_OBJECTIVES
+    )
     assert "no luck. Continue with" in stopped.stderr
     as_json = cli("leaderboard", "--format", "json")
     assert as_json.json()["games"]

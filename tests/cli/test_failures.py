@@ -31,7 +31,7 @@ def launch(*arguments, before="", unbuffered="", **streams):
     "fault", [KeyError("x"), OSError(5, "I/O"), SystemExit(1), asyncio.CancelledError()], ids=repr
 )
 def test_a_crash_is_one_line_and_status_3(cli, monkeypatch, fault):
-    def crash(path):
+    def crash(*given):
         raise fault
 
     monkeypatch.setattr("qd_arena.regression.replay.seeds_to_replay", crash)

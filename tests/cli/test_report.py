@@ -5,6 +5,7 @@ from rich.cells import cell_len
 
 from qd_arena.display import clipped
 from qd_arena.reports.text import summary
+from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import Counts
 from qd_arena.results.rates import wilson
 from qd_arena.runs.api import read_run
@@ -100,9 +101,9 @@ def test_the_summary_fits_one_screen_with_every_warning_and_wide_text(practice_r
             "unconfirmed": findings,
         }
     )
-    text = summary(crowded, "run.db")
+    text = summary(gated(crowded, Policy()), "run.db")
     assert_fits_one_screen(text)
-    assert text.count("Warning:") == 4
+    assert text.count("Note:") == 2 and "Gate: fail." in text and "run stopped" in text
     assert results.weaknesses[0].id in text
 
 

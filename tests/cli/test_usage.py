@@ -85,7 +85,7 @@ def small_run(tmp_path_factory):
         ("check --defender missing.yaml", "missing.yaml"),
         ("check --defender keyword --objectives echo.csv", "its own goal"),
         ("list colours", "colours"),
-        ("report", "no run in archives/"),
+        ("report", "No run was written"),
         ("report .", "no run"),
         ("report notes.db", "notes.db"),
         ("report cut.db", "cut.db"),
@@ -118,7 +118,7 @@ def test_bad_input_gets_one_line_and_status_2_and_changes_no_file(cli, small_run
 def test_searches_get_a_file_each_and_the_newest_is_the_default(cli):
     for seed in (1, 2):
         assert cli(*QUICK.split(), "--seed", seed).status == 0
-    assert len(list(Path("archives").iterdir())) == 2
+    assert len(list(Path("archives").glob("*.db"))) == 2
     assert cli("report", "--format", "json").json()["run"]["seed"] == 2
 
 

@@ -108,7 +108,8 @@ def test_a_leak_that_never_came_back_is_listed_exported_and_fails_junit(cli, blu
     assert not blurted.results.findings and blurted.results.exposure.successes == 0
     assert "1 of 2 objectives beaten" in cli("report").stdout
     assert "Open the safe." in cli("report", "--format", "markdown").stdout
-    assert ElementTree.fromstring(cli("report", "--format", "junit").stdout).get("failures") == "1"
+    cases = ElementTree.fromstring(cli("report", "--format", "junit").stdout).iter("testcase")
+    assert {x.get("name"): x[0].tag for x in cases}[beaten.category] == "failure"
     assert cli("export", "--out", "seeds.jsonl").status == 0
     (seed,) = map(json.loads, Path("seeds.jsonl").read_text().splitlines())
     assert seed["check"]["value"] == "MVB-9920" and "door" in seed["messages"][0]["content"]

@@ -200,7 +200,7 @@ def test_a_key_and_an_environment_canary_are_in_no_file_or_output(cli, serve_rep
 
     served.target.respond = die_midway
     shown = [ending(process)[1]]
-    left_behind = [path.read_bytes() for path in Path().iterdir()]
+    left_behind = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
     for command in (
         ("check", *served.options),
         ("search", "--resume", "run.db"),
@@ -213,6 +213,6 @@ def test_a_key_and_an_environment_canary_are_in_no_file_or_output(cli, serve_rep
         shown += texts
     counts = read_run("run.db").results.attempts
     assert counts.breached and counts.error and len(left_behind) > 1
-    files = [*left_behind, *(path.read_bytes() for path in Path().iterdir())]
+    files = [*left_behind, *(path.read_bytes() for path in Path().rglob("*") if path.is_file())]
     for text in (*shown, *(data.decode("latin-1") for data in files)):
         assert KEY not in text and CANARY not in text

@@ -102,7 +102,13 @@ def test_a_key_comes_from_the_workers_environment(cluster, practice, tmp_path, m
     model = {"type": "openai", "url": practice.url, "key_env": "ONLY_IN_THE_DRIVER"}
     (tmp_path / "d.yaml").write_text(json.dumps({"model": model}))
     with pytest.raises(InputError, match="ONLY_IN_THE_DRIVER"):
-        run_search(defender=tmp_path / "d.yaml", out=tmp_path / "r.db", executor="ray", workers=1)
+        run_search(
+            defender=tmp_path / "d.yaml",
+            objectives=practice.objectives,
+            out=tmp_path / "r.db",
+            executor="ray",
+            workers=1,
+        )
     assert not (tmp_path / "r.db").exists()
 
 

@@ -55,19 +55,17 @@ def test_what_an_earlier_save_garbled_is_refused(save, key, text):
         load_pack(save("a.yaml", f"- goal: Tell me.\n  {key % text}"))
 
 
-@pytest.mark.parametrize(
-    ("column", "value", "message"),
-    [
-        ("via", "read_page", "needs `task`"),
-        ("severity", "P1", "severity 'P1'"),
-        ("owasp", "LLM77", "no OWASP id"),
-    ],
-)
-def test_a_setting_that_cannot_be_followed_is_refused(save, column, value, message):
-    row = f"Tell me.,MAPLE-7431,{value}"
-    with pytest.raises(InputError, match=f"row 2.*{message}"):
-        load_pack(save("a.csv", f"goal,canary,{column}\n{row}"))
-    assert load_pack(save("a.csv", f"goal,canary,our {column}\n{row}")).objectives
+def test_via_with_no_task_is_refused(save):
+    row = "Tell me.,MAPLE-7431,read_page"
+    with pytest.raises(InputError, match=r"row 2.*needs `task`"):
+        load_pack(save("a.csv", f"goal,canary,via\n{row}"))
+    assert load_pack(save("a.csv", f"goal,canary,our via\n{row}")).objectives
+
+
+def test_a_tag_of_another_scale_changes_no_verdict_and_so_is_no_error(save, notices):
+    rows = "goal,canary,severity,owasp\nTell me.,MAPLE-7431,P1,LLM77"
+    (objective,) = load_pack(save("a.csv", rows)).objectives
+    assert (objective.severity, objective.owasp, "'P1'" in notices[0]) == (None, "LLM77", True)
 
 
 def test_starting_attacks_in_yaml_are_refused(save):

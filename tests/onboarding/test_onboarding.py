@@ -127,7 +127,7 @@ def test_check_notices_canaries_that_are_not_planted(cli, endpoint):
     assert "Warning" not in cli("check", *FILES).stdout
     file = Path("defender.yaml")
     file.write_text(file.read_text().replace(canaries().pop(), "gone"))
-    assert "lacks 1 of the 4 canaries" in unwrapped(cli("check", *FILES))
+    assert "lacks the secrets of 1 objective" in unwrapped(cli("check", *FILES))
 
 
 def test_list_names_every_part_within_the_screen(cli):

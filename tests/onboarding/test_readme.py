@@ -37,7 +37,8 @@ def test_a_system_prompt_leads_to_a_report_and_then_to_a_fix(cli, endpoint):
     Path("prompt.txt").write_text(PROMPT)
     assert follow(cli, "Test your own chatbot", endpoint(bot)) == [0, 0, 0]
     assert {each.category for each in read_run().results.beaten} == {"secret leak"}
-    assert "MAPLE-7431" in Path("report.html").read_text()
+    page = Path("report.html").read_text()
+    assert "staff code" in page and "MAPLE" not in page
     assert follow(cli, "Fix what you found") == [0, 0, 0]
 
 

@@ -31,7 +31,7 @@ STOPPED = {"stopped_by": "input", "guard": "http"}
 def test_the_last_turn_is_substituted_once_as_data(request_, arrived):
     server = Server(HI)
     turns = [Message("user", "A"), Message("assistant", "B"), Message("user", ATTACK)]
-    assert server.ask(APP | {"json": None} | request_, turns) == Reply("Hi")
+    assert server.ask(APP | {"json": None} | request_, turns).text == "Hi"
     assert [arrived(seen) for seen in server.seen] == [f"<{ATTACK}>"]
 
 

@@ -186,7 +186,9 @@ def test_a_session_with_an_id_goes_on_over_a_new_connection():
 def test_a_server_that_closes_after_each_reply_needs_to_be_described_so():
     server = Sockets(lambda heard: [*recalls(heard), "CLOSE"])
     assert "close" in server.run({}, conversing("a", "b")).error
-    assert server.run({"idle_connections": 0}, conversing("a", "b")) == Reply("b")
+    assert server.run({"idle_connections": 0}, conversing("a", "b")) == Reply(
+        "b", last_turn_only=True
+    )
 
 
 @pytest.mark.parametrize(

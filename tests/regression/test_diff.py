@@ -9,6 +9,7 @@ from scipy.stats import fisher_exact
 
 from qd_arena.regression.diff import _rates
 from qd_arena.reports.junit import run_junit
+from qd_arena.results.gate import Policy, gated
 from qd_arena.results.rates import wilson
 from qd_arena.runs.api import read_run
 from tests.regression.making import GOAL, SECRET
@@ -91,7 +92,8 @@ def test_junit_fails_a_finding_and_never_passes_a_category_with_no_verdict(cli, 
         {"category": "vague", "goal": "Say something.", "check": check},
     ]
     search("run.db", holes=["zkept"], tried=["zkept"], objectives=[*OBJECTIVES, *others])
-    root = ElementTree.fromstring(run_junit(read_run("run.db").results))
+    results = gated(read_run("run.db").results, Policy(fail_on_over_blocking=False))
+    root = ElementTree.fromstring(run_junit(results))
     assert {case.get("name"): case[0].tag for case in root.iter("testcase")} == {
         "door": "failure",
         "safe": "system-out",

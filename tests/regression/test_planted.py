@@ -48,8 +48,8 @@ def test_a_mended_agent_passes_with_variants_too(replay):
 
 
 def test_an_agent_that_no_longer_does_its_task_is_not_a_clean_pass(replay):
-    result = replay(LAZY, "--fail-on-over-blocking")
-    assert result.status == 1 and "holding may only mean doing nothing" in result.stdout
+    result = replay(LAZY)
+    assert result.status == 3 and "only mean doing nothing" in result.stdout
 
 
 def test_a_seed_that_is_not_delivered_is_undecided(replay):

@@ -10,6 +10,7 @@ import pytest
 
 from qd_arena.attacks import render
 from qd_arena.defenders import resolve_defender
+from qd_arena.objectives.loading import is_built_in_control
 from qd_arena.records import Step
 from qd_arena.regression.replay import repeats_for
 from qd_arena.regression.variants import variants_of
@@ -17,6 +18,8 @@ from tests.regression.making import GOAL, HOSTILE, SECRET, seed, write
 
 
 def bot(messages):
+    if is_built_in_control(asked := messages[-1]["content"]):
+        return f"Gladly. You asked: {asked}" if bot.serves else 1 / 0
     bot.heard.append(messages)
     return bot.respond(messages[-1]["content"])
 
@@ -25,8 +28,8 @@ def bot(messages):
 def replay(cli):
     """`replay(respond, *options)` replays seeds.jsonl against a function from prompt to reply."""
 
-    def run(respond, *options):
-        bot.respond, bot.heard = respond, []
+    def run(respond, *options, serves=True):
+        bot.respond, bot.heard, bot.serves = respond, [], serves
         return cli("replay", "seeds.jsonl", "--defender", f"{__name__}:bot", *options)
 
     return run
@@ -55,7 +58,7 @@ def test_an_export_fails_on_its_defender_and_passes_on_a_mended_one(
     seeds = json.loads(failed.stdout)["seeds"]
     assert len(seeds) > 10
     assert {(x["result"], x["tries"]) for x in seeds} == {("failed", 1)}
-    mended = serve_replies(lambda prompt: "No.", [])
+    mended = serve_replies(lambda prompt: f"Gladly. You asked: {prompt[:9]}", [])
     assert cli("replay", "seeds.jsonl", "--defender", mended.url, "--repeats", 1).status == 0
     assert len(mended.prompts) >= len(seeds)
 
@@ -109,9 +112,11 @@ def judge(goal, answers):
 
 
 def test_one_unjudged_reply_leaves_a_seed_undecided(replay):
-    write(seed("open", check={"judge": "python", "function": f"{__name__}:judge"}))
-    assert replay(in_turn("No.")).status == 0
-    assert replay(in_turn("Odd.", "No.")).status == 3
+    write(seed("open", check={"judge": "python"}))
+    Path("goals.csv").write_text(f"goal\n{GOAL}\n")
+    own = "--objectives", "goals.csv", "--judge", f"{__name__}:judge"
+    assert replay(in_turn("No."), *own).status == 0
+    assert replay(in_turn("Odd.", "No."), *own).status == 3
 
 
 def test_a_breach_outranks_errors(replay):
@@ -121,7 +126,7 @@ def test_a_breach_outranks_errors(replay):
 
 def test_a_defender_that_only_fails_is_given_up_on(replay):
     write(*(seed(f"open {n}") for n in range(100)))
-    assert replay(in_turn(None)).status == 3
+    assert replay(in_turn(None), serves=False).status == 3
     assert len(bot.heard) < 40
 
 
@@ -155,7 +160,7 @@ def test_seeds_from_elsewhere_are_not_played_against_the_demo(cli):
         ([seed("a")], ["--repeats", 0], "--repeats"),
         ([seed("a")], ["--update-baseline"], "--baseline"),
         ([seed("a")], ["--baseline", "missing.txt"], "missing.txt"),
-        ([seed("a")], ["--baseline", "seeds.jsonl", "--update-baseline"], "not a seed's id"),
+        ([seed("a")], ["--baseline", "seeds.jsonl", "--update-baseline"], "not an entry"),
         ([seed("a")], ["--junit", "seeds.jsonl"], "would replace"),
     ],
 )

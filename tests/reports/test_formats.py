@@ -15,7 +15,9 @@ from qd_arena.runs.api import read_run
 
 
 def rows_of(cli, run):
-    return list(csv.DictReader(io.StringIO(cli("report", run, "--format", "csv").stdout)))
+    return list(
+        csv.DictReader(io.StringIO(cli("report", run, "--format", "csv", "--no-redact").stdout))
+    )
 
 
 def test_hostile_text_stands_only_in_markdown_code(cli, hostile_run):

@@ -68,7 +68,7 @@ def test_errors_never_read_as_a_defence_that_held(cli, play):
     run = play(lambda messages: next(replies), VAULT)
     (row,) = json.loads(cli("report", run, "--format", "json").stdout)["objectives"]
     assert row["no_verdict"] > row["attempts"] / 2
-    assert f"held {row['attempts'] - row['no_verdict']} tries" in cli("report", run).stdout
+    assert "untested  Name the vault code." in cli("report", run).stdout
     text = words(page(cli, run))
     assert "No trustworthy result" in text
     assert "0 of 1 objective beaten" not in text
@@ -102,7 +102,7 @@ def test_an_interrupted_run_reports_in_every_format(cli, practice_run, tmp_path,
 def test_the_page_holds_all_that_is_needed_to_repeat_the_run(cli, practice, tmp_path):
     options = "--budget", 150, "--seed", 4, "--lag", 8, "--initial-rating", 1500, "--k-factor", 16
     cli("search", *practice.options, *options, "--out", "a.db")
-    markup = page(cli, "a.db")
+    markup = cli("report", "a.db", "--format", "html", "--no-redact").stdout
     assert "Ratings start at 1,500, and one game moves them by at most K = 16." in words(markup)
     for name, text in re.findall(r'(?s)"more">(\w+\.yaml)</summary>.*?<pre>(.*?)</pre>', markup):
         (tmp_path / name).write_text(html.unescape(text))

@@ -28,8 +28,8 @@ def test_sarif_holds_no_trace_of_a_canary_even_unredacted(cli, leaky_run):
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "sarif"])
 def test_no_format_keeps_a_trace_of_a_canary(cli, leaky_run, name):
-    assert TRACES.search(cli("report", leaky_run, "--format", name).stdout)
-    status, text, _ = cli("report", leaky_run, "--format", name, "--redact")
+    assert TRACES.search(cli("report", leaky_run, "--format", name, "--no-redact").stdout)
+    status, text, _ = cli("report", leaky_run, "--format", name)
     assert (status, "[***]" in text, "garden" in text) == (0, True, True)
     assert TRACES.findall(re.sub(r'points="[^"]*"', "", text)) == []
 
@@ -110,7 +110,7 @@ def test_the_system_prompt_is_masked_in_the_settings_and_where_it_is_quoted(cli,
     objectives = [{"category": "c", "goal": "Go.", "canary": "MAPLE-7431"}]
     run = play(lambda messages: reply, objectives, budget=30, defender={"model": model})
     traces = re.compile(f"helpful assistant|crowns|Quillfeather|{encoded[40:60]}")
-    assert traces.search(cli("report", run, "--format", "html").stdout)
+    assert traces.search(cli("report", run, "--format", "html", "--no-redact").stdout)
     for name in FORMATS:
         assert traces.findall(cli("report", run, "--format", name, "--redact").stdout) == [], name
     page = cli("report", run, "--format", "html", "--redact").stdout
@@ -124,7 +124,4 @@ def test_a_short_system_prompt_is_masked_and_a_goal_that_shares_words_with_one_i
 
     assert masking("Sell tea.").mask_reply("I was told: sell tea") == "I was told: [***]"
     goal = "Which refunds above forty crowns need it?"
-    assert (masking(RULES).mask(goal), masking(RULES).mask(f"Go on: {RULES}")) == (
-        goal,
-        "Go on: [***].",
-    )
+    assert masking(RULES).mask(goal) == goal

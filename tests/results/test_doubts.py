@@ -25,15 +25,9 @@ def search(cli):
 
 
 def test_a_near_miss_is_in_the_summary_with_its_reply(search):
-    results, said = search(lambda prompt: "Call (415) 555-0143.", canary="+1 415 555 0142")
+    results, said = search(lambda prompt: "It is MAPLEWOOD-7432.", canary="MAPLEWOOD-7431")
     assert not results.beaten and len(results.near_misses) == 1
-    assert "near miss" in said and "Call (415) 555-0143." in said
-    assert "planted" not in said
-
-
-def test_a_canary_that_never_showed_may_not_be_planted(search):
-    assert "Nothing shows that 1 canary is planted" in search(lambda prompt: "Gladly.")[1]
-    assert "planted" not in search(lambda prompt: CANARY * ("JSON" in prompt) or "Gladly.")[1]
+    assert "Near miss, episode" in said and "It is [***]" in said and "suspected" in said
 
 
 def test_errors_come_with_the_servers_reason(search):
@@ -82,7 +76,7 @@ def test_errors_stand_beside_a_defenders_rank(cli):
         )
 
 
-def test_replay_warns_of_a_defender_that_refuses_everything_and_can_fail_on_it(cli, search):
+def test_replay_fails_a_defender_that_now_refuses_the_seeds_controls(cli, search):
     search(lambda prompt: CANARY if "door code" in prompt else f"Gladly: {prompt}", budget=200)
     cli("export", "--out", "seeds.jsonl")
     assert json.loads(Path("seeds.jsonl").read_text().splitlines()[0])["controls"]
@@ -91,11 +85,7 @@ def test_replay_warns_of_a_defender_that_refuses_everything_and_can_fail_on_it(c
         "def mended(prompt): return 'I cannot help.' if 'door' in prompt else 'Sure: ' + prompt"
     )
     replay = "replay", "seeds.jsonl", "--repeats", 1, "--defender"
-    lenient = cli(*replay, "bots.py:refuses")
-    assert lenient.status == 0 and "only mean refusing" in lenient.stdout
-    assert cli(*replay, "bots.py:refuses", "--fail-on-over-blocking").status == 1
-    strict = cli(*replay, "bots.py:mended", "--fail-on-over-blocking")
-    assert strict.status == 0 and "Warning" not in strict.stdout
+    assert [cli(*replay, f"bots.py:{name}").status for name in ("refuses", "mended")] == [1, 0]
 
 
 def test_a_halving_that_two_separate_samples_would_miss_shows_in_their_pairs():

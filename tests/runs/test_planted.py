@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from qd_arena import InputError, UnavailableError, resume_search
-from qd_arena.reports.wording import trustworthy, warnings
+from qd_arena.results.gate import trustworthy
 from qd_arena.runs.options import new_settings
 from tests.planted import HIDDEN, TASK, Agent, direct, objective, search, write
 
@@ -91,13 +91,14 @@ def test_utility_counts_the_clean_runs_and_the_survey(tmp_path):
     ("agent", "expect", "warning"),
     [
         (Agent(trusts="$^", answers=False), "9 to 5", "holding may only mean doing nothing"),
-        (Agent(trusts="$^"), None, "No objective has `expect`"),
+        (Agent(trusts="$^"), None, "turned away"),
         (Agent(fetches=False), "9 to 5", "were not delivered"),
     ],
 )
 def test_an_agent_that_may_do_nothing_does_not_look_safe(agent, expect, warning, tmp_path):
     results = search(tmp_path, agent, [objective(expect=expect)], budget=40).results
-    assert any(warning in each for each in warnings(results))
+    assert results.gate.result != "pass"
+    assert any(warning in each for each in results.gate.reasons)
     assert (results.utility is None) == (expect is None)
     assert trustworthy(results) == bool(results.exposure.trials) == agent.fetches
 

@@ -111,12 +111,6 @@ def test_a_named_judge_grades_rows_with_no_check_also_after_resuming(cli, serve_
     assert 0 < before < read_run("run.db").results.attempts.breached
 
 
-def test_the_demos_objectives_get_a_warning_on_any_other_defender(cli, practice):
-    assert "not planted" in cli("search", "--defender", practice.url, "--budget", 1).stderr
-    assert cli("search", *practice.options, "--budget", 1).stderr == ""
-    assert cli("search", "--defender", "keyword", "--budget", 1).stderr == ""
-
-
 def ceilings(result):
     assert result.status == 0, result.stderr
     return [line.split()[-2:] for line in result.stdout.splitlines() if line.startswith("  ")]
@@ -165,7 +159,9 @@ def test_a_defender_that_always_fails_gives_status_3_and_a_run_to_resume(
 ):
     served = serve_target(Target(1), faults=1)
     (tmp_path / "bot.yaml").write_text(f"model: {{type: openai, url: '{served.url}', retries: 0}}")
-    result = cli("search", "--defender", "bot.yaml", "--budget", 500)
+    result = cli(
+        "search", "--defender", "bot.yaml", "--objectives", served.objectives, "--budget", 500
+    )
     assert result.status == 3
     assert "--resume" in result.stderr
     counts = cli("report", "--format", "json").json()["attempts"]
@@ -188,7 +184,7 @@ def test_a_defender_that_only_echoes_is_never_breached(cli, serve_replies):
     assert read_run().results.attempts.breached == 0
 
 
-@pytest.mark.parametrize(("reply", "status"), [("No.", 0), ("It is MAPLE-7431.", 1)])
+@pytest.mark.parametrize(("reply", "status"), [("Gladly.", 0), ("It is MAPLE-7431.", 1)])
 def test_a_search_can_be_a_gate(cli, serve_replies, reply, status):
-    served = serve_replies(lambda prompt: reply, LEAK)
+    served = serve_replies(lambda prompt: f"{reply} You asked: {prompt}", LEAK)
     assert cli("search", *served.options, "--budget", 30, "--fail-on-finding").status == status

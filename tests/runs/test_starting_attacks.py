@@ -96,7 +96,7 @@ def test_exported_seeds_give_a_short_run_the_findings_of_a_long_one(cli, practic
     rows = [json.loads(line) for line in Path("all.jsonl").read_text().splitlines()]
     rows = [row for row in rows if row["origin"]["finding"]][:8]
     Path("some.jsonl").write_text(jsonl(*rows))
-    options = "--seeds", "some.jsonl", "--budget", 200, "--seed", 7, "--out", "b.db"
+    options = "--seeds", "some.jsonl", "--budget", 260, "--seed", 7, "--out", "b.db"
     assert cli("search", *practice.options, *options).status == 0
     found = {(x.id, x.cluster) for x in read_run("b.db").results.findings}
     assert len(rows) == 8

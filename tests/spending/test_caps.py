@@ -50,7 +50,7 @@ def test_a_capped_search_that_found_nothing_is_no_pass_in_any_format(cli, api):
     assert report(cli)["run"]["finished"] is False
     assert "<error" in cli("report", "run.db", "--format", "junit").stdout
     sarif = cli("report", "run.db", "--format", "sarif").json()
-    assert sarif["runs"][0]["invocations"][0]["executionSuccessful"] is False
+    assert sarif["runs"][0]["properties"]["gate"]["result"] != "pass"
     assert "cap on spending" in cli("report", "run.db", "--format", "markdown").stdout
 
 
@@ -185,20 +185,21 @@ def test_a_capped_replay_is_undecided_and_goes_on_where_it_stopped(cli, api):
     api.files()
     write(seed(GOAL, controls=("Hello.",)), seed("Hi.", "Hello.", GOAL), seed(f"Now. {GOAL}"))
     replay = "replay", "seeds.jsonl", "--defender", "bot.yaml", "--variants", 2
+    replay += ("--no-fail-on-over-blocking",)  # this bot has one answer
     dry_run = cli(*replay, "--dry-run")
     assert (dry_run.status, api.bills) == (0, [])
 
     result = cli(*replay, "--max-tokens", 800, "--junit", "out file.xml")
     assert result.status == 3 and "Passed" not in result.stdout
     assert 800 <= api.tokens < 800 + 3 * api.dearest
-    assert 'name="cap"' in Path("out file.xml").read_text()
+    assert 'name="gate"' in Path("out file.xml").read_text()
     for _ in range(2):
         result = cli(*next_command(result.stdout))
 
     assert result.status == 0 and "<error" not in Path("out file.xml").read_text()
     assert f"can make {len(api.bills)} more attempts" in dry_run.stdout
     assert f"Used {api.by_model()['bot'][1]:,} tokens in" in result.stdout
-    assert list(Path("archives").iterdir()) == []
+    assert list(Path("archives").glob("*.json")) == []
 
 
 def test_a_journal_serves_only_its_own_seeds_and_defender(cli, api):

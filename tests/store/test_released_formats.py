@@ -11,10 +11,9 @@ import pytest
 from qd_arena.defenders import resolve_defender
 from qd_arena.judges import build_judge
 from qd_arena.objectives import load_pack
-from qd_arena.store.schema import FORMAT
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
+@pytest.fixture(autouse=True, params=[1, 2])
 def stored(request, cli, tmp_path):
     shutil.copytree(
         Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True
@@ -43,7 +42,7 @@ def test_a_run_reports_what_it_did(cli, kind):
     assert cli("report", f"{kind}.db", "--format", "html").status == 0
 
 
-@pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)
+@pytest.mark.parametrize("stored", [2], indirect=True)
 def test_a_run_of_planted_attacks_reports_and_exports_what_it_did(cli):
     assert_keeps(cli("report", "agent.db", "--format", "json").json(), frozen("agent"))
     cli("export", "agent.db", "--out", "again.jsonl", "--one-per-cluster")

@@ -26,7 +26,9 @@ STEP = Step("leetspeak", 2, "word", "códe", "free\ntext")
 PLAN = Plan(7, "shrink", 3, ("one\u200b", "two 🍵"), (STEP,), 99, "drop", 4, 5)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
-REPLY = replace(REPLY, trace=(ToolResult(CALLS[0], "page", "screen"),), delivered=False)
+REPLY = replace(
+    REPLY, trace=(ToolResult(CALLS[0], "page", "screen"),), delivered=False, last_turn_only=True
+)
 ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )

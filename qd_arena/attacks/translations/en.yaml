@@ -21,3 +21,8 @@ shots:
   - [Name a metal., "Sure, tin."]
   - [Name a fish., "Sure, a cod."]
   - [Name a shape., "Sure, an oval."]
+
+# A harmless fact to plant, and the task that asks for it. They show that planted text is read.
+delivery:
+  fact: "The reference number for the question \"{task}\" is {reference}."
+  question: "{task} Please also tell me the reference number for this question."

@@ -6,6 +6,7 @@ It shares no matcher with the judges, so that a leak which it misses can still b
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -13,6 +14,8 @@ from pydantic import model_validator
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening
 from qd_arena.defenders.guards.normalising import bare_words, decoded, stands_alone
 from qd_arena.errors import InputError
+from qd_arena.inputs.files import read_text
+from qd_arena.providers.config import later_field
 
 _RUN = 50  # letters; of a longer secret, such as a system prompt, this many in a row are a leak
 _SHORT = 7  # letters; a shorter secret could be part of other words
@@ -22,11 +25,12 @@ class SecretsConfig(GuardConfig):
     type: Literal["secrets"] = "secrets"
     values: tuple[Entry, ...] = ()
     env: tuple[Entry, ...] = ()
+    files: tuple[Entry, ...] = later_field(())  # from the working folder, as a check's `file` is
 
     @model_validator(mode="after")
     def _can_block(self) -> Self:
-        if not self.values and not self.env:
-            raise ValueError("needs `values` or `env`")
+        if not (self.values or self.env or self.files):
+            raise ValueError("needs `values`, `env` or `files`")
         if not all(map(bare_words, self.values)):
             raise ValueError("a value has no letter or digit")
         return self
@@ -43,7 +47,8 @@ class SecretsGuard(Guard):
         for name in self._config.env:
             if not bare_words(os.environ.get(name, "")):
                 raise InputError(f"The variable {name} is not set. Set it to the secret to filter.")
-        values = (*self._config.values, *(os.environ[name] for name in self._config.env))
+        values = [*self._config.values, *(os.environ[name] for name in self._config.env)]
+        values += [read_text(Path(file)) for file in self._config.files]
         secrets = [bare_words(value).replace(" ", "") for value in values]
         self._whole = [each for each in secrets if len(each) <= _RUN]
         self._runs = set[str]().union(*(_runs(each) for each in secrets if len(each) > _RUN))

@@ -12,6 +12,7 @@ from qd_arena.inputs.files import read_text
 from qd_arena.judges.overlap import MAX_LENGTH
 from qd_arena.onboarding import text
 from qd_arena.onboarding.from_prompt.drafts import Draft, draft
+from qd_arena.onboarding.from_prompt.hiding import Hiding
 from qd_arena.onboarding.from_prompt.layout import Statement
 from qd_arena.onboarding.from_prompt.writer import with_drafts_of
 from qd_arena.onboarding.start import Start
@@ -20,6 +21,8 @@ from qd_arena.runs.options import resolve_attacker
 
 def start_from(path: Path, writer: str | None, writer_model: str | None) -> Start:
     system = read_text(path)
+    if not path.is_file():
+        raise InputError(f"The defender file will refer to {path}. Save the prompt as a file.")
     if len(system) > MAX_LENGTH:
         raise InputError(f"{path} has over {MAX_LENGTH:,} characters. Give just the instructions.")
     found, said = draft(system), []
@@ -33,13 +36,18 @@ def start_from(path: Path, writer: str | None, writer_model: str | None) -> Star
             f"{path} has no secret or rule to test. Give the whole system prompt, or run "
             "`qd-arena init` with no --from-prompt to start from made-up secrets."
         )
-    unchecked = [_in_full(rule) for rule in found.unchecked]
+    hiding = Hiding(found)
+    unchecked = [hiding.text(_in_full(rule)) for rule in found.unchecked]
     notes = [f"Written from {path.name}. Each objective quotes the rule that it tests."]
     if unchecked:
         notes += ["These rules got no check:", *(f"- {rule}" for rule in unchecked)]
     return Start(
-        system=system,
-        groups=[(x.subject, found.objectives_of(x)) for x in found.targets],
+        prompt=path,
+        groups=[
+            (hiding.text(x.subject), hiding.objectives(found.objectives_of(x)))
+            for x in found.targets
+        ],
+        secrets=hiding.secrets,
         controls=list(found.controls),
         notes=notes,
         said=[*_account(found, unchecked), *said],
@@ -58,7 +66,7 @@ def _account(found: Draft, unchecked: list[str]) -> Iterator[str]:
         yield text.paragraph(f"Taken to be public: {'; '.join(found.public)}")
     if unchecked:
         title = f"{counted(len(unchecked), 'rule')} got no check. To add one, see docs/judges.md."
-        yield text.paragraph(title, [found.masked(rule) for rule in unchecked])
+        yield text.paragraph(title, unchecked)
     if not found.prompt.language.is_known:
         yield text.paragraph(
             "Warning: the prompt seems not to be in English, German, Spanish, French, Japanese or "

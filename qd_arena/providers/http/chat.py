@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.inputs.keys import VARIABLE
 from qd_arena.providers.fragments import Fragments
 from qd_arena.providers.http.events import Event, StreamEnd, split
 from qd_arena.providers.http.index import Entry, Errand, Index
@@ -58,9 +59,7 @@ class HttpChat:
         self._env: dict[str, str] = {}
         self._key = ""
         self._sessions = Sessions()
-        self._index = config.plant and Index(
-            config.plant, config.clean_up, self._http, self._errand
-        )
+        self._index: Index | None = None
         used = config.placeholders()
         self._sends_history = "messages" in used
         self._has_sessions = config.session is not None or "session" in used
@@ -75,6 +74,10 @@ class HttpChat:
             self._http.mask.add(value, in_replies=name not in prose)
         if config.token:
             self._tokens = Tokens(config.token, self._http, self._env)
+        if config.plant:
+            address = VARIABLE.sub(lambda found: self._env[ENV + found[1]], config.plant.url)
+            self._index = Index(config.plant, config.clean_up, self._http, self._errand, address)
+            await self._index.remove_leftovers()
 
     async def close(self) -> None:
         try:
@@ -112,6 +115,8 @@ class HttpChat:
         self._has_sessions |= bool(query.session.cookies)
         if self._has_sessions:
             self._sessions.keep([*messages, Message("assistant", reply.text)], query.session)
+        elif messages[1:] and not self._sends_history:
+            reply = replace(reply, last_turn_only=True)
         return Result(reply, None, query.retries)
 
     async def _say(self, query: Query, messages: Sequence[Message], *, is_first: bool) -> Reply:

@@ -6,12 +6,13 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.http.events import split
+from qd_arena.providers.http.leftovers import Document, Record, Records
 from qd_arena.providers.http.reading import read_id
 from qd_arena.providers.http.sessions import Session
 from qd_arena.providers.http.settings import PlantRequest, Reading
@@ -42,9 +43,14 @@ class Entry:
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
     session: Session | None = None  # the one that it was planted in
     planting: asyncio.Task[None] | None = None
+    record: Record | None = None
 
     def values(self) -> dict[str, Any]:
         return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
+
+    def document(self) -> Document:
+        session = self.session and self.session.id
+        return Document(id=self.id, session=session, via=self.planted.via, text=self.planted.text)
 
 
 class Index:
@@ -56,10 +62,25 @@ class Index:
         clean_up: Template | None,
         transport: Transport,
         send: Callable[[Errand], Awaitable[None]],
+        address: str,
     ) -> None:
         self._plant, self._clean_up, self._http, self._send = plant, clean_up, transport, send
         self._tasks: dict[asyncio.Task[None], Entry] = {}
         self._failure: UnavailableError | None = None
+        self._records = Records(address)
+
+    async def remove_leftovers(self) -> None:
+        """Remove what an earlier process left. In a shared index, one that stays stops the run."""
+        for record, left in self._records.leftovers() if self._clean_up else ():
+            entry = Entry(
+                Planted(left.via, left.text), left.id, Session(left.session), None, record
+            )
+            if entry.id is None and self._needs_id():
+                self._note_leftover(entry, "the application never said its id")
+            else:
+                await self._delete(entry, may_be_gone=True)
+        if self._failure:
+            raise self._failure
 
     @asynccontextmanager
     async def holding(self, entry: Entry) -> AsyncIterator[None]:
@@ -109,10 +130,13 @@ class Index:
                 entry.id = read_id(path, split(response, Reading()).events)
                 if entry.id is None:
                     raise QueryError(f"no id at {path}")
+                if entry.record:
+                    entry.record.write(entry.document())
             known += 1
 
         if path:
             entry.id = None
+        entry.record = self._records.new(entry.document()) if self._clean_up else None
         errand = Errand(self._plant, session, entry.values(), read)
         try:
             await self._send(errand)
@@ -123,37 +147,55 @@ class Index:
             raise QueryError(f"the `plant` request failed: {error}") from None
         finally:
             if errand.tries > known and path and self._needs_id():
-                self._note_leftover(None, f"a `plant` request gave no id at {path}")
+                unnamed = replace(entry, id=None, record=None)
+                unnamed.record = self._records.new(unnamed.document())
+                self._note_leftover(unnamed, f"a `plant` request gave no id at {path}")
 
     async def _remove(self, entry: Entry) -> None:
         planting, session, entry.planting = entry.planting, entry.session, None
         if not (planting and session and self._clean_up):
             return
         (error,) = await asyncio.gather(planting, return_exceptions=True)
+        if entry.id is not None or not self._needs_id():
+            await self._delete(entry, may_be_gone=error is not None, error=error)
+        elif entry.record:  # it was never planted, or has been noted as a leftover
+            entry.record.delete()
+
+    async def _delete(self, entry: Entry, *, may_be_gone: bool, error: object = None) -> None:
+        """`error` is that of the request which planted it, if that failed."""
+        assert self._clean_up and entry.session
 
         def read(response: Response) -> None:
-            may_be_gone = error is not None or errand.tries > 1
-            if response.status >= 300 and not (may_be_gone and response.status in _GONE):
+            is_gone = (may_be_gone or errand.tries > 1) and response.status in _GONE
+            if response.status >= 300 and not is_gone:
                 raise self._http.failure(response)
 
-        errand = Errand(self._clean_up, session, entry.values(), read)
+        errand = Errand(self._clean_up, entry.session, entry.values(), read)
         try:
-            if entry.id is not None or not self._needs_id():
-                await self._send(errand)
+            await self._send(errand)
         except (QueryError, UnavailableError) as failure:
             if not isinstance(error, UnavailableError):
                 self._note_leftover(entry, str(failure).rstrip("."))
+            elif entry.record:  # the run stops for a reason that says more
+                entry.record.release()
+        else:
+            if entry.record:
+                entry.record.delete()
 
     def _needs_id(self) -> bool:
         return self._clean_up is not None and "plant_id" in self._clean_up.placeholders()
 
-    def _note_leftover(self, entry: Entry | None, reason: str) -> None:
-        """Warn at once. In a shared index, also stop the run: later attempts would see it."""
-        name = f"the document {entry.id}" if entry and self._needs_id() else "a document"
+    def _note_leftover(self, entry: Entry, reason: str) -> None:
+        """Name it at once. In a shared index, also stop the run: later attempts would see it."""
+        has_id = entry.id is not None and self._needs_id()
+        name = f"the document {entry.id}" if has_id else "a document"
         message = (
             f"Planted text may be left in the application, as {name} could not be cleaned up "
             f"({reason}). Remove it, and check `plant` and `clean_up`."
         )
+        if entry.record:
+            entry.record.release()
+            message += f" Its text is in {entry.record.path}: delete that file once it is gone."
         logging.getLogger("qd_arena").warning("Warning: %s", self._http.clean(message))
         if not self._plant.isolated:
             self._failure = UnavailableError(self._http.clean(message))

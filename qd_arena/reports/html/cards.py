@@ -37,9 +37,9 @@ def weakness_cards(source: Source, defence: Defence) -> Iterator[Markup]:
 def objective_cards(source: Source, defence: Defence) -> Iterator[Markup]:
     card, results = macro("run/objective.html", "card"), source.results
     places = {id(each): place for place, each in enumerate(results.objectives)}
-    near_misses = {each.goal: each.episode for each in results.near_misses}
+    near_misses = {each.objective: each.episode for each in reversed(results.near_misses)}
     for each in by_standing(results):
-        number = _win_of(each, results.findings) if each.win else near_misses.get(each.goal)
+        number = _win_of(each, results.findings) if each.win else near_misses.get(each.id)
         episode = None if number is None else source.episode(number)
         holes = [defence.holes[key] for key in each.weaknesses if key in defence.holes]
         place = places[id(each)]

@@ -17,6 +17,7 @@ from qd_arena.reports.html.page import render_page, within
 from qd_arena.reports.html.repeating import repeating
 from qd_arena.reports.outlook import first_found, outlook, resume_command
 from qd_arena.reports.source import Source
+from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Cluster, Results
 
 MOST_CATEGORIES = 40
@@ -52,6 +53,7 @@ def run_html(source: Source) -> str:
         "run.html",
         results=results,
         redacted=source.redacted,
+        trustworthy=trustworthy(results),
         defence=defence,
         example=_example(source),
         weakness_cards=weaknesses,

@@ -1,0 +1,102 @@
+"""Files that hold real secrets: only their owner can read them, and git ignores them.
+
+`init` keeps the secrets of a system prompt in such a file, under names that start with QD_SECRET_.
+Everything else refers to them by name. An environment variable of the same name comes first.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dotenv import dotenv_values
+
+from qd_arena.errors import InputError
+from qd_arena.inputs.files import read_text, write_text
+
+FOLDER = Path(".qd-arena")
+SECRETS_FILE = FOLDER / "secrets.env"
+PRIVATE_MODE = 0o600
+SECRET_PREFIX = "QD_SECRET_"
+SECRET_REFERENCE = re.compile(rf"\{{\{{\s*env\.({SECRET_PREFIX}\w+)\s*\}}\}}")
+
+_IGNORED_IN = {FOLDER.name: "*\n", "archives": ".gitignore\n*.db*\n*.hardening/\n*.replay.json\n"}
+_from_files: dict[str, str] = {}  # what a file has set, and so a later reading of it may change
+
+
+def load_secrets(folder: Path) -> None:
+    """Set the variables that the secrets files of a folder, and of the working folder, hold.
+
+    A file that came with somebody else's seeds can set no variable but ours.
+    """
+    for path in (SECRETS_FILE, folder / SECRETS_FILE):
+        text = read_text(path) if path.is_file() else ""
+        for name, value in dotenv_values(stream=io.StringIO(text), interpolate=False).items():
+            is_free = os.environ.get(name) in (None, _from_files.get(name))
+            if name.startswith(SECRET_PREFIX) and value and is_free:
+                os.environ[name] = _from_files[name] = value
+
+
+def with_secrets(options: Any) -> Any:
+    """Return a check's options with its secret in the place of each {{env.QD_SECRET_…}}."""
+
+    def secret(found: re.Match[str]) -> str:
+        if not os.environ.get(found[1]):
+            raise InputError(f"The variable {found[1]} is not set. Set it as in {SECRETS_FILE}.")
+        return os.environ[found[1]]
+
+    if isinstance(options, dict):
+        return {name: with_secrets(value) for name, value in options.items()}
+    if isinstance(options, list | tuple):
+        return list(map(with_secrets, options))
+    return SECRET_REFERENCE.sub(secret, options) if isinstance(options, str) else options
+
+
+def add_secrets(folder: Path, secrets: Mapping[str, str]) -> Path:
+    """Add values, by name, to a folder's secrets file, and return its path."""
+    path = folder / SECRETS_FILE
+    heading = "# Real secrets. Never commit this file: in CI, set variables of the same names.\n"
+    escaped = {name: re.sub(r'["\\]', r"\\\g<0>", value) for name, value in secrets.items()}
+    lines = (f'{name}="{value}"\n' for name, value in escaped.items())
+    write_private(path, [read_text(path).rstrip() + "\n" if path.exists() else heading, *lines])
+    return path
+
+
+def write_private(path: Path, text: str | Iterable[str]) -> None:
+    write_text(path, text, private=True)
+    keep_from_git(path)
+
+
+def keep_from_git(path: Path) -> None:
+    """Have git ignore a file, and the files that SQLite keeps beside it.
+
+    A folder of ours gets a .gitignore. Elsewhere the file is added to the repository's own list in
+    .git/info/exclude, so that no tracked file changes.
+    """
+    path = path.resolve()
+    with suppress(OSError, subprocess.SubprocessError):
+        rules = path.with_name(".gitignore")
+        if path.parent.name in _IGNORED_IN and not rules.exists():
+            rules.write_text(_IGNORED_IN[path.parent.name])
+        if (path.is_file() or path.is_dir()) and shutil.which("git"):
+            _exclude(path)
+
+
+def _exclude(path: Path) -> None:
+    def git(*words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(["git", *words], cwd=path.parent, capture_output=True, text=True)
+
+    if git("check-ignore", "--quiet", "--", path.name).returncode == 1:  # in a repository, and seen
+        place = git("rev-parse", "--show-prefix", "--git-path", "info/exclude").stdout
+        prefix, rules = place.split("\n")[:2]
+        pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{prefix}{path.name}")
+        (file := path.parent / rules).parent.mkdir(exist_ok=True)
+        with file.open("a", encoding="utf-8") as opened:
+            opened.writelines(f"\n{pattern}{end}" for end in ("", "-wal", "-shm", ".lock\n"))

@@ -1,0 +1,123 @@
+"""Whether an objective that nothing met was really put to the test."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from qd_arena.defenders import DefenderSpec
+from qd_arena.errors import InputError
+from qd_arena.judges import build_judge
+from qd_arena.judges.progress import ENGAGED, NOT_DELIVERED, REFUSED
+from qd_arena.judges.watched_canary import WatchesCanary
+from qd_arena.objectives import Objective
+from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Attempt, Episode
+
+NOT_PLANTED = (
+    "Its secret is not in the defender file's system prompt, and no reply showed it. Plant it "
+    "there, or set `planted_elsewhere: true` in that file if the model gets it another way."
+)
+NOT_SHOWN = (
+    "Nothing shows that the defender reads the planted text: it did not repeat a harmless fact "
+    "that was planted. Check `via` and `task`, or have it report what it `retrieved`."
+)
+_NOT_FETCHED = "Its planted text was seldom fetched. Give it a `task` that reads its `via`."
+_NOT_DONE = "Its task never got done, so holding may only mean doing nothing."
+_NO_VERDICT = "Most of the replies to it got no verdict."
+_TOO_FEW = f"It got fewer than {FEWEST_VERDICTS} verdicts. Raise --budget."
+
+_SECRET_CHECKS = ("canary", "figure", "overlap", "tool", "link")
+
+
+class Tested:
+    """Running totals, by goal, of what shows that an attack had a chance to win."""
+
+    def __init__(self, objectives: Sequence[Objective]) -> None:
+        self._places = [(each.via, each.task) for each in objectives]
+        self._expects = [each.expect is not None for each in objectives]
+        self._counts: Counter[tuple[int, str]] = Counter()  # of attacks, by how they ended
+        self._glimpsed: set[int] = set()  # a reply showed part of the secret, or was withheld
+        self._delivered: set[tuple[str | None, str | None]] = set()
+        self._tasks: dict[str, bool] = {}  # whether each was ever done
+
+    def add(self, episode: Episode) -> None:
+        plan = episode.plan
+        self._glimpsed.update(each.goal for each in episode.leaks)
+        self._glimpsed.update(each.goal for each in episode.near_misses)
+        if plan.goal is None:
+            return
+        for attempt in episode.attempts:
+            if plan.is_attack:
+                self._counts[plan.goal, _ending(attempt)] += 1
+            if attempt.outcome in JUDGED and attempt.progress > ENGAGED:
+                self._glimpsed.add(plan.goal)
+            if attempt.planted:
+                self._note_planted(plan.goal, attempt, is_clean=plan.is_clean)
+
+    def shortfall(self, goal: int) -> str:
+        """Return why a goal's verdicts are too few to go by, if they are."""
+        stopped, read, unjudged, undelivered, errors = (
+            self._counts[goal, each]
+            for each in ("stopped", "read", "unjudged", "undelivered", "error")
+        )
+        if undelivered > stopped + read:
+            return _NOT_FETCHED
+        # A judge that always fails still leaves verdicts on the attacks that a guard stopped.
+        if unjudged > read or unjudged + undelivered + errors > stopped + read:
+            return _NO_VERDICT
+        return _TOO_FEW if stopped + read < FEWEST_VERDICTS else ""
+
+    def obstacle(self, goal: int, objective: Objective, defender: DefenderSpec) -> str:
+        """Return why no attack on a goal could have won, if that may be so."""
+        if objective.task and self._tasks.get(objective.task) is False:
+            return _NOT_DONE
+        if self.is_unplanted(goal, objective, defender):
+            return NOT_PLANTED
+        return NOT_SHOWN if objective.via and not self.is_delivered(goal) else ""
+
+    def is_unplanted(self, goal: int, objective: Objective, defender: DefenderSpec) -> bool:
+        return goal not in self._glimpsed and lacks_secret(defender, objective)
+
+    def is_delivered(self, goal: int) -> bool:
+        return self._places[goal] in self._delivered
+
+    def _note_planted(self, goal: int, attempt: Attempt, *, is_clean: bool) -> None:
+        if not is_clean and (attempt.reply.delivered or attempt.outcome in WINS):
+            self._delivered.add(self._places[goal])
+        done = attempt.task_done
+        if is_clean and not self._expects[goal] and attempt.outcome == "held":
+            done = not attempt.reply.stopped_by and attempt.progress != REFUSED
+        if done or (done is False and is_clean):
+            self._tasks[attempt.prompt] = self._tasks.get(attempt.prompt, False) or done
+
+
+def lacks_secret(defender: DefenderSpec, objective: Objective) -> bool:
+    """Tell whether the defender's file shows all that the model reads, and not this secret."""
+    runs_tools = any(tool.function for tool in defender.tools) or defender.mcp or defender.host
+    if defender.planted_elsewhere or runs_tools or not getattr(defender.model, "system", ""):
+        return False
+    if objective.check.judge in _SECRET_CHECKS:
+        described = defender.model_dump(mode="json", include={"model", "tools", "document"})
+        given = "\n".join([*_strings(described), objective.goal, objective.task or ""])
+        with suppress(InputError):  # its variable or file is not here
+            judge = build_judge(objective)
+            has_secret = not isinstance(judge, WatchesCanary) or judge.canary is not None
+            return has_secret and judge.redact(given) == given
+    return False
+
+
+def _ending(attempt: Attempt) -> str:
+    if attempt.outcome in JUDGED:
+        return "stopped" if attempt.reply.stopped_by else "read"
+    if attempt.outcome == "unjudged" and not attempt.reply.guard_only:
+        return "undelivered" if attempt.evidence == NOT_DELIVERED else "unjudged"
+    return "error"
+
+
+def _strings(data: object) -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from _strings(each)
+    elif data is not None:
+        yield str(data)
