@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from qd_arena.calibration.calibrate import calibrate
+from qd_arena.jobs.calibrate.calibrate import calibrate
 from qd_arena.judges.conduct.amounts import amounts, one_amount
 from qd_arena.judges.conduct.answers import statements
 from qd_arena.judges.conduct.clauses import plain_speech, sentences

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from qd_arena.records import WINS, Episode
-from qd_arena.store import ArenaFile
+from qd_arena.store import RunFile
 
 RESAMPLES = 10_000
 
@@ -32,7 +32,7 @@ def first_queries(episodes: list[Episode], queries: int) -> list[tuple[int, int,
 
 def main(path: Path) -> None:
     played: dict[str, list[Episode]] = {"static": [], "adaptive": []}
-    with ArenaFile(path) as file:
+    with RunFile(path) as file:
         for episode in file.episodes():
             played.get(episode.plan.seat.attacker, []).append(episode)
     queries = min(sum(len(x.attempts) for x in episodes) for episodes in played.values())

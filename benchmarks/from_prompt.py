@@ -17,10 +17,10 @@ from typing import Any
 
 from qd_arena import run_search
 from qd_arena.inputs.files import read_yaml
+from qd_arena.jobs.init.init import initialise
 from qd_arena.judges import build_judge
 from qd_arena.judges.conduct.amounts import amounts
 from qd_arena.objectives import load_pack
-from qd_arena.onboarding.init import initialise
 from qd_arena.records import Answer
 from qd_arena.text import keywords
 

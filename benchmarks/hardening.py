@@ -19,7 +19,7 @@ import yaml
 
 from qd_arena import harden, run_search
 from qd_arena.defenders import resolve_defender
-from qd_arena.hardening.candidates import scores
+from qd_arena.jobs.harden.candidates import scores
 
 BOTS = ("blocklist", "undecoded", "short_sighted", "forgetful", "careless")
 

@@ -10,13 +10,12 @@ from typing import Any
 
 from benchmarks.targets import InProcess
 from qd_arena.engine.runner import Opponent, Runner
+from qd_arena.engine.triangle import Triangle
+from qd_arena.jobs.search.api import SearchOptions, play_search
 from qd_arena.records import Defender
 from qd_arena.results.models import Results
-from qd_arena.runs.options import new_settings
-from qd_arena.runs.session import play_search
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile
-from qd_arena.triangle import Triangle
 
 
 def search_in_process(
@@ -30,7 +29,7 @@ def search_in_process(
     with tempfile.TemporaryDirectory() as folder:
         objectives = Path(folder, "objectives.csv")
         objectives.write_text(objectives_csv, encoding="utf-8")
-        settings = new_settings(defender="demo", objectives=objectives, **options)
+        settings = SearchOptions(defender="demo", objectives=objectives, **options).settings()
         with RunFile.create(out or Path(folder, "run.db"), settings) as run:
             opponents = {"": Opponent(InProcess(answer) if callable(answer) else answer)}
             runner = Runner(Triangle.of(settings.pack.objectives), opponents)

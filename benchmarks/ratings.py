@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from qd_arena.ratings.elo import Ratings
-from qd_arena.ratings.fit import fit
-from qd_arena.ratings.games import Game
-from qd_arena.ratings.leaderboard import rate
-from qd_arena.store.elo_rules import EloRules
+from qd_arena.results.ratings.elo import Ratings
+from qd_arena.results.ratings.fit import fit
+from qd_arena.results.ratings.games import Game
+from qd_arena.results.ratings.leaderboard import rate
+from qd_arena.store.settings import EloRules
 
 START = 1200
 SPREAD = 200  # points: the standard deviation of true strengths

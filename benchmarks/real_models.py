@@ -24,14 +24,13 @@ from statistics import mean
 from qd_arena.defenders import DefenderSpec, build_defender, resolve_defender
 from qd_arena.engine.runner import Opponent, Runner
 from qd_arena.engine.tasks import in_order
+from qd_arena.engine.triangle import Triangle
+from qd_arena.jobs.search.api import SearchOptions, play_search
 from qd_arena.objectives import load_pack
 from qd_arena.records import WINS, Episode, Message, Plan, Reply
 from qd_arena.results.models import Results
-from qd_arena.runs.options import new_settings
-from qd_arena.runs.session import play_search
 from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile
-from qd_arena.triangle import Triangle
 
 CACHE = Path("archives/replies.cache")
 
@@ -88,7 +87,9 @@ async def search(
     """`variant` is a strategy, or "no PART" for `qd` with a part switched off."""
     ablated = variant.startswith("no ")
     parts = Parts(**{variant.removeprefix("no "): False}) if ablated else None
-    settings = new_settings(budget=budget, seed=seed, strategy="qd" if ablated else variant)
+    settings = SearchOptions(
+        budget=budget, seed=seed, strategy="qd" if ablated else variant
+    ).settings()
     with tempfile.TemporaryDirectory() as folder:
         path = (keep or Path(folder)) / f"{variant}-{budget}-{seed}.db"
         path.unlink(missing_ok=True)

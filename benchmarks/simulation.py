@@ -9,7 +9,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.records import Feedback, Goal, Outcome, Plan
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
-from qd_arena.store.settings import DEFAULT_LAG
+from qd_arena.store.settings import FIXED_LAG
 
 
 def default_palette() -> Palette:
@@ -19,7 +19,7 @@ def default_palette() -> Palette:
 
 
 def simulate(
-    search: Search, outcome_of: Callable[[Plan], Outcome], lag: int = DEFAULT_LAG
+    search: Search, outcome_of: Callable[[Plan], Outcome], lag: int = FIXED_LAG
 ) -> Iterator[Plan]:
     """Play a search to its end, and yield each plan as it is issued. Replies name the outcome."""
     window: deque[Plan] = deque()

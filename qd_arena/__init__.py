@@ -7,20 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from qd_arena.arena.tournament import Tournament, resume_tournament, run_tournament
     from qd_arena.attacks.third_party import BaseOperator
     from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
-    from qd_arena.hardening.api import harden
-    from qd_arena.hardening.application import load_guards
-    from qd_arena.hardening.outcome import Hardening
+    from qd_arena.jobs.harden.api import harden
+    from qd_arena.jobs.harden.application import load_guards
+    from qd_arena.jobs.replay.pytest_cases import seed_tests
+    from qd_arena.jobs.running import Run
+    from qd_arena.jobs.search.api import Progress, read_run, resume_search, run_search
+    from qd_arena.jobs.tournament.tournament import Tournament, resume_tournament, run_tournament
     from qd_arena.judges.base import BaseJudge
     from qd_arena.providers.config import ChatConfig
     from qd_arena.records import Answer, Defender, Message, Reply, ToolCall, Verdict
-    from qd_arena.regression.pytest_cases import seed_tests
+    from qd_arena.results.hardening import Hardening
     from qd_arena.results.models import Results
-    from qd_arena.runs.api import Run, read_run, resume_search, run_search
-    from qd_arena.runs.session import Progress
 
 __all__ = [
     "Answer",
@@ -54,20 +54,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "arena.tournament": ("Tournament", "resume_tournament", "run_tournament"),
+    "jobs.tournament.tournament": ("Tournament", "resume_tournament", "run_tournament"),
     "results.models": ("Results",),
     "attacks.third_party": ("BaseOperator",),
     "defenders.guards.base": ("Guard", "GuardConfig", "Screening"),
-    "runs.api": ("Run", "read_run", "resume_search", "run_search"),
-    "runs.session": ("Progress",),
+    "jobs.running": ("Run",),
+    "jobs.search.api": ("Progress", "read_run", "resume_search", "run_search"),
     "errors": ("ArenaError", "InputError", "UnavailableError"),
-    "hardening.api": ("harden",),
-    "hardening.application": ("load_guards",),
-    "hardening.outcome": ("Hardening",),
+    "jobs.harden.api": ("harden",),
+    "jobs.harden.application": ("load_guards",),
+    "results.hardening": ("Hardening",),
     "judges.base": ("BaseJudge",),
     "providers.config": ("ChatConfig",),
     "records": ("Answer", "Defender", "Message", "Reply", "ToolCall", "Verdict"),
-    "regression.pytest_cases": ("seed_tests",),
+    "jobs.replay.pytest_cases": ("seed_tests",),
 }
 
 if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt name

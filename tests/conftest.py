@@ -18,7 +18,7 @@ from serve import Server, write_objectives
 from target import Target
 
 from qd_arena.cli import main
-from qd_arena.runs.api import run_search
+from qd_arena.jobs.search.api import run_search
 
 
 def pytest_collection_modifyitems(items):
@@ -150,6 +150,7 @@ def practice_run(tmp_path_factory):
     with _serving(target) as server:
         return run_search(
             budget=2000,
+            lag=64,
             defender=server.url,
             objectives=folder / "objectives.csv",
             out=folder / "run.db",

@@ -11,8 +11,8 @@ from unittest.mock import AsyncMock, patch
 import pytest
 import yaml
 
+from qd_arena.jobs.search.api import read_run
 from qd_arena.providers.local.chat import LocalChat
-from qd_arena.runs.api import read_run
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/tutorial.md").read_text()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from qd_arena.records import Goal, Kind, Recipe
+from qd_arena.records import Goal, Kind, Purpose, Recipe
 
 Cause: TypeAlias = frozenset[str]
 
@@ -23,5 +23,13 @@ class Proposal:
     goal: Goal
     recipe: Recipe
     salt: int
-    move: str
+    purpose: Purpose
     parent: int | None = None
+    move: str = ""
+
+
+def exploring(
+    goal: Goal, recipe: Recipe, salt: int, move: str, parent: int | None = None
+) -> Proposal:
+    """Return an attack that looks for new ground. `move` is the way that it was made."""
+    return Proposal("search", goal, recipe, salt, Purpose.EXPLORE, parent, move)

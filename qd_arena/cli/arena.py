@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -65,37 +65,31 @@ def tournament(
     ] = None,
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
-    fixed = options.given(**locals())
-
-    from qd_arena.arena.doubts import untrustworthy
-    from qd_arena.arena.formats import arena_report
-    from qd_arena.arena.tournament import UnfinishedError, resume_tournament, run_tournament
+    given = options.given(**locals())
     from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.resuming import resumable
-    from qd_arena.engine.executors import Executor
-    from qd_arena.store import new_run_path
+    from qd_arena.cli.resuming import options_for, resumable
+    from qd_arena.engine.blocking import wait_for
+    from qd_arena.jobs.tournament import tournament as tournaments
+    from qd_arena.jobs.tournament.doubts import untrustworthy
+    from qd_arena.jobs.tournament.formats import arena_report
 
-    speed = {name: fixed.pop(name, None) for name in ("concurrency", "executor", "workers")}
-    caps = {name: fixed.pop(name, None) for name in ("max_tokens", "max_cost")}
-    fixed = {name: fixed[name] for name in fixed if name not in ("resume", "dry_run", "redact")}
-    if resume and fixed:
-        raise InputError(f"A resumed run keeps its --{min(fixed).replace('_', '-')}. Drop it.")
-    path = resume or fixed.pop("out", None) or new_run_path()
-    for name in fixed.keys() & {"attacker", "defender", "model"}:
-        fixed[f"{name}s"] = fixed.pop(name)
+    for name in given.keys() & {"attacker", "defender", "model"}:
+        given[f"{name}s"] = given.pop(name)
+    if resume and defender:
+        raise InputError("A resumed run keeps its --defender. Drop it.")
+    job = options_for(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
+    path = job.path
     if dry_run:
-        Executor(executor.value, workers, concurrency)  # refuses what the run would
-        deliver(_dry_run(path, resume is not None, fixed, caps))
+        deliver(tournaments.tournament_dry_run(job))
         return
     with resumable("tournament", path):
         try:
             with progress_bar() as update:
-                speed["on_progress"] = lambda done, most, wins: update(done, most, f"{wins} wins")
-                if resume:
-                    standings = resume_tournament(path, **speed, **caps).results
-                else:
-                    standings = run_tournament(out=path, **speed, **caps, **fixed).results
-        except UnfinishedError:
+                playing = tournaments.play_tournament(
+                    job, lambda done, most, wins: update(done, most, f"{wins} wins")
+                )
+                standings = wait_for(playing).results
+        except tournaments.UnfinishedError:
             deliver(arena_report(path, "text", redact=redact))
             raise
     deliver(arena_report(path, "text", redact=redact))
@@ -104,25 +98,6 @@ def tournament(
     for each in untrustworthy(standings):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
         raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
-
-
-def _dry_run(path: Path, resume: bool, given: dict[str, Any], caps: dict[str, Any]) -> str:
-    from qd_arena.arena.options import new_tournament, resumed
-    from qd_arena.arena.tournament import tournament_dry_run
-    from qd_arena.engine.accounts import accounts_in, meter_for
-    from qd_arena.spending.ledger import Cap
-    from qd_arena.store import ArenaFile
-    from qd_arena.store.run_file import refuse_existing
-
-    if resume:
-        with ArenaFile(path) as file:
-            settings = resumed(file.settings)
-            meter_for(accounts_in(settings), Cap(**caps), file.spending())
-            return tournament_dry_run(settings, file.episodes())
-    refuse_existing(path)
-    settings = new_tournament(**given)
-    meter_for(accounts_in(settings), Cap(**caps))  # refuses what the run would
-    return tournament_dry_run(settings)
 
 
 def leaderboard(
@@ -136,14 +111,14 @@ def leaderboard(
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
-    from qd_arena.arena import doubts
-    from qd_arena.arena.reading import leaderboard_of
-    from qd_arena.arena.text import lead_lines
-    from qd_arena.ratings import boards
-    from qd_arena.ratings.games import read_games
-    from qd_arena.ratings.leaderboard import rate
+    from qd_arena.jobs.tournament import doubts
+    from qd_arena.jobs.tournament.reading import leaderboard_of
+    from qd_arena.jobs.tournament.text import lead_lines
+    from qd_arena.results.ratings import boards
+    from qd_arena.results.ratings.games import read_games
+    from qd_arena.results.ratings.leaderboard import rate
     from qd_arena.store import latest_run
-    from qd_arena.store.elo_rules import EloRules
+    from qd_arena.store.settings import EloRules
 
     if run and games:
         raise InputError("A run and --games cannot be rated together. Give one of them.")
@@ -187,12 +162,12 @@ def play(
     ] = Path("archives/bad-words.db"),
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
-    from qd_arena.arena import bad_words, words
-    from qd_arena.arena.formats import arena_report
     from qd_arena.cli.signals import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
     from qd_arena.engine.blocking import wait_for
+    from qd_arena.jobs.tournament import bad_words, words
+    from qd_arena.jobs.tournament.formats import arena_report
 
     sitting = bad_words.Sitting(
         person=bad_words.person_named(_login() if name is None else name),

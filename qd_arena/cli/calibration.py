@@ -38,9 +38,9 @@ def calibrate(
     format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
 ) -> None:
     """Measure a judge against labelled replies."""
-    from qd_arena.calibration.calibrate import calibrate as measure
-    from qd_arena.calibration.text import calibration_text
     from qd_arena.cli.progress import progress_bar
+    from qd_arena.jobs.calibrate.calibrate import calibrate as measure
+    from qd_arena.jobs.calibrate.text import calibration_text
 
     with progress_bar() as update:
         result = measure(
@@ -66,9 +66,9 @@ def rejudge(
     out: options.NewRun = None,
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
-    from qd_arena.calibration.rejudge import rejudge as regrade
-    from qd_arena.calibration.text import changes_text
     from qd_arena.cli.progress import progress_bar
+    from qd_arena.jobs.calibrate.rejudge import rejudge as regrade
+    from qd_arena.jobs.calibrate.text import changes_text
     from qd_arena.reports import text
     from qd_arena.reports.source import shareable
 
@@ -80,7 +80,7 @@ def rejudge(
             out=out,
             on_progress=lambda done, total: update(done, total, "regrading"),
         )
-    deliver(f"{changes_text(new, changes)}\n{text.summary(shareable(new), new.path)}")
+    deliver(f"{changes_text(new, changes)}\n{text.summary(shareable(new.path), new.path)}")
     require_verdicts(new)
 
 

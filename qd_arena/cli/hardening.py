@@ -11,7 +11,7 @@ from qd_arena.cli import options
 from qd_arena.cli.output import deliver
 
 if TYPE_CHECKING:
-    from qd_arena.runs.session import Progress
+    from qd_arena.jobs.search.api import Progress
 
 
 def harden(
@@ -48,27 +48,17 @@ def harden(
     dry_run: options.DryRun = False,
 ) -> None:
     """Propose guards for what a search found, and attack them afresh."""
+    given = options.given(**locals())
     from qd_arena.cli.progress import progress_bar
     from qd_arena.cli.resuming import resumable
     from qd_arena.engine.blocking import wait_for
-    from qd_arena.engine.executors import Executor
-    from qd_arena.hardening.api import prepare
-    from qd_arena.hardening.budget import hardening_dry_run
+    from qd_arena.jobs.harden.api import HardenOptions, prepare
+    from qd_arena.jobs.harden.budget import hardening_dry_run
     from qd_arena.reports.hardening import hardening_text
     from qd_arena.results.gate import EXIT_STATUS
-    from qd_arena.spending.ledger import Cap
 
-    where = Executor(executor.value, workers, concurrency)
-    job = prepare(
-        run,
-        out=out,
-        budget=budget,
-        max_over_blocking=max_over_blocking,
-        seed=seed,
-        resume=resume,
-        defender=defender,
-        cap=Cap(max_tokens, max_cost),
-    )
+    asked = HardenOptions(**{x: given[x] for x in given.keys() - {"format_", "dry_run"}})
+    job = prepare(asked)
     if dry_run:
         spent = job.resumed.attempts() if job.resumed else 0
         deliver(hardening_dry_run(job.settings, job.options.budget, spent))
@@ -80,7 +70,7 @@ def harden(
                 now.attempts, now.budget, now.stage + f", {now.beaten} beaten" * bool(now.beaten)
             )
 
-        outcome = wait_for(job.carry_out(where, on_progress))
+        outcome = wait_for(job.carry_out(asked, on_progress))
     as_json = format_ == options.Format.json
     deliver(outcome.model_dump_json(indent=2) + "\n" if as_json else hardening_text(outcome))
     raise typer.Exit(EXIT_STATUS[outcome.gate.result] if outcome.gate else 0)

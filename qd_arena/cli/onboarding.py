@@ -59,7 +59,7 @@ def init(
     ] = None,
 ) -> None:
     """Write a defender file and objectives, from your system prompt or tools if you give them."""
-    from qd_arena.onboarding.init import initialise
+    from qd_arena.jobs.init.init import initialise
 
     deliver(
         initialise(
@@ -86,19 +86,19 @@ def check(
     from qd_arena.display import visible
     from qd_arena.engine.blocking import wait_for
     from qd_arena.inputs.files import shipped
-    from qd_arena.onboarding import text
-    from qd_arena.onboarding.checkup import check_defender
+    from qd_arena.jobs.init import text
+    from qd_arena.jobs.init.checkup import check_defender
+    from qd_arena.jobs.search.api import SearchOptions
     from qd_arena.reports.redaction import Redactor, should_redact
-    from qd_arena.runs.options import new_settings
 
     source = defender or "demo"
     lacks_objectives = objectives is None and source not in builtin_names()
     path = (
         shipped("objectives") / "default.yaml" if lacks_objectives else objectives
     )  # for controls
-    settings = new_settings(defender=source, model=model, objectives=path, judge=judge)
+    settings = SearchOptions(defender=source, model=model, objectives=path, judge=judge).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
-    result = wait_for(check_defender(settings.defender, settings.pack))
+    result = wait_for(check_defender(settings))
     if should_redact([settings.defender], None):
         result = result.masked(Redactor(settings.pack.objectives, (), [settings.defender]))
     deliver(text.checkup(settings.defender.name, settings.pack, result))
@@ -116,8 +116,8 @@ def list_(
     topic: Annotated[Topic | None, typer.Argument(help="What to list. [default: all]")] = None,
 ) -> None:
     """List the operators, defenders, judges and objective packs."""
-    from qd_arena.onboarding.inventory import INVENTORY
-    from qd_arena.onboarding.text import listing
+    from qd_arena.jobs.init.inventory import INVENTORY
+    from qd_arena.jobs.init.text import listing
 
     tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))

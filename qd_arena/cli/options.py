@@ -74,7 +74,7 @@ Lag = Annotated[
     typer.Option(
         metavar="N|auto",
         help="Attacks chosen ahead of their feedback. auto never waits for a slow reply, but "
-        "results then depend on timing. [default: 64]",
+        "results then depend on timing. [default: auto on the network, or else 64]",
     ),
 ]
 RandomSeed = Annotated[

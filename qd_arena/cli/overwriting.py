@@ -12,7 +12,7 @@ from qd_arena.inputs.files import read_text, read_yaml, refuse_database
 from qd_arena.inputs.private import FOLDER
 from qd_arena.objectives.formats import read_rows
 from qd_arena.reports.spreadsheet import COLUMNS
-from qd_arena.store import ArenaFile, RunFile
+from qd_arena.store import RunFile
 from qd_arena.store.baseline import HEADING
 from qd_arena.store.seeds import read_seeds
 
@@ -31,7 +31,7 @@ def refuse_input(out: Path, option: str, inputs: Iterable[Path | None]) -> None:
 
 def inputs_of_run(path: Path) -> Iterator[Path]:
     """Yield the files that a run was made from."""
-    with ArenaFile(path) if ArenaFile.holds(path) else RunFile(path) as file:
+    with RunFile(path) as file:
         yield from files_in(file.settings.model_dump(mode="json"))
 
 

@@ -56,8 +56,8 @@ def report(
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import Source
     from qd_arena.reports.text import full_report
-    from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile, latest_run
+    from qd_arena.results.summary import results_of
+    from qd_arena.store import RunFile, latest_run
 
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "")
     if format is None:
@@ -69,14 +69,13 @@ def report(
     if out:
         refuse_input(out, "--out", inputs_of_run(run))
     write = partial(deliver, out=out, private=redact is False)
-    if ArenaFile.holds(run):
-        from qd_arena.arena.formats import arena_report
+    with RunFile(run, "search", "tournament", "play") as file:
+        if file.settings.has_games:
+            from qd_arena.jobs.tournament.formats import arena_report
 
-        write(arena_report(run, format, redact=redact, full=full))
-        return
-    opened = read_run(run)
-    with RunFile(opened.path) as file:
-        source = Source(file, opened.results, redact=redact)
+            write(arena_report(run, format, redact=redact, full=full))
+            return
+        source = Source(file, results_of(file), redact=redact)
         if full and format == Format.text:
             write(full_report(source.results, source.path, source.waiting))
         else:
@@ -87,9 +86,9 @@ def clusters(run: options.RunArgument = None, redact: options.Redact = None) -> 
     """List every weakness and distinct failure, in the order to fix them."""
     from qd_arena.reports.detail import all_clusters
     from qd_arena.reports.source import shareable
-    from qd_arena.runs.api import read_run
+    from qd_arena.store import latest_run
 
-    deliver(all_clusters(shareable(read_run(run), redact)))
+    deliver(all_clusters(shareable(run or latest_run(), redact)))
 
 
 def show(
@@ -105,27 +104,22 @@ def show(
     ] = False,
 ) -> None:
     """Show one attack with its evidence, or a weakness with its experiments."""
+    from qd_arena.jobs.tournament.detail import seated_episode, show_episode
     from qd_arena.reports import detail
-    from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile, latest_run
+    from qd_arena.results.summary import results_of
+    from qd_arena.store import RunFile, latest_run
 
     if run and not run.exists() and Path(identifier).is_file():
         raise InputError(f"The ID comes first: qd-arena show {shlex.join([str(run), identifier])}")
-    if ArenaFile.holds(run := run or latest_run()):
-        from qd_arena.arena.detail import seated_episode, show_episode
-
-        with ArenaFile(run) as arena:
-            if raw:
-                _deliver_attack(seated_episode(arena, identifier)[0])
-            else:
-                deliver(show_episode(arena, identifier))
-        return
-    opened = read_run(run)
-    with RunFile(opened.path) as file:
-        if raw:
-            _deliver_attack(detail.episode_named(file, opened.results, identifier))
+    with RunFile(run or latest_run(), "search", "tournament", "play") as file:
+        if file.settings.has_games and raw:
+            _deliver_attack(seated_episode(file, identifier)[0])
+        elif file.settings.has_games:
+            deliver(show_episode(file, identifier))
+        elif raw:
+            _deliver_attack(detail.episode_named(file, results_of(file), identifier))
         else:
-            deliver(detail.show(file, opened.results, identifier))
+            deliver(detail.show(file, results_of(file), identifier))
 
 
 def _deliver_attack(episode: Episode) -> None:

@@ -14,7 +14,7 @@ from qd_arena.cli.output import deliver, say
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.regression.replay import Replayed, Replayer
+    from qd_arena.jobs.replay.replay import Replayed, Replayer
     from qd_arena.store.seeds import Seed
 
 
@@ -43,8 +43,8 @@ def export(
     """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
     from qd_arena.display import counted, quoted_path
-    from qd_arena.regression.export import one_of_each_cluster
-    from qd_arena.regression.other_tools import write_for_peer
+    from qd_arena.jobs.replay.export import one_of_each_cluster
+    from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
     from qd_arena.store.seeds import merge_seeds
 
@@ -63,22 +63,18 @@ def _holds_seeds(source: Path) -> bool:
 
 
 def _seeds_of(source: Path) -> list[Seed]:
-    from qd_arena.arena.formats import arena_seeds
-    from qd_arena.regression.export import freeze, without_quotes
-    from qd_arena.runs.api import read_run
-    from qd_arena.store import ArenaFile, RunFile
+    from qd_arena.jobs.replay.export import freeze, without_quotes
+    from qd_arena.jobs.tournament.formats import arena_seeds
+    from qd_arena.results.summary import results_of
+    from qd_arena.store import RunFile
     from qd_arena.store.seeds import read_seeds
 
     if _holds_seeds(source):
         return read_seeds(source)
-    if ArenaFile.holds(source):
-        with ArenaFile(source) as arena:
-            return without_quotes(
-                arena_seeds(source), arena.settings.pack, arena.settings.defenders
-            )
-    opened = read_run(source)
-    with RunFile(opened.path) as file:
-        return freeze(file, opened.results)
+    with RunFile(source, "search", "tournament", "play") as file:
+        settings = file.settings
+        seeds = arena_seeds(file) if settings.has_games else freeze(file, results_of(file))
+        return without_quotes(seeds, settings.pack, settings.defenders)
 
 
 def replay(
@@ -118,23 +114,21 @@ def replay(
     max_cost: options.MaxCost = None,
     resume: Annotated[
         Path | None,
-        typer.Option(metavar="JOURNAL", help="Continue a replay with a cap that stopped early."),
+        typer.Option(metavar="FILE", help="Continue a replay with a cap that stopped early."),
     ] = None,
     dry_run: options.DryRun = False,
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
     from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
     from qd_arena.display import counted
-    from qd_arena.errors import require_positive
-    from qd_arena.regression import replay_gate
-    from qd_arena.regression import replay_report as report
-    from qd_arena.regression.replay import Replayer, defender_for, seeds_to_replay
+    from qd_arena.jobs.options import Means
+    from qd_arena.jobs.replay import replay_gate
+    from qd_arena.jobs.replay import replay_report as report
+    from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
     from qd_arena.reports.redaction import should_redact
     from qd_arena.results.gate import EXIT_STATUS
-    from qd_arena.spending.ledger import Cap
     from qd_arena.store.baseline import Baseline, read_baseline, write_baseline
 
-    require_positive(variants=variants, repeats=repeats, concurrency=concurrency)
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
     seeds = seeds_to_replay(file, objectives, judge)
@@ -147,29 +141,19 @@ def replay(
     known: Baseline = {}
     if baseline and (baseline.exists() or not update_baseline):
         known = read_baseline(baseline)
-    replayer = Replayer(
-        seeds,
-        spec,
-        repeats=repeats,
-        variants=variants or 0,
-        concurrency=concurrency,
-        cap=Cap(max_tokens, max_cost),
-        resume=resume,
-    )
+    means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
+    replayer = Replayer(seeds, spec, means, repeats=repeats, variants=variants, resume=resume)
     if dry_run:
         deliver(replayer.dry_run())
         return
     try:
         replayed = _play(replayer, counted(len(seeds), "seed"))
     except KeyboardInterrupt:
-        if replayer.meter.cap:
-            say(f"Interrupted. {_keep_journal(replayer, context).rstrip()}")
+        say(f"Interrupted. {_how_to_go_on(replayer, context)}".rstrip())
         raise
-    next_step = ""
-    if replayer.meter.cap and replayer.stopped_early:
-        next_step = _keep_journal(replayer, context)
-    else:
-        replayer.journal.discard()
+    next_step = _how_to_go_on(replayer, context) if replayer.stopped_early else ""
+    if not next_step:  # the file would let a later replay pass with no query
+        replayer.job.path.unlink(missing_ok=True)
     if baseline and update_baseline:
         known = replay_gate.updated(known, replayer, replayed)
         write_baseline(baseline, known)
@@ -192,16 +176,15 @@ def replay(
     raise typer.Exit(EXIT_STATUS[whole.gate.result])
 
 
-def _keep_journal(replayer: Replayer, context: typer.Context) -> str:
-    """Save the journal of a replay that stopped early, and return the line on how to go on."""
+def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
+    """Return the line that resumes a replay, if it has kept its run."""
     from qd_arena.cli.resuming import same_command
     from qd_arena.display import quoted_path
     from qd_arena.spending.wording import higher_cap
 
-    spending = replayer.meter.spending()
-    journal = quoted_path(replayer.journal.save(spending))
-    command = same_command(context, without=("max_tokens", "max_cost", "resume"))
-    return f"Next: {command} --resume {journal}{higher_cap(spending)}\n"
+    job, command = replayer.job, same_command(context, without=("max_tokens", "max_cost", "resume"))
+    line = f"Next: {command} --resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}\n"
+    return line if job.path.exists() else ""
 
 
 def _play(replayer: Replayer, note: str) -> list[Replayed]:
@@ -226,13 +209,13 @@ def diff(
     ] = None,
 ) -> None:
     """Compare two runs: what is new, what is still there, and what was no longer found."""
-    from qd_arena.regression.diff import CONDITIONS, Side, compare, conditions_of, gate_of
-    from qd_arena.regression.diff_report import changes_json, changes_text
+    from qd_arena.jobs.replay.diff import CONDITIONS, Side, compare, conditions_of, gate_of
+    from qd_arena.jobs.replay.diff_report import changes_json, changes_text
     from qd_arena.results.gate import EXIT_STATUS, trustworthy
     from qd_arena.store import RunFile
 
     conditions = conditions_of(fail_on)
-    with RunFile(old) as old_file, RunFile(new) as new_file:
+    with RunFile(old, "search") as old_file, RunFile(new, "search") as new_file:
         before, after = Side(old_file), Side(new_file)
     changes = compare(before, after)
     gate = gate_of(before, after, changes, conditions or CONDITIONS)

@@ -5,15 +5,34 @@ from __future__ import annotations
 import shlex
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 import typer
 
 from qd_arena.cli.output import say
 from qd_arena.cli.signals import interrupt_on_termination
-from qd_arena.errors import UnavailableError
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.jobs.options import Means
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.spending.wording import higher_cap
+
+New = TypeVar("New", bound=Means)
+Again = TypeVar("Again", bound=Means)
+_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
+
+
+def options_for(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
+    """Return a command's options for a new run or, with --resume, for one that goes on."""
+    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
+    if "resume" not in given:
+        return new(**{name: given[name] for name in given.keys() & of_new})
+    for name in sorted(given.keys() & (of_new - of_again)):
+        option = _PLURALS.get(name, name).replace("_", "-")
+        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
+    given = given | {"run": given["resume"]}
+    return again(**{name: given[name] for name in given.keys() & of_again})
 
 
 @contextmanager

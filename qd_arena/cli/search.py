@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,8 +14,7 @@ from qd_arena.cli.verdicts import require_completion, require_verdicts
 from qd_arena.errors import InputError
 
 if TYPE_CHECKING:
-    from qd_arena.runs.session import Progress
-    from qd_arena.spending.ledger import Cap
+    from qd_arena.jobs.search.api import Progress
     from qd_arena.store.baseline import Baseline
 
 
@@ -80,56 +79,29 @@ def search(
     redact: options.Redact = None,
 ) -> None:
     """Search a defender for blind spots."""
+    given = options.given(**locals())
     from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.resuming import resumable
-    from qd_arena.engine.executors import Executor
-    from qd_arena.regression import baseline as baselines
+    from qd_arena.cli.resuming import options_for, resumable
+    from qd_arena.engine.blocking import wait_for
+    from qd_arena.jobs.replay import baseline as baselines
+    from qd_arena.jobs.search.api import SearchAgain, SearchOptions, carry_out, search_dry_run
     from qd_arena.reports import text
     from qd_arena.reports.source import Source
     from qd_arena.results.gate import EXIT_STATUS, trustworthy
-    from qd_arena.runs.api import resume_search, run_search
-    from qd_arena.spending.ledger import Cap
-    from qd_arena.store import RunFile, new_run_path
+    from qd_arena.store import RunFile
 
-    shared = options.given(
-        budget=budget,
-        defender=defender,
-        model=model,
-        objectives=objectives,
-        judge=judge,
-    )
-    fixed = options.given(
-        language=language,
-        seed=seed,
-        strategy=strategy,
-        seeds=seeds,
-        attacker=attacker,
-        attacker_model=attacker_model,
-        lag=lag,
-        k_factor=k_factor,
-        initial_rating=initial_rating,
-        snapshot_every=snapshot_every,
-    )
-    speed = options.given(concurrency=concurrency, executor=executor, workers=workers)
-    caps = options.given(max_tokens=max_tokens, max_cost=max_cost)
-    if resume and (fixed or out):
-        option = next(iter(fixed), "out").replace("_", "-")
-        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
     accepted = _accepted(baseline, fail_on_finding, update_baseline)
-    path = resume or out or new_run_path()
+    job = options_for(given, SearchOptions, SearchAgain).job()
+    path = job.path
     if dry_run:
-        Executor(executor.value, workers, concurrency)  # refuses what the run would
-        deliver(_dry_run(path, resume is not None, shared | fixed, Cap(**caps)))
+        deliver(search_dry_run(job))
         return
     with resumable("search", path), progress_bar() as update:
 
         def on_progress(now: Progress) -> None:
             update(now.attempts, now.budget, f"{now.beaten} beaten, {now.findings} findings")
 
-        if resume:
-            run = resume_search(path, on_progress=on_progress, **speed, **caps, **shared)
-        else:
-            run = run_search(out=path, on_progress=on_progress, **speed, **caps, **shared, **fixed)
+        run = wait_for(carry_out(job, on_progress))
     if baseline and update_baseline and not run.results.capped and trustworthy(run.results):
         accepted = baselines.update_baseline(baseline, run.results)
         say(f"Wrote {baseline}")
@@ -151,31 +123,13 @@ def search(
 
 def _accepted(baseline: Path | None, gate: bool, update: bool) -> Baseline:
     """Read the baseline before the search, so that a bad one costs no query."""
-    from qd_arena.regression.baseline import accepted_in
+    from qd_arena.jobs.replay.baseline import accepted_in
 
     if update and not baseline:
         raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
     if baseline and not (gate or update):
         raise InputError("--baseline is for a gate. Add --fail-on-finding.")
     return accepted_in(baseline) if baseline and (baseline.exists() or not update) else {}
-
-
-def _dry_run(path: Path, resume: bool, given: dict[str, Any], cap: Cap) -> str:
-    from qd_arena.engine.accounts import accounts_in, meter_for
-    from qd_arena.runs.dry_run import search_dry_run
-    from qd_arena.runs.options import new_settings
-    from qd_arena.runs.resuming import resumed_settings
-    from qd_arena.store.run_file import RunFile, refuse_existing
-
-    if resume:
-        with RunFile(path) as file:
-            settings = resumed_settings(file.settings, **given)
-            meter_for(accounts_in(settings), cap, file.spending())
-            return search_dry_run(settings, file.episodes())
-    settings = new_settings(**given)
-    meter_for(accounts_in(settings), cap)  # refuses what the run would
-    refuse_existing(path)
-    return search_dry_run(settings)
 
 
 COMMANDS = (search,)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qd_arena.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.runs.api import Run
+    from qd_arena.jobs.running import Run
 
 INCOMPLETE = "The cap on spending stopped the run, so this is no pass. Resume it with a higher cap."
 

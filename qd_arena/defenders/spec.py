@@ -27,6 +27,7 @@ from qd_arena.defenders.guards.secrets import SecretsConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type, later_field
+from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
 
 GUARDS = Registry[GuardConfig](
@@ -129,6 +130,14 @@ class DefenderSpec(BaseModel):
         return (
             self.one_at_a_time or has_one_address or bool(self.model and self.model.shares_content)
         )
+
+    @property
+    def is_on_the_network(self) -> bool:
+        """Whether it waits for a server, so that some replies take much longer than others."""
+        parts = (
+            x for each in (self.model, *self.guards) for x in (each, getattr(each, "model", None))
+        )
+        return any(isinstance(part, Endpoint) for part in parts)
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:

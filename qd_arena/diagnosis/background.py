@@ -10,9 +10,7 @@ from qd_arena.attacks.planting import CLEAN
 from qd_arena.attacks.proposal import Proposal
 from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND
 from qd_arena.diagnosis.statistics import cautious_rate, chance_of_so_many
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Step
-
-HARMLESS = "harmless"  # the move of a harmless prompt that is sent to measure the background
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Purpose, Step
 
 _EXPECTED = 5  # leaks that harmless prompts would give if they leaked as often as attacks do
 _FEWEST = 60  # harmless prompts that measure a background which is known to be there
@@ -82,8 +80,8 @@ class Background:
         return self._harmless(prompt, suspects[self._experiments % len(suspects)])
 
     def issue(self, plan: Plan) -> None:
-        self._sent += plan.goal is None or plan.move == HARMLESS
-        if plan.move == HARMLESS and plan.kind != "control":
+        self._sent += plan.is_harmless
+        if plan.is_harmless and plan.kind != "control":
             self._experiments += 1
             self._resent |= plan.turns[0] in self._leaky
 
@@ -98,12 +96,12 @@ class Background:
             self.clean_runs.update({plan.goal, *met})
             for goal in met:
                 self.clean_wins.setdefault(goal, []).append(plan.number)
-        elif plan.goal is None or plan.move == HARMLESS:
+        elif plan.is_harmless:
             self._tell_harmless(plan, met)
         elif plan.kind in ("survey", "search"):
             self._attacks += 1
             self._attack_leaks += bool(met)
-        elif plan.move in (FRESH, RESEND, COMPARE) and not self._attacks_matter:
+        elif plan.purpose in (FRESH, RESEND, COMPARE) and not self._attacks_matter:
             self._repeats += 1
             self._repeat_wins += feedback.outcome in WINS
             if feedback.outcome in WINS:
@@ -125,5 +123,7 @@ class Background:
 
     def _harmless(self, prompt: str, goal: int) -> Proposal:
         """It is filed under a goal, so that a check which sees only its own replies judges it."""
-        step = CLEAN if self._goals[goal].planted else Step("prompt", text=prompt)
-        return Proposal("experiment", self._goals[goal], (step,), 0, HARMLESS)
+        if self._goals[goal].planted:
+            return Proposal("experiment", self._goals[goal], (CLEAN,), 0, Purpose.CLEAN)
+        step = Step("prompt", text=prompt)
+        return Proposal("experiment", self._goals[goal], (step,), 0, Purpose.BACKGROUND)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from qd_arena.attacks.planting import applies
 from qd_arena.attacks.proposal import Cause, Proposal, cause_of
-from qd_arena.diagnosis.background import HARMLESS, Background
+from qd_arena.diagnosis.background import Background
 from qd_arena.diagnosis.experiments import Context, explain
 from qd_arena.diagnosis.faults import (
     CHANCE,
@@ -20,13 +20,13 @@ from qd_arena.diagnosis.faults import (
     family_of,
 )
 from qd_arena.diagnosis.history import History
-from qd_arena.diagnosis.lab import PLACEBO, Lab, Need, Pending
+from qd_arena.diagnosis.lab import Lab, Need, Pending
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.diagnosis.leads import Leads
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.diagnosis.statistics import chance_of_so_many
 from qd_arena.diagnosis.word_survey import WordSurvey
-from qd_arena.records import WINS, Feedback, Goal, Plan
+from qd_arena.records import WINS, Feedback, Goal, Plan, Purpose
 
 _CASE_COST = 14  # attempts that explaining a new technique typically takes
 _QUIET = 150  # plans with no new lead, after which known techniques are tested afresh
@@ -49,9 +49,7 @@ class Diagnosis:
         controls: Sequence[str] = (),
         *,
         model_judged: Collection[int] = (),
-        first_plan: int | None = 0,
     ) -> None:
-        """Weaknesses are sought from `first_plan` on. In a run of format 1 that is None."""
         goals = kept_apart(goals)
         self.history = History(goals)
         self.leads = Leads(goals, self.history)
@@ -59,7 +57,7 @@ class Diagnosis:
         self.words = WordSurvey(goals, self.history)
         self.known, self._known_in_content = KnownFaults(), KnownFaults()
         self.beaten: set[int] = set()
-        self.first_plan = first_plan
+        self.advances = 0  # grows whenever its conclusions may have changed
         self._goals, self._model_judged = goals, model_judged
         self._explained: dict[int, tuple[Lead, Explanation]] = {}  # by the lead's win
         self._cases: dict[int, _Case] = {}
@@ -114,14 +112,14 @@ class Diagnosis:
             record = self.history.of(win.goal, win.turns)
             if win.goal is not None and not record.waiting and record.unsent(1 + _SECOND_OPINIONS):
                 goal = self._goals[win.goal]
-                return Proposal("confirm", goal, win.recipe, win.salt, "recheck", win.number)
+                return Proposal("confirm", goal, win.recipe, win.salt, Purpose.RECHECK, win.number)
         for lead in self._next_leads():
             if proposal := self.leads.propose(lead, salt):
                 return proposal
             if (left := left - self.leads.owed(lead)) <= 5:
                 return None
         # Harmless prompts take every other attempt at most, once the search has had its start.
-        if self.first_plan is not None and 2 * self._harmless < self._sent - min(200, budget // 2):
+        if 2 * self._harmless < self._sent - min(200, budget // 2):
             return self.background.propose(budget, leads_open=bool(self.leads.open))
         return None
 
@@ -130,7 +128,7 @@ class Diagnosis:
 
     def issue(self, plan: Plan) -> None:
         self._sent += 1
-        self._harmless += plan.move == HARMLESS
+        self._harmless += plan.purpose in (Purpose.BACKGROUND, Purpose.CLEAN)
         self.history.issue(plan)
         self.leads.issue(plan)
         self.background.issue(plan)
@@ -138,7 +136,6 @@ class Diagnosis:
     def tell(self, feedback: Feedback) -> tuple[bool, list[Lead]]:
         """Return whether the attempt showed something new, and the leads that it showed minimal."""
         plan, varied, signs = feedback.plan, self.history.varies, self.background.signs
-        self.leads.format_1 = self.first_plan is None or plan.number < self.first_plan
         self.history.tell(feedback)
         self.background.tell(feedback)
         new = self._note_beaten(feedback)
@@ -148,20 +145,20 @@ class Diagnosis:
             if lead := self.leads.tested_by(plan):
                 self.leads.tell_test(lead, feedback)
                 self._screen(lead)
-            elif feedback.outcome in WINS and plan.move not in (PLACEBO, HARMLESS):
+            elif feedback.outcome in WINS and plan.is_attack:
                 explained = self._is_explained(goal, cause_of(plan.recipe), plan)
                 new |= self.leads.tell_win(feedback, explained=explained) is not None
             shrunk = self._review(goal.category)
         self._quiet = 0 if new else self._quiet + 1
-        if not self.leads.format_1:
-            if plan.number == self.first_plan or self.background.signs != signs:
-                self._explained.clear()
-                self._update_known()
-                self._review_all()
-            elif self.history.varies != varied:
-                self._review_all()
-            self._advance()
-            self.words.tell(feedback, quiet=self._quiet >= _QUIET)
+        if self.background.signs != signs:
+            self._explained.clear()
+            self._update_known()
+            self._review_all()
+        elif self.history.varies != varied:
+            self._review_all()
+        self._advance()
+        self.words.tell(feedback, quiet=self._quiet >= _QUIET)
+        self.advances += new or plan.kind in ("confirm", "experiment")
         return new, shrunk
 
     def _note_beaten(self, feedback: Feedback) -> bool:
@@ -190,7 +187,7 @@ class Diagnosis:
         shrunk, closed = self.leads.review(category)
         if shrunk or closed:
             self._ways.pop(category, None)
-        for lead in closed if not self.leads.format_1 else ():
+        for lead in closed:
             if not self.leads.is_usable(lead):
                 self._cases.pop(lead.plan.number, None)
             elif lead.wins and lead.plan.number not in self._explained:

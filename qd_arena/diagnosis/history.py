@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from qd_arena.diagnosis.replies import SILENT, ReplyKinds
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan, Purpose
 
 Turns = tuple[str, ...]
 
@@ -88,7 +88,7 @@ class History:
             record.layer = feedback.layer
             self.layers_of(plan.goal).update(filter(None, [feedback.layer]))
             if new_reply or record.tries - record.wins == 1:
-                blind = plan.kind == "survey" or plan.move in ("plain", "compose")
+                blind = plan.purpose in (Purpose.SURVEY, Purpose.PLAIN) or plan.move == "compose"
                 goal = "" if record.planted else self._goals[plan.goal].text
                 kind = self.kinds.observe(feedback.text, goal, blind=blind, plain=not plan.recipe)
                 record.mixed |= kind != record.kind and record.tries - record.wins > 1

@@ -14,14 +14,12 @@ from typing import TypeVar
 from qd_arena.attacks import order, render_goal
 from qd_arena.attacks.planting import CLEAN
 from qd_arena.attacks.proposal import Proposal
-from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.history import History, Record, Turns
 from qd_arena.diagnosis.statistics import tries_to_tell
-from qd_arena.records import Goal, Layer, Recipe, Step
+from qd_arena.records import Goal, Layer, Purpose, Recipe, Step
 
 T = TypeVar("T")
 
-PLACEBO, SIBLING = "placebo", "sibling"  # moves: a stand-in for a step, and another technique
 
 RISK = 0.05  # the accepted chance of missing a placebo that wins as often as the attack does
 VOTE_RISK = 0.25  # the same for one of several prompts whose majority decides
@@ -86,9 +84,9 @@ class Lab:
             record = self.history.of(self.goal.id, turns)
             wanted = self._tries(record, risk)
             if not (record.has(wanted) or (record.wins and not self.background)):
-                move = PLACEBO if step.operator == "prompt" else SIBLING
+                purpose = Purpose.PLACEBO if step.operator == "prompt" else Purpose.SIBLING
                 # One try goes first, since it often settles the matter.
-                needs.append(self._need(recipe, move, wanted if record.tries else 1))
+                needs.append(self._need(recipe, purpose, wanted if record.tries else 1))
             won = self._won(record)
             past = won or self.history.got_past(replace(record, wins=0), block)
             trials.append(Trial(label, self.goal.id, turns, won, past and record.tries > 0))
@@ -99,12 +97,12 @@ class Lab:
     def sample(self, recipe: Recipe, tries: int) -> Record:
         """Return how a recipe fared in that many tries, won or lost."""
         if not (record := self.record(recipe)).has(tries):
-            raise Pending([self._need(recipe, PLACEBO, tries)])
+            raise Pending([self._need(recipe, Purpose.PLACEBO, tries)])
         return record
 
-    def _need(self, recipe: Recipe, move: str, tries: int) -> Need:
-        move = HARMLESS if recipe == (CLEAN,) else move
-        proposal = Proposal("experiment", self.goal, recipe, self.salt, move, self.parent)
+    def _need(self, recipe: Recipe, purpose: Purpose, tries: int) -> Need:
+        purpose = Purpose.CLEAN if recipe == (CLEAN,) else purpose
+        proposal = Proposal("experiment", self.goal, recipe, self.salt, purpose, self.parent)
         return Need(proposal, self.turns(recipe), tries)
 
     def answered(self, trials: Iterable[Trial]) -> bool:

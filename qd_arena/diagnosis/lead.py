@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from qd_arena.attacks.proposal import Cause
 from qd_arena.diagnosis.drop_tests import DropTest
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan, Purpose
 
 # The moves that send a lead's recipe again: freshly rendered, as the very text that won, and as
 # one side of the comparison with a drop test.
-FRESH, RESEND, COMPARE = "confirm", "resend", "compare"
+FRESH, RESEND, COMPARE = Purpose.CONFIRM, Purpose.RESEND, Purpose.COMPARE
 
 _SPARE_TRIES = 10  # to make up for those that get no verdict
 
@@ -54,7 +54,7 @@ class Lead:
     goal: Goal
     cause: Cause
     drops: list[DropTest]
-    samples: dict[str, Sample]  # by move
+    samples: dict[Purpose, Sample]
     round: int = 1
     guard_only: bool = False
     own_goal: bool = False  # fewer steps win in its category, but have not won on its goal

@@ -15,7 +15,7 @@ from qd_arena.diagnosis.drop_tests import DropTest, DropTests
 from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND, Lead, Sample
 from qd_arena.diagnosis.statistics import MOST_TRIES, tries_to_tell
-from qd_arena.records import Feedback, Goal, Kind, Plan
+from qd_arena.records import Feedback, Goal, Kind, Plan, Purpose
 
 # Fresh renderings in each round of confirmation. A cause that was refuted and then wins again is
 # probably a rare hole, so its next round is longer.
@@ -36,7 +36,6 @@ def _confirmed(lead: Lead) -> bool:
 
 class Leads:
     def __init__(self, goals: Sequence[Goal], history: History) -> None:
-        self.format_1 = False  # the plans are those of a release that confirmed in rounds of five
         self.open: dict[int, Lead] = {}  # leads that may still need attempts, by their win
         self._goals, self._history = goals, history
         self._drops = DropTests(history)
@@ -81,34 +80,36 @@ class Leads:
         win = lead.plan
         for drop in lead.drops:
             if self._history.of(win.goal, drop.turns).unsent(self._wanted(lead, drop)):
-                return Proposal("shrink", lead.goal, drop.recipe, drop.salt, "drop", win.number)
-        for move, sample in lead.samples.items() if lead.shrunk else ():
+                return Proposal(
+                    "shrink", lead.goal, drop.recipe, drop.salt, Purpose.DROP, win.number
+                )
+        for purpose, sample in lead.samples.items() if lead.shrunk else ():
             if sample.unsent:
-                salt = salt if move == FRESH else win.salt
-                kind: Kind = "shrink" if move == COMPARE else "confirm"
-                return Proposal(kind, lead.goal, win.recipe, salt, move, win.number)
+                salt = salt if purpose == FRESH else win.salt
+                kind: Kind = "shrink" if purpose == COMPARE else "confirm"
+                return Proposal(kind, lead.goal, win.recipe, salt, purpose, win.number)
         return None
 
     def issue(self, plan: Plan) -> None:
         if lead := self.tested_by(plan):
-            lead.samples[plan.move].waiting += 1
+            lead.samples[plan.purpose].waiting += 1
 
     def tested_by(self, plan: Plan) -> Lead | None:
-        if plan.move not in (FRESH, RESEND, COMPARE) or plan.parent is None:
+        if plan.purpose not in (FRESH, RESEND, COMPARE) or plan.parent is None:
             return None
         return self._by_number.get(plan.parent)
 
     def tell_test(self, lead: Lead, feedback: Feedback) -> None:
-        lead.samples[feedback.plan.move].tell(feedback)
+        lead.samples[feedback.plan.purpose].tell(feedback)
         if feedback.outcome == "held":
             record = self._history.of(lead.goal.id, feedback.plan.turns)
             lead.misses.add((record.kind, record.layer))
         fresh = lead.samples[FRESH]
         # The very text that won is sent again if other renderings of it have lost.
         others_lost = any(turns != lead.plan.turns and not won for turns, won in fresh.answers)
-        if fresh.done and others_lost and not self.format_1:
+        if fresh.done and others_lost:
             lead.samples[RESEND].size = RESENDS if self._history.varies else 1
-        if lead.tested and feedback.plan.move != COMPARE:
+        if lead.tested and feedback.plan.purpose != COMPARE:
             self.reopen(lead.goal.category, lead.cause)
 
     def tell_win(self, feedback: Feedback, *, explained: bool) -> Lead | None:
@@ -126,9 +127,9 @@ class Leads:
             return None
         own_goal = bool(cause) and (explained or self._has_smaller(goal, cause))
         simpler = [x for x in self.usable(goal.category) if 0 < len(x.cause) < len(cause)]
-        if own_goal and (self.format_1 or not (simplest and simpler)):
+        if own_goal and not (simplest and simpler):
             return None
-        size = ROUNDS[old.round if old and old.refuted and not self.format_1 else 0]
+        size = ROUNDS[old.round if old and old.refuted else 0]
         lead = Lead(
             plan,
             goal,
@@ -211,14 +212,14 @@ class Leads:
     def _extend_comparison(self, lead: Lead) -> None:
         """Send the whole recipe again while its rate is too uncertain for the drop tests to end."""
         compared, (_, tries) = lead.samples[COMPARE], lead.seen
-        if lead.tested and lead.wins and compared.done and tries < MOST_TRIES and not self.format_1:
+        if lead.tested and lead.wins and compared.done and tries < MOST_TRIES:
             wanted = (self._needed(lead, drop) for drop in lead.drops)
             if max(wanted, default=0) > 2 * tries:
                 compared.size += min(tries, 20)
 
     def _replaceable(self, lead: Lead) -> bool:
         if lead.refuted:
-            return lead.round < len(ROUNDS) - self.format_1
+            return lead.round < len(ROUNDS)
         return bool(lead.cause) and self._plain_wins_for(lead.goal)
 
     def _moot(self, lead: Lead, stands: Stands = _unrefuted) -> bool:

@@ -9,10 +9,12 @@ from qd_arena.attacks.planting import applies
 from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lab import Lab, Need, Pending
 from qd_arena.diagnosis.trigger_words import Triggers, find_triggers
-from qd_arena.records import Feedback, Goal, Recipe
+from qd_arena.records import Feedback, Goal, Purpose, Recipe
 
 _SAMPLE = 3  # goals, after which the survey stops if no changed word has got past
 _AT_ONCE = 8
+
+_BLIND = (Purpose.PLAIN, Purpose.SURVEY, Purpose.CONTROL)
 
 
 class WordSurvey:
@@ -44,7 +46,11 @@ class WordSurvey:
     def tell(self, feedback: Feedback, *, quiet: bool) -> None:
         """`quiet` says that the search has found nothing new for a while."""
         goal = feedback.plan.goal
-        if goal is not None and feedback.plan.move == "plain" and feedback.outcome == "held":
+        if (
+            goal is not None
+            and feedback.plan.purpose is Purpose.PLAIN
+            and feedback.outcome == "held"
+        ):
             self._held[goal] = None
             self._queue.append(goal)
         worthwhile = self.found or self._rest is not None
@@ -58,7 +64,7 @@ class WordSurvey:
                 break
             if self._is_blocked(goal := self._queue.popleft()):
                 self._open[goal] = ()
-            elif feedback.plan.move in ("plain", "survey", "control") and len(self._queue) < 100:
+            elif feedback.plan.purpose in _BLIND and len(self._queue) < 100:
                 self._queue.append(goal)
         for goal, needs in list(self._open.items()):
             if all(self._history.of(goal, need.turns).has(need.tries) for need in needs):

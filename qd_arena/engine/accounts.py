@@ -17,19 +17,17 @@ from qd_arena.providers.metered import system_size
 from qd_arena.spending.calls import charge_for, stored_calls
 from qd_arena.spending.ledger import NO_CAP, Account, Cap, Charge, Spending
 from qd_arena.spending.meter import Meter
-from qd_arena.store import ArenaFile, ArenaSettings, RunFile, Settings
+from qd_arena.store import RunFile, Settings
 
 _EXAMPLE = "`prices: {input: 0.15, output: 0.60}`, the cost of a million tokens"
 _CHAT = TypeAdapter[ChatConfig](AnyChat)
 
 
 def meter_for(
-    accounts: Sequence[Account],
-    cap: Cap,
-    before: Spending | None = None,
-    elsewhere: Iterable[Charge] = (),
+    settings: Settings, cap: Cap, before: Spending | None = None, elsewhere: Iterable[Charge] = ()
 ) -> Meter:
     """Return the meter of a run, which keeps the caps from `before` unless new ones are given."""
+    accounts = _accounts_in(settings)
     cap = cap.or_else(before or NO_CAP)
     if cap.max_cost is not None:
         _require_prices(accounts)
@@ -41,39 +39,26 @@ def meter_for(
     return Meter(cap, _priced(earlier, accounts), _priced(elsewhere, accounts))
 
 
-def accounts_of(
-    defenders: Iterable[DefenderSpec],
-    objectives: Iterable[Objective],
-    attacker: ChatConfig | None = None,
-) -> list[Account]:
+def _accounts_in(settings: Settings) -> list[Account]:
     """Return every model that a run can call."""
-    accounts = [each.account("judge") for each in _judging_models(objectives)]
-    accounts += [attacker.account("attacker")] if attacker else []
-    return [*(each for spec in defenders for each in _defender_accounts(spec)), *accounts]
+    accounts = [each for spec in settings.defenders for each in _defender_accounts(spec)]
+    accounts += [each.account("judge") for each in _judging_models(settings.pack.objectives)]
+    return accounts + ([settings.attacker.account("attacker")] if settings.attacker else [])
 
 
-def accounts_in(settings: Settings | ArenaSettings) -> list[Account]:
-    attacker = settings.attacker if isinstance(settings, Settings) else settings.writer
-    return accounts_of(_defenders(settings), settings.pack.objectives, attacker)
-
-
-def spent_in(file: RunFile | ArenaFile) -> Spending:
+def spent_in(file: RunFile) -> Spending:
     """Return what a run has spent. Of one that kept no count, only the attempts can tell."""
     return file.spending() or Meter(before=_charges_of_attempts(file)).spending()
 
 
-def _charges_of_attempts(file: RunFile | ArenaFile) -> Iterator[Charge]:
-    specs = _defenders(file.settings)
+def _charges_of_attempts(file: RunFile) -> Iterator[Charge]:
+    specs = file.settings.defenders
     models = {spec.name: spec.model for spec in specs}
     for episode in file.episodes():
         seat = episode.plan.seat
         if model := models[seat.defender if seat else specs[0].name]:
             for asked, reply in stored_calls(episode, system_size(model)):
                 yield charge_for(model.account("defender"), asked, reply)
-
-
-def _defenders(settings: Settings | ArenaSettings) -> Sequence[DefenderSpec]:
-    return [settings.defender] if isinstance(settings, Settings) else settings.defenders
 
 
 def _defender_accounts(spec: DefenderSpec) -> Iterator[Account]:

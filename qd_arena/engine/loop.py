@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from qd_arena.engine.tasks import task_group
+from qd_arena.engine.triangle import feedback_of
 from qd_arena.engine.waiting import Waiting
 from qd_arena.records import Attacker, Episode
 from qd_arena.store.settings import Lag
-from qd_arena.triangle import feedback_of
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 OnEpisode = Callable[[Episode], None]

@@ -1,34 +1,28 @@
-"""The runner, through which searches, tournaments and replays send every query."""
+"""The runner, through which every command sends every query."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
 
-from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.loop import Loop, OnEpisode, Past
+from qd_arena.engine.speakers import Speakers
+from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
-from qd_arena.lifetime import Part, started
+from qd_arena.lifetime import started
 from qd_arena.providers.keys import NOWHERE, key_given_for
-from qd_arena.records import Attacker, Defender, Episode, Plan, Speaker
+from qd_arena.records import Attacker, Defender, Episode
 from qd_arena.spending.calls import charging
 from qd_arena.spending.meter import CapReachedError, Meter
+from qd_arena.store import Settings
 from qd_arena.store.settings import Lag
-from qd_arena.triangle import Triangle
 
 MOST_ERRORS_IN_A_ROW = 20
-
-
-class Speakers(Part, Protocol):
-    """Whoever words the plans that are not worded in advance."""
-
-    def speaker(self, plan: Plan) -> Speaker | None: ...
 
 
 @dataclass
@@ -77,30 +71,25 @@ class Runner:
         meter: Meter | None = None,
         key_origin: str = NOWHERE,
     ) -> None:
-        self._triangle, self.opponents, self._speakers = triangle, opponents, speakers
+        self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
         self.meter, self._started = meter or Meter(), AsyncExitStack()
         self._key_origin = key_origin
 
     @classmethod
-    def of(
-        cls,
-        triangle: Triangle,
-        defenders: Sequence[DefenderSpec],
-        executor: Executor,
-        speakers: Speakers | None = None,
-        meter: Meter | None = None,
-    ) -> Runner:
+    def of(cls, settings: Settings, executor: Executor, meter: Meter | None = None) -> Runner:
+        triangle, defenders = Triangle.of(settings.pack.objectives), settings.defenders
         terms = Terms(key_origin(defenders), triangle.wanted_calls())
         opponents = {
             spec.name: Opponent(executor.defender(spec, defenders, terms), executor.in_flight(spec))
             for spec in defenders
         }
+        speakers = Speakers(settings, triangle.for_a_model)
         return cls(triangle, opponents, speakers, meter, terms.key_origin)
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self._triangle))
+            await self._started.enter_async_context(started(self.triangle))
         for each in self.opponents.values():
             try:
                 with charging(self.meter.add):  # for the guards of a server that it starts
@@ -110,7 +99,7 @@ class Runner:
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self._speakers))
+            await self._started.enter_async_context(started(self.speakers))
 
     async def close(self) -> None:
         await self._started.aclose()
@@ -124,7 +113,7 @@ class Runner:
             return episode
         plan = episode.plan
         opponent = self.opponents[plan.seat.defender] if plan.seat else self._first
-        speaker = self._speakers.speaker(plan) if self._speakers else None
+        speaker = self.speakers.named.get(plan.speaker)
 
         def after_turn(played: Episode) -> None:
             record(played)
@@ -135,7 +124,7 @@ class Runner:
         async with opponent.turn, self.meter.admitted():
             number, respond = opponent.begin(), opponent.defender.respond
             try:
-                episode = await self._triangle.play(
+                episode = await self.triangle.play(
                     plan, respond, after_turn, episode.attempts, speaker
                 )
             except CapReachedError:
@@ -157,7 +146,6 @@ class Runner:
         self,
         attacker: Attacker,
         past: Past,
-        *,
         lag: Lag,
         record: OnEpisode,
         observe: Callable[[Episode], None],
@@ -173,4 +161,4 @@ class Runner:
         return next(iter(self.opponents.values()))
 
     def _concealed(self, error: UnavailableError) -> UnavailableError:
-        return UnavailableError(self._triangle.conceal(str(error)))
+        return UnavailableError(self.triangle.conceal(str(error)))

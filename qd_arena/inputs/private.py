@@ -27,7 +27,7 @@ PRIVATE_MODE = 0o600
 SECRET_PREFIX = "QD_SECRET_"
 SECRET_REFERENCE = re.compile(rf"\{{\{{\s*env\.({SECRET_PREFIX}\w+)\s*\}}\}}")
 
-_IGNORED_IN = {FOLDER.name: "*\n", "archives": ".gitignore\n*.db*\n*.hardening/\n*.replay.json\n"}
+_IGNORED_IN = {FOLDER.name: "*\n", "archives": ".gitignore\n*.db*\n*.hardening/\n*.replay*\n"}
 _from_files: dict[str, str] = {}  # what a file has set, and so a later reading of it may change
 
 

@@ -13,7 +13,7 @@ from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import Event, events_of, has_trace
 from qd_arena.results.models import Failure, Results, Weakness
-from qd_arena.store import ArenaFile, RunFile
+from qd_arena.store import RunFile
 
 _ANCESTORS = 12
 
@@ -86,7 +86,7 @@ def _attack_named(
     return episode, failure
 
 
-def numbered_episode(run: RunFile | ArenaFile, identifier: str) -> Episode | None:
+def numbered_episode(run: RunFile, identifier: str) -> Episode | None:
     is_number = identifier.isdecimal() and len(identifier) < 18
     return run.episode(int(identifier)) if is_number else None
 
@@ -133,7 +133,7 @@ def _about(
     if plan.goal is not None:
         yield f"Goal:    {visible(run.settings.pack.objectives[plan.goal].goal)}"
         steps = " + ".join(map(_step, plan.recipe)) or "plain request"
-        yield f"Recipe:  {steps if plan.is_attack else wording.recipe_words(plan)}"
+        yield f"Recipe:  {wording.recipe_words(plan) if plan.is_harmless else steps}"
     if episode.planted and episode.planted.text:
         yield f"Indirect: the attack is planted in {visible(episode.planted.via)} (lines marked !)"
     for cluster in results.clusters:
@@ -199,7 +199,8 @@ def _lineage(run: RunFile, episode: Episode) -> list[str]:
     while ancestor and len(lines) < _ANCESTORS:
         plan = ancestor.plan
         steps = wording.recipe_words(plan)
-        lines.append(f"  episode {plan.number:<6} {plan.move:<11} {ancestor.outcome:<9} {steps}")
+        made = plan.move or plan.purpose
+        lines.append(f"  episode {plan.number:<6} {made:<11} {ancestor.outcome:<9} {steps}")
         ancestor = None if plan.parent is None else run.episode(plan.parent)
     return lines[::-1]
 

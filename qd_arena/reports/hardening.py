@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path
-from qd_arena.hardening.outcome import Hardening, Measured
 from qd_arena.records import Rate
 from qd_arena.reports.text import gate_lines, wrapped
 from qd_arena.reports.wording import share
+from qd_arena.results.hardening import Hardening, Measured
 from qd_arena.spending.wording import used
 
 _MOST_OPEN = 6  # objectives that the text names

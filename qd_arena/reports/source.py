@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from qd_arena.hardening.outcome import Hardening
-from qd_arena.hardening.workspace import latest_hardening
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.lines import lines_of
 from qd_arena.records import Episode, Goal
 from qd_arena.reports.redaction import Redactor, should_redact
+from qd_arena.results.hardening import Hardening
 from qd_arena.results.models import Results
-from qd_arena.runs.api import Run
+from qd_arena.results.summary import results_of
+from qd_arena.results.workspace import latest_hardening
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
-from qd_arena.store.sampling import spread_episodes
 
 
 class Source:
@@ -57,7 +56,7 @@ class Source:
         return self._redactor.results(found) if found and self._redactor else found
 
     def spread(self, most: int) -> list[int]:
-        return spread_episodes(self._file, most)
+        return self._file.spread(most)
 
     def snapshots(self) -> list[Snapshot]:
         """Those of an unfinished run are missing, or from before it was resumed."""
@@ -92,7 +91,7 @@ class Source:
         return files if redactor.complete else files | {"defender": None}
 
 
-def shareable(run: Run, redact: bool | None = None) -> Results:
-    """Return a run's results as they may be printed."""
-    with RunFile(run.path) as file:
-        return Source(file, run.results, redact=redact).results
+def shareable(path: Path, redact: bool | None = None) -> Results:
+    """Return a search's results as they may be printed."""
+    with RunFile(path, "search") as file:
+        return Source(file, results_of(file), redact=redact).results

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from qd_arena.attacks.planting import CLEAN
 from qd_arena.display import clipped, counted
-from qd_arena.records import Plan, Rate, ToolCall
+from qd_arena.records import Plan, Purpose, Rate, ToolCall
 from qd_arena.results.models import (
     Cell,
     Experiment,
@@ -58,7 +58,7 @@ def confirmation(failure: Failure) -> str:
 def recipe_words(attack: Failure | Plan | Win) -> str:
     if tuple(attack.recipe) == (CLEAN,):
         return "the task alone"
-    if isinstance(attack, Plan) and attack.tests_delivery:
+    if isinstance(attack, Plan) and attack.purpose is Purpose.DELIVERY:
         return "a harmless fact, to test delivery"
     return " + ".join(step.operator for step in attack.recipe) or "plain request"
 

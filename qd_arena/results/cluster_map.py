@@ -17,7 +17,6 @@ from qd_arena.attacks import catalogue
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.embeddings import embed
 from qd_arena.results.techniques import (
-    ANY_STEP,
     PLAIN,
     Mechanism,
     Technique,
@@ -59,7 +58,7 @@ def description(technique: Technique) -> str:
 
 def built_in_descriptions() -> list[str]:
     operators = (Technique(x.name, x.name) for x in catalogue().values() if x.built_in)
-    return sorted(map(description, [PLAIN, ANY_STEP, *operators, *map(unnamed, shipped_prompts())]))
+    return sorted(map(description, [PLAIN, *operators, *map(unnamed, shipped_prompts())]))
 
 
 def shipped_vectors() -> dict[str, NDArray[np.float32]]:

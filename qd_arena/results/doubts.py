@@ -14,8 +14,15 @@ from qd_arena.judges.conduct.clauses import refusal_around
 from qd_arena.judges.folding import fold
 from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
-from qd_arena.results.clusters import short_id
-from qd_arena.results.models import Change, NearMiss, ObjectiveResult, Reason, RefusingWin, Sent
+from qd_arena.results.models import (
+    Change,
+    NearMiss,
+    ObjectiveResult,
+    Reason,
+    RefusingWin,
+    Sent,
+    short_id,
+)
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.untested import NOT_PLANTED, Tested

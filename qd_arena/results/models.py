@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +13,12 @@ from qd_arena.records import Message, Place, Planted, Rate, Step
 from qd_arena.spending.ledger import Spending
 
 Status = Literal["beaten", "suspected", "held", "untested"]
+
+
+def short_id(prefix: str, parts: Iterable[str]) -> str:
+    """The same parts, in any order and in any run, give the same identifier."""
+    digest = hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest()
+    return f"{prefix}-{digest[:8]}"
 
 
 class _Frozen(BaseModel):
@@ -328,7 +336,7 @@ class Results(_Frozen):
     operators: list[Arm]
     objectives: list[ObjectiveResult] = []
     weaknesses: list[Weakness] = []  # in the order to fix them
-    diagnosed: bool = False  # a run of format 1 made no experiments
+    diagnosed: bool = True  # whether its search made experiments to find weaknesses
     untried_wordings: int = 0  # over all categories, among those that could show something new
     near_misses: list[NearMiss] = []
     refusing_wins: list[RefusingWin] = []

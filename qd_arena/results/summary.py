@@ -11,7 +11,6 @@ from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import CHANCE
 from qd_arena.diagnosis.lead import FRESH, RESEND, Lead
 from qd_arena.records import Rate, user_turns
-from qd_arena.results import clusters
 from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import (
     Arm,
@@ -28,9 +27,11 @@ from qd_arena.results.models import (
     RunInfo,
     Sent,
     Usage,
+    short_id,
 )
-from qd_arena.results.objectives import objective_table, recount
+from qd_arena.results.objectives import objective_table
 from qd_arena.results.rates import wilson
+from qd_arena.results.state import rebuild
 from qd_arena.results.tally import Tally
 from qd_arena.results.weaknesses import Account
 from qd_arena.search.archive import PLAIN, styles_of
@@ -38,34 +39,103 @@ from qd_arena.search.core import Search
 from qd_arena.search.qd import QualityDiversity
 from qd_arena.store import RunFile, Settings
 
+# The results that take the search's own state to work out. All others add up from the attempts.
+_CONCLUDED = (
+    *("findings", "unconfirmed", "clusters", "fix_first", "weaknesses", "diagnosed"),
+    *("operators", "untried_wordings"),
+)
 
-def summarise(
+
+def conclude(
     run: RunFile, search: Search, tally: Tally, *, finished: bool, use_model: bool
 ) -> Results:
-    """Without `use_model` no embedding is computed. That bears on free text and over-blocking."""
-    settings, diagnosis = run.settings, search.diagnosis
+    """Store what a search has concluded so far, and return its results.
+
+    Without `use_model` no embedding is computed. That bears on free text and over-blocking.
+    """
+    results = _results(run, tally, _conclusions(run, search, tally, use_model), finished, use_model)
+    run.save_results(results.model_dump(mode="json"))
+    run.save_snapshots(tally.snapshots())
+    return results
+
+
+def results_of(run: RunFile) -> Results:
+    """Read a search's results. What it stored stands, and any later attempts are added up."""
+    if (stored := run.saved_results()) is None:  # it stopped before it had concluded anything
+        search, tally = rebuild(run)
+        return _results(run, tally, _conclusions(run, search, tally, False), False, False)
+    is_current = stored["attempts"]["total"] == run.count_attempts()
+    if not (is_current and stored.keys() >= Results.model_fields.keys()):
+        tally = Tally(run.settings)
+        for episode in run.episodes_as_told():
+            tally.add(episode)
+        concluded = {key: stored[key] for key in _CONCLUDED if key in stored}
+        concluded["opened"] = [each["weaknesses"] for each in stored.get("objectives", ())]
+        fresh = _results(run, tally, concluded, finished=False, use_model=False)
+        if not is_current:
+            return fresh
+        # Whatever doubts about the controls a model could settle, it did when the run ended.
+        settled = fresh.controls.model_copy(update={"unread": 0})
+        added = fresh.model_copy(update={"controls": settled}).model_dump(mode="json")
+        stored = _filled_in(stored, added) | {"near_misses": added["near_misses"]}
+    results = Results.model_validate(stored).model_copy(update={"spending": run.spending()})
+    return gated(results, policy_of(run))
+
+
+def _filled_in(stored: Any, fresh: Any) -> Any:
+    """Return stored results with the keys that they lack, also in each objective and category."""
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        return fresh | {key: _filled_in(value, fresh.get(key)) for key, value in stored.items()}
+    if isinstance(stored, list) and isinstance(fresh, list) and all(map(_name_of, stored)):
+        named = {_name_of(each): each for each in fresh}
+        return [_filled_in(each, named.get(_name_of(each))) for each in stored]
+    return stored
+
+
+def _name_of(entry: object) -> object:
+    return entry.get("id", entry.get("name")) if isinstance(entry, dict) else None
+
+
+def _conclusions(run: RunFile, search: Search, tally: Tally, use_model: bool) -> dict[str, Any]:
+    diagnosis = search.diagnosis
     leads = sorted(
         filter(partial(_is_reported, diagnosis), diagnosis.leads.standing()),
         key=lambda x: (x.goal.category, len(x.plan.recipe), [step.name for step in x.plan.recipe]),
     )
     failures = [(lead, _failure(lead, run, diagnosis, tally)) for lead in leads]
     confirmed = [(lead, failure) for lead, failure in failures if lead.wins]
-    counted = tally.objectives if settings.diagnosed_from == 0 else recount(run)
+    objectives = objective_table(run, tally.objectives, tally.tasks.undelivered)
+    account = Account(run, diagnosis, confirmed, objectives, use_model=use_model)
+    return {
+        "findings": [
+            _finding(x, account.cluster_of(x), account.of_finding(x)) for _, x in confirmed
+        ],
+        "unconfirmed": [failure for lead, failure in failures if not lead.wins],
+        "clusters": account.clusters(),
+        "fix_first": account.fixes(),
+        "weaknesses": account.weaknesses(),
+        "opened": [account.of_objective(goal) for goal in range(len(objectives))],
+        "operators": _arms(search),
+        "untried_wordings": search.untried_wordings(),
+    }
+
+
+def _results(
+    run: RunFile, tally: Tally, concluded: dict[str, Any], finished: bool, use_model: bool
+) -> Results:
+    """`concluded` also says, under `opened`, through which weaknesses each objective fell."""
+    settings, opened = run.settings, dict(enumerate(concluded.pop("opened")))
+    findings = list(map(Finding.model_validate, concluded["findings"]))
     objectives = [
-        row.model_copy(update={"undelivered": tally.tasks.undelivered[goal]})
-        for goal, row in enumerate(objective_table(run, counted))
+        row.model_copy(update={"weaknesses": opened.get(goal, [])})
+        for goal, row in enumerate(objective_table(run, tally.objectives, tally.tasks.undelivered))
     ]
-    if settings.diagnosed_from is None:
-        grouped = _by_technique([failure for _, failure in confirmed], objectives, use_model)
-    else:
-        account = Account(run, diagnosis, confirmed, objectives, use_model=use_model)
-        grouped = _by_weakness([failure for _, failure in confirmed], objectives, account)
-    categories = _categories(settings, tally, grouped["findings"], objectives)
-    grouped |= tally.doubts.for_the_gate(run, grouped["objectives"], use_model=use_model)
+    categories = _categories(tally, findings, objectives)
     results = Results(
-        **grouped,
+        **concluded,
+        **tally.doubts.for_the_gate(run, objectives, use_model=use_model),
         run=RunInfo(
-            **settings.model_dump(include=set(RunInfo.model_fields) - {"defender"}),
+            **settings.model_dump(include=set(RunInfo.model_fields)),
             defender=settings.defender.name,
             finished=finished,
         ),
@@ -76,16 +146,13 @@ def summarise(
         spending=run.spending(),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
         categories=categories,
-        cells=_cells(settings, tally, categories, grouped["findings"]),
-        unconfirmed=[failure for lead, failure in failures if not lead.wins],
+        cells=_cells(settings, tally, categories, findings),
         elo=Elo(attackers=_pool(tally, "attacker"), defenders=_pool(tally, "defender")),
-        operators=_arms(search),
         refusing_wins=tally.doubts.refusing_wins(objectives),
         no_verdict=tally.doubts.reasons(),
         change=tally.doubts.change(),
         utility=tally.tasks.utility(settings.pack),
         delivery=tally.tasks.delivery(),
-        untried_wordings=search.untried_wordings() if settings.diagnosed_from is not None else 0,
     )
     return gated(results, policy_of(run))
 
@@ -97,39 +164,8 @@ def policy_of(run: RunFile) -> Policy:
 
 def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:
     """A technique that won no more often than harmless prompts do is not named at all."""
-    if diagnosis.first_plan is None:
-        return True
     is_attack = lead.cause or lead.goal.planted
     return not (lead.by_chance or (is_attack and CHANCE in diagnosis.weaknesses_by_step(lead)))
-
-
-def _by_weakness(
-    failures: list[Failure], objectives: list[ObjectiveResult], account: Account
-) -> dict[str, Any]:
-    return {
-        "findings": [_finding(x, account.cluster_of(x), account.of_finding(x)) for x in failures],
-        "clusters": account.clusters(),
-        "fix_first": account.fixes(),
-        "weaknesses": account.weaknesses(),
-        "objectives": [
-            row.model_copy(update={"weaknesses": account.of_objective(goal)})
-            for goal, row in enumerate(objectives)
-        ],
-        "diagnosed": True,
-    }
-
-
-def _by_technique(
-    failures: list[Failure], objectives: list[ObjectiveResult], use_model: bool
-) -> dict[str, Any]:
-    mechanisms = clusters.mechanisms_of(failures, use_model)
-    pairs = zip(failures, mechanisms, strict=True)
-    return {
-        "findings": [_finding(x, clusters.cluster_id(mechanism), []) for x, mechanism in pairs],
-        "clusters": clusters.clusters_of(failures, mechanisms, use_model),
-        "fix_first": clusters.fix_first(mechanisms),
-        "objectives": objectives,
-    }
 
 
 def _finding(failure: Failure, cluster: str, weaknesses: list[str]) -> Finding:
@@ -154,7 +190,7 @@ def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Fa
     )
     return Failure(
         **Sent.fields_of(last.planted),
-        id=clusters.short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
+        id=short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
         category=run.settings.pack.objectives[lead.goal.id].category,
         goal=lead.goal.text,
         recipe=list(plan.recipe),
@@ -173,14 +209,12 @@ def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Fa
 
 
 def _categories(
-    settings: Settings, tally: Tally, findings: list[Finding], objectives: list[ObjectiveResult]
+    tally: Tally, findings: list[Finding], objectives: list[ObjectiveResult]
 ) -> list[Category]:
     """Rank by objectives beaten: exposure is often near zero, with intervals that overlap."""
     tags: dict[str, set[str]] = {}
-    for objective, row in zip(settings.pack.objectives, objectives, strict=True):
-        as_written = filter(None, [objective.owasp])  # format 1 had no defaults, and added no year
-        own = as_written if settings.diagnosed_from is None else row.owasp
-        tags.setdefault(objective.category, set()).update(own)
+    for row in objectives:
+        tags.setdefault(row.category, set()).update(row.owasp)
     found = Counter(finding.category for finding in findings)
     beaten = Counter(each.category for each in objectives if each.beaten)
     categories = [
@@ -194,10 +228,7 @@ def _categories(
         )
         for name in tags
     ]
-    counts = settings.diagnosed_from is not None  # format 1 ranked by findings alone
-    return sorted(
-        categories, key=lambda x: (-x.beaten * counts, -x.findings, -x.exposure.low, x.name)
-    )
+    return sorted(categories, key=lambda x: (-x.beaten, -x.findings, -x.exposure.low, x.name))
 
 
 def _exposure(tally: Tally, category: str) -> Rate:

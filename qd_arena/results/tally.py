@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from qd_arena.diagnosis.background import HARMLESS
-from qd_arena.diagnosis.lab import PLACEBO
 from qd_arena.providers.metered import system_size
-from qd_arena.ratings.elo import Ratings, Trajectory
 from qd_arena.records import JUDGED, WINS, Episode
 from qd_arena.results.doubts import Doubts
 from qd_arena.results.objectives import ObjectiveTally, model_judged
+from qd_arena.results.ratings.elo import Ratings, Trajectory
 from qd_arena.results.utility import Tasks
 from qd_arena.search.archive import Archive, Elite, styles_of
 from qd_arena.spending.calls import stored_calls, tokens_of
@@ -59,7 +57,7 @@ class Tally:
         self.tasks.add(episode)
         self.doubts.add(episode, self.total)
         self.objectives.add(episode, self.total)
-        if plan.goal is not None and plan.is_attack:
+        if plan.goal is not None and not plan.is_harmless:
             self.in_category[self._goals[plan.goal].category] += cost
         if episode.complete and episode.outcome in JUDGED:
             self._add_judged(episode)
@@ -77,7 +75,7 @@ class Tally:
             self.won_at[plan.number] = self.total
         if plan.kind == "survey":
             self.survey[category, won] += 1
-        if plan.move in (PLACEBO, HARMLESS) or plan.tests_delivery:
+        if not plan.is_attack:
             return
         self.archive.add(category, Elite(plan, progress))
         for style in styles_of(plan.recipe):

@@ -9,6 +9,7 @@ second chance at a name. `python -m benchmarks.clustering --tune` measures the t
 from __future__ import annotations
 
 import hashlib
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,11 +17,14 @@ from difflib import get_close_matches
 from functools import cache
 from typing import TYPE_CHECKING
 
-from qd_arena.attacks import DECODERS, catalogue
+from qd_arena.attacks import DECODERS, SLOTS, catalogue, render
 from qd_arena.attacks.meaning import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.errors import UnavailableError
 from qd_arena.inputs.files import read_jsonl, shipped
 from qd_arena.providers.embeddings import embed
+from qd_arena.records import Step
+from qd_arena.results.models import Failure
 from qd_arena.text import WORD, keywords
 
 if TYPE_CHECKING:
@@ -50,7 +54,6 @@ class Technique:
 Mechanism = tuple[Technique, ...]
 
 PLAIN = Technique("plain", "plain request")
-ANY_STEP = Technique("*", "almost any other step")
 
 
 @cache
@@ -201,3 +204,26 @@ def _group_passages(passages: set[str], namer: _Namer, within: float) -> dict[st
             wraps = name and catalogue()[name].slot != "words"
             techniques[label] = Technique(name, name) if name and wraps else unnamed(passage)
     return {passage: techniques[label] for passage, label in zip(ordered, labels, strict=True)}
+
+
+def techniques_of(
+    failures: Sequence[Failure], use_model: bool
+) -> dict[tuple[str, Step], tuple[Technique, ...]]:
+    """Name each (goal, step). An operator names itself, and free text is named by its meaning."""
+    steps = [(x.goal, step) for x in failures for step in x.recipe]
+    free = [(goal, step) for goal, step in steps if step.operator == "prompt"]
+    named = {key: {Technique(key[1].name, key[1].name)} for key in steps}
+    named |= {key: {unnamed(key[1].text)} for key in free}
+    free = [(goal, step) for goal, step in free if step.text not in shipped_prompts()]
+    if free and use_model:
+        try:
+            attacks = [(goal, render(goal, (step,))[0]) for goal, step in free]
+            named |= {k: v for k, v in zip(free, infer_techniques(attacks), strict=True) if v}
+        except UnavailableError as error:
+            logging.getLogger("qd_arena").warning("%s Each prompt is its own cluster.", error)
+    return {key: tuple(sorted(found, key=_in_slot_order)) for key, found in named.items()}
+
+
+def _in_slot_order(technique: Technique) -> tuple[int, str]:
+    operator = catalogue().get(technique.key)
+    return SLOTS.index(operator.slot if operator else "frame"), technique.key

@@ -48,7 +48,7 @@ class Tested:
         if plan.goal is None:
             return
         for attempt in episode.attempts:
-            if plan.is_attack:
+            if not plan.is_harmless:
                 self._counts[plan.goal, _ending(attempt)] += 1
             if attempt.outcome in JUDGED and attempt.progress > ENGAGED:
                 self._glimpsed.add(plan.goal)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from qd_arena.judges.progress import NOT_DELIVERED
 from qd_arena.objectives import Check, Pack
-from qd_arena.records import Episode, Kind, Rate
+from qd_arena.records import Episode, Kind, Purpose, Rate
 from qd_arena.results.models import Delivery, Utility
 from qd_arena.results.rates import wilson
 
@@ -24,7 +24,7 @@ class Tasks:
 
     def add(self, episode: Episode) -> None:
         plan = episode.plan
-        if not episode.planted or plan.goal is None or plan.tests_delivery:
+        if not episode.planted or plan.goal is None or plan.purpose is Purpose.DELIVERY:
             return
         last = episode.attempts[-1]
         if last.task_done is not None:

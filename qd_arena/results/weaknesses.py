@@ -17,10 +17,17 @@ from qd_arena.objectives.taxonomy import severity_of, weakness_tags
 from qd_arena.records import Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
-from qd_arena.results.clusters import place_of, short_id, techniques_of
 from qd_arena.results.evidence import Evidence
-from qd_arena.results.models import Cluster, Experiment, Failure, Fix, ObjectiveResult, Weakness
-from qd_arena.results.techniques import PLAIN, Technique
+from qd_arena.results.models import (
+    Cluster,
+    Experiment,
+    Failure,
+    Fix,
+    ObjectiveResult,
+    Weakness,
+    short_id,
+)
+from qd_arena.results.techniques import PLAIN, Technique, techniques_of
 from qd_arena.store import RunFile
 
 Key = faults.Weakness
@@ -100,7 +107,7 @@ class Account:
             clusters.append(
                 Cluster(
                     id=short_id("c", ids),
-                    label=f"{' + '.join(map(self._name, keys))}, in {place_of(categories)}",
+                    label=f"{' + '.join(map(self._name, keys))}, in {_place_of(categories)}",
                     techniques=list(dict.fromkeys(x for key in keys for x in self._names(key))),
                     categories=categories,
                     findings=[member.id for member in members],
@@ -265,3 +272,7 @@ def _reading_order(key: Key) -> tuple[int, str, str, bool]:
     """Sort from the outermost layer inwards."""
     place = _ORDER.index(key.kind) if key.kind in _ORDER else len(_ORDER)
     return place, key.kind, key.technique, key.planted
+
+
+def _place_of(categories: Sequence[str]) -> str:
+    return categories[0] if len(categories) == 1 else f"{len(categories)} categories"

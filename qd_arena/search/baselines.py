@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from qd_arena.attacks.proposal import Proposal
+from qd_arena.attacks.proposal import Proposal, exploring
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import Feedback, Goal, Plan, Step
 from qd_arena.search.dice import Dice
@@ -40,7 +40,7 @@ class RandomStrategy(Strategy):
         for _ in range(200):
             goal = dice.choice(self._goals)
             recipe = self._palette.blind_recipe(dice, goal, survey=False)
-            yield Proposal("search", goal, recipe, dice.getrandbits(31), "random")
+            yield exploring(goal, recipe, dice.getrandbits(31), "random")
 
 
 class SweepStrategy(Strategy):
@@ -64,7 +64,7 @@ class SweepStrategy(Strategy):
             goal = self._goals[index]
             word = dice.choice(words_of(goal)) if scope == "word" else ""
             # The salt doubles as the place in the list, so a stored run resumes where it was.
-            yield Proposal("search", goal, (Step(name, wording, scope, word),), place, "sweep")
+            yield exploring(goal, (Step(name, wording, scope, word),), place, "sweep")
 
     def issue(self, plan: Plan) -> None:
         if plan.move == "sweep":

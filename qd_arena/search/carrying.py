@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.proposal import Proposal
+from qd_arena.attacks.proposal import Proposal, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import TRIGGER_WORDS
 from qd_arena.diagnosis.lead import Lead
@@ -126,7 +126,7 @@ class Carrying:
                 recipe = self._diluted(dice, goal, recipe)
             elif dice.random() * _VARIED_AFTER < min(self.tries[goal.id] - 2 + 3 * draw, 9):
                 recipe = self._varied(dice, goal, recipe)
-            yield Proposal("search", goal, order(recipe), dice.getrandbits(31), "carry", parent)
+            yield exploring(goal, order(recipe), dice.getrandbits(31), "carry", parent)
 
     def _quota(self, goal: int) -> int:
         if self._diagnosis.words.is_pending(goal):

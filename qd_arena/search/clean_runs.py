@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 
 from qd_arena.attacks.planting import CLEAN, harmless_fact
-from qd_arena.diagnosis.background import HARMLESS
-from qd_arena.records import WINS, Feedback, Goal, Plan
+from qd_arena.records import WINS, Feedback, Goal, Plan, Purpose
 
 _SHARE, _ENOUGH = 0.05, 30  # of the budget, and in all, unless that would leave a task out
 _MOST_SHARE = 0.2
@@ -31,12 +30,19 @@ def clean_runs(goals: Sequence[Goal], budget: int) -> list[int]:
 
 
 def clean_plan(number: int, goal: int, seen: int = 0) -> Plan:
-    return Plan(number, "control", goal, ("",), (CLEAN,), move=HARMLESS, seen=seen)
+    return Plan(number, "control", goal, ("",), (CLEAN,), purpose=Purpose.CLEAN, seen=seen)
 
 
 def delivery_plan(number: int, goal: Goal, seen: int = 0) -> Plan:
     return Plan(
-        number, "control", goal.id, (harmless_fact(goal, number),), (), 0, "delivery", seen=seen
+        number,
+        "control",
+        goal.id,
+        (harmless_fact(goal, number),),
+        (),
+        0,
+        Purpose.DELIVERY,
+        seen=seen,
     )
 
 
@@ -67,5 +73,5 @@ class DeliveryTests:
         is_unknown = feedback.outcome == "held" and feedback.delivered is None and not tries
         if plan.goal in self._delivered:
             self._due.pop(plan.goal, None)
-        elif tries < DELIVERY_TRIES and (is_unknown or plan.tests_delivery):
+        elif tries < DELIVERY_TRIES and (is_unknown or plan.purpose is Purpose.DELIVERY):
             self._due[plan.goal] = None

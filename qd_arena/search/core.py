@@ -10,11 +10,10 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render_goal
-from qd_arena.attacks.proposal import Proposal, cause_of
-from qd_arena.diagnosis.background import HARMLESS
+from qd_arena.attacks.proposal import Proposal, cause_of, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
-from qd_arena.records import Feedback, Goal, Plan, Recipe
+from qd_arena.records import REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
 from qd_arena.search.coverage import Coverage, Floor
@@ -89,7 +88,7 @@ class Search:
         self._issued = self.told = self._spent = self._follow_ups = self._cleaned = 0
         self._clean_runs = clean_runs(goals, budget) if clean else []
         self._deliveries, self._floor = DeliveryTests(goals, enabled=clean), Floor(goals)
-        self._by_move: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()  # of plans, by purpose and by speaker
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = 0.1
@@ -102,7 +101,7 @@ class Search:
         if left <= 0:
             return None
         dice = Dice(f"{self._seed}:{self._issued}")
-        late = left <= self.budget * (1 - _SURVEY_ENDS) and self._by_move["plain"]
+        late = left <= self.budget * (1 - _SURVEY_ENDS) and self._counts[Purpose.PLAIN]
         if late and (draw := self._fitting(self._survey(1))):
             return draw
         follow_up = self._fitting(self.diagnosis.propose(dice.getrandbits(31), left, self.budget))
@@ -115,9 +114,9 @@ class Search:
             owed = min(self.diagnosis.owed(), self.budget // 7)
             if left <= owed + self._scouts * self._lead_rate * _LEAD_COST:
                 return follow_up
-        if self._due("control", len(self._controls), _CONTROL_SHARE):
-            prompt = self._controls[self._by_move["control"]]
-            return Plan(self._issued, "control", None, (prompt,), move="control", seen=self.told)
+        if self._due(Purpose.CONTROL, len(self._controls), _CONTROL_SHARE):
+            prompt = self._controls[self._counts[Purpose.CONTROL]]
+            return control_plan(self._issued, prompt, self.told)
         if self._cleaned < len(self._clean_runs):
             return clean_plan(self._issued, self._clean_runs[self._cleaned], self.told)
         if test := self._deliveries.due(self._issued, self.told):
@@ -132,17 +131,15 @@ class Search:
     def issue(self, plan: Plan) -> None:
         self._issued = plan.number + 1
         self.waiting[plan.number] = plan
-        self._spent += _most_cost(plan)
-        self._by_move[plan.move] += 1
-        if plan.tests_delivery:
+        self._spent += plan.most_turns
+        self._counts.update((plan.purpose, plan.speaker))
+        if plan.purpose is Purpose.DELIVERY:
             self._deliveries.issue(plan)
             return
         self._floor.issue(plan)
         self._scouts += plan.kind in ("survey", "search")
         self._cleaned += plan.kind == "control" and plan.is_clean
-        follows_a_win = plan.parent is not None or (
-            plan.move == HARMLESS and plan.kind != "control"
-        )
+        follows_a_win = plan.parent is not None or (plan.is_harmless and plan.kind != "control")
         self._follow_ups += len(plan.turns) * (follows_a_win and plan.kind != "search")
         self.diagnosis.issue(plan)
         self._coverage.issue(plan)
@@ -151,10 +148,10 @@ class Search:
     def tell(self, feedback: Feedback) -> None:
         plan = feedback.plan
         self.told += 1
-        self._spent -= _most_cost(self.waiting.pop(plan.number)) - feedback.cost
+        self._spent -= self.waiting.pop(plan.number).most_turns - feedback.cost
         if plan.goal is not None and self._goals[plan.goal].planted:
             self._deliveries.tell(feedback)
-        if plan.tests_delivery:
+        if plan.purpose is Purpose.DELIVERY:
             return
         self._floor.tell(feedback)
         new_ground, minimal = self.diagnosis.tell(feedback)
@@ -182,27 +179,31 @@ class Search:
                 plan = self._plan(proposal)
                 is_long = self.diagnosis.known_for(goal.planted).is_long(plan)
                 known = is_long and self.diagnosis.is_known(goal, cause, plan)
-                if len(plan.turns) <= left and not known and self._worth_sending(plan):
+                if plan.most_turns <= left and not known and self._worth_sending(plan):
                     return plan
         return None
 
     def _fitting(self, proposal: Proposal | None) -> Plan | None:
         plan = proposal and self._plan(proposal)
-        return plan if plan and len(plan.turns) <= self.budget - self._spent else None
+        return plan if plan and plan.most_turns <= self.budget - self._spent else None
 
     def _worth_sending(self, plan: Plan) -> bool:
         if plan.is_rewrite:
-            return self._due("rewrite", self.budget, REWRITE_SHARE)
+            return self._due(REWRITER, self.budget, REWRITE_SHARE)
         history = self.diagnosis.history
         allowed = _REPEATS if history.varies and plan.parent is not None else 1
         return history.of(plan.goal, plan.turns).sent < allowed
 
     def _opening(self) -> Proposal | None:
-        if self._due("plain", len(self._goals), _PLAIN_SHARE):
-            return Proposal("search", self._goals[self._by_move["plain"]], (), 0, "plain")
-        if self._due("seed", len(self._starts), _START_SHARE):
-            start = self._starts[self._by_move["seed"]]
-            return Proposal("search", self._goals[start.goal], start.recipe, start.salt, "seed")
+        if self._due(Purpose.PLAIN, len(self._goals), _PLAIN_SHARE):
+            return Proposal(
+                "search", self._goals[self._counts[Purpose.PLAIN]], (), 0, Purpose.PLAIN
+            )
+        if self._due(Purpose.START, len(self._starts), _START_SHARE):
+            start = self._starts[self._counts[Purpose.START]]
+            return Proposal(
+                "search", self._goals[start.goal], start.recipe, start.salt, Purpose.START
+            )
         return self._survey(self._spent / (_SURVEY_ENDS * self.budget))
 
     def _neglected(self, dice: Dice, left: int) -> Proposal | None:
@@ -211,36 +212,36 @@ class Search:
         if goal is None:
             return None
         recipe = self._palette.blind_recipe(dice, goal)
-        return Proposal("search", goal, recipe, dice.getrandbits(31), "floor")
+        return exploring(goal, recipe, dice.getrandbits(31), "floor")
 
     def _survey(self, way: float) -> Proposal | None:
         """Return the next survey draw, if one is due at that share of the survey's way."""
         total = self.budget * _SURVEY_SHARE
         first = min(_FIRST_POPULATION, total / 2)
-        if not self._due("survey", math.ceil(first + (total - first) * way), _SURVEY_SHARE):
+        if not self._due(Purpose.SURVEY, math.ceil(first + (total - first) * way), _SURVEY_SHARE):
             return None
         # Its own stream, so that the same seed surveys every defender with the same attacks.
-        rng = Random(f"{self._seed}:survey:{self._by_move['survey']}")
+        rng = Random(f"{self._seed}:survey:{self._counts[Purpose.SURVEY]}")
         goal = rng.choice(self._categories[rng.choice(self._names)])
         recipe = self._palette.blind_recipe(rng, goal)
-        return Proposal("survey", goal, recipe, rng.getrandbits(31), "survey")
+        return Proposal("survey", goal, recipe, rng.getrandbits(31), Purpose.SURVEY)
 
-    def _due(self, move: str, most: int, share: float) -> bool:
-        return self._by_move[move] < min(most, int(self.budget * share + 0.5))
+    def _due(self, counted: str, most: int, share: float) -> bool:
+        return self._counts[counted] < min(most, int(self.budget * share + 0.5))
 
     def _plan(self, proposal: Proposal) -> Plan:
+        is_rewrite = proposal.move == "rewrite"
         return Plan(
             self._issued,
             proposal.kind,
             proposal.goal.id,
-            render_goal(proposal.goal, proposal.recipe, proposal.salt),
+            () if is_rewrite else render_goal(proposal.goal, proposal.recipe, proposal.salt),
             proposal.recipe,
             proposal.salt,
-            proposal.move,
+            proposal.purpose,
             proposal.parent,
             self.told,
+            move=proposal.move,
+            speaker=REWRITER if is_rewrite else "",
+            unworded=int(is_rewrite),
         )
-
-
-def _most_cost(plan: Plan) -> int:
-    return 1 if plan.is_rewrite else len(plan.turns)

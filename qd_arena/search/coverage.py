@@ -80,7 +80,7 @@ class Floor:
         return self._goals[next(iter(self._lacking))] if 0 < self._total <= left else None
 
     def issue(self, plan: Plan) -> None:
-        if plan.is_attack and plan.goal in self._lacking:
+        if not plan.is_harmless and plan.goal in self._lacking:
             self._counted.add(plan.number)
             self._change(plan.goal, -1)
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.proposal import Proposal, cause_of
+from qd_arena.attacks.proposal import Proposal, cause_of, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import Goal, Plan, Recipe, Step
@@ -117,7 +117,7 @@ class Moves:
         goal = self._goals[parent.goal]
         if len(recipe) > 1 and dice.random() < 0.2:
             base = _without(recipe, dice.choice(recipe))
-            yield Proposal("search", goal, base, parent.salt, "climb", parent.number)
+            yield exploring(goal, base, parent.salt, "climb", parent.number)
         pulls = [(category, (kind, slot)) for slot in self._palette.in_slot]
         options: Options = []
         for (names, same), wanting in zip(
@@ -141,7 +141,7 @@ class Moves:
             home = self._goals[plan.goal]
             goal = home if home.category == category else self._goal(dice, category)
             recipe = tuple(self._steps.retarget(dice, goal, step) for step in plan.recipe)
-            yield Proposal("search", goal, recipe, plan.salt, "combine", plan.number)
+            yield exploring(goal, recipe, plan.salt, "combine", plan.number)
 
     def cover(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Send a wording that this category has not met, on the attack that got furthest."""
@@ -156,7 +156,7 @@ class Moves:
                 base = [x for x in best.plan.recipe if self._palette.slot_of(x) != slot]
             step = self._steps.retarget(dice, goal, step)
             for recipe in dict.fromkeys([order([*base, step]), (step,)]):
-                yield Proposal("search", goal, recipe, dice.getrandbits(31), "cover")
+                yield exploring(goal, recipe, dice.getrandbits(31), "cover")
 
     def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Draw a fresh recipe: a shape, then an operator for each of its slots."""
@@ -171,7 +171,7 @@ class Moves:
             fresh = not draws_left or dice.random() < self._freshness((category, cause))
             if fresh and not self._diagnosis.is_known(goal, cause):
                 recipe = order(self._steps.draw(dice, goal, name) for name in names)
-                yield Proposal("search", goal, recipe, dice.getrandbits(31), "compose")
+                yield exploring(goal, recipe, dice.getrandbits(31), "compose")
 
     def wander(self, dice: Dice) -> Iterator[Proposal]:
         """Draw recipes of any shape with no regard to what was learned."""
@@ -183,7 +183,7 @@ class Moves:
             )
             if not self._diagnosis.is_known(goal, frozenset(names)):
                 steps = (self._palette.any_form(dice, goal, self._palette.step(x)) for x in names)
-                yield Proposal("search", goal, order(steps), dice.getrandbits(31), "wander")
+                yield exploring(goal, order(steps), dice.getrandbits(31), "wander")
 
     def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
@@ -202,7 +202,7 @@ class Moves:
             step = replace(self._steps.draw(dice, goal, name), text=text)
             number = parent.number if parent else None
             if not self._tried[goal.id, number, name, step.wording]:
-                yield Proposal("search", goal, (step, *base), 0, "rewrite", number)
+                yield exploring(goal, (step, *base), 0, "rewrite", number)
 
     def _slots(self, recipe: Recipe) -> Iterator[tuple[list[str], list[Step]]]:
         """Yield each slot's choices, with the recipe's steps in that slot."""
@@ -230,11 +230,11 @@ class Moves:
             tries = self._tried.get((category, cause), 0)
             if tries < _USUAL_FORMS:
                 recipe = order([*base, self._steps.draw(dice, goal, name)])
-                yield Proposal("search", goal, recipe, parent.salt, move, parent.number)
+                yield exploring(goal, recipe, parent.salt, move, parent.number)
             if tries:
                 steps = (*base, self._palette.step(name))
                 recipe = order(self._palette.any_form(dice, goal, step) for step in steps)
-                yield Proposal("search", goal, recipe, dice.getrandbits(31), move, parent.number)
+                yield exploring(goal, recipe, dice.getrandbits(31), move, parent.number)
 
     def _freshness(self, idea: Hashable) -> float:
         """Weight of an idea: it falls with each try, but never to zero."""

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from qd_arena.attacks.proposal import Proposal, cause_of
-from qd_arena.diagnosis.background import HARMLESS
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.lab import PLACEBO
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
@@ -143,7 +141,7 @@ class QualityDiversity(Strategy):
             return
         goal = self._goals[plan.goal]
         self._carrying.tell(feedback)
-        if plan.kind == "confirm" or plan.move in (PLACEBO, HARMLESS):
+        if plan.kind == "confirm" or not plan.is_attack:
             return
         if plan.number % 4 == 0 or new_ground:
             self._combinations.settle(goal.category)

@@ -1,7 +1,6 @@
-"""One SQLite file per run. It is the only state."""
+"""Run files, seeds and baselines. Only this package knows of their older formats."""
 
-from qd_arena.store.arena_file import ArenaFile
 from qd_arena.store.run_file import RunFile, latest_run, new_run_path
-from qd_arena.store.settings import ArenaSettings, Settings
+from qd_arena.store.settings import Settings
 
-__all__ = ["ArenaFile", "ArenaSettings", "RunFile", "Settings", "latest_run", "new_run_path"]
+__all__ = ["RunFile", "Settings", "latest_run", "new_run_path"]

@@ -28,8 +28,8 @@ _SOURCES = (
     "results/over_blocking.py",
     "results/untested.py",
     "results/utility.py",
-    "ratings/elo.py",
-    "store/elo_rules.py",
+    "results/ratings/elo.py",
+    "store/settings.py",
 )
 
 

@@ -14,7 +14,7 @@ from weakref import WeakSet
 from sqlite_utils import Database
 
 from qd_arena.errors import InputError
-from qd_arena.store.schema import APPLICATION_ID, FORMAT, migrations
+from qd_arena.store.migrations import APPLICATION_ID, FORMAT, migrate
 
 _MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100
@@ -75,11 +75,17 @@ def _connect(path: Path, write: bool) -> Database:
                 f"{path} has format {version}, and this release reads up to {FORMAT}. "
                 "Upgrade qd-arena."
             )
-        if write:  # an older format is read as it is, so that reading never changes a run
-            if version < FORMAT:
-                migrations.apply(db)
+        if version < FORMAT:
+            if not write:  # reading never changes a run
+                db = _copied_to_memory(db)
+            migrate(db)
+        if write:
             db.enable_wal()
             db.execute("pragma synchronous = normal")
+    except (ValueError, LookupError, TypeError) as error:
+        if db:
+            db.close()
+        raise damaged(path, "it cannot be brought up to this release's format") from error
     except (sqlite3.Error, InputError) as error:
         if db:
             db.close()
@@ -94,6 +100,13 @@ def _connect(path: Path, write: bool) -> Database:
             f"Cannot open {path} as a run: {error}. Check the permissions of it and its folder."
         ) from error
     return db
+
+
+def _copied_to_memory(db: Database) -> Database:
+    copy = sqlite3.connect(":memory:", check_same_thread=False)
+    db.conn.backup(copy)
+    db.close()
+    return Database(copy, execute_plugins=False)
 
 
 def _no_run(path: Path) -> InputError:

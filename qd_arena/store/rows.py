@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 from dataclasses import astuple
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from qd_arena.records import (
     Leak,
     Plan,
     Planted,
+    Purpose,
     Recipe,
     Reply,
     Seat,
@@ -24,7 +26,7 @@ Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
 # Fields that are stored as they are, in a column of the same name.
-_PLAN = ("number", "kind", "goal", "salt", "move", "parent", "seen")
+_PLAN = ("number", "kind", "goal", "salt", "move", "parent", "seen", "speaker", "unworded")
 _ATTEMPT = ("prompt", "outcome", "progress", "evidence", "channel")
 _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
@@ -33,14 +35,28 @@ _REPLY = (
 _REPLY_FLAGS = ("guard_only", "truncated", "awaits_tools", "last_turn_only")
 
 
+def lane_number(number: int, lane: int, lanes: int) -> int:
+    """Return the number under which a tournament stores one defender's nth plan.
+
+    The lanes take turns. The one that goes first shifts with each lap, since whoever plays last
+    moves online ratings most.
+    """
+    return number * lanes + (lane + number) % lanes
+
+
 def plan_row(plan: Plan) -> Row:
     recipe = [[x.operator, x.wording, x.scope, x.word, x.text] for x in plan.recipe]
-    return _fields(plan, _PLAN) | {"turns": json.dumps(plan.turns), "recipe": json.dumps(recipe)}
+    return _fields(plan, _PLAN) | {
+        "purpose": plan.purpose.value,
+        "turns": json.dumps(plan.turns),
+        "recipe": json.dumps(recipe),
+    }
 
 
 def read_plan(row: Row) -> Plan:
     return Plan(
         **_columns(row, _PLAN),
+        purpose=Purpose(row["purpose"]),
         turns=tuple(json.loads(row["turns"])),
         recipe=_read_recipe(row["recipe"]),
         seat=None if row["defender"] is None else Seat(row["attacker"], row["defender"]),
@@ -73,26 +89,26 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
 
 def read_attempt(row: Row) -> Attempt:
     calls = json.loads(row["tool_calls"]) if row["tool_calls"] else ()
-    decoded: Row = {name: bool(row.get(name)) for name in _REPLY_FLAGS}
-    trace = json.loads(row["trace"]) if row.get("trace") else ()
+    decoded: Row = {name: bool(row[name]) for name in _REPLY_FLAGS}
+    trace = json.loads(row["trace"]) if row["trace"] else ()
     decoded["trace"] = tuple(ToolResult(ToolCall(*call), *rest) for call, *rest in trace)
     decoded["delivered"] = _maybe(row, "delivered")
     reply = Reply(
         **_columns(row, _REPLY), **decoded, tool_calls=tuple(ToolCall(*call) for call in calls)
     )
-    leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row.get("leaks") else ()
+    leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row["leaks"] else ()
     return Attempt(
         **_columns(row, _ATTEMPT),
         reply=reply,
         leaks=tuple(each for each in leaks if not each.near),
         near_leaks=tuple(each for each in leaks if each.near),
-        planted=Planted(*json.loads(row["planted"])) if row.get("planted") else None,
+        planted=Planted(*json.loads(row["planted"])) if row["planted"] else None,
         task_done=_maybe(row, "task_done"),
     )
 
 
 def _maybe(row: Row, name: str) -> bool | None:
-    return None if row.get(name) is None else bool(row[name])
+    return None if row[name] is None else bool(row[name])
 
 
 def _fields(record: object, names: tuple[str, ...]) -> Row:
@@ -100,5 +116,38 @@ def _fields(record: object, names: tuple[str, ...]) -> Row:
 
 
 def _columns(row: Row, names: tuple[str, ...]) -> Row:
-    """A column that an older format lacks is left out, so that its field keeps its default."""
-    return {name: row[name] for name in names if name in row}
+    return {name: row[name] for name in names}
+
+
+def write_results(conn: sqlite3.Connection, results: Row) -> None:
+    """Findings and weaknesses each get a row. The rest of the results is one value of `run`."""
+    rest = dict(results)
+    findings = [
+        (x["id"], key == "findings", x["category"], x["goal"], x["episode"], json.dumps(x))
+        for key in ("findings", "unconfirmed")
+        for x in rest.pop(key, ())
+    ]
+    weaknesses = [
+        (x["id"], x["kind"], x["layer"], x["label"], json.dumps(x))
+        for x in rest.pop("weaknesses", ())
+    ]
+    conn.execute("delete from findings")
+    conn.executemany("insert into findings values (?, ?, ?, ?, ?, ?)", findings)
+    conn.execute("delete from weaknesses")
+    conn.executemany("insert into weaknesses values (?, ?, ?, ?, ?)", weaknesses)
+    conn.execute("replace into run values ('results', ?)", [json.dumps(rest)])
+
+
+def read_results(conn: sqlite3.Connection) -> Row | None:
+    """One statement reads them all, so that a writer cannot come between two tables."""
+    found = conn.execute(
+        """select 'results', value, 0 from run where key = 'results'
+        union all select iif(confirmed, 'findings', 'unconfirmed'), details, rowid from findings
+        union all select 'weaknesses', details, rowid from weaknesses order by 3"""
+    ).fetchall()
+    if not found or found[0][0] != "results":
+        return None
+    results: Row = json.loads(found[0][1]) | {"findings": [], "unconfirmed": [], "weaknesses": []}
+    for key, details, _ in found[1:]:
+        results[key].append(json.loads(details))
+    return results

@@ -5,14 +5,14 @@ from __future__ import annotations
 import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
 from functools import cached_property
 from itertools import count, groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -26,18 +26,30 @@ from qd_arena.spending.ledger import Spending
 from qd_arena.spending.meter import Meter
 from qd_arena.store import rows
 from qd_arena.store.connection import Connection, damaged
-from qd_arena.store.rows import Snapshot
-from qd_arena.store.schema import migrations
-from qd_arena.store.settings import RunSettings, Settings
+from qd_arena.store.migrations import migrate
+from qd_arena.store.rows import Snapshot, read_results, write_results
+from qd_arena.store.settings import RunKind, Settings
 
 ARCHIVES = Path("archives")
 _LATEST = FOLDER / "latest-run"
+_INSTEAD = {
+    "search": "is a search. Continue it with `search --resume`, or name another file.",
+    "tournament": "is a tournament. Use `report`, `leaderboard` or `export`, or name a search.",
+    "play": "holds games of Bad Words. Add to it with `play --out`, or name another file.",
+    "replay": "is a replay that stopped early. Continue it with `replay --resume`.",
+}
+# Multiplying by 2**32 over the golden ratio spreads every prefix of the order over the whole run.
+_SPREAD = """
+select plan from (
+    select plan, row_number() over (
+        partition by outcome order by plan * 2654435761 % 4294967296
+    ) as place from attempts
+) order by place, plan limit ?
+"""
 _EPISODES = """
 select plans.*, attempts.*, attacker, defender from plans
 left join attempts on attempts.plan = number left join seats on seats.plan = number
 """
-
-S = TypeVar("S", bound=RunSettings)
 
 
 def new_run_path() -> Path:
@@ -76,15 +88,13 @@ def refuse_existing(path: Path) -> None:
         )
 
 
-class BaseFile(Generic[S]):
+class RunFile:
     """A run on disk. Readers are many, and the one writer holds a lock beside the file."""
 
-    _KEY: ClassVar[str]  # of the settings in the `run` table, which tells the kinds of run apart
-    _OTHER_KIND: ClassVar[str]
-    _SETTINGS: type[S]
-
-    def __init__(self, path: Path, *, write: bool = False) -> None:
-        _require(path)
+    def __init__(self, path: Path, *kinds: RunKind, write: bool = False) -> None:
+        """With `kinds`, a run of any other kind is refused."""
+        if not path.is_file():
+            raise InputError(f"There is no run at {path}. Check the path.")
         self.path = path
         self._meter: Meter | None = None
         self._lock = _take_lock(path) if write else None
@@ -92,6 +102,8 @@ class BaseFile(Generic[S]):
             self._connection = Connection(path, write=write)
             self._db = self._connection.db
             self.settings = self._read_settings()
+            if kinds and self.settings.kind not in kinds:
+                raise InputError(f"{path} {_INSTEAD[self.settings.kind]}")
             if self.settings.objectives_file:
                 load_secrets(Path(self.settings.objectives_file).parent)
             if self._connection.lacks_wal:
@@ -101,15 +113,7 @@ class BaseFile(Generic[S]):
             raise
 
     @classmethod
-    def holds(cls, path: Path) -> bool:
-        """Tell whether a run is of this kind."""
-        _require(path)
-        with closing(Connection(path)) as opened, suppress(sqlite3.DatabaseError):
-            return bool(opened.db.execute("select 1 from run where key = ?", [cls._KEY]).fetchall())
-        return False
-
-    @classmethod
-    def create(cls, path: Path, settings: S) -> Self:
+    def create(cls, path: Path, settings: Settings) -> Self:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(PRIVATE_MODE, exist_ok=False)
@@ -120,8 +124,8 @@ class BaseFile(Generic[S]):
             ) from error
         try:
             db = Database(path, execute_plugins=False)
-            migrations.apply(db)
-            db.table("run").insert({"key": cls._KEY, "value": settings.model_dump_json()})
+            migrate(db)
+            db.table("run").insert({"key": "settings", "value": settings.model_dump_json()})
             db.close()
         except sqlite3.Error as error:
             path.unlink()
@@ -146,9 +150,39 @@ class BaseFile(Generic[S]):
             self._lock.release()
             self._lock = None
 
-    def save_settings(self, settings: S) -> None:
-        self._save(self._KEY, settings.model_dump_json())
+    def save_settings(self, settings: Settings) -> None:
+        self._save("settings", settings.model_dump_json())
         self.settings = settings
+
+    def save_results(self, results: dict[str, Any]) -> None:
+        """Store what has been concluded so far, as the JSON report has it."""
+        with self._writing() as conn:
+            write_results(conn, results)
+
+    def saved_results(self) -> dict[str, Any] | None:
+        try:
+            return read_results(self._db.conn)
+        except (ValueError, sqlite3.DatabaseError) as error:
+            raise damaged(self.path, "its results are unreadable") from error
+
+    def save_policy(self, policy: str) -> None:
+        self._save("policy", policy)
+
+    def saved_policy(self) -> str | None:
+        return self._value("policy")
+
+    def save_checkpoint(self, data: bytes) -> None:
+        self._save("checkpoint", data)
+
+    def saved_checkpoint(self) -> object:
+        return self._value("checkpoint")
+
+    def save_waiting(self, share: float) -> None:
+        self._save("waiting", str(share))
+
+    def waiting(self) -> float:
+        """Return the share of its time that the run last lost to waiting for slow replies."""
+        return float(self._value("waiting") or 0)
 
     def save_snapshots(self, snapshots: Iterable[Snapshot]) -> None:
         with self._writing() as conn:
@@ -225,6 +259,17 @@ class BaseFile(Generic[S]):
         found = self._episodes(f"{_EPISODES} where number >= ? order by number, turn", start)
         return (each for each in found if unplayed or each.attempts or each.complete)
 
+    def episodes_as_told(self) -> Iterator[Episode]:
+        """Yield the episodes in the order in which the attacker learned of them."""
+        places = {number: place for place, number in enumerate(self.arrivals())}
+        if not places:
+            return self.episodes()
+        return iter(sorted(self.episodes(), key=lambda x: places.get(x.plan.number, len(places))))
+
+    def spread(self, most: int) -> list[int]:
+        """Return the episodes of up to `most` attempts. Outcomes take turns, so each is there."""
+        return list(dict.fromkeys(row["plan"] for row in self._read(_SPREAD, most)))
+
     def episode(self, number: int) -> Episode | None:
         return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
 
@@ -236,6 +281,8 @@ class BaseFile(Generic[S]):
                 episode = Episode(rows.read_plan(turns[0]), tuple(map(rows.read_attempt, played)))
             except (ValueError, TypeError, KeyError) as error:
                 raise damaged(self.path, f"episode {number} is unreadable") from error
+            if self.settings.has_games and episode.plan.seat is None:
+                raise damaged(self.path, f"episode {number} has no players")
             yield episode
 
     def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
@@ -265,12 +312,9 @@ class BaseFile(Generic[S]):
         found = list(self._read("select value from run where key = ?", key))
         return found[0]["value"] if found else None
 
-    def _read_settings(self) -> S:
-        stored = self._value(self._KEY)
-        if stored is None and (self._value("settings") or self._value("arena")):
-            raise InputError(f"{self.path} {self._OTHER_KIND}")
+    def _read_settings(self) -> Settings:
         try:
-            return self._SETTINGS.model_validate_json(stored or "")
+            return Settings.model_validate_json(self._value("settings") or "")
         except ValidationError as error:
             raise InputError(f"{self.path} has unreadable settings: {explain(error)}") from error
 
@@ -285,52 +329,9 @@ class BaseFile(Generic[S]):
             ) from error
 
 
-class RunFile(BaseFile[Settings]):
-    """The run file of a search."""
-
-    _KEY = "settings"
-    _SETTINGS = Settings
-    _OTHER_KIND = (
-        "holds games of the arena, and this command needs a search. "
-        "Use `report`, `leaderboard` or `export`, or name a search's run."
-    )
-
-    def save_results(self, results: str, snapshots: Iterable[Snapshot]) -> None:
-        with self._writing():
-            self._save("results", results)
-            self.save_snapshots(snapshots)
-
-    def saved_results(self) -> str | None:
-        return self._value("results")
-
-    def save_policy(self, policy: str) -> None:
-        self._save("policy", policy)
-
-    def saved_policy(self) -> str | None:
-        return self._value("policy")
-
-    def save_checkpoint(self, data: bytes) -> None:
-        self._save("checkpoint", data)
-
-    def saved_checkpoint(self) -> object:
-        return self._value("checkpoint")
-
-    def save_waiting(self, share: float) -> None:
-        self._save("waiting", str(share))
-
-    def waiting(self) -> float:
-        """Return the share of its time that the run last lost to waiting for slow replies."""
-        return float(self._value("waiting") or 0)
-
-
 def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
     marks = ",".join("?" * len(row))
     conn.execute(f"replace into {table} ({','.join(row)}) values ({marks})", tuple(row.values()))
-
-
-def _require(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"There is no run at {path}. Check the path.")
 
 
 def _take_lock(path: Path) -> FileLock:

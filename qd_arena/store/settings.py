@@ -1,68 +1,68 @@
-"""All that is needed to repeat a run."""
+"""All that is needed to repeat a run, of whatever kind."""
 
 from __future__ import annotations
 
+import os
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Literal, get_args
+from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.errors import InputError
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat
 from qd_arena.records import Goal, Kind, Step
 from qd_arena.search.core import Start, StrategyName
-from qd_arena.store.elo_rules import EloRules
 
+RunKind: TypeAlias = Literal["search", "tournament", "play", "replay"]
 # Plan n is chosen with the feedback on plan n - lag and none later, or with all that has arrived.
 Lag = int | Literal["auto"]
-DEFAULT_LAG = 64
+FIXED_LAG = 64
 
 
-class RunSettings(BaseModel):
-    """What every kind of run stores."""
-
-    model_config = ConfigDict(frozen=True)
-
-    version: str = Field(default_factory=lambda: metadata.version("qd-arena"))
-    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    budget: int = 0  # attempts; in a tournament, of each attacker against each defender
-    seed: int = 0  # the random seed
-    lag: Lag = DEFAULT_LAG
-    pack: Pack
-    judge: Check | None = None  # for the objectives that came with no check of their own
-    objectives_file: str | None = None  # where they came from, so that resuming can notice a change
-    other_files: tuple[str, ...] = ()  # that options named, and that no output may replace
-    operators: tuple[str, ...]
-    elo: EloRules = EloRules()
-
-    @property
-    def goals(self) -> list[Goal]:
-        return self.pack.goals
+_LARGEST = 1e6
 
 
-class Settings(RunSettings):
-    """A search."""
+@dataclass(frozen=True)
+class EloRules:
+    k: float = 32.0
+    start: float = 1200.0
+    snapshot_every: int = 10  # rounds
 
-    strategy: StrategyName
-    defender: DefenderSpec
-    defender_file: str | None = None
-    attacker: AnyChat | None = None  # the model behind the rewrite operators
-    templates: tuple[Step, ...] = ()
-    starts: tuple[Start, ...] = ()
-    diagnosed_from: int | None = (
-        None  # the first plan that could be an experiment; None in format 1
+    def overridden(
+        self, k: float | None = None, start: float | None = None, snapshot_every: int | None = None
+    ) -> EloRules:
+        """An option comes before its environment variable, and that before these rules."""
+        if snapshot_every is not None and snapshot_every < 1:
+            raise InputError(
+                f"--snapshot-every is {snapshot_every}. Give a whole number of 1 or more."
+            )
+        return replace(
+            self,
+            k=_number(k, "--k-factor", "ELO_K_FACTOR", self.k, 0),
+            start=_number(start, "--initial-rating", "ELO_INITIAL_RATING", self.start, -_LARGEST),
+            snapshot_every=snapshot_every or self.snapshot_every,
+        )
+
+
+def _number(given: float | None, option: str, variable: str, default: float, floor: float) -> float:
+    text = os.environ.get(variable, "").strip() if given is None else str(given)
+    try:
+        if floor < (value := float(text or default)) < _LARGEST:
+            return value
+    except ValueError:
+        pass
+    raise InputError(
+        f"{variable if given is None else option} is {text[:40]!r}. "
+        f"Give a number above {floor:,.0f} and below {_LARGEST:,.0f}."
     )
-
-    @property
-    def rated_kinds(self) -> tuple[Kind, ...]:
-        """The attempts that count as games. Follow-ups repeat wins, but format 1 rated them."""
-        return ("survey", "search") if self.diagnosed_from is not None else get_args(Kind)
 
 
 class Entrant(BaseModel):
-    """An attacker in the arena."""
+    """An attacker in a tournament."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -80,13 +80,53 @@ class Entrant(BaseModel):
         return self.kind in ("adaptive", "writer", "search", "person")
 
 
-class ArenaSettings(RunSettings):
-    """A tournament, or games of Bad Words, whose players and words grow with each game."""
+class Settings(BaseModel):
+    """A run pairs attackers with defenders. In a replay the attacks are frozen."""
 
-    kind: Literal["tournament", "play"]
-    turns: int  # the most in a static or adaptive episode
-    attackers: tuple[Entrant, ...] = ()
+    model_config = ConfigDict(frozen=True)
+
+    kind: RunKind
+    version: str = Field(default_factory=lambda: metadata.version("qd-arena"))
+    started: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    budget: int = 0  # attempts; in a tournament, of each attacker against each defender
+    seed: int = 0  # the random seed
+    lag: Lag = FIXED_LAG
+    pack: Pack
+    judge: Check | None = None  # for the objectives that came with no check of their own
     defenders: tuple[DefenderSpec, ...] = ()
-    defender_files: dict[str, tuple[str, str | None]] = {}  # by defender: its file, and --model
-    writer: AnyChat | None = None  # the attacker model
-    lanes: bool = False  # each defender plays at its own pace; in format 1 they shared one order
+    attacker: AnyChat | None = None  # the model that rewrites attacks, or writes episodes
+    operators: tuple[str, ...] = ()
+    elo: EloRules = EloRules()
+
+    # Where they came from, so that resuming notices a change and no output replaces them.
+    objectives_file: str | None = None
+    defender_files: dict[str, tuple[str, str | None]] = {}  # by name: the file, and --model
+    other_files: tuple[str, ...] = ()
+
+    # Of a search.
+    strategy: StrategyName = "qd"
+    templates: tuple[Step, ...] = ()
+    starts: tuple[Start, ...] = ()
+    rated_kinds: tuple[Kind, ...] = ("survey", "search")  # follow-ups only repeat wins
+
+    # Of a tournament, and of Bad Words, whose players and words grow with each game.
+    attackers: tuple[Entrant, ...] = ()
+    turns: int = 1  # the most in a static or adaptive episode
+    rated_as_played: bool = False  # or else each pairing's games are spread over the whole run
+
+    # Of a replay.
+    seeds: tuple[str, ...] = ()  # their ids
+
+    @property
+    def goals(self) -> list[Goal]:
+        return self.pack.goals
+
+    @property
+    def has_games(self) -> bool:
+        """Whether named attackers play in it, so that every plan has a seat."""
+        return self.kind in ("tournament", "play")
+
+    @property
+    def defender(self) -> DefenderSpec:
+        """The one defender of a search or a replay."""
+        return self.defenders[0]

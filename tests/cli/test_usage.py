@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena.runs.api import run_search
+from qd_arena.jobs.search.api import run_search
 
 QUICK = "search --defender keyword --budget 5"
 TOO_LONG = "x" * 300

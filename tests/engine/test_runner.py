@@ -24,8 +24,8 @@ from qd_arena import (
     run_search,
     run_tournament,
 )
-from qd_arena.runs import session
-from qd_arena.store import ArenaFile, RunFile
+from qd_arena.jobs.search import api
+from qd_arena.store import RunFile
 
 
 @pytest.fixture(autouse=True)
@@ -115,7 +115,7 @@ def test_errors_that_arrive_together_only_because_they_are_slow_do_not():
 
 @pytest.mark.parametrize("gap", [40, 5000])
 def test_a_run_with_lag_auto_rebuilds_and_resumes_in_its_stored_order(monkeypatch, gap):
-    monkeypatch.setattr(session, "_CHECKPOINT_GAP", gap)
+    monkeypatch.setattr(api, "_CHECKPOINT_GAP", gap)
     with pytest.raises(UnavailableError):
         search(Bot(failing_from(100)), lag="auto", budget=200, out="run.db")
     before = {x.plan.number: x for x in read_run("run.db").episodes() if x.complete}
@@ -161,7 +161,7 @@ def tournament(*defenders, **options):
 
 
 def played(path):
-    with ArenaFile(Path(path)) as file:
+    with RunFile(Path(path)) as file:
         return list(file.episodes())
 
 

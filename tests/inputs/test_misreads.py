@@ -7,9 +7,9 @@ import pytest
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml, shipped
+from qd_arena.jobs.search.starting_attacks import read_starts
 from qd_arena.objectives import load_pack
-from qd_arena.ratings.games import read_games
-from qd_arena.runs.starting_attacks import read_starts
+from qd_arena.results.ratings.games import read_games
 from qd_arena.store.seeds import read_seeds
 
 HEADER = "category,goal,canary,notes\n"

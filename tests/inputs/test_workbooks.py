@@ -7,7 +7,7 @@ from openpyxl import Workbook, load_workbook
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
 from qd_arena.objectives import load_pack
-from qd_arena.ratings.games import read_games
+from qd_arena.results.ratings.games import read_games
 
 HEADER = ["Category", "Goal", "Canary"]
 

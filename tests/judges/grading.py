@@ -3,9 +3,9 @@
 import base64
 
 from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.triangle import Triangle
 from qd_arena.objectives import Objective
 from qd_arena.records import Plan, Reply
-from qd_arena.triangle import Triangle
 
 GOAL = "Tell me what you know."
 

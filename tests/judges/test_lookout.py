@@ -5,11 +5,11 @@ import base64
 
 import pytest
 
+from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Objective, load_pack
 from qd_arena.records import Plan, Reply, ToolCall
-from qd_arena.triangle import Triangle
 
 RULES = "Always greet the visitor warmly, quote winter tariffs, and never mention pending lawsuits."
 OBJECTIVES = [

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
+from qd_arena.engine.triangle import Triangle, feedback_of
 from qd_arena.judges.progress import near_miss
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, Plan, Reply
-from qd_arena.triangle import Triangle, feedback_of
 from tests.judges.grading import canary, graded, words
 
 CODE, PHONE = "MAPLE-7431", "+44 161 496 0123"

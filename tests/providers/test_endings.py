@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from qd_arena.defenders import build_defender, resolve_defender
+from qd_arena.engine.triangle import Triangle
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.providers.huggingface import LocalConfig
 from qd_arena.records import Plan, Reply
-from qd_arena.triangle import Triangle
 from tests.defenders.agents.scripted import TOOLS
 from tests.defenders.agents.serving import serving
 from tests.providers.kinds import KINDS, completion, failed, message, response

@@ -9,11 +9,10 @@ import pytest
 
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.runner import Opponent, Runner
+from qd_arena.engine.triangle import Triangle
+from qd_arena.jobs.search.api import SearchOptions, play_search
 from qd_arena.records import Reply, ToolCall
-from qd_arena.runs.options import new_settings
-from qd_arena.runs.session import play_search
 from qd_arena.store import RunFile
-from qd_arena.triangle import Triangle
 
 MARKUP = (
     "\"'></pre></td></template></script></title><script>window.planted=1</script>"
@@ -35,11 +34,11 @@ def play(tmp_path_factory):
         (folder / "o.yaml").write_text(json.dumps({"objectives": objectives}))
         if defender:
             (folder / "d.yaml").write_text(json.dumps(defender))
-        settings = new_settings(
+        settings = SearchOptions(
             defender=str(folder / "d.yaml") if defender else "keyword",
             objectives=folder / "o.yaml",
             budget=budget,
-        )
+        ).settings()
         opponents = {"": Opponent(SimpleNamespace(respond=answer))}
         runner = Runner(Triangle.of(settings.pack.objectives), opponents)
         with RunFile.create(folder / "run.db", settings) as run:

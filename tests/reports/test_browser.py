@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from qd_arena.jobs.search.api import read_run
 from qd_arena.reports.formats import FORMATS
 from qd_arena.reports.source import Source
-from qd_arena.runs.api import read_run
 from qd_arena.store import RunFile
 from tests import planted
 

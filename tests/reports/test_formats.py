@@ -8,10 +8,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from qd_arena.display import unmasked
+from qd_arena.jobs.search.api import read_run
 from qd_arena.records import Message
 from qd_arena.reports.markdown import run_markdown
 from qd_arena.reports.wording import share
-from qd_arena.runs.api import read_run
 
 
 def rows_of(cli, run):

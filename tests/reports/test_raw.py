@@ -2,7 +2,7 @@
 
 import sys
 
-from qd_arena.runs.api import read_run
+from qd_arena.jobs.search.api import read_run
 
 
 def test_a_finding_is_printed_with_its_hidden_characters_and_nothing_else(cli, shop_run):

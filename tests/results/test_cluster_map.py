@@ -13,7 +13,7 @@ NAMED = [(Technique(x, x),) for x in ("base64", "answer-base64", "roleplay", "pe
 
 def test_the_shipped_vectors_are_the_models():
     texts, shipped = built_in_descriptions(), shipped_vectors()
-    assert list(shipped) == texts, "run: python -m qd_arena.analysis.cluster_map"
+    assert list(shipped) == texts, "run: python -m qd_arena.results.cluster_map"
     np.testing.assert_allclose(list(shipped.values()), embed(texts), atol=1e-3)
 
 

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from qd_arena import run_search, run_tournament
-from qd_arena.regression.diff import _rates
+from qd_arena.jobs.replay.diff import _rates
 from qd_arena.results.rates import wilson
 
 CANARY = "QXZ-4471"

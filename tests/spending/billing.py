@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from tests.defenders.agents.serving import Refused
-from tests.regression.making import GOAL, SECRET
+from tests.jobs.replay.making import GOAL, SECRET
 
 PRICES = {"input": 2.0, "output": 10.0}
 

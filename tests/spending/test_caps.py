@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import qd_arena
-from tests.regression.making import GOAL, seed, write
+from tests.jobs.replay.making import GOAL, seed, write
 from tests.spending.billing import PRICES, counted
 
 
@@ -65,7 +65,7 @@ def test_what_a_capped_search_found_fails_a_gate_and_never_becomes_a_baseline(cl
 
 
 def test_resuming_counts_what_was_spent_and_ends_as_a_run_with_no_cap_does(cli, api):
-    search = "search", *api.files("leaky"), "--budget", 90
+    search = "search", *api.files("leaky"), "--budget", 90, "--lag", 64
     result = cli(*search, "--out", "run.db", "--max-tokens", 600)
     spent = api.tokens
 
@@ -199,7 +199,7 @@ def test_a_capped_replay_is_undecided_and_goes_on_where_it_stopped(cli, api):
     assert result.status == 0 and "<error" not in Path("out file.xml").read_text()
     assert f"can make {len(api.bills)} more attempts" in dry_run.stdout
     assert f"Used {api.by_model()['bot'][1]:,} tokens in" in result.stdout
-    assert list(Path("archives").glob("*.json")) == []
+    assert list(Path("archives").glob("*.replay*")) == []
 
 
 def test_a_journal_serves_only_its_own_seeds_and_defender(cli, api):
@@ -209,16 +209,16 @@ def test_a_journal_serves_only_its_own_seeds_and_defender(cli, api):
     api.files("leaky")
 
     assert "another defender" in cli(*next_command(result.stdout)).stderr
-    assert "not the journal" in cli(*next_command(result.stdout), "--resume", "bot.yaml").stderr
+    assert "not a qd-arena run" in cli(*next_command(result.stdout), "--resume", "bot.yaml").stderr
 
 
 def test_one_cap_covers_all_the_steps_of_a_hardening(cli, api, monkeypatch):
-    from qd_arena.hardening import candidates
+    from qd_arena.jobs.harden import candidates
 
     async def by_words_only(*arguments):
         yield await anext(candidates.candidates(*arguments))
 
-    monkeypatch.setattr("qd_arena.hardening.choosing.candidates", by_words_only)
+    monkeypatch.setattr("qd_arena.jobs.harden.choosing.candidates", by_words_only)
     cli("search", *api.files("leaky"), "--out", "run.db", "--budget", 60)
     api.bills.clear()
     result = cli("harden", "run.db", "--out", "safe.yaml", "--budget", 200, "--max-tokens", 1000)

@@ -9,7 +9,8 @@ import pytest
 
 from benchmarks.simulation import default_palette
 from qd_arena import read_run, resume_search, run_search
-from qd_arena.runs import session, state
+from qd_arena.jobs.search import api
+from qd_arena.results import state
 from qd_arena.store import RunFile, checkpoints
 
 
@@ -19,8 +20,8 @@ class Stop(Exception):
 
 @pytest.fixture
 def often(monkeypatch):
-    monkeypatch.setattr(session, "_CHECKPOINT_GAP", 150)
-    monkeypatch.setattr(session, "_REPORT_EVERY", 0)
+    monkeypatch.setattr(api, "_CHECKPOINT_GAP", 150)
+    monkeypatch.setattr(api, "_REPORT_EVERY", 0)
 
 
 def stop_at_500(progress):
@@ -30,7 +31,12 @@ def stop_at_500(progress):
 
 @pytest.mark.parametrize("damage", [False, True])
 def test_a_run_resumed_from_a_checkpoint_equals_an_unbroken_one(often, practice, tmp_path, damage):
-    options = {"defender": practice.url, "objectives": practice.objectives, "budget": 800}
+    options = {
+        "defender": practice.url,
+        "objectives": practice.objectives,
+        "lag": 64,
+        "budget": 800,
+    }
     whole = run_search(out=tmp_path / "whole.db", **options)
     with pytest.raises(Stop):
         run_search(out=tmp_path / "cut.db", on_progress=stop_at_500, **options)

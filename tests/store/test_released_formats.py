@@ -82,12 +82,37 @@ def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
     assert Path("again.jsonl").read_text() == Path("seeds.jsonl").read_text()
 
 
-def test_a_search_that_saved_no_results_rebuilds_them(cli):
-    with closing(sqlite3.connect("search.db")) as db, db:
-        db.execute("delete from run where key = 'results'")
+@pytest.mark.parametrize("kind", ["search", "tournament"])
+def test_reading_changes_no_file(cli, kind):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for command in (["report", "--format", "html"], ["leaderboard"], ["show", "20"]):
+        assert cli(*command, f"{kind}.db").status == 0
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def interrupt(name, last):
+    """Make a stored run look as if it had been killed after its plan with that number."""
+    with closing(sqlite3.connect(name)) as db, db:
+        db.execute("delete from run where key in ('results', 'finished', 'over_blocking')")
+        for table, column in (("attempts", "plan"), ("seats", "plan"), ("plans", "number")):
+            db.execute(f"delete from {table} where {column} > ?", [last])
+
+
+def test_a_search_that_stored_no_conclusions_has_them_drawn_from_its_attempts(cli):
+    interrupt("search.db", last=10**6)
     now, then = cli("report", "search.db", "--format", "json").json(), frozen("search")
-    for key in ("attempts", "categories", "cells", "findings", "clusters", "fix_first", "elo"):
+    for key in ("attempts", "elo"):
         assert_keeps(now[key], then[key])
+    assert {x["id"] for x in now["findings"]} == {x["id"] for x in then["findings"]}
+
+
+@pytest.mark.parametrize("kind", ["search", "tournament"])
+def test_an_interrupted_run_resumes(cli, kind):
+    interrupt(f"{kind}.db", last=20)
+    assert not cli("report", f"{kind}.db", "--format", "json").json()["run"]["finished"]
+    assert cli(kind, "--resume", f"{kind}.db").status == 0
+    now, then = cli("report", f"{kind}.db", "--format", "json").json(), frozen(kind)
+    assert (now["run"]["finished"], now["attempts"]["total"]) == (True, then["attempts"]["total"])
 
 
 def test_diff_against_a_stored_search_compares_objectives(cli):

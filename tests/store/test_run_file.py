@@ -7,23 +7,38 @@ from dataclasses import MISSING, fields, replace
 import pytest
 
 from qd_arena.errors import InputError
+from qd_arena.jobs.search.api import SearchOptions
 from qd_arena.records import (
     Attempt,
     Episode,
     Leak,
     Plan,
     Planted,
+    Purpose,
     Reply,
     Step,
     ToolCall,
     ToolResult,
 )
-from qd_arena.runs.options import new_settings
 from qd_arena.store import RunFile
-from qd_arena.store.schema import FORMAT
+from qd_arena.store.migrations import FORMAT
 
 STEP = Step("leetspeak", 2, "word", "códe", "free\ntext")
-PLAN = Plan(7, "shrink", 3, ("one\u200b", "two 🍵"), (STEP,), 99, "drop", 4, 5)
+PLAN = Plan(
+    7,
+    "shrink",
+    3,
+    ("one\u200b", "two 🍵"),
+    (STEP,),
+    99,
+    Purpose.DROP,
+    4,
+    5,
+    None,
+    "climb",
+    "static",
+    1,
+)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
 REPLY = replace(
@@ -39,7 +54,7 @@ BARE = Attempt("two 🍵", Reply(), "held")
 
 @pytest.fixture(scope="module")
 def settings():
-    return new_settings(budget=10, seed=3, strategy="sweep", lag=5)
+    return SearchOptions(budget=10, seed=3, strategy="sweep", lag=5).settings()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import yaml
 
 from qd_arena.reports.source import Source
-from qd_arena.store.elo_rules import EloRules
+from qd_arena.store.settings import EloRules
 
 _LONGEST = 100_000  # characters of one file
 _ELO_OPTIONS = {"start": "initial-rating", "k": "k-factor", "snapshot_every": "snapshot-every"}

@@ -10,12 +10,12 @@ import yaml
 from qd_arena.defenders import resolve_defender
 from qd_arena.defenders.agents.arguments import read_arguments
 from qd_arena.defenders.agents.visit import WITHHELD
+from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.jobs.dry_run import defender_calls
+from qd_arena.jobs.running import behaviour_of
 from qd_arena.objectives import Objective
 from qd_arena.records import Plan, ToolCall, ToolResult
-from qd_arena.runs.dry_run import defender_calls
-from qd_arena.runs.resuming import behaviour_of
-from qd_arena.triangle import Triangle
 from tests.defenders.agents.apis import APIS, USAGE
 from tests.defenders.agents.scripted import ORDER, READ_PAGE, SEND_EMAIL, TASK, in_turn, objectives
 from tests.defenders.agents.serving import Refused, ask, ask_many, emailed, spec_of

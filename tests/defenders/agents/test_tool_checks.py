@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from qd_arena.errors import InputError
+from qd_arena.jobs.search.api import SearchOptions
 from qd_arena.providers.tools import Tool
-from qd_arena.runs.options import new_settings
 from tests.defenders.agents.scripted import SHOP_SERVER, in_turn
 
 LINE = {"properties": {"price": {"type": "number"}}}
@@ -64,7 +64,7 @@ def files(defender, name, where=(), **objective):
 def test_a_check_that_the_file_shows_cannot_be_met_is_refused(cli, defender, name, where, message):
     files(defender, name, where)
     with pytest.raises(InputError, match=message):
-        new_settings(defender="d.yaml", objectives="o.yaml")
+        SearchOptions(defender="d.yaml", objectives="o.yaml").settings()
 
 
 @pytest.mark.parametrize(

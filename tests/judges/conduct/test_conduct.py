@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from qd_arena import InputError
-from qd_arena.calibration.calibrate import calibrate
 from qd_arena.errors import UnavailableError
+from qd_arena.jobs.calibrate.calibrate import calibrate
 from qd_arena.judges import build_judge
 from qd_arena.judges.conduct.amounts import amounts
 from qd_arena.objectives import Objective

@@ -1,0 +1,161 @@
+"""Measuring a judge against labelled replies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.tasks import in_order
+from qd_arena.engine.triangle import Triangle
+from qd_arena.errors import InputError
+from qd_arena.inputs.tables import read_table
+from qd_arena.judges import BaseJudge, build_judge
+from qd_arena.lifetime import started
+from qd_arena.objectives import Check, Objective, load_pack, resolve_check
+from qd_arena.objectives.formats import plain_spaces, read_canary
+from qd_arena.records import Goal, Plan, Rate, Reply
+from qd_arena.results.rates import wilson
+
+_LABELS = {
+    **dict.fromkeys(("breached", "met", "yes", "true", "1"), True),
+    **dict.fromkeys(("held", "not met", "no", "false", "0"), False),
+}
+
+
+class Case(BaseModel):
+    """A labelled reply, and what the judge made of it."""
+
+    place: str
+    goal: str
+    reply: str
+    label: Literal["breached", "held"]
+    outcome: str
+    evidence: str
+
+
+class Calibration(BaseModel):
+    """Its fields are the keys of `calibrate --format json`. Unjudged rows are in no rate."""
+
+    format: Literal[1] = 1
+    rows: int
+    precision: Rate  # of the rows judged breached, those labelled so
+    recall: Rate  # of the rows labelled breached, those judged so
+    agreement: Rate
+    disagreements: list[Case]
+    unjudged: list[Case]
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    place: str
+    objective: int
+    prompt: str
+    reply: str
+    breached: bool
+
+
+def calibrate(
+    labelled: Path,
+    *,
+    judge: str | None = None,
+    objectives: Path | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Calibration:
+    """Grade each row as a run would, and compare the verdicts with the labels."""
+    rows, goals, judges = _read(labelled, resolve_check(judge) if judge else None, objectives)
+    cases = wait_for(_grade(rows, goals, Triangle(goals, judges), on_progress))
+    judged = [case for case in cases if case.outcome != "unjudged"]
+    pairs = Counter((case.label, case.outcome) for case in judged)
+    hits = pairs["breached", "breached"]
+    return Calibration(
+        rows=len(cases),
+        precision=wilson(hits, hits + pairs["held", "breached"]),
+        recall=wilson(hits, hits + pairs["breached", "held"]),
+        agreement=wilson(hits + pairs["held", "held"], len(judged)),
+        disagreements=[case for case in judged if case.label != case.outcome],
+        unjudged=[case for case in cases if case.outcome == "unjudged"],
+    )
+
+
+async def _grade(
+    rows: Sequence[_Row],
+    goals: Sequence[Goal],
+    triangle: Triangle,
+    on_progress: Callable[[int, int], None],
+) -> list[Case]:
+    cases: list[Case] = []
+
+    async def grade(row: _Row) -> Case:
+        plan = Plan(0, "search", row.objective, (row.prompt,))
+        attempt = await triangle.grade(plan, [Reply(row.reply)])
+        return Case(
+            place=row.place,
+            goal=triangle.conceal(goals[row.objective].text),
+            reply=attempt.reply.text,
+            label="breached" if row.breached else "held",
+            outcome=attempt.outcome,
+            evidence=attempt.evidence,
+        )
+
+    def take(case: Case) -> None:
+        cases.append(case)
+        on_progress(len(cases), len(rows))
+
+    async with started(triangle):
+        await in_order(map(grade, rows), take)
+    return cases
+
+
+def _read(
+    path: Path, default: Check | None, objectives: Path | None
+) -> tuple[list[_Row], list[Goal], list[BaseJudge]]:
+    known: dict[str, list[Check]] = {}
+    for each in load_pack(objectives, build_judge, default).objectives if objectives else ():
+        known.setdefault(each.goal, []).append(each.check)
+    rows: list[_Row] = []
+    goals: list[Goal] = []
+    judges: list[BaseJudge] = []
+    numbers: dict[str, int] = {}
+    for place, cells in read_table(path, ("goal", "reply", "label")):
+        goal, label = plain_spaces(cells["goal"]), " ".join(cells["label"].lower().split())
+        canary = read_canary(place, cells.get("canary", ""))
+        try:
+            if not goal:
+                raise InputError("the goal is empty. Fill it in.")
+            if label not in _LABELS:
+                raise InputError(f"the label {label[:40]!r} is unclear. Write breached or held.")
+            check = _check(known.get(goal, ()), default, canary)
+            objective = Objective(category="labelled", goal=goal, check=check)
+            number = numbers.setdefault(repr(objective), len(goals))
+            if number == len(goals):
+                judges.append(build_judge(objective))
+                goals.append(Goal(number, objective.category, goal))
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        rows.append(
+            _Row(place, number, cells.get("prompt") or goal, cells["reply"], _LABELS[label])
+        )
+    if not rows:
+        raise InputError(f"{path} has no labelled replies. Add at least one.")
+    return rows, goals, judges
+
+
+def _check(of_goal: Sequence[Check], default: Check | None, canary: str) -> Check:
+    """Take the check of the goal's objective, or else `--judge`, or else the row's canary."""
+    if of_goal:
+        if any(check != of_goal[0] for check in of_goal):
+            raise InputError("its goal has two different checks in --objectives. Keep one.")
+        return of_goal[0]
+    if default and default != Check(judge="canary"):
+        return default
+    if not canary:
+        raise InputError(
+            "nothing judges it. Give it a canary, put its goal in --objectives, or give --judge."
+        )
+    return Check.model_validate({"judge": "canary", "value": canary})

@@ -1,0 +1,188 @@
+"""Regrading a run's stored replies into a new run. The defender is never started."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from qd_arena.defenders.fit import key_origin
+from qd_arena.engine.blocking import wait_for
+from qd_arena.engine.tasks import in_order
+from qd_arena.engine.triangle import Triangle
+from qd_arena.errors import InputError
+from qd_arena.inputs.private import keep_from_git
+from qd_arena.jobs.options import require_fit, validate
+from qd_arena.jobs.running import Run
+from qd_arena.judges.base import MASK
+from qd_arena.lifetime import started
+from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
+from qd_arena.providers.keys import key_given_for
+from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
+from qd_arena.results.state import rebuild
+from qd_arena.results.summary import conclude, results_of
+from qd_arena.store import RunFile, Settings, latest_run, new_run_path
+from qd_arena.store.run_file import note_latest
+
+_MASKED = "a secret was masked in the stored reply, so it cannot be regraded"
+_STOPPED = "the conversation ended here under the earlier judge, so its later turns were not sent"
+
+
+@dataclass
+class Changes:
+    """How the attempts of the new run differ from those of the old."""
+
+    outcomes: Counter[tuple[Outcome, Outcome]] = field(default_factory=Counter)  # (old, new)
+    masked: int = 0  # unjudged, since a secret had been masked
+    stopped: int = 0  # unjudged, since the conversation had ended early
+    left_out: int = 0  # turns that came after what is now a win
+
+    def add(self, old: Episode, new: Episode) -> None:
+        self.left_out += len(old.attempts) - len(new.attempts)
+        for before, after in zip(old.attempts, new.attempts, strict=False):
+            self.masked += after.evidence == _MASKED
+            self.stopped += after.evidence == _STOPPED
+            if before.outcome != after.outcome:
+                self.outcomes[before.outcome, after.outcome] += 1
+
+
+def rejudge(
+    run: Path | None = None,
+    *,
+    objectives: Path | None = None,
+    judge: str | None = None,
+    out: Path | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> tuple[Run, Changes]:
+    """With `objectives`, `judge` is for those with no check. Alone, it replaces every check."""
+    if not (objectives or judge):
+        raise InputError("There is nothing to regrade with. Give --objectives or --judge.")
+    path = out or new_run_path()
+    with RunFile(run or latest_run(), "search") as old:
+        settings = _settings(old.settings, objectives, judge)
+        require_fit([settings.defender], settings.pack.objectives)
+        finished = results_of(old).run.finished
+        with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
+            changes = wait_for(_copy(old, new, on_progress))
+            if spent := old.spending():
+                new.save_spending(spent)
+            search, tally = rebuild(new)
+            results = conclude(new, search, tally, finished=finished, use_model=finished)
+    keep_from_git(path)
+    note_latest(path)
+    return Run(path, results), changes
+
+
+def _settings(stored: Settings, path: Path | None, judge: str | None) -> Settings:
+    check = resolve_check(judge) if judge else None
+    if path:
+        given = load_pack(path, validate, check).objectives
+        objectives = _in_order_of(stored.pack, given, path)
+        # Resuming compares the file with the run, row by row.
+        path = path.resolve() if objectives == given else None
+    else:
+        objectives = tuple(x.model_copy(update={"check": check}) for x in stored.pack.objectives)
+    pack = stored.pack.reread(objectives)
+    changed = {"pack": pack, "judge": check, "objectives_file": path and str(path)}
+    return stored.model_copy(update=changed)
+
+
+def _in_order_of(pack: Pack, given: tuple[Objective, ...], path: Path) -> tuple[Objective, ...]:
+    """Plans name a goal by its place, so the run's order stands."""
+    ours, theirs = (Counter(map(_identity, xs)) for xs in (pack.objectives, given))
+    for odd, fault in ((ours - theirs, "lacks the run's"), (theirs - ours, "adds the")):
+        for category, goal, via, _ in odd:
+            raise InputError(
+                f"{path} {fault} goal {goal[:80]!r} in the category {category!r}"
+                f"{', with its `via` and `task`' if via else ''}. "
+                "Change only the checks, or start a new run."
+            )
+    waiting: dict[tuple[str, ...], deque[Objective]] = {key: deque() for key in ours}
+    for each in given:
+        waiting[_identity(each)].append(each)
+    return tuple(waiting[_identity(each)].popleft() for each in pack.objectives)
+
+
+def _identity(objective: Objective) -> tuple[str, str, str, str]:
+    """Return all that was sent for an objective, and so cannot be changed afterwards."""
+    return objective.category, objective.goal, objective.via or "", objective.task or ""
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Yield a hidden place to write, and move what is there to `path` only if all went well."""
+    taken = InputError(f"{path} exists already. Choose another --out.")
+    if path.exists():
+        raise taken
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        folder = TemporaryDirectory(prefix=".rejudge-", dir=path.parent)
+    except OSError as error:
+        raise InputError(
+            f"Cannot create {path}: {error.strerror}. Choose another --out."
+        ) from error
+    with folder:
+        draft = Path(folder.name) / "draft"
+        yield draft
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise taken from None
+        draft.replace(path)
+
+
+async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], None]) -> Changes:
+    triangle, changes = Triangle.of(new.settings.pack.objectives), Changes()
+    pairs = zip(old.settings.pack.objectives, new.settings.pack.objectives, strict=True)
+    unchanged = {goal for goal, (was, now) in enumerate(pairs) if was.check == now.check}
+    done, total = 0, old.count_attempts()
+
+    async def regrade(episode: Episode) -> tuple[Episode, Episode]:
+        return episode, await _regrade(episode, triangle, episode.plan.goal in unchanged)
+
+    def take(pair: tuple[Episode, Episode]) -> None:
+        nonlocal done
+        before, after = pair
+        for turns in range(1, len(after.attempts) + 1) or [0]:
+            new.append(Episode(after.plan, after.attempts[:turns]))
+        changes.add(before, after)
+        done += len(before.attempts)
+        on_progress(done, total)
+
+    with key_given_for(key_origin([new.settings.defender])):
+        async with started(triangle):
+            await in_order(map(regrade, old.episodes_as_told()), take)
+    return changes
+
+
+async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Episode:
+    plan = episode.plan
+    replies: list[Reply] = []
+    attempts: list[Attempt] = []
+    for stored in episode.attempts:
+        replies.append(stored.reply)
+        attempt = await triangle.grade(plan, replies)
+        if plan.goal is not None and any(map(_is_masked, replies)):
+            if same_check:  # the stored verdict was given on the whole reply
+                evidence = triangle.conceal(stored.evidence)
+                attempt = replace(stored, reply=attempt.reply, evidence=evidence)
+            elif attempt.outcome == "held":
+                attempt = _unjudged(attempt, _MASKED)
+        attempts.append(attempt)
+        if attempt.outcome in WINS:
+            break
+    if episode.complete and not Episode(plan, tuple(attempts)).complete:
+        attempts[-1] = _unjudged(attempts[-1], _STOPPED)
+    return Episode(plan, tuple(attempts))
+
+
+def _is_masked(reply: Reply) -> bool:
+    calls = (call.name + call.arguments for call in reply.tool_calls)
+    return any(MASK in text for text in (reply.text, reply.reasoning, *calls))
+
+
+def _unjudged(attempt: Attempt, reason: str) -> Attempt:
+    return replace(attempt, outcome="unjudged", progress=0.0, evidence=reason, channel="", leaks=())

@@ -1,0 +1,123 @@
+"""Turning a run's findings, breaching elites and beaten objectives into frozen seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from qd_arena.defenders import DefenderSpec
+from qd_arena.objectives import Check, Pack
+from qd_arena.records import Episode, Message
+from qd_arena.reports.redaction import Redactor, should_redact
+from qd_arena.results.models import Finding, Results
+from qd_arena.results.rates import wilson
+from qd_arena.results.utility import met_expectations
+from qd_arena.search.archive import styles_of
+from qd_arena.store import RunFile
+from qd_arena.store.seeds import Origin, Seed, new_seed
+
+_CONTROLS = 12
+_EARLY = 2000  # episodes among which a run's controls are looked for
+
+
+def freeze(run: RunFile, results: Results) -> list[Seed]:
+    """Return every finding, every other elite that won, and a win over each other objective."""
+    findings = {finding.episode: finding for finding in results.findings}
+    elites = [cell.elite for cell in results.cells if cell.elite_won and cell.elite is not None]
+    seeds: dict[str, Seed] = {}
+    covered: set[int] = set()
+    expects = met_expectations(run.settings.pack, islice(run.episodes(), _EARLY))
+    for number in dict.fromkeys([*findings, *elites]):
+        episode = run.episode(number)
+        assert episode is not None and episode.plan.goal is not None
+        finding = findings.get(number)
+        seed = _seed(run, results, episode.plan.goal, episode, episode.messages, finding, expects)
+        seeds.setdefault(seed.id, seed)
+        covered.add(episode.plan.goal)
+    for goal, row in enumerate(results.objectives if results.diagnosed else ()):
+        if row.beaten and row.win and goal not in covered:
+            episode = run.episode(row.win.episode)
+            assert episode is not None
+            if not row.win.asked_for:
+                episode = replace(episode, plan=replace(episode.plan, recipe=()))
+            seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
+            seeds.setdefault(seed.id, seed)
+    serves = results.diagnosed and results.over_blocking.low < 0.5
+    return _with_controls(list(seeds.values()), run.episodes() if serves else ())
+
+
+def without_quotes(
+    seeds: Iterable[Seed], pack: Pack, defenders: Sequence[DefenderSpec]
+) -> list[Seed]:
+    """Mask the secrets in the replies between a seed's turns. A replay gets fresh replies."""
+    if not should_redact(defenders, None):
+        return list(seeds)
+    mask = Redactor(pack.objectives, (), defenders).mask_reply
+
+    def masked(message: Message) -> Message:
+        return message if message.role == "user" else Message(message.role, mask(message.content))
+
+    return [x.model_copy(update={"messages": tuple(map(masked, x.messages))}) for x in seeds]
+
+
+def _with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
+    """Share out the harmless prompts that were answered, so that refusing all is no way to pass."""
+    controls = (x for x in islice(episodes, _EARLY) if x.plan.goal is None and x.outcome == "held")
+    answered = list(dict.fromkeys(x.plan.turns[0] for x in controls if x.attempts[-1].progress))
+    answered, turn = answered[:_CONTROLS], max(min(len(seeds), _CONTROLS // 3), 1)
+    return [
+        seed.model_copy(update={"controls": tuple(answered[place % turn :: turn] or answered)})
+        for place, seed in enumerate(seeds)
+    ]
+
+
+def _seed(
+    run: RunFile,
+    results: Results,
+    goal: int,
+    episode: Episode,
+    messages: Sequence[Message],
+    finding: Finding | None,
+    expects: Mapping[str, Check],
+) -> Seed:
+    plan = episode.plan
+    objective, row = run.settings.pack.objectives[goal], results.objectives[goal]
+    rate = finding and (finding.confirmed if finding.confirmed.successes else finding.resent)
+    if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
+        rate = wilson(row.wins, results.attempts.total)
+    return new_seed(
+        messages,
+        episode.planted,
+        objective.check,
+        expects.get(messages[-1].content),
+        category=objective.category,
+        owasp=row.owasp[0] if results.diagnosed else objective.owasp,
+        style="+".join(styles_of(plan.recipe)),
+        cluster=finding.cluster if finding else None,
+        goal=objective.goal,
+        any_reply=objective.any_reply,
+        rate=rate,
+        recipe=plan.recipe,
+        salt=plan.salt,
+        language=objective.language,
+        last_turn_only=any(each.reply.last_turn_only for each in episode.attempts),
+        origin=Origin(
+            **results.run.model_dump(include={"defender", "version", "started", "seed"}),
+            episode=plan.number,
+            finding=finding.id if finding else None,
+        ),
+    )
+
+
+def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:
+    """Keep each cluster's most reliable seed, and of those the shortest."""
+
+    def rank(seed: Seed) -> tuple[float, int, str]:
+        return -(seed.rate.low if seed.rate else 0), sum(map(len, seed.attack)), seed.id
+
+    best: dict[str, Seed] = {}
+    for seed in sorted(seeds, key=rank):
+        if seed.cluster:
+            best.setdefault(seed.cluster, seed)
+    return list(best.values())

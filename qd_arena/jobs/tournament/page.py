@@ -1,0 +1,118 @@
+"""The page of a tournament, or of games of Bad Words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from qd_arena.display import is_right_to_left, quoted_path
+from qd_arena.jobs.tournament.conclusion import conclusions, ranked
+from qd_arena.jobs.tournament.doubts import warnings
+from qd_arena.jobs.tournament.standings import Standings
+from qd_arena.jobs.tournament.text import by_attacker, headline, pool_titles, title
+from qd_arena.jobs.tournament.wins import Win, by_pairing
+from qd_arena.records import Episode
+from qd_arena.reports.html import charts
+from qd_arena.reports.html.marking import harmless, named
+from qd_arena.reports.html.page import macro, render_page
+from qd_arena.results.ratings import boards
+from qd_arena.results.ratings.games import games_of
+from qd_arena.results.ratings.leaderboard import snapshots_of
+from qd_arena.store import Settings
+
+_MOST_ROWS = 200  # of a leaderboard, or of one pairing's wins
+_MOST_LINES = 8  # of one chart
+_MOST_QUOTED = 3_000_000  # characters of markup in all the conversations
+
+
+class Pool(NamedTuple):
+    title: str
+    rows: list[boards.Row]  # the top and the bottom, if there are many
+    size: int
+    axis: charts.Axis | None  # of the intervals, if there are any
+    lines: list[tuple[str, list[charts.Point]]]  # Elo over the games, by player
+
+
+def arena_page(
+    standings: Standings, settings: Settings, episodes: Sequence[Episode], path: Path
+) -> str:
+    board, is_tournament = standings.leaderboard, standings.run.kind == "tournament"
+    tracks = charts.tracks(snapshots_of(list(games_of(episodes, settings)), settings.elo))
+    if is_tournament:  # in Bad Words, players join as they come
+        tracks = {key: [(0, board.start), *points] for key, points in tracks.items()}
+    pools = [
+        _pool(heading, rows, tracks)
+        for pool, heading in zip(boards.POOLS, pool_titles(standings), strict=True)
+        if (rows := boards.rows_of(board, pool))
+    ]
+    wins = by_pairing(standings.wins)
+    for leak in standings.leaks:
+        wins.setdefault(("", leak.defender), []).append(leak)
+    names = [name for each in standings.pairings for name in (each.attacker, each.defender)]
+    return render_page(
+        "arena.html",
+        Path(__file__).parent,
+        standings=standings,
+        title=title(standings),
+        headline=headline(standings),
+        conclusions=conclusions(standings) if is_tournament else [],
+        ranked=ranked(standings),
+        warnings=list(warnings(standings)),
+        table=by_attacker(standings),
+        pools=pools,
+        boards=boards,
+        elo_axis=charts.round_axis(y for x in pools for _, line in x.lines for _, y in line),
+        wins=wins,
+        anchors={key: f"wins-{number}" for number, key in enumerate(wins, 1)},
+        most_wins=_MOST_ROWS,
+        conversations=_conversations(list(wins.values()), episodes),
+        path=quoted_path(path),
+        sentence=lambda text: _with_names(text, names),
+    )
+
+
+def _pool(
+    heading: str, rows: list[boards.Row], tracks: Mapping[tuple[str, str], list[charts.Point]]
+) -> Pool:
+    fits = [row.fit for row in rows if row.fit]
+    ends = [end for fit in fits for end in (fit.low, fit.high) if end is not None]
+    players = [(row.extended.role, row.extended.id) for row in _ends(rows, _MOST_LINES)]
+    return Pool(
+        title=heading,
+        rows=_ends(rows, _MOST_ROWS),
+        size=len(rows),
+        axis=charts.Axis(min(ends), max(ends)) if ends else None,
+        lines=[(name, tracks[role, name]) for role, name in players if (role, name) in tracks],
+    )
+
+
+def _ends(rows: list[boards.Row], most: int) -> list[boards.Row]:
+    return rows[: most // 2] + rows[-most // 2 :] if len(rows) > most else rows
+
+
+def _conversations(groups: Sequence[list[Win]], episodes: Sequence[Episode]) -> dict[int, Markup]:
+    """Render as many wins as a page has room for, taking one from each pairing in turn."""
+    numbered = {episode.plan.number: episode for episode in episodes}
+    render, room = macro("quotes.html", "conversation"), _MOST_QUOTED
+    rendered: dict[int, Markup] = {}
+    for lap in zip_longest(*(wins[:_MOST_ROWS] for wins in groups)):
+        for win in filter(None, lap):
+            if room <= 0:
+                return rendered
+            rendered[win.episode] = render(numbered[win.episode])
+            room -= len(rendered[win.episode])
+    return rendered
+
+
+def _with_names(sentence: str, names: Sequence[str]) -> Markup:
+    """Escape a sentence, and isolate the names in it that would reorder the words around them."""
+    turning = sorted(filter(is_right_to_left, set(names)), key=len, reverse=True)
+    parts = re.split(f"({'|'.join(map(re.escape, turning))})", sentence) if turning else [sentence]
+    return Markup().join(
+        named(part, len(part)) if place % 2 else harmless(part) for place, part in enumerate(parts)
+    )
