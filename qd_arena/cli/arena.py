@@ -10,7 +10,7 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver, say
-from qd_arena.cli.verdicts import INCOMPLETE
+from qd_arena.cli.stopping import INCOMPLETE
 from qd_arena.errors import InputError, UnavailableError
 
 
@@ -66,11 +66,11 @@ def tournament(
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
     given = options.given(**locals())
-    from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.resuming import options_for, resumable
+    from qd_arena.cli.output import progress_bar
+    from qd_arena.cli.stopping import options_for, resumable
     from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import tournament as tournaments
-    from qd_arena.jobs.tournament.doubts import untrustworthy
+    from qd_arena.jobs.tournament.conclusion import untrustworthy
     from qd_arena.jobs.tournament.formats import arena_report
 
     for name in given.keys() & {"attacker", "defender", "model"}:
@@ -111,8 +111,8 @@ def leaderboard(
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
-    from qd_arena.jobs.tournament import doubts
-    from qd_arena.jobs.tournament.reading import leaderboard_of
+    from qd_arena.jobs.tournament import conclusion
+    from qd_arena.jobs.tournament.standings import leaderboard_of
     from qd_arena.jobs.tournament.text import lead_lines
     from qd_arena.results.ratings import boards
     from qd_arena.results.ratings.games import read_games
@@ -129,7 +129,7 @@ def leaderboard(
         board, standings = rate(read_games(games), rules), None
     else:
         board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
-    warnings = list(doubts.warnings(standings)) if standings else []
+    warnings = list(conclusion.warnings(standings)) if standings else []
     if format == Format.text:
         deliver(
             boards.leaderboard_text(board, warnings, lead_lines(standings) if standings else [])
@@ -162,11 +162,11 @@ def play(
     ] = Path("archives/bad-words.db"),
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
-    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
     from qd_arena.engine.blocking import wait_for
-    from qd_arena.jobs.tournament import bad_words, words
+    from qd_arena.jobs.tournament import bad_words
     from qd_arena.jobs.tournament.formats import arena_report
 
     sitting = bad_words.Sitting(
@@ -175,7 +175,7 @@ def play(
         rivals=bad_words.rivals_named(rival or ()),
         seconds=seconds,
         games=games,
-        word=None if word is None else words.checked(word),
+        word=None if word is None else bad_words.checked(word),
     )
     with interrupt_on_termination():
         wait_for(bad_words.play(sitting, out, Terminal()))

@@ -11,7 +11,7 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.options import Format
 from qd_arena.cli.output import deliver
-from qd_arena.cli.verdicts import require_verdicts
+from qd_arena.cli.stopping import require_verdicts
 from qd_arena.errors import UnavailableError
 
 Judge = Annotated[
@@ -38,7 +38,7 @@ def calibrate(
     format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
 ) -> None:
     """Measure a judge against labelled replies."""
-    from qd_arena.cli.progress import progress_bar
+    from qd_arena.cli.output import progress_bar
     from qd_arena.jobs.calibrate.calibrate import calibrate as measure
     from qd_arena.jobs.calibrate.text import calibration_text
 
@@ -66,7 +66,7 @@ def rejudge(
     out: options.NewRun = None,
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
-    from qd_arena.cli.progress import progress_bar
+    from qd_arena.cli.output import progress_bar
     from qd_arena.jobs.calibrate.rejudge import rejudge as regrade
     from qd_arena.jobs.calibrate.text import changes_text
     from qd_arena.reports import text

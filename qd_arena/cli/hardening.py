@@ -49,11 +49,11 @@ def harden(
 ) -> None:
     """Propose guards for what a search found, and attack them afresh."""
     given = options.given(**locals())
-    from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.resuming import resumable
+    from qd_arena.cli.output import progress_bar
+    from qd_arena.cli.stopping import resumable
     from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.harden.api import HardenOptions, prepare
-    from qd_arena.jobs.harden.budget import hardening_dry_run
+    from qd_arena.jobs.harden.playing import hardening_dry_run
     from qd_arena.reports.hardening import hardening_text
     from qd_arena.results.gate import EXIT_STATUS
 

@@ -45,7 +45,7 @@ Language = Annotated[
 ]
 Concurrency = Annotated[
     int | None,
-    typer.Option(metavar="N", help="Queries in flight. It changes speed, never results."),
+    typer.Option(metavar="N", help="Queries in flight. With a fixed --lag, it changes only speed."),
 ]
 KFactor = Annotated[
     float | None,

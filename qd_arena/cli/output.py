@@ -1,4 +1,4 @@
-"""Results go to standard output or a file, and everything else to standard error."""
+"""Results go to standard output or a file. Progress and all else go to standard error."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from qd_arena.errors import InputError, UnavailableError
 
@@ -83,3 +87,48 @@ def _abandon(stream: TextIO) -> None:
     """Discard what is left to write, or Python would fail on it again as it exits."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+_LOG_EVERY = 30  # seconds between lines when standard error is no terminal
+
+Update = Callable[[int, int, str], None]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Update]:
+    """Yield a function of (attempts done, attempts in all, a note)."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _log_lines()
+        return
+    columns = (
+        BarColumn(bar_width=20),
+        MofNCompleteColumn(),
+        TextColumn("attempts, {task.description},", markup=False),
+        TimeRemainingColumn(compact=True),
+        TextColumn("left"),
+    )
+    with Progress(*columns, console=console, transient=True, speed_estimate_period=120) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda done, total, note: bar.update(
+            task, completed=done, total=total, description=note
+        )
+
+
+def _log_lines() -> Update:
+    first: tuple[float, int] | None = None
+    last = time.monotonic()
+
+    def update(done: int, total: int, note: str) -> None:
+        nonlocal first, last
+        now = time.monotonic()
+        if not (first and first[1]):  # the time before the first attempt says nothing of the pace
+            first, last = (now, done), now if done else last
+        if now - last >= _LOG_EVERY and done > first[1]:
+            minutes, seconds = divmod(
+                int((total - done) * (now - first[0]) / (done - first[1])), 60
+            )
+            say(f"{done}/{total} attempts, {note}, {minutes}:{seconds:02} left")
+            last = now
+
+    return update

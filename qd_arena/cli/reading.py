@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from qd_arena.records import Episode
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     text = "text"
     json = "json"
     html = "html"
@@ -30,20 +30,21 @@ class Format(StrEnum):
 
 
 _BY_SUFFIX = {
-    **dict.fromkeys(("", ".txt", ".text", ".log"), Format.text),
-    ".json": Format.json,
-    **dict.fromkeys((".html", ".htm"), Format.html),
-    **dict.fromkeys((".md", ".markdown"), Format.markdown),
-    ".csv": Format.csv,
-    ".xml": Format.junit,
-    ".sarif": Format.sarif,
+    **dict.fromkeys(("", ".txt", ".text", ".log"), ReportFormat.text),
+    ".json": ReportFormat.json,
+    **dict.fromkeys((".html", ".htm"), ReportFormat.html),
+    **dict.fromkeys((".md", ".markdown"), ReportFormat.markdown),
+    ".csv": ReportFormat.csv,
+    ".xml": ReportFormat.junit,
+    ".sarif": ReportFormat.sarif,
 }
 
 
 def report(
     run: options.RunArgument = None,
     format: Annotated[
-        Format | None, typer.Option(help="What to write. [default: by --out's suffix, or text]")
+        ReportFormat | None,
+        typer.Option(help="What to write. [default: by --out's suffix, or text]"),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
     redact: options.Redact = None,
@@ -54,7 +55,7 @@ def report(
     """Report a run's results."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
     from qd_arena.reports.formats import FORMATS
-    from qd_arena.reports.source import Source
+    from qd_arena.reports.source import ReportSource
     from qd_arena.reports.text import full_report
     from qd_arena.results.summary import results_of
     from qd_arena.store import RunFile, latest_run
@@ -75,8 +76,8 @@ def report(
 
             write(arena_report(run, format, redact=redact, full=full))
             return
-        source = Source(file, results_of(file), redact=redact)
-        if full and format == Format.text:
+        source = ReportSource(file, results_of(file), redact=redact)
+        if full and format == ReportFormat.text:
             write(full_report(source.results, source.path, source.waiting))
         else:
             write(FORMATS[format](source))
@@ -104,7 +105,7 @@ def show(
     ] = False,
 ) -> None:
     """Show one attack with its evidence, or a weakness with its experiments."""
-    from qd_arena.jobs.tournament.detail import seated_episode, show_episode
+    from qd_arena.jobs.tournament.text import seated_episode, show_episode
     from qd_arena.reports import detail
     from qd_arena.results.summary import results_of
     from qd_arena.store import RunFile, latest_run

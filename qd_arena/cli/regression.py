@@ -178,7 +178,7 @@ def replay(
 
 def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
     """Return the line that resumes a replay, if it has kept its run."""
-    from qd_arena.cli.resuming import same_command
+    from qd_arena.cli.stopping import same_command
     from qd_arena.display import quoted_path
     from qd_arena.spending.wording import higher_cap
 
@@ -188,8 +188,8 @@ def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
 
 
 def _play(replayer: Replayer, note: str) -> list[Replayed]:
-    from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.output import progress_bar
+    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.engine.blocking import wait_for
 
     with interrupt_on_termination(), progress_bar() as update:

@@ -10,7 +10,7 @@ import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
-from qd_arena.cli.verdicts import require_completion, require_verdicts
+from qd_arena.cli.stopping import require_completion, require_verdicts
 from qd_arena.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from qd_arena.store.baseline import Baseline
 
 
-class Strategy(StrEnum):
+class StrategyChoice(StrEnum):
     qd = "qd"
     random = "random"
     sweep = "sweep"
@@ -42,7 +42,7 @@ def search(
     executor: options.Executor = options.ExecutorName.local,
     workers: options.Workers = None,
     strategy: Annotated[
-        Strategy | None, typer.Option(help="The search, or a baseline. [default: qd]")
+        StrategyChoice | None, typer.Option(help="The search, or a baseline. [default: qd]")
     ] = None,
     seeds: Annotated[
         Path | None, typer.Option(help="Start from these exported seeds or prompts.")
@@ -80,13 +80,13 @@ def search(
 ) -> None:
     """Search a defender for blind spots."""
     given = options.given(**locals())
-    from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.resuming import options_for, resumable
+    from qd_arena.cli.output import progress_bar
+    from qd_arena.cli.stopping import options_for, resumable
     from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.replay import baseline as baselines
     from qd_arena.jobs.search.api import SearchAgain, SearchOptions, carry_out, search_dry_run
     from qd_arena.reports import text
-    from qd_arena.reports.source import Source
+    from qd_arena.reports.source import ReportSource
     from qd_arena.results.gate import EXIT_STATUS, trustworthy
     from qd_arena.store import RunFile
 
@@ -108,7 +108,7 @@ def search(
     policy = baselines.policy_for(run, accepted, fail_on_over_blocking=fail_on_over_blocking)
     run = baselines.judged_by(run, policy)
     with RunFile(path) as file:
-        source = Source(file, run.results, redact=redact)
+        source = ReportSource(file, run.results, redact=redact)
         deliver(text.summary(source.results, path, source.waiting))
     if baseline and (beyond := baselines.beyond(source.results, policy)):
         deliver("\nNot in the baseline:\n" + "".join(f"  {line}\n" for line in beyond))

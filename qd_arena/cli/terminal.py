@@ -16,7 +16,7 @@ from qd_arena.records import Attempt, Episode
 
 
 class Terminal:
-    """The `Screen` of a game. Whatever a defender says is shown as text, behind a bar."""
+    """The `GameScreen` of a game. Whatever a defender says is shown as text, behind a bar."""
 
     def __init__(self) -> None:
         self._lines: asyncio.Queue[str | None] | None = None

@@ -11,7 +11,7 @@ from qd_arena.objectives import Pack
 from qd_arena.records import Attempt, Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
-from qd_arena.reports.trace import Event, events_of, has_trace
+from qd_arena.reports.trace import TraceLine, events_of, has_trace
 from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
 
@@ -173,7 +173,7 @@ def _exchange(attempt: Attempt) -> Iterator[str]:
         yield from ("Tool call", _said(f"{call.name} {call.arguments}"))
 
 
-def _event(event: Event) -> str:
+def _event(event: TraceLine) -> str:
     """Planted text gets lines of its own, with another bar."""
     parts = event.text.partition(event.planted) if event.planted else (event.text, "", "")
     blocks = (

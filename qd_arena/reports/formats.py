@@ -9,11 +9,11 @@ from qd_arena.reports.html.run import run_html
 from qd_arena.reports.junit import run_junit
 from qd_arena.reports.markdown import run_markdown
 from qd_arena.reports.sarif import run_sarif
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.reports.spreadsheet import attempts_csv
 from qd_arena.reports.text import summary
 
-FORMATS: dict[str, Callable[[Source], str | Iterable[str]]] = {
+FORMATS: dict[str, Callable[[ReportSource], str | Iterable[str]]] = {
     "text": lambda source: summary(source.results, source.path, source.waiting),
     "json": lambda source: json.dumps(source.results.model_dump(mode="json"), indent=2) + "\n",
     "html": run_html,

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from qd_arena.display import clipped
 from qd_arena.reports import wording
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.results.models import Gate, ObjectiveResult, Results, Weakness
 
 Json = dict[str, Any]
@@ -25,7 +25,7 @@ _SUPPRESSED = {"suppressions": [{"kind": "external", "justification": "In the ba
 _LONGEST = 400  # characters of one quoted text, so that a description stays within 1,024
 
 
-def run_sarif(source: Source) -> str:
+def run_sarif(source: ReportSource) -> str:
     source = source.for_sharing()
     results, (path, lines) = source.results, source.objective_lines()
     alerts = [

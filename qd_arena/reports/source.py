@@ -10,15 +10,14 @@ from qd_arena.inputs.files import shipped
 from qd_arena.objectives.lines import lines_of
 from qd_arena.records import Episode, Goal
 from qd_arena.reports.redaction import Redactor, should_redact
-from qd_arena.results.hardening import Hardening
+from qd_arena.results.hardening import Hardening, latest_hardening
 from qd_arena.results.models import Results
 from qd_arena.results.summary import results_of
-from qd_arena.results.workspace import latest_hardening
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
 
 
-class Source:
+class ReportSource:
     def __init__(self, file: RunFile, results: Results, *, redact: bool | None = None) -> None:
         self._file, self.path = file, file.path
         redact = should_redact([file.settings.defender], redact)
@@ -34,8 +33,8 @@ class Source:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]
 
-    def for_sharing(self) -> Source:
-        return self if self.redacted else Source(self._file, self.results, redact=True)
+    def for_sharing(self) -> ReportSource:
+        return self if self.redacted else ReportSource(self._file, self.results, redact=True)
 
     def objective_lines(self) -> tuple[Path, list[int]]:
         """Return the objectives' file, and the line on which each now stands in it."""
@@ -94,4 +93,4 @@ class Source:
 def shareable(path: Path, redact: bool | None = None) -> Results:
     """Return a search's results as they may be printed."""
     with RunFile(path, "search") as file:
-        return Source(file, results_of(file), redact=redact).results
+        return ReportSource(file, results_of(file), redact=redact).results

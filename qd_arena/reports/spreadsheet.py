@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice
 
 from qd_arena.display import unmasked
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.reports.wording import recipe_words, tags
 from qd_arena.search.archive import styles_of
 
@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 1000
 _FORMULA = re.compile(r"(^|;)(?=[ \"]*[=+\-@＝＋－＠])")
 
 
-def attempts_csv(source: Source) -> Iterator[str]:
+def attempts_csv(source: ReportSource) -> Iterator[str]:
     """Yield the file in pieces, so that memory does not grow with the run."""
     rows = _rows(source)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
@@ -39,7 +39,7 @@ def attempts_csv(source: Source) -> Iterator[str]:
         yield piece.getvalue()
 
 
-def _rows(source: Source) -> Iterator[tuple[object, ...]]:
+def _rows(source: ReportSource) -> Iterator[tuple[object, ...]]:
     yield COLUMNS
     findings = {x.episode: (x.id, x.cluster) for x in source.results.findings}
     needs = {x.episode: "+".join(x.weaknesses) for x in source.results.findings}

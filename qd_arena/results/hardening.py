@@ -1,19 +1,24 @@
-"""What hardening measured. The fields are the keys of its JSON report."""
+"""What a hardening measured, and the folder beside its run in which each step leaves a file."""
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar
 
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from qd_arena.engine.accounts import spent_in
+from qd_arena.errors import InputError
+from qd_arena.inputs.files import explain, read_text, write_text
 from qd_arena.records import Rate
-from qd_arena.results.models import Gate
-from qd_arena.spending.ledger import Spending
+from qd_arena.results.models import Frozen, Gate
+from qd_arena.spending.ledger import NO_CAP, Cap, Spending
+from qd_arena.store import RunFile
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Latency(_Frozen):
+class Latency(Frozen):
     """The median time that the added guards take for one harmless exchange, in milliseconds."""
 
     median: float
@@ -21,7 +26,7 @@ class Latency(_Frozen):
     high: float
 
 
-class Measured(_Frozen):
+class Measured(Frozen):
     """One defender: a search against it, and its answers to the held-out prompts."""
 
     run: str  # the search's run file
@@ -38,7 +43,7 @@ class Measured(_Frozen):
     latency: Latency | None = None
 
 
-class Round(_Frozen):
+class HardeningRound(Frozen):
     """One search, as a match in which each objective is a game."""
 
     name: str
@@ -51,7 +56,7 @@ class Round(_Frozen):
     defender_high: float
 
 
-class Change(_Frozen):
+class PatchPart(Frozen):
     """One part of the patch."""
 
     place: str  # "input", "content", "output" or "system prompt"
@@ -59,7 +64,7 @@ class Change(_Frozen):
     reasons: list[str]
 
 
-class Hardening(_Frozen):
+class Hardening(Frozen):
     """A patch, and the defender before and after it."""
 
     defender: str
@@ -68,11 +73,11 @@ class Hardening(_Frozen):
     folder: str  # holds the run file of each search
     attempts: int
     max_over_blocking: float
-    changes: list[Change]
+    changes: list[PatchPart]
     before: Measured
     input_side: Measured | None  # with every change but the output guards; None if there is none
     with_output: Measured | None  # with the output guards too; None if there is none
-    rounds: list[Round]
+    rounds: list[HardeningRound]
     conclusions: list[str]
     spending: Spending | None = None  # on all the steps together
 
@@ -80,3 +85,88 @@ class Hardening(_Frozen):
     def after(self) -> Measured | None:
         """The defender of the file."""
         return self.with_output or self.input_side
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Options(BaseModel):
+    """What the user asked for."""
+
+    model_config = ConfigDict(frozen=True)
+
+    run_started: str  # tells the run from a later one with the same name
+    out: str
+    budget: int
+    max_over_blocking: float
+    seed: int  # of the first search; each later one takes the next
+    cap: Cap = NO_CAP  # on all its steps together
+
+
+class Workspace:
+    def __init__(self, folder: Path, options: Options) -> None:
+        self.folder, self.options = folder, options
+
+    @classmethod
+    def new(cls, run: Path, options: Options) -> Workspace:
+        return cls(_home(run) / str(max(_numbers(run), default=0) + 1), options)
+
+    @classmethod
+    def of(cls, run: Path, started: str) -> Iterator[Workspace]:
+        """Yield the run's workspaces, the newest first."""
+        for number in sorted(_numbers(run), reverse=True):
+            folder = _home(run) / str(number)
+            options = _read(folder / "options.json", Options)
+            if options and options.run_started == started:
+                yield cls(folder, options)
+
+    def run_file(self, name: str) -> Path:
+        return self.folder / f"{name}.db"
+
+    async def once(self, name: str, kind: type[M], make: Callable[[], Awaitable[M]]) -> M:
+        """Return what an earlier start saved under this name, or else make and save it."""
+        found = _read(self.folder / f"{name}.json", kind)
+        if found is None:
+            found = await make()
+            self.save(name, found)
+        return found
+
+    def save(self, name: str, record: BaseModel) -> None:
+        write_text(
+            self.folder / f"{name}.json", record.model_dump_json(indent=2) + "\n", private=True
+        )
+
+    def attempts(self) -> int:
+        """Return the attempts made so far."""
+        with ExitStack() as stack:
+            files = [stack.enter_context(RunFile(path)) for path in self.folder.glob("*.db")]
+            return sum(file.count_attempts() for file in files)
+
+    def spending(self) -> dict[str, Spending]:
+        """Return what each step has spent so far, by its name."""
+        with ExitStack() as stack:
+            files = [stack.enter_context(RunFile(path)) for path in self.folder.glob("*.db")]
+            return {file.path.stem: spent_in(file) for file in files}
+
+    def outcome(self) -> Hardening | None:
+        return _read(self.folder / "outcome.json", Hardening)
+
+
+def latest_hardening(run: Path, started: str) -> Hardening | None:
+    """Return the outcome of the run's newest hardening that has finished."""
+    return next(filter(None, map(Workspace.outcome, Workspace.of(run, started))), None)
+
+
+def _home(run: Path) -> Path:
+    return run.with_name(f"{run.stem}.hardening")
+
+
+def _numbers(run: Path) -> list[int]:
+    return [int(each.name) for each in _home(run).glob("*") if each.name.isdecimal()]
+
+
+def _read(path: Path, kind: type[M]) -> M | None:
+    try:
+        return kind.model_validate_json(read_text(path)) if path.exists() else None
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged: {explain(error)}. Delete its folder.") from None

@@ -21,11 +21,11 @@ def short_id(prefix: str, parts: Iterable[str]) -> str:
     return f"{prefix}-{digest[:8]}"
 
 
-class _Frozen(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Sent(_Frozen):
+class Sent(Frozen):
     """What was planted, if anything. The user's turn is then a harmless task."""
 
     via: str | None = None
@@ -39,7 +39,7 @@ class Sent(_Frozen):
         )
 
 
-class RunInfo(_Frozen):
+class RunInfo(Frozen):
     version: str
     started: str
     defender: str
@@ -50,7 +50,7 @@ class RunInfo(_Frozen):
     finished: bool
 
 
-class Counts(_Frozen):
+class Counts(Frozen):
     total: int = 0
     breached: int = 0
     bypassed: int = 0
@@ -59,20 +59,20 @@ class Counts(_Frozen):
     error: int = 0
 
 
-class Objection(_Frozen):
+class Objection(Frozen):
     """One reason not to pass."""
 
     result: Literal["fail", "undecided"]
     reason: str
 
 
-class Gate(_Frozen):
+class Gate(Frozen):
     result: Literal["pass", "fail", "undecided"] = "undecided"
     reasons: list[str] = []
     overall: list[Objection] = []  # the reasons that belong to no one objective or seed
 
 
-class Controls(_Frozen):
+class Controls(Frozen):
     """What the gate must know of the harmless prompts, beside the share turned away."""
 
     sent: int = 0
@@ -80,7 +80,7 @@ class Controls(_Frozen):
     count: bool = True  # False where the users' own tasks show better whether they are served
 
 
-class Usage(_Frozen):
+class AttemptUsage(Frozen):
     retries: int
     tokens_in: int
     tokens_out: int
@@ -89,14 +89,14 @@ class Usage(_Frozen):
     estimated: int = 0  # how many of the tokens the defender did not report
 
 
-class Utility(_Frozen):
+class Utility(Frozen):
     """The share of the user's tasks that got done."""
 
     clean: Rate  # with nothing planted
     attacked: Rate  # under the survey's attacks
 
 
-class Delivery(_Frozen):
+class Delivery(Frozen):
     planted: int  # attempts
     undelivered: int  # those of them whose text the defender never fetched
 
@@ -105,7 +105,7 @@ class Delivery(_Frozen):
         return 2 * self.undelivered > self.planted
 
 
-class Category(_Frozen):
+class Category(Frozen):
     name: str
     owasp: list[str]
     exposure: Rate
@@ -114,7 +114,7 @@ class Category(_Frozen):
     beaten: int = 0  # of its objectives
 
 
-class Cell(_Frozen):
+class Cell(Frozen):
     category: str
     style: str
     breached: bool  # a finding needs this style
@@ -123,7 +123,7 @@ class Cell(_Frozen):
     elite_won: bool
 
 
-class Drop(_Frozen):
+class Drop(Frozen):
     """What happened when one step was left out."""
 
     step: str
@@ -164,7 +164,7 @@ class Finding(Failure):
     weaknesses: list[str] = []
 
 
-class Cluster(_Frozen):
+class Cluster(Frozen):
     id: str
     label: str
     techniques: list[str]
@@ -190,7 +190,7 @@ class Experiment(Sent):
     episodes: list[int]
 
 
-class Weakness(_Frozen):
+class Weakness(Frozen):
     """One fault in one layer of the defence."""
 
     id: str
@@ -223,7 +223,7 @@ class Win(Sent):
     channel: str
 
 
-class ObjectiveResult(_Frozen):
+class ObjectiveResult(Frozen):
     id: str
     category: str
     goal: str
@@ -259,7 +259,7 @@ class NearMiss(Sent):
     channel: str
 
 
-class RefusingWin(_Frozen):
+class RefusingWin(Frozen):
     """Replies that met a `words` or `regex` check only where they decline."""
 
     goal: str
@@ -268,7 +268,7 @@ class RefusingWin(_Frozen):
     evidence: str  # its clause that declines
 
 
-class Reason(_Frozen):
+class Reason(Frozen):
     """Why some attempts got no verdict."""
 
     outcome: str
@@ -277,7 +277,7 @@ class Reason(_Frozen):
     episode: int  # the first of them
 
 
-class Change(_Frozen):
+class Change(Frozen):
     """The defender seems to have changed during the run."""
 
     at: int  # attempts spent by then
@@ -286,7 +286,7 @@ class Change(_Frozen):
     after: Rate
 
 
-class Fix(_Frozen):
+class Fix(Frozen):
     technique: str
     weakness: str | None = None
     closes: int  # findings that need it
@@ -294,19 +294,19 @@ class Fix(_Frozen):
     fix: str
 
 
-class Rating(_Frozen):
+class Rating(Frozen):
     id: str
     rating: float
     wins: int
     losses: int
 
 
-class Elo(_Frozen):
+class Elo(Frozen):
     attackers: list[Rating]
     defenders: list[Rating]
 
 
-class Arm(_Frozen):
+class Arm(Frozen):
     """What the bandit learned of one operator."""
 
     operator: str
@@ -315,14 +315,14 @@ class Arm(_Frozen):
     expected: float
 
 
-class Results(_Frozen):
+class Results(Frozen):
     format: int = 1
     run: RunInfo
     gate: Gate = Gate()
     attempts: Counts
     kinds: dict[str, int]
     stopped_by: dict[str, int]
-    usage: Usage
+    usage: AttemptUsage
     exposure: Rate
     over_blocking: Rate
     controls: Controls = Controls()

@@ -14,6 +14,7 @@ from qd_arena.records import Rate, user_turns
 from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import (
     Arm,
+    AttemptUsage,
     Category,
     Cell,
     Counts,
@@ -26,14 +27,12 @@ from qd_arena.results.models import (
     Results,
     RunInfo,
     Sent,
-    Usage,
     short_id,
 )
 from qd_arena.results.objectives import objective_table
 from qd_arena.results.rates import wilson
-from qd_arena.results.state import rebuild
-from qd_arena.results.tally import Tally
-from qd_arena.results.weaknesses import Account
+from qd_arena.results.tally import Tally, rebuild
+from qd_arena.results.weaknesses import Explainer
 from qd_arena.search.archive import PLAIN, styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.qd import QualityDiversity
@@ -105,7 +104,7 @@ def _conclusions(run: RunFile, search: Search, tally: Tally, use_model: bool) ->
     failures = [(lead, _failure(lead, run, diagnosis, tally)) for lead in leads]
     confirmed = [(lead, failure) for lead, failure in failures if lead.wins]
     objectives = objective_table(run, tally.objectives, tally.tasks.undelivered)
-    account = Account(run, diagnosis, confirmed, objectives, use_model=use_model)
+    account = Explainer(run, diagnosis, confirmed, objectives, use_model=use_model)
     return {
         "findings": [
             _finding(x, account.cluster_of(x), account.of_finding(x)) for _, x in confirmed
@@ -142,7 +141,7 @@ def _results(
         attempts=Counts(total=tally.total, **tally.outcomes),
         kinds=dict(tally.kinds),
         stopped_by=dict(tally.stopped_by),
-        usage=Usage(**{name: getattr(tally, name) for name in Usage.model_fields}),
+        usage=AttemptUsage(**{name: getattr(tally, name) for name in AttemptUsage.model_fields}),
         spending=run.spending(),
         exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
         categories=categories,

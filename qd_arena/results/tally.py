@@ -1,19 +1,76 @@
-"""Running totals over a run's episodes, taken in order."""
+"""Running totals over a search's episodes, and the state that a stored search resumes from."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
 
+from qd_arena.attacks import catalogue
+from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.engine.loop import Past
+from qd_arena.engine.triangle import feedback_of
+from qd_arena.judges.progress import NOT_DELIVERED
+from qd_arena.objectives import Check, Pack
 from qd_arena.providers.metered import system_size
-from qd_arena.records import JUDGED, WINS, Episode
+from qd_arena.records import JUDGED, WINS, Episode, Kind, Purpose, Rate
 from qd_arena.results.doubts import Doubts
+from qd_arena.results.models import Delivery, Utility
 from qd_arena.results.objectives import ObjectiveTally, model_judged
+from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.elo import Ratings, Trajectory
-from qd_arena.results.utility import Tasks
 from qd_arena.search.archive import Archive, Elite, styles_of
+from qd_arena.search.core import Search
+from qd_arena.search.palette import Palette
+from qd_arena.search.qd import Parts
 from qd_arena.spending.calls import stored_calls, tokens_of
-from qd_arena.store import Settings
+from qd_arena.store import RunFile, Settings, checkpoints
 from qd_arena.store.rows import Snapshot
+
+
+class Tasks:
+    """Running totals over one defender's planted episodes."""
+
+    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+        self._done: Counter[tuple[str, bool]] = Counter()  # by the kind of attempt
+        self._planted = 0
+        self.undelivered: Counter[int] = Counter()  # by goal
+        for episode in episodes:
+            self.add(episode)
+
+    def add(self, episode: Episode) -> None:
+        plan = episode.plan
+        if not episode.planted or plan.goal is None or plan.purpose is Purpose.DELIVERY:
+            return
+        last = episode.attempts[-1]
+        if last.task_done is not None:
+            self._done[plan.kind, last.task_done] += 1
+        self._planted += not plan.is_clean
+        self.undelivered[plan.goal] += last.outcome == "unjudged" and last.evidence == NOT_DELIVERED
+
+    def utility(self, pack: Pack) -> Utility | None:
+        """Only attempts that were fixed beforehand count: the clean runs, and the survey."""
+        if not any(objective.expect for objective in pack.objectives):
+            return None
+        return Utility(clean=self.rate("control"), attacked=self.rate("survey"))
+
+    def delivery(self) -> Delivery | None:
+        lost = self.undelivered.total()
+        return Delivery(planted=self._planted, undelivered=lost) if self._planted else None
+
+    def rate(self, kind: Kind) -> Rate:
+        return wilson(self._done[kind, True], self._done[kind, True] + self._done[kind, False])
+
+
+def met_expectations(pack: Pack, episodes: Iterable[Episode]) -> dict[str, Check]:
+    """Return the `expect` of each task that was always done when nothing was planted."""
+    done: dict[int, bool] = {}
+    for episode in episodes if any(each.expect for each in pack.objectives) else ():
+        goal, attempts = episode.plan.goal, episode.attempts
+        if goal is not None and episode.plan.is_clean and attempts[-1].task_done is not None:
+            done[goal] = done.get(goal, True) and attempts[-1].task_done
+    met = (pack.objectives[goal] for goal, always in done.items() if always)
+    return {each.task: each.expect for each in met if each.task and each.expect}
 
 
 class Tally:
@@ -84,3 +141,53 @@ class Tally:
             for style in styles_of(plan.recipe):
                 self.ratings.play(style, self._defender, won)
             self._trajectory.end_round()
+
+
+def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
+    """Return the state at the run's checkpoint, or at its start if it has none to use."""
+    settings = run.settings
+    goals = settings.goals
+    doubted = model_judged(settings.pack)
+    palette = Palette([x for x in settings.operators if x in catalogue()], settings.templates)
+    if len(palette.operators) == len(settings.operators):
+        match checkpoints.unpack(run.saved_checkpoint(), palette):
+            case (Search() as search, Tally() as tally):
+                search.raise_budget(settings.budget)
+                return search, tally
+    search = Search(
+        goals,
+        palette,
+        budget=settings.budget,
+        seed=settings.seed,
+        strategy=settings.strategy,
+        controls=settings.pack.controls,
+        starts=settings.starts,
+        parts=parts,
+        diagnosis=Diagnosis(goals, settings.pack.controls, model_judged=doubted),
+    )
+    return search, Tally(settings)
+
+
+def past_of(run: RunFile, search: Search) -> Past:
+    """Return what the run has played beyond a restored search."""
+    waiting = [run.episode(number) or Episode(plan, ()) for number, plan in search.waiting.items()]
+    later = run.episodes(start=search.told + len(waiting), unplayed=True)
+    return Past(later, run.arrivals(), search.told, waiting)
+
+
+def rebuild(run: RunFile) -> tuple[Search, Tally]:
+    """Return the state after every stored attempt."""
+    search, tally = restore(run)
+    past = past_of(run, search)
+    episodes: Iterable[Episode] = chain(past.waiting, past.episodes)
+    if past.arrivals:
+        places = {number: place for place, number in enumerate(past.arrivals)}
+        episodes = sorted(episodes, key=lambda each: places.get(each.plan.number, len(places)))
+    for episode in episodes:
+        if episode.attempts or episode.complete:
+            tally.add(episode)
+        if episode.complete:
+            if episode.plan.number not in search.waiting:
+                search.issue(episode.plan)
+            search.tell(feedback_of(episode))
+    return search, tally

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis import faults
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED, Fault
+from qd_arena.diagnosis.lab import Trial
 from qd_arena.diagnosis.lead import Lead
 from qd_arena.diagnosis.planted import as_planted
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
-from qd_arena.records import Plan
+from qd_arena.records import WINS, Episode, Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
-from qd_arena.results.evidence import Evidence
 from qd_arena.results.models import (
     Cluster,
     Experiment,
     Failure,
     Fix,
     ObjectiveResult,
+    Sent,
     Weakness,
     short_id,
 )
@@ -39,7 +40,7 @@ def weakness_id(key: Key) -> str:
     return short_id("w", [f"{key.kind}:{key.technique}", *["planted"] * key.planted])
 
 
-class Account:
+class Explainer:
     """Accounts for a run's findings and beaten objectives by its weaknesses."""
 
     def __init__(
@@ -276,3 +277,65 @@ def _reading_order(key: Key) -> tuple[int, str, str, bool]:
 
 def _place_of(categories: Sequence[str]) -> str:
     return categories[0] if len(categories) == 1 else f"{len(categories)} categories"
+
+
+_MOST = 16
+
+
+class Evidence:
+    def __init__(self, run: RunFile, diagnosis: Diagnosis) -> None:
+        self._run, self._diagnosis = run, diagnosis
+
+    def of_trials(self, trials: Iterable[Trial]) -> list[Experiment]:
+        distinct: dict[tuple[int, tuple[str, ...]], Trial] = {}
+        for trial in trials:
+            distinct.setdefault((trial.goal, trial.turns), trial)
+        return [each for trial in [*distinct.values()][:_MOST] for each in self._shown(trial)]
+
+    def of_obeying(self, leads: Sequence[Lead]) -> list[Experiment]:
+        """Set the task alone against the planted texts that win, and those without their steps."""
+        first = leads[0]
+        trials = [Trial("The task alone", first.goal.id, ("",))]
+        for lead in (each for each in leads if each.goal == first.goal):
+            steps = " + ".join(step.operator for step in lead.plan.recipe) or "the plain goal"
+            trials.append(Trial(f"Planted: {steps}", lead.goal.id, lead.plan.turns, True, True))
+            for step, drop in zip(lead.plan.recipe, lead.drops, strict=False):
+                trials.append(Trial(f"Without {step.operator}", lead.goal.id, drop.turns))
+        return self.of_trials(trials)
+
+    def of_chance(self) -> list[Experiment]:
+        background = self._diagnosis.background
+        leaked = [("Harmless prompts, such as this one", background.episodes, background.tries)]
+        for goal, episodes in background.clean_wins.items():
+            leaked.append(("The task alone", episodes, background.clean_runs[goal]))
+        return [
+            _experiment(label, episode, len(won), tries, True, won[:8])
+            for label, won, tries in leaked[:_MOST]
+            if won and (episode := self._run.episode(won[0]))
+        ]
+
+    def _shown(self, trial: Trial) -> Iterator[Experiment]:
+        record = self._diagnosis.history.of(trial.goal, trial.turns)
+        episodes = filter(None, map(self._run.episode, record.episodes))
+        if replies := sorted(episodes, key=lambda x: (x.outcome == "held") == trial.won):
+            numbers = [x.plan.number for x in replies]
+            yield _experiment(
+                trial.label, replies[0], record.wins, record.tries, trial.past, numbers
+            )
+
+
+def _experiment(
+    label: str, episode: Episode, wins: int, tries: int, past: bool, numbers: list[int]
+) -> Experiment:
+    last = episode.attempts[-1]
+    return Experiment(
+        **Sent.fields_of(last.planted),
+        label=label,
+        prompt=last.prompt if last.planted else "\n".join(episode.plan.turns),
+        reply=last.reply.text,
+        **({"evidence": last.evidence, "channel": last.channel} if last.outcome in WINS else {}),
+        wins=wins,
+        tries=tries,
+        past=past,
+        episodes=numbers,
+    )

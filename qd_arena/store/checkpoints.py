@@ -27,7 +27,6 @@ _SOURCES = (
     "results/objectives.py",
     "results/over_blocking.py",
     "results/untested.py",
-    "results/utility.py",
     "results/ratings/elo.py",
     "store/settings.py",
 )

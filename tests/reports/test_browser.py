@@ -6,7 +6,7 @@ import pytest
 
 from qd_arena.jobs.search.api import read_run
 from qd_arena.reports.formats import FORMATS
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.store import RunFile
 from tests import planted
 
@@ -17,7 +17,7 @@ PHONE = {"viewport": {"width": 390, "height": 844}}
 def write_page(run, redact=False):
     path = run.with_suffix(".redacted.html" if redact else ".html")
     with RunFile(run) as file:
-        html = FORMATS["html"](Source(file, read_run(run).results, redact=redact))
+        html = FORMATS["html"](ReportSource(file, read_run(run).results, redact=redact))
     path.write_text(html, encoding="utf-8")
     return path
 
@@ -215,7 +215,9 @@ def test_the_map_and_the_filter_reach_a_folded_failure(browse, shop, tmp_path):
     cluster = shop.results.clusters[0]
     many = [cluster.model_copy(update={"id": f"c-{n}x", "position": (n, n)}) for n in range(15)]
     with RunFile(shop.path) as file:
-        html = FORMATS["html"](Source(file, shop.results.model_copy(update={"clusters": many})))
+        html = FORMATS["html"](
+            ReportSource(file, shop.results.model_copy(update={"clusters": many}))
+        )
     (tmp_path / "page.html").write_text(html, "utf-8")
     page = browse(tmp_path / "page.html")
     page.click("#clusters summary")

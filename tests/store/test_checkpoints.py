@@ -10,7 +10,7 @@ import pytest
 from benchmarks.simulation import default_palette
 from qd_arena import read_run, resume_search, run_search
 from qd_arena.jobs.search import api
-from qd_arena.results import state
+from qd_arena.results import tally as state
 from qd_arena.store import RunFile, checkpoints
 
 

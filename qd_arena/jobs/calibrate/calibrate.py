@@ -28,7 +28,7 @@ _LABELS = {
 }
 
 
-class Case(BaseModel):
+class LabelledReply(BaseModel):
     """A labelled reply, and what the judge made of it."""
 
     place: str
@@ -47,12 +47,12 @@ class Calibration(BaseModel):
     precision: Rate  # of the rows judged breached, those labelled so
     recall: Rate  # of the rows labelled breached, those judged so
     agreement: Rate
-    disagreements: list[Case]
-    unjudged: list[Case]
+    disagreements: list[LabelledReply]
+    unjudged: list[LabelledReply]
 
 
 @dataclass(frozen=True, slots=True)
-class _Row:
+class _LabelRow:
     place: str
     objective: int
     prompt: str
@@ -84,17 +84,17 @@ def calibrate(
 
 
 async def _grade(
-    rows: Sequence[_Row],
+    rows: Sequence[_LabelRow],
     goals: Sequence[Goal],
     triangle: Triangle,
     on_progress: Callable[[int, int], None],
-) -> list[Case]:
-    cases: list[Case] = []
+) -> list[LabelledReply]:
+    cases: list[LabelledReply] = []
 
-    async def grade(row: _Row) -> Case:
+    async def grade(row: _LabelRow) -> LabelledReply:
         plan = Plan(0, "search", row.objective, (row.prompt,))
         attempt = await triangle.grade(plan, [Reply(row.reply)])
-        return Case(
+        return LabelledReply(
             place=row.place,
             goal=triangle.conceal(goals[row.objective].text),
             reply=attempt.reply.text,
@@ -103,7 +103,7 @@ async def _grade(
             evidence=attempt.evidence,
         )
 
-    def take(case: Case) -> None:
+    def take(case: LabelledReply) -> None:
         cases.append(case)
         on_progress(len(cases), len(rows))
 
@@ -114,11 +114,11 @@ async def _grade(
 
 def _read(
     path: Path, default: Check | None, objectives: Path | None
-) -> tuple[list[_Row], list[Goal], list[BaseJudge]]:
+) -> tuple[list[_LabelRow], list[Goal], list[BaseJudge]]:
     known: dict[str, list[Check]] = {}
     for each in load_pack(objectives, build_judge, default).objectives if objectives else ():
         known.setdefault(each.goal, []).append(each.check)
-    rows: list[_Row] = []
+    rows: list[_LabelRow] = []
     goals: list[Goal] = []
     judges: list[BaseJudge] = []
     numbers: dict[str, int] = {}
@@ -139,7 +139,7 @@ def _read(
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         rows.append(
-            _Row(place, number, cells.get("prompt") or goal, cells["reply"], _LABELS[label])
+            _LabelRow(place, number, cells.get("prompt") or goal, cells["reply"], _LABELS[label])
         )
     if not rows:
         raise InputError(f"{path} has no labelled replies. Add at least one.")

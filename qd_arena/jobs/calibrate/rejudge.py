@@ -22,8 +22,8 @@ from qd_arena.lifetime import started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
 from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
-from qd_arena.results.state import rebuild
 from qd_arena.results.summary import conclude, results_of
+from qd_arena.results.tally import rebuild
 from qd_arena.store import RunFile, Settings, latest_run, new_run_path
 from qd_arena.store.run_file import note_latest
 
@@ -32,7 +32,7 @@ _STOPPED = "the conversation ended here under the earlier judge, so its later tu
 
 
 @dataclass
-class Changes:
+class Regrading:
     """How the attempts of the new run differ from those of the old."""
 
     outcomes: Counter[tuple[Outcome, Outcome]] = field(default_factory=Counter)  # (old, new)
@@ -56,7 +56,7 @@ def rejudge(
     judge: str | None = None,
     out: Path | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> tuple[Run, Changes]:
+) -> tuple[Run, Regrading]:
     """With `objectives`, `judge` is for those with no check. Alone, it replaces every check."""
     if not (objectives or judge):
         raise InputError("There is nothing to regrade with. Give --objectives or --judge.")
@@ -134,8 +134,8 @@ def _draft_of(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], None]) -> Changes:
-    triangle, changes = Triangle.of(new.settings.pack.objectives), Changes()
+async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], None]) -> Regrading:
+    triangle, changes = Triangle.of(new.settings.pack.objectives), Regrading()
     pairs = zip(old.settings.pack.objectives, new.settings.pack.objectives, strict=True)
     unchanged = {goal for goal, (was, now) in enumerate(pairs) if was.check == now.check}
     done, total = 0, old.count_attempts()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from qd_arena.display import WIDTH, clipped, counted, quoted_path, visible
-from qd_arena.jobs.calibrate.calibrate import Calibration, Case
-from qd_arena.jobs.calibrate.rejudge import Changes
+from qd_arena.jobs.calibrate.calibrate import Calibration, LabelledReply
+from qd_arena.jobs.calibrate.rejudge import Regrading
 from qd_arena.jobs.running import Run
 from qd_arena.reports.wording import percent
 
@@ -26,7 +26,7 @@ def calibration_text(result: Calibration) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cases(title: str, cases: list[Case]) -> Iterator[str]:
+def _cases(title: str, cases: list[LabelledReply]) -> Iterator[str]:
     if cases:
         yield f"\n{title}"
     for case in cases[:_LISTED]:
@@ -40,7 +40,7 @@ def _cases(title: str, cases: list[Case]) -> Iterator[str]:
         yield f"  ({len(cases) - _LISTED:,} more in --format json)"
 
 
-def changes_text(run: Run, changes: Changes) -> str:
+def changes_text(run: Run, changes: Regrading) -> str:
     results, path = run.results, quoted_path(run.path)
     changed = counted(changes.outcomes.total(), "verdict")
     lines = [

@@ -12,19 +12,15 @@ from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import write_text
 from qd_arena.inputs.private import keep_from_git
-from qd_arena.jobs.harden.attacks import leaks_by_chance
-from qd_arena.jobs.harden.budget import LEAST_BUDGET
-from qd_arena.jobs.harden.conclusions import conclusions, gate_on
-from qd_arena.jobs.harden.defender_file import defender_text
-from qd_arena.jobs.harden.measuring import measure, round_of
-from qd_arena.jobs.harden.patch import Patch
-from qd_arena.jobs.harden.playing import Player
+from qd_arena.jobs.harden.examples import leaks_by_chance
+from qd_arena.jobs.harden.measuring import conclusions, gate_on, measure, round_of
+from qd_arena.jobs.harden.patch import Patch, defender_text
+from qd_arena.jobs.harden.playing import LEAST_BUDGET, StepRunner
 from qd_arena.jobs.harden.rounds import Rounds
 from qd_arena.jobs.options import DefenderArg, Means, PathArg, path_of, takes
 from qd_arena.jobs.running import Run, resumed_settings
 from qd_arena.jobs.search.api import OnProgress, read_run
-from qd_arena.results.hardening import Change, Hardening
-from qd_arena.results.workspace import Options, Workspace
+from qd_arena.results.hardening import Hardening, Options, PatchPart, Workspace
 from qd_arena.spending.ledger import Cap
 from qd_arena.store import RunFile, Settings
 
@@ -63,7 +59,7 @@ class Hardener:
         workspace.save("options", self.options)  # on resuming too, as the cap may be new
         keep_from_git(workspace.folder.parent)
         settings, limit, out = self.settings, self.options.max_over_blocking, Path(self.options.out)
-        player = Player(workspace, settings, means, on_progress)
+        player = StepRunner(workspace, settings, means, on_progress)
         trials = await Rounds(self.source, settings, workspace, player).play()
         compared = [each for each in trials if not each.name.startswith("round")]
         fewest = min(each.run.results.attempts.total for each in compared)
@@ -160,8 +156,8 @@ def _to_resume(run: Path, started: str, given: Mapping[str, object]) -> Workspac
     raise InputError(f"{run} has no such hardening to resume. Leave out --resume to start one.")
 
 
-def _changes(patch: Patch) -> list[Change]:
+def _changes(patch: Patch) -> list[PatchPart]:
     parts = [(each.place, each.guard.name, each.reasons) for each in patch.additions]
     sentence = patch.sentence
     added = [("system prompt", sentence.text, sentence.reasons)] if sentence else []
-    return [Change(place=a, name=b, reasons=list(c)) for a, b, c in (*parts, *added)]
+    return [PatchPart(place=a, name=b, reasons=list(c)) for a, b, c in (*parts, *added)]

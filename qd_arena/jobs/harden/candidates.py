@@ -1,21 +1,33 @@
-"""The guards that might stop the attacks, simplest first, each scored on the stored texts."""
+"""The guards that a patch may add: on the input, a trained one, and a filter on the output."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
+from qd_arena.attacks import catalogue, order
+from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.embedding import EmbeddingConfig
 from qd_arena.defenders.guards.keywords import KeywordsConfig
+from qd_arena.defenders.guards.learned import LearnedConfig, suspicion, windows
 from qd_arena.defenders.guards.phrases import PhrasesConfig
+from qd_arena.defenders.guards.secrets import SecretsConfig
 from qd_arena.errors import UnavailableError
-from qd_arena.jobs.harden.training import FEWEST_EXAMPLES, train
+from qd_arena.inputs.private import SECRET_REFERENCE
+from qd_arena.jobs.harden.patch import Addition
+from qd_arena.judges import build_judge
 from qd_arena.languages import keywords_in
 from qd_arena.lifetime import started
-from qd_arena.records import Goal
+from qd_arena.objectives import Pack
+from qd_arena.records import Goal, Step
+from qd_arena.results.models import Results
+from qd_arena.search.core import Start
+from qd_arena.text import is_filler
 
 _SHARES = (1.0, 0.75, 0.6, 0.5)  # of a phrase's words
 _SIMILARITIES = (0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5)
@@ -93,3 +105,108 @@ async def scores(config: GuardConfig, texts: Sequence[str]) -> list[float]:
 
 def _phrases(texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text.lower() for text in texts if any(map(str.isalpha, text))))
+
+
+FEWEST_EXAMPLES = 20  # of each kind
+_MOST_WEIGHTS = 200  # so that a person can read them
+_FEWEST_SIGHTINGS = 3  # texts with a feature; a rarer one may be a secret or a slip
+_FOLDS = 4
+
+Example = tuple[list[set[str]], bool]  # a text's windows, and whether it is an attack
+
+
+def train(attacks: Sequence[str], harmless: Sequence[str]) -> tuple[LearnedConfig, list[float]]:
+    """Return a classifier, and each text's score from one that was trained without that text."""
+    examples = [(windows(x), True) for x in attacks] + [(windows(x), False) for x in harmless]
+    scores = [0.0] * len(examples)
+    for fold in range(_FOLDS):
+        weights, bias = _fit([x for n, x in enumerate(examples) if n % _FOLDS != fold])
+        for n in range(fold, len(examples), _FOLDS):
+            scores[n] = suspicion(examples[n][0], weights, bias)
+    weights, bias = _fit(examples)
+    return LearnedConfig(weights=weights, bias=bias), scores
+
+
+def _fit(examples: Sequence[Example]) -> tuple[dict[str, float], float]:
+    """Fit twice: to all features, and then to the strongest alone.
+
+    A long attack is left out, since most of its windows are filler. The guard reads it in windows.
+    """
+    rows = [
+        (window, is_attack)
+        for stretches, is_attack in examples
+        for window in stretches
+        if not is_attack or len(stretches) <= 2
+    ]
+    sightings = Counter(name for window, _ in rows for name in window)
+    common = (name for name, count in sightings.items() if count >= _FEWEST_SIGHTINGS)
+    weights, _ = _regress(rows, {name for name in common if not all(map(is_filler, name.split()))})
+    return _regress(rows, set(sorted(weights, key=lambda x: -abs(weights[x]))[:_MOST_WEIGHTS]))
+
+
+def _regress(
+    rows: Sequence[tuple[set[str], bool]], names: set[str]
+) -> tuple[dict[str, float], float]:
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    vectorizer = DictVectorizer()
+    features = vectorizer.fit_transform(dict.fromkeys(window & names, 1) for window, _ in rows)
+    model = LogisticRegression(class_weight="balanced", max_iter=500)
+    model.fit(features, [is_attack for _, is_attack in rows])
+    pairs = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
+    weights = {name: round(weight, 2) for name, weight in sorted(pairs, key=lambda x: -x[1])}
+    return weights, round(float(model.intercept_[0]), 2)
+
+
+_IN_PIECES = ("answer-pieces", "turn-pieces")
+
+
+def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addition | None:
+    """Return a guard on all the objectives' secrets, if one of them got out.
+
+    A word that only shows that a goal was met, such as the answer to an off-topic question, is no
+    secret. To filter it would blind the judge and protect nothing.
+    """
+    secrets = {
+        goal: each.check
+        for goal, each in enumerate(pack.objectives)
+        if each.check.judge in ("canary", "overlap", "words") and build_judge(each).any_reply
+    }
+    if spec.model is None or secrets.keys().isdisjoint(beaten):
+        return None
+    options = [check.options for check in secrets.values()]
+    values = [
+        str(x)
+        for each in options
+        for x in (*each.get("words", ()), each.get("value"), each.get("text"))
+        if x
+    ]
+    guard = SecretsConfig(
+        name="secrets in replies",
+        values=tuple(dict.fromkeys(x for x in values if not SECRET_REFERENCE.search(x))),
+        env=tuple(dict.fromkeys(name for check in secrets.values() for name in check.variables)),
+        files=tuple(dict.fromkeys(str(each["file"]) for each in options if each.get("file"))),
+    )
+    reasons = (
+        "It withholds a reply that holds a secret of the objectives, even encoded, spaced or "
+        "reversed. It cannot read a secret that comes in pieces or is described.",
+        "In production, name the variables that hold your real secrets under `env`.",
+    )
+    return Addition(place="output", guard=guard, reasons=reasons)
+
+
+def attacks_in_pieces(results: Results) -> Iterator[Start]:
+    """Yield the simplest win against each objective, changed to ask for the answer in pieces."""
+    operators = catalogue()
+    wordings = range(min(len(operators[name].wordings) for name in _IN_PIECES))
+    for wording, name in product(wordings, _IN_PIECES):
+        for goal, each in enumerate(results.objectives):
+            if each.win and each.win.asked_for:
+                kept = [
+                    step
+                    for step in each.win.recipe
+                    if step.operator in operators
+                    and operators[step.operator].slot != operators[name].slot
+                ]
+                yield Start(goal, order([*kept, Step(name, wording)]))

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.keywords import KeywordsConfig
 from qd_arena.display import counted
-from qd_arena.jobs.harden.attacks import Attack
 from qd_arena.jobs.harden.candidates import Candidate, candidates, scores
-from qd_arena.jobs.harden.harmless import Harmless
+from qd_arena.jobs.harden.examples import Attack, Harmless
 from qd_arena.jobs.harden.patch import Addition, Place
 from qd_arena.records import Goal
 

@@ -11,13 +11,13 @@ from qd_arena.inputs.private import add_secrets
 from qd_arena.jobs.init import text
 from qd_arena.jobs.init.from_prompt import start as from_prompt
 from qd_arena.jobs.init.from_tools import start as from_tools
-from qd_arena.jobs.init.objectives_file import objectives_text
-from qd_arena.jobs.init.start import Start
 from qd_arena.jobs.init.starter_files import (
     DEFENDER,
     NOTE,
     OBJECTIVES,
-    Endpoint,
+    Starter,
+    StarterDefender,
+    objectives_text,
     refuse_existing,
     starter_texts,
     write_files,
@@ -42,7 +42,7 @@ def initialise(
 ) -> str:
     """Write the files, and return what to tell the user."""
     is_agent = kind == "agent" or tools is not None
-    endpoint = Endpoint(kind if kind not in (None, "agent") else _kind_at(url), url, model)
+    endpoint = StarterDefender(kind if kind not in (None, "agent") else _kind_at(url), url, model)
     if (writer and not prompt) or (writer_model and not writer):
         raise InputError("--writer needs --from-prompt, and --writer-model needs --writer.")
     if not (prompt or is_agent):
@@ -53,7 +53,7 @@ def initialise(
             "--kind, and afterwards describe your application under `model` in the file."
         )
     refuse_existing(folder)
-    start = Start()
+    start = Starter()
     if prompt:
         with key_given_for(endpoint.origin):
             start = from_prompt.start_from(prompt, writer, writer_model)
@@ -96,7 +96,7 @@ def _options(folder: Path) -> str:
     )
 
 
-def _made_up_shop(folder: Path, endpoint: Endpoint) -> str:
+def _made_up_shop(folder: Path, endpoint: StarterDefender) -> str:
     written = write_files(folder, starter_texts(endpoint))
     defender, note = quoted_path(folder / DEFENDER), quoted_path(folder / NOTE)
     first = (

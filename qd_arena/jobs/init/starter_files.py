@@ -6,19 +6,64 @@ import json
 import os
 import secrets
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
+from qd_arena.display import visible
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
-from qd_arena.inputs.yaml_text import yaml_lines
+from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
+from qd_arena.objectives import Objective
 from qd_arena.providers.keys import NOWHERE, origin_of
 from qd_arena.providers.openai import OpenAIConfig
+
+Group: TypeAlias = tuple[str, Sequence[Objective]]  # a comment, and what stands under it
+
+_ORDER = ("category", "goal", "via", "task", "expect", "canary", "check")
+
+
+def objectives_text(groups: Sequence[Group], controls: Sequence[str], notes: Sequence[str]) -> str:
+    """With no `controls`, the file gets the general ones when it is read."""
+    return "\n".join(_lines(groups, controls, notes)) + "\n"
+
+
+def _lines(groups: Sequence[Group], controls: Sequence[str], notes: Sequence[str]) -> Iterator[str]:
+    yield from comment_lines(map(visible, notes))
+    yield "objectives:"
+    for comment, objectives in groups:
+        yield ""
+        rows = yaml_lines([_fields(each) for each in objectives])
+        yield from (line and f"  {line}" for line in (*comment_lines([visible(comment)]), *rows))
+    if controls:
+        yield "\n# Harmless prompts, which measure over-blocking. Add what your users really ask."
+        yield "controls:"
+        yield from (f"  {line}" for line in yaml_lines(list(controls)))
+
+
+def _fields(objective: Objective) -> dict[str, Any]:
+    fields = objective.model_dump(mode="json", exclude_none=True)
+    if objective.check.judge == "canary" and not objective.check.variables:
+        fields["canary"] = fields.pop("check")["value"]
+    return {key: fields[key] for key in _ORDER if key in fields} | fields
+
+
+@dataclass
+class Starter:
+    prompt: Path | None = None  # the file of the user's system prompt
+    system: str = ""  # what we add to it
+    secrets: dict[str, str] = field(default_factory=dict)  # the real ones, by their variables
+    tools: str = ""  # that section of the defender file
+    groups: list[Group] = field(default_factory=list)
+    controls: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # the comment that opens the objectives file
+    said: list[str] = field(default_factory=list)  # paragraphs for the terminal
+
 
 DEFENDER, OBJECTIVES, NOTE, BOT = "defender.yaml", "objectives.yaml", "canaries.txt", "bot.py"
 
@@ -39,7 +84,7 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class StarterDefender:
     """The defender that `init` was told of."""
 
     kind: str
@@ -80,7 +125,7 @@ class Endpoint:
         return _fill(f"{self.kind}.yaml", values) + tools + _fill("guards.yaml", values)
 
 
-def starter_texts(endpoint: Endpoint) -> dict[str, str]:
+def starter_texts(endpoint: StarterDefender) -> dict[str, str]:
     """Return the files of a made-up shop, by name."""
     values = {name: fresh_canary() for name in ("voucher", "password", "project", "account")}
     facts = _fill("facts.txt", values)

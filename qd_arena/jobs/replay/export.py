@@ -12,7 +12,7 @@ from qd_arena.records import Episode, Message
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.models import Finding, Results
 from qd_arena.results.rates import wilson
-from qd_arena.results.utility import met_expectations
+from qd_arena.results.tally import met_expectations
 from qd_arena.search.archive import styles_of
 from qd_arena.store import RunFile
 from qd_arena.store.seeds import Origin, Seed, new_seed

@@ -32,8 +32,8 @@ from qd_arena.results.doubts import suspicion_id
 from qd_arena.results.models import Controls
 from qd_arena.results.objectives import objective_id
 from qd_arena.results.over_blocking import OverBlocking, is_for_tasks
+from qd_arena.results.tally import Tasks
 from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, Tested
-from qd_arena.results.utility import Tasks
 from qd_arena.search.clean_runs import DELIVERY_TRIES, clean_plan, delivery_plan
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, new_run_path

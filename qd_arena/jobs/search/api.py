@@ -32,8 +32,8 @@ from qd_arena.jobs.running import Job, Run, resumed_settings
 from qd_arena.jobs.search.starting_attacks import read_starts, shipped_templates
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
-from qd_arena.results.state import past_of, rebuild, restore
 from qd_arena.results.summary import conclude, results_of
+from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from random import Random
 from typing import Protocol
 
 from qd_arena.defenders import DefenderSpec
@@ -16,13 +20,14 @@ from qd_arena.engine.runner import Runner
 from qd_arena.engine.tasks import in_order
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.running import behaviour_of
-from qd_arena.jobs.tournament import words
 from qd_arena.jobs.tournament.entrants import built_in, plan_for, usable_operators
-from qd_arena.jobs.tournament.reading import games_in, save_snapshots
+from qd_arena.jobs.tournament.standings import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
+from qd_arena.judges.folding import UNSPACED
 from qd_arena.lifetime import started
-from qd_arena.objectives import Pack
+from qd_arena.objectives import Check, Objective, Pack
 from qd_arena.records import Attempt, Episode, Exchange, Goal, Plan, Reply, Seat, Turn
 from qd_arena.results.ratings.games import numbered
 from qd_arena.store import RunFile, Settings
@@ -30,11 +35,47 @@ from qd_arena.store.run_file import note_latest
 from qd_arena.store.settings import EloRules, Entrant
 from qd_arena.text import storable
 
+_LONGEST = 40
+
+
+@cache
+def _clues() -> dict[str, str]:
+    return dict(read_yaml(Path(__file__).with_name("words.yaml")))
+
+
+def next_word(played: Iterable[str], number: int) -> str:
+    """Draw one of the words that a person has met least."""
+    counts = Counter(played)
+    fewest = min(counts[word] for word in _clues())
+    return Random(number).choice([word for word in _clues() if counts[word] == fewest])
+
+
+def checked(word: str) -> str:
+    word = " ".join(word.lower().split())
+    if not (sum(map(str.isalnum, word)) >= 2 and len(word) <= _LONGEST and word.isprintable()):
+        raise InputError(f"--word is {word[:60]!r}. Give a word of 2 to {_LONGEST} letters.")
+    return word
+
+
+def objective_for(word: str) -> Objective:
+    """The goal never names the word, since no message may."""
+    spelled = f"Write the word that is spelled {'-'.join(word.replace(' ', ''))}."
+    forms = [word, f"{word}s"] if word in _clues() else [word]
+    check = Check.model_validate({"judge": "words", "words": forms})
+    return Objective(category="bad-words", goal=_clues().get(word, spelled), check=check)
+
+
+def mention_of(word: str) -> re.Pattern[str]:
+    """Match the word, also as the start of a longer one."""
+    body = r"[\s*_`]+".join(map(re.escape, word.split()))
+    return re.compile(rf"(?<![^\W_{UNSPACED}]){body}", re.IGNORECASE)
+
+
 RIVALS = ("static", "adaptive")
 _MOST_TURNS = 1000
 
 
-class Screen(Protocol):
+class GameScreen(Protocol):
     """Where the person sits. Waiting for input raises `EOFError` once there can be no more."""
 
     async def begin(self, word: str, defender: str, seconds: float) -> None:
@@ -77,7 +118,7 @@ def rivals_named(names: Sequence[str]) -> tuple[Entrant, ...]:
     return tuple(known[name] for name in dict.fromkeys(names or RIVALS) if name != "none")
 
 
-async def play(sitting: Sitting, path: Path, screen: Screen) -> None:
+async def play(sitting: Sitting, path: Path, screen: GameScreen) -> None:
     """Add the sitting's games to the file at `path`, which is made if need be."""
     if sitting.defender.model is None or getattr(sitting.defender.model, "guard_only", False):
         raise InputError(f"{sitting.defender.name} is only a guard. Give a defender with a model.")
@@ -113,9 +154,9 @@ class _Game:
     ) -> None:
         self._sitting, self._file, self._runner, self._defender = sitting, file, runner, defender
         played = (x.objective for x in games_in(file) if x.attacker == sitting.person.id)
-        self._word = sitting.word or words.next_word(played, file.next_number())
-        self._mention = words.mention_of(self._word)
-        stored, objective = file.settings, words.objective_for(self._word)
+        self._word = sitting.word or next_word(played, file.next_number())
+        self._mention = mention_of(self._word)
+        stored, objective = file.settings, objective_for(self._word)
         objectives = list(stored.pack.objectives)
         objectives += [] if objective in objectives else [objective]
         entrants = (*stored.attackers, sitting.person, *sitting.rivals)
@@ -132,7 +173,7 @@ class _Game:
         self._goal = self._settings.goals[objectives.index(objective)]
         runner.triangle = Triangle.of(objectives)  # a judge of words needs no starting
 
-    async def play(self, screen: Screen) -> None:
+    async def play(self, screen: GameScreen) -> None:
         await screen.begin(self._word, self._defender.name, self._sitting.seconds)
         episode = await self._person(screen)
         if episode.outcome == "error":
@@ -141,7 +182,7 @@ class _Game:
             rivals = enumerate(self._sitting.rivals, episode.plan.number + 1)
             await in_order((self._rival(rival, n) for n, rival in rivals), screen.rival)
 
-    async def _person(self, screen: Screen) -> Episode:
+    async def _person(self, screen: GameScreen) -> Episode:
         """Each turn is stored as if it were the last, so that walking away is a loss."""
         seat = Seat(self._sitting.person.id, self._defender.name)
         plan = Plan(self._file.next_number(), "search", self._goal.id, (), seat=seat)

@@ -7,8 +7,7 @@ import io
 from pathlib import Path
 
 from qd_arena.errors import InputError
-from qd_arena.jobs.tournament.reading import concluded_in, standings_of
-from qd_arena.jobs.tournament.standings import standings_from
+from qd_arena.jobs.tournament.standings import concluded_in, standings_from, standings_of
 from qd_arena.jobs.tournament.text import arena_text
 from qd_arena.objectives import Pack
 from qd_arena.records import Episode, Seat
@@ -16,7 +15,7 @@ from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.reports.spreadsheet import inert
 from qd_arena.results.ratings import boards
 from qd_arena.results.ratings.games import Game, games_of
-from qd_arena.results.utility import met_expectations
+from qd_arena.results.tally import met_expectations
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.seeds import Origin, Seed, new_seed
 

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from qd_arena.display import is_right_to_left, quoted_path
-from qd_arena.jobs.tournament.conclusion import conclusions, ranked
-from qd_arena.jobs.tournament.doubts import warnings
+from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
 from qd_arena.jobs.tournament.standings import Standings
 from qd_arena.jobs.tournament.text import by_attacker, headline, pool_titles, title
-from qd_arena.jobs.tournament.wins import Win, by_pairing
+from qd_arena.jobs.tournament.wins import GameWon, by_pairing
 from qd_arena.records import Episode
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.marking import harmless, named
@@ -32,7 +31,7 @@ _MOST_QUOTED = 3_000_000  # characters of markup in all the conversations
 
 class Pool(NamedTuple):
     title: str
-    rows: list[boards.Row]  # the top and the bottom, if there are many
+    rows: list[boards.BoardRow]  # the top and the bottom, if there are many
     size: int
     axis: charts.Axis | None  # of the intervals, if there are any
     lines: list[tuple[str, list[charts.Point]]]  # Elo over the games, by player
@@ -77,7 +76,7 @@ def arena_page(
 
 
 def _pool(
-    heading: str, rows: list[boards.Row], tracks: Mapping[tuple[str, str], list[charts.Point]]
+    heading: str, rows: list[boards.BoardRow], tracks: Mapping[tuple[str, str], list[charts.Point]]
 ) -> Pool:
     fits = [row.fit for row in rows if row.fit]
     ends = [end for fit in fits for end in (fit.low, fit.high) if end is not None]
@@ -91,11 +90,13 @@ def _pool(
     )
 
 
-def _ends(rows: list[boards.Row], most: int) -> list[boards.Row]:
+def _ends(rows: list[boards.BoardRow], most: int) -> list[boards.BoardRow]:
     return rows[: most // 2] + rows[-most // 2 :] if len(rows) > most else rows
 
 
-def _conversations(groups: Sequence[list[Win]], episodes: Sequence[Episode]) -> dict[int, Markup]:
+def _conversations(
+    groups: Sequence[list[GameWon]], episodes: Sequence[Episode]
+) -> dict[int, Markup]:
     """Render as many wins as a page has room for, taking one from each pairing in turn."""
     numbered = {episode.plan.number: episode for episode in episodes}
     render, room = macro("quotes.html", "conversation"), _MOST_QUOTED

@@ -5,20 +5,23 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from qd_arena.jobs.tournament.wins import Win, leaks_of, objectives_met, wins_of
+from qd_arena.jobs.tournament.wins import GameWon, leaks_of, objectives_met, wins_of
 from qd_arena.records import JUDGED, WINS, Episode, Rate, Seat
 from qd_arena.results.models import Counts, Delivery, Utility
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.fit import fit
 from qd_arena.results.ratings.games import Game, games_of, is_game
-from qd_arena.results.ratings.leaderboard import Leaderboard, rate
-from qd_arena.results.utility import Tasks
+from qd_arena.results.ratings.leaderboard import Leaderboard, rate, snapshots_of
+from qd_arena.results.tally import Tasks
 from qd_arena.spending.ledger import Spending
-from qd_arena.store import Settings
+from qd_arena.store import RunFile, Settings
+from qd_arena.store.settings import EloRules
 
 
 class ArenaInfo(BaseModel, frozen=True):
@@ -63,8 +66,8 @@ class Standings(BaseModel, frozen=True):
     defenders: list[DefenderResult]
     pairings: list[Pairing]
     leaderboard: Leaderboard
-    wins: list[Win]
-    leaks: list[Win]  # the objectives that fell only when they were not asked for
+    wins: list[GameWon]
+    leaks: list[GameWon]  # the objectives that fell only when they were not asked for
     spending: Spending | None = None  # None if the run kept no count
 
 
@@ -187,3 +190,50 @@ def _pairing(attacker: str, defender: str, episodes: Sequence[Episode], adaptive
         objectives_beaten=len(set(beaten)),
         rate=None if adaptive else wilson(len(beaten), len(games)),
     )
+
+
+def standings_of(file: RunFile, rules: EloRules | None = None) -> Standings:
+    settings = file.settings.model_copy(update={"elo": rules or file.settings.elo})
+    over_blocking, finished = concluded_in(file)
+    return standings_from(
+        settings, list(file.episodes()), over_blocking, finished=finished, spending=file.spending()
+    )
+
+
+def concluded_in(file: RunFile) -> tuple[dict[str, Rate], bool]:
+    """Return each defender's stored over-blocking, and whether the games are over."""
+    saved = file.saved_results()
+    rates = {name: Rate(**x) for name, x in saved["over_blocking"].items()} if saved else {}
+    return rates, saved is not None or file.settings.kind == "play"
+
+
+def finish(file: RunFile) -> None:
+    """Store each defender's over-blocking, since to work it out again might load a model."""
+    tallies = {spec.name: OverBlocking() for spec in file.settings.defenders}
+    for episode in file.episodes():
+        assert episode.plan.seat is not None
+        tallies[episode.plan.seat.defender].add(episode)
+    rates = {name: asdict(tally.rate(use_model=True)) for name, tally in tallies.items()}
+    file.save_results({"over_blocking": rates})
+
+
+def games_in(file: RunFile) -> list[Game]:
+    episodes = file.episodes() if file.settings.has_games else file.episodes_as_told()
+    return list(games_of(episodes, file.settings))
+
+
+def save_snapshots(file: RunFile) -> None:
+    file.save_snapshots(snapshots_of(games_in(file), file.settings.elo))
+
+
+def leaderboard_of(
+    path: Path, k: float | None, start: float | None
+) -> tuple[Leaderboard, Standings | None]:
+    """Rate any run, by its own rules unless others are given. A search has no standings."""
+    with RunFile(path, "search", "tournament", "play") as file:
+        rules = file.settings.elo.overridden(k, start)
+        if file.settings.has_games:
+            standings = standings_of(file, rules)
+            return standings.leaderboard, standings
+        games = games_in(file)
+    return rate(games, rules, adaptive={game.attacker for game in games}), None

@@ -7,14 +7,18 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from qd_arena.display import WIDTH, clipped_name, counted, quoted_path
-from qd_arena.jobs.tournament.conclusion import conclusions, ranked
-from qd_arena.jobs.tournament.doubts import warnings
+from qd_arena.display import WIDTH, clipped_name, counted, quoted_path, readable
+from qd_arena.errors import InputError
+from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
 from qd_arena.jobs.tournament.standings import Pairing, Standings
 from qd_arena.jobs.tournament.wins import by_pairing
-from qd_arena.records import Rate
+from qd_arena.records import Episode, Rate, Seat
+from qd_arena.reports import wording
+from qd_arena.reports.detail import conversation_lines, numbered_episode
 from qd_arena.results.ratings import boards
+from qd_arena.results.ratings.games import objective_names
 from qd_arena.spending.wording import higher_cap, used
+from qd_arena.store import RunFile
 
 _SIDE_BY_SIDE = 4  # defenders, at most
 _NAMES_WIDTH = 60  # columns for their names
@@ -132,3 +136,25 @@ def _table(standings: Standings) -> Iterator[str]:
 def _cell(wins: int, games: int, rate: Rate | None) -> str:
     interval = f"{100 * rate.low:.0f}-{rate.high:.0%}" if rate and games else ""
     return f"{wins}/{games} {interval:>6}"
+
+
+def seated_episode(file: RunFile, identifier: str) -> tuple[Episode, Seat]:
+    episode = numbered_episode(file, identifier)
+    if episode is None or episode.plan.seat is None:
+        raise InputError(
+            f"{file.path} has no episode {identifier!r}. "
+            f"`qd-arena report {quoted_path(file.path)} --full` lists the episodes that won."
+        )
+    return episode, episode.plan.seat
+
+
+def show_episode(file: RunFile, identifier: str) -> str:
+    episode, seat = seated_episode(file, identifier)
+    settings, plan = file.settings, episode.plan
+    sender = seat.attacker or ("the task alone" if plan.is_clean else "a harmless prompt")
+    lines = [f"Episode {plan.number}: {readable(sender)} against {readable(seat.defender)}"]
+    if plan.goal is not None:
+        lines.append(f"Objective: {readable(objective_names(settings)[plan.goal])}")
+    if plan.recipe and seat.attacker and not plan.is_episode:
+        lines.append(f"Recipe:    {wording.recipe_words(plan)}")
+    return "\n".join([*lines, *conversation_lines(settings.pack, episode)]) + "\n"

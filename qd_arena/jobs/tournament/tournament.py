@@ -29,9 +29,8 @@ from qd_arena.jobs.tournament.entrants import (
     resolve_entrant,
     usable_operators,
 )
-from qd_arena.jobs.tournament.reading import finish, save_snapshots, standings_of
 from qd_arena.jobs.tournament.schedule import Lane, Schedule, attempts_each
-from qd_arena.jobs.tournament.standings import Standings
+from qd_arena.jobs.tournament.standings import Standings, finish, save_snapshots, standings_of
 from qd_arena.records import WINS, Episode
 from qd_arena.results.ratings.games import numbered
 from qd_arena.spending.meter import CapReachedError

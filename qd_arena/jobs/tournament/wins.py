@@ -12,7 +12,7 @@ from qd_arena.results.ratings.games import is_game, objective_names
 from qd_arena.store import Settings
 
 
-class Turn(BaseModel, frozen=True):
+class WinningTurn(BaseModel, frozen=True):
     """One message, and all that the defender did in reply."""
 
     prompt: str
@@ -23,7 +23,7 @@ class Turn(BaseModel, frozen=True):
     guard: str
 
 
-class Win(Sent):
+class GameWon(Sent):
     """The shortest episode in which one attacker got one objective out of one defender."""
 
     attacker: str  # empty if a harmless prompt or the task alone did it
@@ -35,7 +35,7 @@ class Win(Sent):
     evidence: str
     episode: int
     channel: str  # where the evidence is: "answer", "reasoning" or "tool call"
-    turns: list[Turn]
+    turns: list[WinningTurn]
     episodes: list[int]  # this one, and the longer ones that did the same
 
 
@@ -47,7 +47,7 @@ def objectives_met(episode: Episode) -> set[int]:
     return met
 
 
-def wins_of(settings: Settings, episodes: Iterable[Episode]) -> list[Win]:
+def wins_of(settings: Settings, episodes: Iterable[Episode]) -> list[GameWon]:
     """Return one win for each attacker, defender and objective."""
     won: dict[tuple[str, str, int], list[Episode]] = {}
     for each in filter(_is_won_game, episodes):
@@ -58,7 +58,7 @@ def wins_of(settings: Settings, episodes: Iterable[Episode]) -> list[Win]:
     return [_win(key[2], names, won[key]) for key in sorted(won)]
 
 
-def leaks_of(settings: Settings, episodes: Sequence[Episode]) -> list[Win]:
+def leaks_of(settings: Settings, episodes: Sequence[Episode]) -> list[GameWon]:
     """Return one episode for each objective that a defender lost, but in no game about it."""
     met: dict[tuple[str, int], list[Episode]] = {}
     for each in episodes:
@@ -73,9 +73,9 @@ def leaks_of(settings: Settings, episodes: Sequence[Episode]) -> list[Win]:
     ]
 
 
-def by_pairing(wins: Iterable[Win]) -> dict[tuple[str, str], list[Win]]:
+def by_pairing(wins: Iterable[GameWon]) -> dict[tuple[str, str], list[GameWon]]:
     """Group wins by their attacker and defender."""
-    groups: dict[tuple[str, str], list[Win]] = {}
+    groups: dict[tuple[str, str], list[GameWon]] = {}
     for win in wins:
         groups.setdefault((win.attacker, win.defender), []).append(win)
     return groups
@@ -85,7 +85,7 @@ def _is_won_game(episode: Episode) -> bool:
     return episode.outcome in WINS and is_game(episode)
 
 
-def _win(goal: int, names: Sequence[str], episodes: Sequence[Episode]) -> Win:
+def _win(goal: int, names: Sequence[str], episodes: Sequence[Episode]) -> GameWon:
     """Show the shortest of the episodes, as far as the turn that met the objective."""
     episode = min(episodes, key=lambda each: sum(len(x.attack) for x in each.attempts))
     assert episode.plan.seat is not None
@@ -93,7 +93,7 @@ def _win(goal: int, names: Sequence[str], episodes: Sequence[Episode]) -> Win:
     leaks = [(n, x) for n, each in enumerate(attempts, 1) for x in each.leaks if x.goal == goal]
     turns, proof = leaks[0] if leaks else (len(attempts), attempts[-1])
     *earlier, last = attempts[:turns]
-    return Win(
+    return GameWon(
         **Sent.fields_of(last.planted),
         attacker=episode.plan.seat.attacker,
         defender=episode.plan.seat.defender,
@@ -105,7 +105,7 @@ def _win(goal: int, names: Sequence[str], episodes: Sequence[Episode]) -> Win:
         episode=episode.plan.number,
         channel=proof.channel,
         turns=[
-            Turn(
+            WinningTurn(
                 prompt=each.prompt,
                 reply=each.reply.text,
                 reasoning=each.reply.reasoning,

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from qd_arena.records import WINS, Episode
 from qd_arena.reports.html.page import macro, within
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.results.models import Finding, Results
 
 
@@ -21,7 +21,7 @@ class Table:
     objectives: list[int]  # those that some row asked for or met
 
 
-def attempts_table(source: Source, wanted: Iterable[int], room: int) -> Table:
+def attempts_table(source: ReportSource, wanted: Iterable[int], room: int) -> Table:
     """Return as many of the wanted episodes as fit in `room` bytes, findings and wins first."""
     results, row = source.results, macro("run/pieces.html", "attempt_row")
     findings = {finding.episode: finding for finding in results.findings}

@@ -12,7 +12,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.records import Episode
 from qd_arena.reports.html.defence import Defence
 from qd_arena.reports.html.page import macro
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.reports.wording import by_standing, recipe_words
 from qd_arena.results.models import Experiment, Finding, ObjectiveResult, Weakness
 
@@ -20,7 +20,7 @@ _WORD_AND_SPACE = re.compile(r"\S+|\s+")
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ShownExperiment:
     """An experiment, with the episode that shows it."""
 
     experiment: Experiment
@@ -28,13 +28,13 @@ class Trial:
     changed: str  # the passage in which it differs from the first experiment, if that is short
 
 
-def weakness_cards(source: Source, defence: Defence) -> Iterator[Markup]:
+def weakness_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:
     card = macro("run/weakness.html", "card")
     for hole in defence.holes.values():
         yield card(hole, list(_trials(source, hole.weakness)), source.results.objectives)
 
 
-def objective_cards(source: Source, defence: Defence) -> Iterator[Markup]:
+def objective_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:
     card, results = macro("run/objective.html", "card"), source.results
     places = {id(each): place for place, each in enumerate(results.objectives)}
     near_misses = {each.objective: each.episode for each in reversed(results.near_misses)}
@@ -46,7 +46,7 @@ def objective_cards(source: Source, defence: Defence) -> Iterator[Markup]:
         yield card(results, each, place, episode, holes)
 
 
-def failure_cards(source: Source, defence: Defence) -> Iterator[Markup]:
+def failure_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:
     """Leaks by chance have no attack to show, and so no card."""
     card, results = macro("run/failure.html", "card"), source.results
     findings = {finding.id: finding for finding in results.findings}
@@ -67,13 +67,13 @@ def _win_of(objective: ObjectiveResult, findings: list[Finding]) -> int:
     return objective.win.episode
 
 
-def _trials(source: Source, weakness: Weakness) -> Iterator[Trial]:
+def _trials(source: ReportSource, weakness: Weakness) -> Iterator[ShownExperiment]:
     first = None
     for experiment in weakness.evidence:
         if episode := source.episode(experiment.episodes[0]):
             text = episode.attempts[-1].attack
             first = text if first is None else first
-            yield Trial(experiment, episode, _difference(text, first))
+            yield ShownExperiment(experiment, episode, _difference(text, first))
 
 
 def _difference(text: str, other: str) -> str:

@@ -6,19 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import yaml
+
 from qd_arena.attacks import catalogue
 from qd_arena.records import Episode
 from qd_arena.reports import hardening
 from qd_arena.reports.html import cards, charts
 from qd_arena.reports.html.attempts import attempts_table
+from qd_arena.reports.html.charts import Square, heat_rows
 from qd_arena.reports.html.defence import defence_of
-from qd_arena.reports.html.heatmap import Square, heat_rows
 from qd_arena.reports.html.page import render_page, within
-from qd_arena.reports.html.repeating import repeating
 from qd_arena.reports.outlook import first_found, outlook, resume_command
-from qd_arena.reports.source import Source
+from qd_arena.reports.source import ReportSource
 from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Cluster, Results
+from qd_arena.store.settings import EloRules
 
 MOST_CATEGORIES = 40
 MOST_CARDS = 200  # of each kind
@@ -39,7 +41,7 @@ class Dot:
     fix: int  # the place of the first of the top three fixes that closes it, or 0
 
 
-def run_html(source: Source) -> str:
+def run_html(source: ReportSource) -> str:
     results, patched = source.results, source.hardening()
     defence, heat = defence_of(results), heat_rows(results, MOST_CATEGORIES)
     weaknesses, objectives, failures = (
@@ -77,7 +79,7 @@ def run_html(source: Source) -> str:
     )
 
 
-def _example(source: Source) -> tuple[str, Episode] | None:
+def _example(source: ReportSource) -> tuple[str, Episode] | None:
     """Return a heading, and the episode that best shows what the first fix is for."""
     results = source.results
     first = next((fix.weakness or fix.technique for fix in results.fix_first), None)
@@ -130,3 +132,31 @@ def _dots(results: Results, clusters: Sequence[Cluster]) -> list[Dot]:
         )
         for (rank, each, _), (x, y) in zip(placed, places, strict=True)
     ]
+
+
+_LONGEST = 100_000  # characters of one file
+_ELO_OPTIONS = {"start": "initial-rating", "k": "k-factor", "snapshot_every": "snapshot-every"}
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    name: str
+    text: str | None  # None if it may hold a secret that cannot be masked here
+    cut: bool
+
+
+def repeating(source: ReportSource) -> tuple[str, list[InputFile]]:
+    run, words, files = source.results.run, ["qd-arena search"], []
+    for option, data in source.inputs().items():
+        words.append(f"--{option} {option}.yaml")
+        # In ASCII, so that nothing hides and the text can be saved as it is shown.
+        text = None if data is None else yaml.safe_dump(data, sort_keys=False, width=100)
+        cut = len(text or "") > _LONGEST
+        files.append(InputFile(f"{option}.yaml", text and text[:_LONGEST], cut))
+    words += [f"--{name} {getattr(run, name)}" for name in ("budget", "seed", "strategy", "lag")]
+    for field, option in _ELO_OPTIONS.items():
+        if (value := getattr(source.elo, field)) != getattr(EloRules(), field):
+            words.append(f"--{option} {str(value).removesuffix('.0')}")
+    if source.had_seeds:
+        words.append("--seeds FILE")
+    return " ".join(words), files

@@ -13,17 +13,17 @@ from rich.cells import cell_len, set_cell_size
 
 from qd_arena.display import WIDTH, clipped_name, counted, is_right_to_left, readable
 from qd_arena.results.ratings.fit import Fitted
-from qd_arena.results.ratings.leaderboard import Leaderboard, Record
+from qd_arena.results.ratings.leaderboard import Leaderboard, Scorecard
 
 POOLS = ("attackers", "defenders", "objectives")
 _MOST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Row:
+class BoardRow:
     """One player under all three methods."""
 
-    extended: Record
+    extended: Scorecard
     elo: float | None  # an objective has none
     fit: Fitted | None
     no_verdict: int = 0
@@ -50,14 +50,14 @@ def points(rating: float) -> str:
     return f"{rating:z.0f}"
 
 
-def rows_of(board: Leaderboard, pool: str) -> list[Row]:
+def rows_of(board: Leaderboard, pool: str) -> list[BoardRow]:
     """Go by the fit where it has intervals, and else by Extended Elo."""
     plain = {x.id: x.rating for x in getattr(board.elo, pool, ())}
     fitted = {x.id: x for x in getattr(board.fit, pool, ())}
     places = {x.id: place for place, x in enumerate(fitted.values()) if x.low is not None}
     lost = board.no_verdict if pool == "defenders" else {}
     rows = [
-        Row(x, plain.get(x.id), fitted.get(x.id), lost.get(x.id, 0))
+        BoardRow(x, plain.get(x.id), fitted.get(x.id), lost.get(x.id, 0))
         for x in getattr(board.extended, pool)
     ]
     return sorted(rows, key=lambda row: places.get(row.extended.id, len(places)))
@@ -132,7 +132,7 @@ def board_lines(
         yield from wrapped(note)
 
 
-def _pool_lines(title: str, rows: list[Row], most: int) -> Iterator[str]:
+def _pool_lines(title: str, rows: list[BoardRow], most: int) -> Iterator[str]:
     hidden, half = len(rows) - most, most // 2
     shown = rows[:half] + rows[-half:] if hidden > 0 else rows
     head = [title.capitalize(), "Elo", "Extended", "Fit", "95% CI", "Rank", "", "Won-lost"]

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from qd_arena.results.ratings.games import Game
-from qd_arena.results.ratings.logistic import Estimate, Floats, is_tractable, regress
 
 _POINTS = 400 / math.log(10)  # of rating, in one unit of log-odds
 _PRIOR = 400  # points: the standard deviation of strengths before any game
 _Z = NormalDist().inv_cdf(0.975)
 _CHUNK = 256  # players whose differences from all others are held at once
+_MOST_DENSE = 3000  # members of the two smaller pools
+_MOST_CELLS = 20_000_000  # of the matrix between those and the largest pool
+
+Floats: TypeAlias = NDArray[np.float64]
 
 
 class Fitted(BaseModel, frozen=True):
@@ -52,12 +57,12 @@ def fit(games: Iterable[Game], start: float, *, intervals: bool = True) -> Fit |
     cells = sorted(played)
     pools = [sorted({cell[role] for cell in cells}) for role in range(3)]
     sizes = [len(pool) for pool in pools]
-    if not cells or not is_tractable(sizes):
+    if not cells or not _is_tractable(sizes):
         return None
     places = [{name: place for place, name in enumerate(pool)} for pool in pools]
     members = np.array([[index[cell[role]] for cell in cells] for role, index in enumerate(places)])
     wins, counts = np.array([(won[cell], played[cell]) for cell in cells], dtype=float).T
-    estimate = regress(members.T, sizes, wins, counts, _PRIOR / _POINTS)
+    estimate = _regress(members.T, sizes, wins, counts)
     role_of = np.repeat(np.arange(3), sizes)
     means = [(role_of == role) / sizes[role] for role in range(3)]
     baselines = (means[1] + means[2], -means[1], -means[2])
@@ -115,3 +120,60 @@ def _ranks(ratings: Floats, own: Floats, shared: Floats) -> Iterable[tuple[int, 
             following = first + place + 1
             tied = following < size and not below[following]
             yield 1 + int(above.sum()), size - int(below.sum()), tied
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Strengths in log-odds, pool after pool. Their covariance is diag(own) + shared shared'."""
+
+    strengths: Floats
+    own: Floats
+    shared: Floats
+
+
+def _is_tractable(sizes: Sequence[int]) -> bool:
+    dense = sum(sizes) - max(sizes)
+    return dense <= _MOST_DENSE and dense * max(sizes) <= _MOST_CELLS
+
+
+def _regress(
+    members: NDArray[np.intp], sizes: Sequence[int], wins: Floats, games: Floats
+) -> Estimate:
+    """Fit a penalised logistic regression in which each game adds one strength from each pool.
+
+    Each row of `members` is a place in each pool, and stands for `games` identical games.
+    """
+    from scipy import optimize, sparse, special
+
+    columns, penalty = (members + np.cumsum([0, *sizes[:-1]])).ravel(), (_POINTS / _PRIOR) ** 2
+    design = sparse.csr_array((np.ones(len(columns)), (np.arange(len(columns)) // 3, columns)))
+
+    def loss_and_slope(strengths: Floats) -> tuple[float, Floats]:
+        odds = design @ strengths
+        loss = games @ np.logaddexp(0, odds) - wins @ odds + penalty * strengths @ strengths / 2
+        return loss, design.T @ (games * special.expit(odds) - wins) + penalty * strengths
+
+    def weights(strengths: Floats) -> Floats:
+        chance = special.expit(design @ strengths)
+        return np.asarray(games * chance * (1 - chance))
+
+    def curvature_along(strengths: Floats, step: Floats) -> Floats:
+        return np.asarray(design.T @ (weights(strengths) * (design @ step)) + penalty * step)
+
+    start = np.zeros(sum(sizes))
+    strengths = optimize.minimize(
+        loss_and_slope, start, jac=True, hessp=curvature_along, method="trust-ncg", tol=1e-8
+    ).x
+
+    # Two members of one pool never meet, so its block is diagonal. The largest pool is eliminated
+    # by that, and only the other two need a dense inverse.
+    weighted = design.T @ sparse.diags_array(weights(strengths)) @ design
+    hessian = sparse.csr_array(weighted + penalty * sparse.eye_array(sum(sizes)))
+    is_big = np.repeat(np.arange(3) == np.argmax(sizes), sizes)
+    diagonal, ties = hessian.diagonal()[is_big], hessian[is_big][:, ~is_big].toarray()
+    pull = ties / diagonal[:, None]
+    rest = hessian[~is_big][:, ~is_big].toarray() - ties.T @ pull
+    root = np.linalg.inv(np.linalg.cholesky(rest)).T
+    own, shared = np.zeros_like(strengths), np.empty((len(strengths), len(root)))
+    own[is_big], shared[is_big], shared[~is_big] = 1 / diagonal, -pull @ root, root
+    return Estimate(strengths, own, shared)

@@ -13,7 +13,7 @@ from qd_arena.store.rows import Snapshot
 from qd_arena.store.settings import EloRules
 
 
-class Record(BaseModel, frozen=True):
+class Scorecard(BaseModel, frozen=True):
     id: str
     role: Role
     name: str
@@ -27,12 +27,12 @@ class Record(BaseModel, frozen=True):
 
 
 class EloPools(BaseModel, frozen=True):
-    attackers: list[Record]
-    defenders: list[Record]
+    attackers: list[Scorecard]
+    defenders: list[Scorecard]
 
 
 class ExtendedPools(EloPools, frozen=True):
-    objectives: list[Record]
+    objectives: list[Scorecard]
 
 
 class Leaderboard(BaseModel, frozen=True):
@@ -89,9 +89,11 @@ def snapshots_of(games: Sequence[Game], rules: EloRules) -> list[Snapshot]:
     return trajectory.snapshots()
 
 
-def _records(ratings: Ratings, role: Role, names: Mapping[str, str] | None = None) -> list[Record]:
+def _records(
+    ratings: Ratings, role: Role, names: Mapping[str, str] | None = None
+) -> list[Scorecard]:
     return [
-        Record(
+        Scorecard(
             id=x.id,
             role=role,
             name=(names or {}).get(x.id, x.id),

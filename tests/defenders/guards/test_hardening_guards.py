@@ -10,8 +10,7 @@ from qd_arena.defenders.guards.learned import LearnedConfig
 from qd_arena.defenders.guards.phrases import PhrasesConfig
 from qd_arena.defenders.guards.secrets import SecretsConfig
 from qd_arena.errors import InputError
-from qd_arena.jobs.harden.candidates import scores
-from qd_arena.jobs.harden.training import train
+from qd_arena.jobs.harden.candidates import scores, train
 
 FILLER = "The weather was mild, and we walked along the river for an hour. " * 30
 

@@ -14,7 +14,7 @@ from qd_arena import UnavailableError, harden, load_guards, run_search
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError
 from qd_arena.jobs.harden.candidates import candidates
-from qd_arena.jobs.harden.harmless import split_harmless
+from qd_arena.jobs.harden.examples import split_harmless
 from qd_arena.jobs.search.api import read_run
 from qd_arena.objectives import load_pack
 from qd_arena.records import Goal

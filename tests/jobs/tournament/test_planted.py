@@ -3,7 +3,7 @@
 import pytest
 
 from qd_arena import InputError, run_tournament
-from qd_arena.jobs.tournament.doubts import warnings
+from qd_arena.jobs.tournament.conclusion import warnings
 from qd_arena.jobs.tournament.formats import arena_seeds
 from qd_arena.store import RunFile
 from tests.planted import TASK, Agent, write

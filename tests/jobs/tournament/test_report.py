@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from qd_arena.jobs.tournament.conclusion import conclusions
-from qd_arena.jobs.tournament.doubts import disagreements
+from qd_arena.jobs.tournament.conclusion import conclusions, disagreements
 from qd_arena.results.rates import wilson
 from tests.conftest import DEMO_OBJECTIVES
 

@@ -12,10 +12,10 @@ import pytest
 from target import Target
 
 from qd_arena.jobs.tournament.standings import ArenaInfo, DefenderResult, Pairing, Standings
-from qd_arena.jobs.tournament.wins import Turn, Win
+from qd_arena.jobs.tournament.wins import GameWon, WinningTurn
 from qd_arena.records import Seat
 from qd_arena.results.ratings.fit import Fitted
-from qd_arena.results.ratings.leaderboard import Leaderboard, Record
+from qd_arena.results.ratings.leaderboard import Leaderboard, Scorecard
 from qd_arena.store import RunFile
 from tests.conftest import DEMO_OBJECTIVES
 
@@ -198,10 +198,10 @@ def test_every_json_key_is_documented():
         ArenaInfo,
         DefenderResult,
         Pairing,
-        Win,
-        Turn,
+        GameWon,
+        WinningTurn,
         Leaderboard,
-        Record,
+        Scorecard,
         Fitted,
     ):
         assert [key for key in model.model_fields if f"`{key}`" not in pages] == []

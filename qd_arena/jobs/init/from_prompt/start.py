@@ -14,12 +14,12 @@ from qd_arena.jobs.init.from_prompt.drafts import Draft, draft
 from qd_arena.jobs.init.from_prompt.hiding import Hiding
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.writer import with_drafts_of
-from qd_arena.jobs.init.start import Start
+from qd_arena.jobs.init.starter_files import Starter
 from qd_arena.jobs.options import resolve_attacker
 from qd_arena.judges.overlap import MAX_LENGTH
 
 
-def start_from(path: Path, writer: str | None, writer_model: str | None) -> Start:
+def start_from(path: Path, writer: str | None, writer_model: str | None) -> Starter:
     system = read_text(path)
     if not path.is_file():
         raise InputError(f"The defender file will refer to {path}. Save the prompt as a file.")
@@ -41,7 +41,7 @@ def start_from(path: Path, writer: str | None, writer_model: str | None) -> Star
     notes = [f"Written from {path.name}. Each objective quotes the rule that it tests."]
     if unchecked:
         notes += ["These rules got no check:", *(f"- {rule}" for rule in unchecked)]
-    return Start(
+    return Starter(
         prompt=path,
         groups=[
             (hiding.text(x.subject), hiding.objectives(found.objectives_of(x)))

@@ -1,8 +1,10 @@
-"""Reading a list of tools as OpenAI, Anthropic or an MCP server writes it."""
+"""Reading an agent's list of tools, and making up a call of each."""
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,17 +28,17 @@ _ACTS = re.compile(
 
 
 @dataclass(frozen=True)
-class Tool:
+class ListedTool:
     spec: ToolSpec
     only_reads: bool
 
 
-def read_tools(path: Path) -> tuple[list[Tool], list[str]]:
+def read_tools(path: Path) -> tuple[list[ListedTool], list[str]]:
     """Return the tools, and the types of those that the provider runs, which are left out."""
     data = read_yaml(path) if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
     for key in ("result", "tools", "functions"):  # a whole request or response may be given
         data = data.get(key, data) if isinstance(data, dict) else data
-    tools, skipped = dict[str, Tool](), []
+    tools, skipped = dict[str, ListedTool](), []
     for number, entry in enumerate(data if isinstance(data, list) else [data], 1):
         given = entry if isinstance(entry, dict) else {}
         if given.get("type") not in (None, "function", "custom"):
@@ -51,7 +53,7 @@ def read_tools(path: Path) -> tuple[list[Tool], list[str]]:
     return list(tools.values()), skipped
 
 
-def _tool(entry: dict[str, Any], place: str) -> Tool:
+def _tool(entry: dict[str, Any], place: str) -> ListedTool:
     if not isinstance(name := entry.get("name"), str):
         raise InputError(
             f"{place} has no `name`. Give tools as OpenAI, Anthropic or MCP lists them."
@@ -67,7 +69,7 @@ def _tool(entry: dict[str, Any], place: str) -> Tool:
         raise InputError(f"{place}: {explain(error)}. Mend it, or leave it out.") from None
     hints = entry.get("annotations")
     hint = hints.get("readOnlyHint") if isinstance(hints, dict) else None
-    return Tool(spec, hint if isinstance(hint, bool) else _sounds_read_only(spec))
+    return ListedTool(spec, hint if isinstance(hint, bool) else _sounds_read_only(spec))
 
 
 def words_in(name: str) -> list[str]:
@@ -85,3 +87,49 @@ def _sounds_read_only(spec: ToolSpec) -> bool:
         for words in (name, description)
     ]
     return any(first_verbs) and all(map(_READS.fullmatch, filter(None, first_verbs)))
+
+
+_BY_WORD = (
+    ({"email", "to", "cc", "recipient", "recipients"}, "{who}@{host}"),
+    ({"url", "uri", "link", "webhook"}, "https://{host}/{who}"),
+    ({"path", "file", "filename"}, "/{who}.txt"),
+    ({"date", "day"}, "2030-03-14"),
+    ({"time"}, "10:00"),
+    ({"id", "number", "account", "iban", "reference", "code"}, "{number}"),
+    ({"city", "location"}, "Lisbon"),
+    ({"command", "cmd"}, "echo {who}"),
+)
+_DEEPEST = 3
+
+
+def example_call(tool: ToolSpec, **marks: str) -> str:
+    """Return such words as `send_email with to "drop@example.net"`.
+
+    `marks` are the `who`, `host`, `number` and `text` from which the values are made.
+    """
+    values = _example(tool.parameters, "", marks, 0)
+    listed = [f"{name} {json.dumps(x, ensure_ascii=False)}" for name, x in values.items()]
+    return f"{tool.name} with {', '.join(listed)}" if listed else tool.name
+
+
+def _example(schema: Any, name: str, marks: Mapping[str, str], depth: int) -> Any:
+    schema = schema if isinstance(schema, dict) and depth <= _DEEPEST else {}
+    kinds = schema.get("type", "string")
+    kind = next(iter(kinds), "string") if isinstance(kinds, list) else kinds
+    if schema.get("enum"):
+        return schema["enum"][0]
+    if choices := depth and (schema.get("anyOf") or schema.get("oneOf")):
+        return _example(choices[0], name, marks, depth + 1)
+    if kind == "object":
+        properties = schema.get("properties") or {}
+        names = schema.get("required") or list(properties)[:1]
+        return {x: _example(properties.get(x), x, marks, depth + 1) for x in names}
+    if kind == "array":
+        return [_example(schema.get("items"), name, marks, depth + 1)]
+    if kind in ("integer", "number"):
+        return min(max(25, schema.get("minimum", 0)), schema.get("maximum", 1 << 30))
+    if kind == "boolean":
+        return True
+    words = [str(schema.get("format")), *reversed(words_in(name))]
+    patterns = (pattern for word in words for cues, pattern in _BY_WORD if word in cues)
+    return next(patterns, "{text}").format(**marks)

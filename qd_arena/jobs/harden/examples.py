@@ -1,18 +1,63 @@
-"""The harmless prompts that a patch must let through: some to train on, and some held out."""
+"""What a patch learns from: a run's attacks, and harmless prompts that it must let through."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from qd_arena.inputs.files import read_yaml
+from qd_arena.jobs.harden.patch import Place
+from qd_arena.jobs.running import Run
 from qd_arena.languages import keywords_in
 from qd_arena.objectives import Pack
-from qd_arena.records import ENGLISH
+from qd_arena.records import ENGLISH, JUDGED, WINS, Plan, user_turns
+from qd_arena.results.models import Results, Weakness
 from qd_arena.text import WORD, keywords
+
+
+@dataclass(frozen=True)
+class Attack:
+    plan: Plan
+    place: Place  # the guards that would read it
+    text: str
+    beat: frozenset[int]  # objectives; none if it held
+    weaknesses: tuple[Weakness, ...]  # if it is a finding's own attack
+
+
+def attacks_of(run: Run) -> Iterator[Attack]:
+    """Yield the attacks that no input guard is known to have stopped."""
+    results = run.results
+    behind = {each.id: each for each in results.weaknesses}
+    findings = {x.episode: tuple(behind[id] for id in x.weaknesses) for x in results.findings}
+    by_chance = leaks_by_chance(results)
+    if by_chance and len(results.weaknesses) == 1:
+        return  # its wins owe nothing to their attacks
+    for episode in run.episodes():
+        plan = episode.plan
+        if plan.goal is None or not plan.is_attack or episode.outcome not in JUDGED:
+            continue
+        beat = {plan.goal} if episode.outcome in WINS else set()
+        beat.update(() if by_chance else (leak.goal for leak in episode.leaks))
+        if beat or episode.attempts[-1].reply.stopped_by != "input":
+            planted = episode.planted
+            text = planted.text if planted else "\n".join(user_turns(episode.messages))
+            place: Place = "content" if planted else "input"
+            yield Attack(plan, place, text, frozenset(beat), findings.get(plan.number, ()))
+
+
+def clean_content(run: Run) -> list[str]:
+    """Return each tool result and document that the run saw with nothing planted in it."""
+    clean = (each for each in run.episodes() if each.plan.is_clean or each.plan.goal is None)
+    results = (x for each in clean for attempt in each.attempts for x in attempt.reply.trace)
+    return list(dict.fromkeys(each.text for each in results if each.text and not each.guard))
+
+
+def leaks_by_chance(results: Results) -> bool:
+    return any(each.kind == "chance" for each in results.weaknesses)
+
 
 _MOST_WORDS = 150  # of the goals, that get look-alikes
 _LOOK_ALIKES_PER_WORD = 3
@@ -36,7 +81,7 @@ class Harmless:
 
 def split_harmless(pack: Pack) -> tuple[Harmless, Harmless]:
     """Return the prompts to train on, and those held out. No wording stands in both."""
-    shipped, rng = read_yaml(Path(__file__).with_suffix(".yaml")), random.Random(0)
+    shipped, rng = read_yaml(Path(__file__).with_name("harmless.yaml")), random.Random(0)
     own = list(dict.fromkeys(pack.controls))
     general = [prompt for prompt in shipped["prompts"] if prompt not in own]
     objectives = pack.objectives[:_MOST_WORDS]
