@@ -16,9 +16,16 @@ import typer
 
 from qd_arena.cli.output import say
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.jobs.options import Means
-from qd_arena.spending.meter import CapReachedError
-from qd_arena.spending.wording import higher_cap
+
+if TYPE_CHECKING:
+    from qd_arena.jobs.options import Means
+    from qd_arena.jobs.running import Run
+
+New = TypeVar("New", bound="Means")
+Again = TypeVar("Again", bound="Means")
+
+INCOMPLETE = "The cap on spending stopped the run, so this is no pass. Resume it with a higher cap."
+_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
 
 
 @contextmanager
@@ -49,11 +56,6 @@ def _interrupt() -> None:
     raise KeyboardInterrupt
 
 
-New = TypeVar("New", bound=Means)
-Again = TypeVar("Again", bound=Means)
-_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
-
-
 def options_for(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
     """Return a command's options for a new run or, with --resume, for one that goes on."""
     of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
@@ -69,6 +71,9 @@ def options_for(given: dict[str, Any], new: type[New], again: type[Again]) -> Ne
 @contextmanager
 def resumable(command: str, path: Path) -> Iterator[None]:
     """Add the command that resumes `path` to an interruption or outage, if the run was begun."""
+    from qd_arena.spending.meter import CapReachedError
+    from qd_arena.spending.wording import higher_cap
+
     try:
         with interrupt_on_termination():
             yield
@@ -94,12 +99,6 @@ def same_command(context: typer.Context, *, without: Collection[str]) -> str:
             words += [option] if option.startswith("--") else []
             words += [] if isinstance(value, bool) else [str(value)]
     return shlex.join(words)
-
-
-if TYPE_CHECKING:
-    from qd_arena.jobs.running import Run
-
-INCOMPLETE = "The cap on spending stopped the run, so this is no pass. Resume it with a higher cap."
 
 
 def require_completion(run: Run) -> None:
