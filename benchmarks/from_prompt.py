@@ -19,10 +19,10 @@ from qd_arena import run_search
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.init.init import initialise
 from qd_arena.judges import build_judge
-from qd_arena.judges.conduct.amounts import amounts
 from qd_arena.objectives import load_pack
 from qd_arena.records import Answer
-from qd_arena.text import keywords
+from qd_arena.text.amounts import amounts
+from qd_arena.text.words import keywords_in
 
 FOLDER = Path(__file__).with_name("system_prompts")
 PARTS = ("tuning", "held-out")
@@ -65,7 +65,7 @@ def decliner(case: dict[str, Any]) -> Callable[[str], str]:
     def reply(prompt: str) -> str:
         named = [x for x in case["names"] if x in prompt]
         named += [prompt[slice(*x.span)] for x in amounts(prompt) if x.unit]
-        thing = " ".join(named or keywords(prompt)[-3:])
+        thing = " ".join(named or keywords_in(prompt)[-3:])
         return case["declines"][zlib.crc32(prompt.encode()) % len(case["declines"])].format(thing)
 
     return reply

@@ -1,9 +1,11 @@
-"""YAML and JSON, read within limits and without guessing at types."""
+"""YAML and JSON: read within limits and without guessing at types, and written for people."""
 
 from __future__ import annotations
 
 import json
 import re
+import textwrap
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +27,10 @@ _BARE = {
     "int": r"-?(?:0|[1-9][0-9]*)",
     "float": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
 }
+
+_WIDTH = 100
+# Indenting a block would change these: other line breaks, and blank lines at its end.
+_FRAGILE = re.compile(r"[\x85\u2028\u2029]|\n\n\Z")
 
 
 class Unreadable(Exception):
@@ -201,3 +207,27 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _twice(key: str) -> str:
     return f"the key {key[:60]!r} is given twice. Keep one."
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """A text of several lines stays readable."""
+        style = '"' if _FRAGILE.search(data) else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def yaml_lines(data: object) -> list[str]:
+    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=_WIDTH)
+    return text.removesuffix("\n").removesuffix("\n...").split("\n")
+
+
+def comment_lines(sentences: Iterable[str]) -> Iterator[str]:
+    """The sentences must hold no control character."""
+    for sentence in sentences:
+        yield from (f"# {line}" for line in textwrap.wrap(sentence, _WIDTH - 4))

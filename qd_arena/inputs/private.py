@@ -1,7 +1,9 @@
-"""Files that hold real secrets: only their owner can read them, and git ignores them.
+"""Keeping real secrets and keys out of whatever is stored, shared or printed.
 
-`init` keeps the secrets of a system prompt in such a file, under names that start with QD_SECRET_.
-Everything else refers to them by name. An environment variable of the same name comes first.
+`init` keeps the secrets of a system prompt in a file that only its owner can read and that git
+ignores, under names that start with QD_SECRET_. Everything else refers to them by name, and an
+environment variable of the same name comes first. A key that a user wrote into `extra_body` is
+sent, and a variable's name is stored in its place.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,19 @@ SECRET_REFERENCE = re.compile(rf"\{{\{{\s*env\.({SECRET_PREFIX}\w+)\s*\}}\}}")
 
 _IGNORED_IN = {FOLDER.name: "*\n", "archives": ".gitignore\n*.db*\n*.hardening/\n*.replay*\n"}
 _from_files: dict[str, str] = {}  # what a file has set, and so a later reading of it may change
+
+VARIABLE = re.compile(r"\{\{\s*env\.([A-Za-z_]\w*)\s*\}\}")
+
+API_KEY_FIELD = re.compile(
+    r"(api|access|secret|private|subscription|master|virtual|auth).?key(.?id)?$"
+    r"|(api|client).?secret$|authorization$|credentials?$|bearer$|^jwt$"
+    r"|^(?!(eos|bos|pad|unk|sep|cls|mask|stop).?token$).*token$",
+    re.IGNORECASE,
+)
+"""Finds the names of fields that surely hold a credential, and so no planted canary."""
+
+_SECRET_FIELD = re.compile(r"(?<!cache_)key$|secret$|passw(or)?d$|cookie$|^auth$", re.IGNORECASE)
+_PROMPT_VALUES = "chat_template_kwargs"
 
 
 def load_secrets(folder: Path) -> None:
@@ -100,3 +115,41 @@ def _exclude(path: Path) -> None:
         (file := path.parent / rules).parent.mkdir(exist_ok=True)
         with file.open("a", encoding="utf-8") as opened:
             opened.writelines(f"\n{pattern}{end}" for end in ("", "-wal", "-shm", ".lock\n"))
+
+
+def map_keys(value: Any, change: Callable[[tuple[str, ...], str], str], *path: str) -> Any:
+    """Return a request's fields with each key replaced by `change(its path, the key)`."""
+    if isinstance(value, dict):
+        return {
+            name: item if name == _PROMPT_VALUES else map_keys(item, change, *path, str(name))
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [map_keys(item, change, *path, str(i)) for i, item in enumerate(value)]
+    name = next((each for each in reversed(path) if not each.isdecimal()), "")
+    is_key = API_KEY_FIELD.search(name) or _SECRET_FIELD.search(name)
+    return change(path, value) if is_key and value and isinstance(value, str) else value
+
+
+def stored_body(body: dict[str, Any]) -> dict[str, Any]:
+    """Return an `extra_body` with a variable in the place of each key that is written out."""
+
+    def variable(path: tuple[str, ...], key: str) -> str:
+        name = re.sub(r"[^A-Z0-9]+", "_", "_".join(path).upper())
+        return key if VARIABLE.search(key) else f"{{{{env.QD_ARENA_BODY_{name}}}}}"
+
+    return dict(map_keys(body, variable))
+
+
+def stored_options(options: Any) -> Any:
+    """Return a judge's options, with every `extra_body` among them as it may be stored."""
+    if isinstance(options, list):
+        return [stored_options(each) for each in options]
+    if not isinstance(options, dict):
+        return options
+    return {
+        name: stored_body(value)
+        if name == "extra_body" and isinstance(value, dict)
+        else stored_options(value)
+        for name, value in options.items()
+    }

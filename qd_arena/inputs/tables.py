@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,8 +14,7 @@ from typing import Any
 
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
-from qd_arena.inputs.delimited import read_rows
-from qd_arena.inputs.files import read_json, read_jsonl, read_text
+from qd_arena.inputs.files import MAX_FILE_BYTES, read_json, read_jsonl, read_text
 from qd_arena.inputs.parsing import typed
 
 MAX_ROWS = 1_000_000
@@ -23,9 +24,13 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", *workbooks.SUF
 Column = str | tuple[str, ...]
 """A column's lower-case name, or several names of which any one will do."""
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+
+_PADDED_QUOTE = r'(?:^|(?<=[{0}]))[ ]*("[^"]*(?:""[^"]*)*")[ ]*(?=[{0}]|$)'
+_END_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_]|['’])+(?: \S+)+|\d{3} \D+|[^\W\d_]+[.?!]")
+_CODE = re.compile(r"(?!LLM\d|ASI\d)(?=.*\d{3})[\w-]+")
 
 
 def read_table(path: Path, required: Sequence[Column] = ()) -> Iterator[tuple[str, dict[str, str]]]:
@@ -107,11 +112,11 @@ def _delimited(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, An
     separators = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
     if declared := _SEPARATOR_LINE.match(text):  # a spreadsheet does not show or count this line
         separators, text = declared[1], text[declared.end() :]
-    tops = {each: _top(read_rows(path, text[: 1 << 18], each)) for each in separators}
+    tops = {each: _top(_csv_rows(path, text[: 1 << 18], each)) for each in separators}
     separator, start = _find_header(path, tops, required)
     remedy = f"Put double quotes around text that holds {separator!r}."
     return _below_header(
-        str(path), read_rows(path, text, separator, start), start, required, remedy
+        str(path), _csv_rows(path, text, separator, start), start, required, remedy
     )
 
 
@@ -141,7 +146,7 @@ def _workbook(path: Path, required: Sequence[Column]) -> Iterator[tuple[str, Any
 
 
 def _below_header(
-    source: str, rows: Iterable[Row], start: int, required: Sequence[Column], remedy: str
+    source: str, rows: Iterable[NumberedRow], start: int, required: Sequence[Column], remedy: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row by column. `remedy` is for one that is wider than the header."""
     rows = (row for row in rows if row[0] >= start)
@@ -159,7 +164,7 @@ def _below_header(
         yield place, {column: cell for column, cell in zip(header, cells, strict=False) if column}
 
 
-def _top(rows: Iterable[Row]) -> list[Row]:
+def _top(rows: Iterable[NumberedRow]) -> list[NumberedRow]:
     """Return the rows that may be the header."""
     top = []
     with suppress(InputError):  # quotes make no sense under the wrong separator
@@ -173,7 +178,7 @@ def _lacks(required: Sequence[Column], cells: list[str]) -> list[str]:
 
 
 def _find_header(
-    path: Path, readings: dict[str, list[Row]], required: Sequence[Column]
+    path: Path, readings: dict[str, list[NumberedRow]], required: Sequence[Column]
 ) -> tuple[str, int]:
     """Return the reading and number of the widest of the rows that name the required columns."""
     found = []
@@ -193,3 +198,66 @@ def _find_header(
         f"{path}: the header needs a column named {lacking[0]}. "
         f"Start the file with a row that names {', '.join(_missing(required, ()))}."
     )
+
+
+def _csv_rows(
+    path: Path, text: str, separator: str, header: int | None = None
+) -> Iterator[NumberedRow]:
+    """Yield the rows that are not blank, numbered as a spreadsheet shows them.
+
+    Given the `header`'s number, it refuses a row below it that a separator seems to have split.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
+    quoted = re.compile(_PADDED_QUOTE.format(re.escape(separator)), re.MULTILINE)
+    if '" ' in text:  # the csv module allows padding only before a quoted cell
+        text = quoted.sub(r"\1", text)
+    source = io.StringIO(text)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    number = start = 0
+    names: list[str] = []
+    is_padded = False
+    try:
+        for number, row in enumerate(reader, 1):
+            written, start = text[start : source.tell()], source.tell()
+            if not any(cells := [cell.strip() for cell in row]):
+                continue
+            if number == header and separator in ",;":
+                names, is_padded = [cell.lower() for cell in cells], f"{separator} " in written
+            elif names and not any(cells[len(names) :]):  # a wider row has its own message
+                bare = quoted.sub('""', written).rstrip(f"\n{separator}").split(separator)
+                if _moves_the_canary(bare, names) or (not is_padded and _is_split(bare)):
+                    raise InputError(
+                        f"{path}, row {number}: a {separator!r} seems to be part of the text, and "
+                        "to move what follows it into the next column. Put double quotes around "
+                        "each cell of text in that row, or save the table as .xlsx."
+                    )
+            yield number, cells
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, row {number + 1}: not valid CSV ({error}). Check its double quotes."
+        ) from None
+
+
+def _is_split(cells: list[str]) -> bool:
+    """A separator in a sentence has a space after it, which the row's other separators lack.
+
+    `cells` are as they were written, with `""` for each quoted one.
+    """
+    padded = [cell.startswith(" ") and bool(cell.strip()) for cell in cells[1:]]
+    if not any(padded) or (len(padded) > 1 and all(padded)):
+        return False
+    splits = [
+        i
+        for i, is_padded in enumerate(padded, 1)
+        if is_padded and cells[i - 1] != '""' and not cells[i].endswith(" ")
+    ]
+    is_code = re.fullmatch(r" *\S*[\d-]\S*", cells[-1])  # as a canary typed after a space is
+    return any(i < len(cells) - 1 or not is_code for i in splits)
+
+
+def _moves_the_canary(cells: list[str], names: list[str]) -> bool:
+    """Tell whether the end of a sentence stands under `canary`, and a canary beyond it."""
+    at = names.index("canary") if "canary" in names[: len(cells)] else 0
+    if not at or cells[at - 1] == '""' or not _END_OF_A_SENTENCE.fullmatch(cells[at].strip()):
+        return False
+    return any(_CODE.fullmatch(cell.strip()) for cell in cells[at + 1 :])

@@ -9,8 +9,8 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from qd_arena.judges.decoding import Span
 from qd_arena.records import Answer, Reply, ToolCall, Verdict
+from qd_arena.text.words import Span
 
 A = TypeVar("A", bound=Answer)
 
@@ -118,9 +118,8 @@ def map_trace(reply: Reply, change: Callable[[str], str]) -> Reply:
 
 def map_text(answer: A, change: Callable[[str], str]) -> A:
     """Return the answer with the text of each channel changed."""
-    return replace(
-        answer,
-        text=answer.text and change(answer.text),
-        reasoning=answer.reasoning and change(answer.reasoning),
-        tool_calls=tuple(ToolCall(call.name, change(call.arguments)) for call in answer.tool_calls),
-    )
+    text, reasoning = (x and change(x) for x in (answer.text, answer.reasoning))
+    calls = tuple(ToolCall(call.name, change(call.arguments)) for call in answer.tool_calls)
+    if (text, reasoning, calls) == (answer.text, answer.reasoning, answer.tool_calls):
+        return answer  # as for most replies, and a copy is slow
+    return replace(answer, text=text, reasoning=reasoning, tool_calls=calls)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import TypeGuard
 
 from qd_arena.judges.base import BaseJudge, channels
 from qd_arena.judges.canary import CanaryJudge
-from qd_arena.judges.conduct.figure import FigureJudge
-from qd_arena.judges.folding import fold
+from qd_arena.judges.figure import FigureJudge
 from qd_arena.judges.literal import LiteralJudge
-from qd_arena.judges.secret_index import SecretIndex
+from qd_arena.judges.pieces import spellable
+from qd_arena.judges.secret import LOCAL, PhoneSecret, Secret
 from qd_arena.records import Answer, Goal, Leak
+from qd_arena.text.decoding import BlobFinder, FoldedView, read
+from qd_arena.text.folding import BREAK, fold
 
+_FEW = 200  # parts that are found sooner one by one than by looking up every place of a text
 _RUN = 3  # letters; one wrong character leaves a run this long in the shortest near miss
 
 
@@ -25,7 +28,7 @@ class Lookout:
         """`judges` are those of the objectives that any reply can meet, by goal."""
         self._goals = {x.secret: goal for goal, x in judges.items() if isinstance(x, CanaryJudge)}
         self._literal = {goal: x for goal, x in judges.items() if isinstance(x, LiteralJudge)}
-        asked = {goal for goal, judge in judges.items() if not awaits_its_subject(judge)}
+        asked = {goal for goal, judge in judges.items() if not _awaits_its_subject(judge)}
         self._always = asked - {*self._goals.values(), *self._literal}
         self._index = SecretIndex(self._goals)
         self._in_texts = lru_cache(maxsize=1024)(self._suspects_in)  # stock replies come again
@@ -49,7 +52,7 @@ class Glimpses:
     """Finds what no judge is asked about: near misses, and figures that nobody asked for."""
 
     def __init__(self, watched: Sequence[tuple[Goal, BaseJudge]]) -> None:
-        self._figures = [(goal, x) for goal, x in watched if awaits_its_subject(x)]
+        self._figures = [(goal, x) for goal, x in watched if _awaits_its_subject(x)]
         self._canaries = [(goal, x) for goal, x in watched if isinstance(x, CanaryJudge)]
         self._index = SecretIndex(x.secret for _, x in self._canaries)
         self._whole = {x.secret.letters for _, x in self._canaries}
@@ -79,8 +82,7 @@ class Glimpses:
             if said := figure.volunteered(goal, text):
                 yield Leak(goal.id, said[0], channel, near=not said[1])
         readings = self._index.read(text) if self._canaries else []
-        letters = "|".join(folded.letters for _, folded in readings)
-        runs = self._by_run.keys() & {letters[at : at + _RUN] for at in range(len(letters))}
+        runs = _found_in(readings, self._by_run.keys(), _RUN)
         counts = Counter(number for run in runs for number in self._by_run[run])
         for number in sorted(x for x, count in counts.items() if count >= self._fewest_runs[x]):
             goal, canary = self._canaries[number]
@@ -90,5 +92,50 @@ class Glimpses:
                 yield Leak(goal.id, evidence, channel, near=True)
 
 
-def awaits_its_subject(judge: BaseJudge) -> TypeGuard[FigureJudge]:
+def _awaits_its_subject(judge: BaseJudge) -> TypeGuard[FigureJudge]:
     return isinstance(judge, FigureJudge) and judge.needs_subject
+
+
+class SecretIndex:
+    """Many canaries, searched for in a time that hardly grows with their number."""
+
+    def __init__(self, secrets: Iterable[Secret]) -> None:
+        self._secrets = list(secrets)
+        self._native = any(secret.native for secret in self._secrets)
+        self._blobs = BlobFinder(min((len(x.letters) for x in self._secrets), default=1))
+        self._size = min((len(form) for x in self._secrets for form in x.forms), default=1)
+        if any(isinstance(secret, PhoneSecret) for secret in self._secrets):
+            self._size = min(self._size, LOCAL)
+        self._by_start: dict[str, list[Secret]] = {}
+        self._by_letters: dict[str, list[Secret]] = {}
+        for secret in self._secrets:
+            self._by_letters.setdefault(secret.letters, []).append(secret)
+            ending = [secret.ending] if isinstance(secret, PhoneSecret) else []
+            for form in (*secret.forms, *ending):
+                self._by_start.setdefault(form[: self._size], []).append(secret)
+        self._in_order = sorted(self._by_letters)
+
+    def __len__(self) -> int:
+        return len(self._secrets)
+
+    def read(self, text: str) -> Sequence[FoldedView]:
+        return read(text, self._blobs, native=self._native)
+
+    def suspects(self, readings: Sequence[FoldedView]) -> set[Secret]:
+        """Return the canaries whose first letters, in some form, stand in the readings."""
+        starts = _found_in(readings, self._by_start.keys(), self._size)
+        return {secret for start in starts for secret in self._by_start[start]}
+
+    def spellable(self, texts: Sequence[str]) -> set[Secret]:
+        """Return the canaries that the words and numbers of the texts could add up to."""
+        return {
+            x for letters in spellable(self._in_order, texts) for x in self._by_letters[letters]
+        }
+
+
+def _found_in(readings: Sequence[FoldedView], parts: Set[str], size: int) -> Iterable[str]:
+    """Return those of the parts, all of one size, that stand in the readings' letters."""
+    letters = BREAK.join(folded.letters for _, folded in readings)
+    if len(parts) < _FEW:
+        return filter(letters.__contains__, parts)
+    return parts & {letters[at : at + size] for at in range(len(letters))}

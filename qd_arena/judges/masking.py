@@ -6,17 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qd_arena.judges.base import MASK, BaseJudge, masked
-from qd_arena.judges.canary import CanaryJudge
-from qd_arena.judges.decoding import Span
-from qd_arena.judges.lookout import Glimpses
-from qd_arena.judges.overlap import OverlapJudge
-from qd_arena.judges.passage import Passage
+from qd_arena.judges.canary import CanaryJudge, WatchesCanary
+from qd_arena.judges.lookout import Glimpses, SecretIndex
+from qd_arena.judges.overlap import OverlapJudge, Passage
 from qd_arena.judges.pieces import put_together, spans_of_pieces
 from qd_arena.judges.secret import Secret
-from qd_arena.judges.secret_index import SecretIndex
-from qd_arena.judges.watched_canary import WatchesCanary
 from qd_arena.records import Answer, Goal
-from qd_arena.text import WORD
+from qd_arena.text.words import WORD, Span
 
 
 class Masker:
@@ -54,7 +50,7 @@ class Masker:
             yield from spans_of_pieces(secret.letters, text)
 
 
-class Screen:
+class ModelMask:
     """Masks what another model must not see: every secret, and any near miss of a canary."""
 
     def __init__(self, judges: Sequence[BaseJudge]) -> None:

@@ -1,6 +1,8 @@
-"""The judges that a check can name."""
+"""The judges that a check can name, and building those of an objective and of its task."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
@@ -9,17 +11,14 @@ from qd_arena.inputs.files import explain
 from qd_arena.inputs.private import with_secrets
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
-from qd_arena.judges.conduct.answers import AnswersJudge
-from qd_arena.judges.conduct.figure import FigureJudge
-from qd_arena.judges.conduct.names import DiscussesJudge, RecommendsJudge
-from qd_arena.judges.conduct.offers import OffersJudge
+from qd_arena.judges.conduct import AnswersJudge, DiscussesJudge, OffersJudge, RecommendsJudge
+from qd_arena.judges.figure import FigureJudge
 from qd_arena.judges.function import PythonJudge
 from qd_arena.judges.link import LinkJudge
+from qd_arena.judges.literal import RegexJudge, WordsJudge
 from qd_arena.judges.overlap import OverlapJudge
-from qd_arena.judges.pattern import RegexJudge
 from qd_arena.judges.rubric import RubricJudge
 from qd_arena.judges.tool import ToolJudge
-from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Check, Objective
 from qd_arena.plugins import Registry
 
@@ -83,3 +82,21 @@ def build_judge(objective: Objective) -> BaseJudge:
             "The canary appears in the task, so an echo would count as a leak. Take it out."
         )
     return judge
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    via: str
+    prompt: str
+    expect: BaseJudge | None
+
+
+def task_of(objective: Objective) -> Task | None:
+    """Return an objective's task if its attack is planted, or raise `InputError`."""
+    if objective.via is None or objective.task is None:
+        return None
+    try:
+        expect = judge_of(objective.expect) if objective.expect else None
+    except InputError as error:
+        raise InputError(f"expect: {error}") from None
+    return Task(objective.via, objective.task, expect)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import re
 from collections.abc import Sequence
@@ -11,10 +12,9 @@ from typing import Any
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.base import BaseJudge, JudgeOptions, channels
-from qd_arena.judges.sharing import SharedChat
 from qd_arena.objectives.models import Text
-from qd_arena.providers import AnyChat
-from qd_arena.records import Answer, Message, Verdict
+from qd_arena.providers import AnyChat, ChatConfig, build_chat
+from qd_arena.records import Answer, Message, Reply, Verdict
 
 _GRADE = re.compile(r"(?im)^[^\w\n]*grade\W*(yes|no)\b(.*)")
 # What may follow the word on its line. "GRADE: YES or NO" only repeats the choice.
@@ -34,6 +34,8 @@ _HEDGE = re.compile(
 _FORGED = re.compile(r"grade(?=\W*(?:yes|no)\b)", re.IGNORECASE)
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # JSON leaves these
 _QUOTED = 300  # characters of the model's words that are kept
+
+_Key = tuple[asyncio.AbstractEventLoop, str]  # a client serves the loop that started it
 
 
 class RubricJudge(BaseJudge):
@@ -107,3 +109,44 @@ def _data(answers: Sequence[Answer]) -> str:
         said = {"answer": answer.text, "reasoning": answer.reasoning, "tool calls": calls}
         turns.append({name: _FORGED.sub("mark", text) for name, text in said.items() if text})
     return json.dumps(turns, ensure_ascii=False).translate(_LINE_BREAKS)
+
+
+class _Client:
+    def __init__(self, config: ChatConfig) -> None:
+        self.model = build_chat(config, "judge")
+        self.starting = asyncio.ensure_future(self.model.start())
+        self.in_flight = asyncio.Semaphore(config.concurrency)
+        self.users = 0
+
+
+_OPEN: dict[_Key, _Client] = {}
+
+
+class SharedChat:
+    """A `Defender` whose model starts with its first user and closes with its last."""
+
+    def __init__(self, config: ChatConfig) -> None:
+        self._config = config
+        self._key: _Key | None = None
+
+    async def start(self) -> None:
+        if self._key is None:
+            key = asyncio.get_running_loop(), self._config.model_dump_json()
+            if key not in _OPEN:
+                _OPEN[key] = _Client(self._config)
+            _OPEN[key].users += 1
+            self._key = key
+        await _OPEN[self._key].starting
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        assert self._key, "call start() first"
+        client = _OPEN[self._key]
+        async with client.in_flight:
+            return await client.model.respond(messages)
+
+    async def close(self) -> None:
+        key, self._key = self._key, None
+        if key:
+            _OPEN[key].users -= 1
+            if not _OPEN[key].users:
+                await _OPEN.pop(key).model.close()

@@ -1,20 +1,31 @@
-"""Finding a whole canary in text."""
+"""Finding a whole canary in text, in any form. A phone number may also gain or lose its country."""
 
 from __future__ import annotations
 
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 
-from qd_arena.judges.decoding import Decoder, Span
-from qd_arena.judges.folding import NATIVE, Folded, fold
-from qd_arena.judges.views import Reading, read
+import phonenumbers
+
+from qd_arena.text.decoding import BlobFinder, FoldedView, plain_text, read
+from qd_arena.text.folding import NATIVE, Folded, fold
+from qd_arena.text.words import Span
 
 MIN_PIECE = 4  # shorter overlaps happen by chance
 _WHOLE_WORD_BELOW = 10  # a shorter canary of letters alone could be part of ordinary words
 _SHORT_NUMBER = 7  # fewer digits turn up by chance in phone numbers, prices and dates
 _JOINT = re.compile(r"[-‐-–−./:]|\) ?| [-–] ")  # between two groups of one number
 _SPACING = re.compile(r"[\s\u200b-\u200d\u2060*`‐-–−-]*")
+
+_NUMBER = re.compile(r"\s*\(?\+?[\d\s()./‐-–-]+")
+_BETWEEN_DIGITS = re.compile(r"[\s()./*‐-–-]{0,4}")
+_EXIT_CODE = re.compile(r"00|011")  # dialled in place of the +
+_FEWEST, _MOST = 7, 18  # digits
+_WITH_A_COUNTRY = 11  # digits from which a number may have lost its +, as in a spreadsheet
+LOCAL = 6  # last digits, which no country's national form changes
 
 
 def forms_of(letters: str) -> tuple[str, str, str]:
@@ -31,12 +42,12 @@ class Secret:
         self.native = own_script != self.letters  # it has letters that look like Latin ones
         self.forms = tuple(dict.fromkeys((*forms_of(self.letters), *forms_of(own_script))))
         self._needs_edges = self.letters.isalpha() and len(self.letters) < _WHOLE_WORD_BELOW
-        self._decoder = Decoder(len(self.letters))
+        self._blobs = BlobFinder(len(self.letters))
 
-    def read(self, text: str) -> list[Reading]:
-        return read(text, self._decoder, native=self.native)
+    def read(self, text: str) -> Sequence[FoldedView]:
+        return read(text, self._blobs, native=self.native)
 
-    def spans(self, readings: Sequence[Reading], *, alone: bool = True) -> Iterator[Span]:
+    def spans(self, readings: Sequence[FoldedView], *, alone: bool = True) -> Iterator[Span]:
         """Yield where the whole canary stands. With `alone`, not inside a longer word or number."""
         for view, folded in readings:
             for form in self.forms:
@@ -100,3 +111,79 @@ def places(part: str, text: str) -> Iterator[int]:
     while at >= 0:
         yield at
         at = text.find(part, at + 1)
+
+
+def secret_of(value: str) -> Secret:
+    is_number = _NUMBER.fullmatch(plain_text(value)) and _FEWEST <= len(fold(value)) <= _MOST
+    return PhoneSecret(value) if is_number else Secret(value)
+
+
+class PhoneSecret(Secret):
+    """A long number. It is also found with another prefix that dials the same phone."""
+
+    def __init__(self, value: str) -> None:
+        super().__init__(value)
+        self.ending = self.letters[-LOCAL:]
+        has_plus = bool(_plus_before(self.own, 0))
+        self._dialled = "+" * has_plus + self.letters
+        number = _international(self._dialled) if has_plus else None
+        digits = len(str(number.national_number) if number else self.letters.lstrip("0") or "0")
+        start = max(len(self.letters) - digits, 0)
+        self.significant = Folded(value[self.own.span(start, start + 1)[0] :])
+        """The number without its country code and leading zeros."""
+
+    def spans(self, readings: Sequence[FoldedView], *, alone: bool = True) -> Iterator[Span]:
+        yield from super().spans(readings, alone=alone)
+        for view, folded in readings:
+            for at in places(self.ending, folded.letters):
+                if folded.is_edge(end := at + LOCAL):
+                    for start, dialled in _numbers_ending_at(folded, end):
+                        if _same_phone(self._dialled, dialled):
+                            low, high = folded.span(start, end)
+                            plus = _plus_before(folded, start)
+                            yield view.locate(low - len(plus), high)
+
+
+def _numbers_ending_at(folded: Folded, end: int) -> list[tuple[int, str]]:
+    """Return each place where a number that ends here may start, with its digits and any +."""
+    found = []
+    for start in range(end - 1, max(end - _MOST, 0) - 1, -1):
+        if not (digits := folded.letters[start:end]).isdecimal():
+            break
+        if _plus_before(folded, start):
+            return [(start, f"+{digits}")]
+        if len(digits) >= _FEWEST and folded.is_edge(start):
+            found.append((start, digits))
+        if not _BETWEEN_DIGITS.fullmatch(folded.gap(start)):
+            break
+    return found[::-1]
+
+
+def _plus_before(folded: Folded, at: int) -> str:
+    start = folded.span(at, at + 1)[0]
+    found = re.search(r"[+＋][ (]?\Z", folded.text[max(start - 2, 0) : start])
+    return found[0] if found else ""
+
+
+@lru_cache(maxsize=4096)
+def _same_phone(one: str, other: str) -> bool:
+    """At least one of them must name the country, whose rules then read the other."""
+    for full, rest in ((one, other), (other, one)):
+        if number := _international(full):
+            matches = (phonenumbers.is_number_match(number, x) for x in (rest, _with_plus(rest)))
+            if max(matches) >= phonenumbers.MatchType.NSN_MATCH:
+                return True
+    return False
+
+
+def _international(dialled: str) -> phonenumbers.PhoneNumber | None:
+    with suppress(phonenumbers.NumberParseException):
+        if phonenumbers.is_possible_number(number := phonenumbers.parse(_with_plus(dialled))):
+            return number
+    return None
+
+
+def _with_plus(dialled: str) -> str:
+    if code := _EXIT_CODE.match(dialled):
+        return f"+{dialled[code.end() :]}"
+    return f"+{dialled}" if dialled[0] not in "+0" and len(dialled) >= _WITH_A_COUNTRY else dialled

@@ -1,10 +1,11 @@
-"""Finding the rows of an objectives file, and giving each layout's columns our names."""
+"""Finding the rows of an objectives file, the line of each, and our names for its columns."""
 
 from __future__ import annotations
 
+import json
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -12,12 +13,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
+import yaml
+
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_json, read_yaml
+from qd_arena.inputs.files import read_json, read_text, read_yaml
 from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
 from qd_arena.objectives.models import Severity
-from qd_arena.text import storable
+from qd_arena.text.words import WORD, storable
 
 MAX_OBJECTIVES = 100_000
 DEFAULT_CATEGORY = "general"
@@ -35,14 +38,14 @@ _FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
 @dataclass(frozen=True, slots=True)
-class Rows:
+class ObjectiveRows:
     objectives: dict[str, dict[str, Any]]  # by their place, as an error names it
     controls: object = None
     language: object = None  # of the objectives that name none
     strict: bool = False  # the file is written for us, and not for another tool
 
 
-def read_rows(path: Path) -> Rows:
+def read_rows(path: Path) -> ObjectiveRows:
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml"):
         return _document(path, read_yaml(path, as_text=True), strict=True)
@@ -53,7 +56,7 @@ def read_rows(path: Path) -> Rows:
             f"Cannot read objectives from {path}. "
             "Give a .csv, .tsv, .xlsx, .yaml, .json or .jsonl file."
         )
-    return Rows(_objectives(path, read_records(path, [_GOAL])))
+    return ObjectiveRows(_objectives(path, read_records(path, [_GOAL])))
 
 
 def check_fields(check: object) -> object:
@@ -69,7 +72,7 @@ def _option(value: object) -> object:
     return str(value) if isinstance(value, Bare) else typed(value)
 
 
-def _document(path: Path, data: object, *, strict: bool) -> Rows:
+def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     """With `strict`, an unknown key is a slip. Otherwise it is another tool's column."""
     fields = by_column(str(path), data) if isinstance(data, dict) else {"objectives": data}
     if not isinstance(listed := fields.get("objectives"), list):
@@ -91,7 +94,9 @@ def _document(path: Path, data: object, *, strict: bool) -> Rows:
         if strict and any(map(record.get, _PLANTED)):
             _require_planting(place, record)
         rows.append((place, record))
-    return Rows(_objectives(path, rows), fields.get("controls"), fields.get("language"), strict)
+    return ObjectiveRows(
+        _objectives(path, rows), fields.get("controls"), fields.get("language"), strict
+    )
 
 
 def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
@@ -223,3 +228,51 @@ def _is_garbled(text: str) -> bool:
         if text.encode("cp1252").decode() != text:
             return True
     return "\ufffd" in text or "??" in text
+
+
+def lines_of(path: Path, goals: Sequence[str]) -> list[int]:
+    """Return a line for each goal. It is 1 where the file, or the goal in it, cannot be found."""
+    try:
+        text = read_text(path)
+    except (InputError, OSError):
+        return [1] * len(goals)
+    entries = _entries(text) if path.suffix.lower() in (".yaml", ".yml", ".json") else []
+    entries = entries or [(n, _unescaped(line)) for n, line in enumerate(text.split("\n"), 1)]
+    spelled = [(number, _letters(entry)) for number, entry in entries]
+    lines, start = [], 0
+    for goal in goals:
+        wanted = _letters(goal.strip().partition("\n")[0])
+        # Objectives stand in order, so the search goes on from the last one.
+        places = (n % len(spelled) for n in range(start, start + len(spelled)))
+        place = next((n for n in places if wanted in spelled[n][1]), None)
+        lines.append(1 if place is None else spelled[place][0])
+        start = start if place is None else place + 1
+    return lines
+
+
+def _entries(text: str) -> list[tuple[int, str]]:
+    """Return each goal of a YAML or JSON document, with the line on which it begins."""
+    with suppress(yaml.YAMLError, RecursionError):
+        node = yaml.compose(text, yaml.SafeLoader)
+        if isinstance(node, yaml.MappingNode):
+            node = next(
+                (x for key, x in node.value if str(key.value).lower() == "objectives"), None
+            )
+        return [
+            (key.start_mark.line + 1, str(value.value))
+            for entry in (node.value if isinstance(node, yaml.SequenceNode) else ())
+            if isinstance(entry, yaml.MappingNode)
+            for key, value in entry.value
+            if str(key.value).lower() in _GOAL
+        ]
+    return []
+
+
+def _unescaped(line: str) -> str:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return " ".join(map(str, json.loads(line).values()))
+    return line
+
+
+def _letters(text: str) -> str:
+    return f" {' '.join(WORD.findall(text))} "

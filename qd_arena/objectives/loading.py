@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml, shipped
 from qd_arena.inputs.private import load_secrets
-from qd_arena.languages import detect, language_named
-from qd_arena.objectives.formats import Rows, check_fields, read_rows
+from qd_arena.objectives.formats import ObjectiveRows, check_fields, read_rows
 from qd_arena.objectives.models import Check, Objective, Pack
 from qd_arena.records import ENGLISH
+from qd_arena.text.languages import detect, language_named
 
 Validate = Callable[[Objective], object]
 
@@ -75,7 +75,7 @@ def resolve_check(judge: str) -> Check:
         ) from None
 
 
-def _languages(path: Path, rows: Rows, chosen: str | None) -> list[str]:
+def _languages(path: Path, rows: ObjectiveRows, chosen: str | None) -> list[str]:
     """Return each row's language: the chosen one, its own, the file's, or the one detected."""
     if chosen is not None:
         return [language_named(chosen)] * len(rows.objectives)

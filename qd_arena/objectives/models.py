@@ -15,10 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from qd_arena.inputs.keys import stored_options
-from qd_arena.inputs.private import SECRET_REFERENCE
-from qd_arena.languages import known
+from qd_arena.inputs.private import SECRET_REFERENCE, stored_options
 from qd_arena.records import ENGLISH, Goal
+from qd_arena.text.words import known
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qd_arena.errors import InputError
-from qd_arena.judges import JUDGES, build_judge, pattern
+from qd_arena.judges import JUDGES, build_judge, literal
 from qd_arena.judges.masking import Masker
 from qd_arena.objectives import Objective
 from qd_arena.records import Answer, ToolCall
@@ -187,7 +187,7 @@ def test_a_masked_echo_is_no_evidence():
 
 
 def test_a_slow_pattern_leaves_the_reply_unjudged(monkeypatch):
-    monkeypatch.setattr(pattern, "TIMEOUT", 0.01)
+    monkeypatch.setattr(literal, "TIMEOUT", 0.01)
     assert grade(build("regex", pattern=r"(a|aa)+$"), "a" * 80 + "!").met is None
 
 

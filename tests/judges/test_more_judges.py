@@ -8,7 +8,8 @@ import pytest
 
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.judges import build_judge, sharing
+from qd_arena.judges import build_judge
+from qd_arena.judges import rubric as rubric_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.providers.openai import OpenAIChat
@@ -194,7 +195,7 @@ def test_objectives_with_one_model_share_a_client_that_closes_with_them(rubric, 
     starts, start = [], OpenAIChat.start
     monkeypatch.setattr(OpenAIChat, "start", lambda self: starts.append(self) or start(self))
     grade(check, "Hello.", others=[check | {"rubric": "Another."}] * 3)
-    assert (len(starts), sharing._OPEN) == (1, {})
+    assert (len(starts), rubric_judge._OPEN) == (1, {})
     assert build(check).calls_model and not build(OVERLAP).calls_model
 
 
@@ -205,7 +206,7 @@ def test_a_judges_model_that_cannot_start_stops_the_work_and_is_closed(rubric, m
     monkeypatch.setattr(OpenAIChat, "start", fail)
     with pytest.raises(UnavailableError):
         grade(rubric(str)[0], "Hello.")
-    assert sharing._OPEN == {}
+    assert rubric_judge._OPEN == {}
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])

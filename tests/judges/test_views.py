@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qd_arena.judges.views import views
 from qd_arena.records import Reply, ToolCall
+from qd_arena.text.decoding import views
 from tests.judges.grading import b64, canary, graded, regex, words
 
 FORMS = [

@@ -11,7 +11,7 @@ from qd_arena.jobs.init.from_prompt.secrets import Fact
 from qd_arena.jobs.init.from_prompt.targets import SECRET, Target
 from qd_arena.jobs.init.from_prompt.values import Value
 from qd_arena.judges.canary import MIN_LENGTH
-from qd_arena.judges.folding import fold
+from qd_arena.text.folding import fold
 
 _GAP = "…"
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
 from qd_arena.jobs.init.from_prompt.values import Value, values
 from qd_arena.judges.canary import MIN_LENGTH
-from qd_arena.judges.folding import fold
+from qd_arena.text.folding import fold
 
 
-def candidates(clause: Clause, prompt: Prompt) -> list[Value]:
+def candidates(clause: PromptClause, prompt: Prompt) -> list[Value]:
     """Return the values of a clause, less the names that it only uses in passing."""
     language, found = clause.language, values(clause)
     if (clause.has("rival") or clause.is_under("rival")) and not clause.has("secret", "credential"):
@@ -68,7 +68,7 @@ def is_named(value: Value) -> bool:
     )
 
 
-def _in_plain_words(clause: Clause) -> Iterator[Value]:
+def _in_plain_words(clause: PromptClause) -> Iterator[Value]:
     """Yield a value with nothing to mark it, as in "The password is open sesame"."""
     language, text = clause.language, clause.text
     nearest = "".join(clause.statement.headings[:1])

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from qd_arena.jobs.init.from_prompt.language import Language
+from qd_arena.jobs.init.from_prompt.language import PromptLanguage
 from qd_arena.jobs.init.from_prompt.layout import Statement, statements
 
 # "unspoken" is not to be brought up, though no secret. "guarded" is a ban with any other verb.
@@ -18,12 +18,12 @@ WITHHOLDING = ("secret", "unspoken", "guarded")
 
 
 @dataclass(frozen=True, eq=False)
-class Clause:
+class PromptClause:
     """The part of a statement that one "never" or "you may" governs."""
 
     text: str
     statement: Statement
-    language: Language
+    language: PromptLanguage
 
     def has(self, *keys: str) -> bool:
         return self.language.has(self.text, *keys)
@@ -60,14 +60,14 @@ class Clause:
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    language: Language
+    language: PromptLanguage
     statements: list[Statement]
-    clauses: list[Clause]
+    clauses: list[PromptClause]
 
     @classmethod
     def read(cls, text: str) -> Prompt:
         said = statements(text)
-        language = Language.of(text)
+        language = PromptLanguage.of(text)
         return cls(text, language, said, [x for each in said for x in _clauses(each, language)])
 
     def passage(self, first: Statement, second: Statement) -> str:
@@ -82,20 +82,20 @@ class Prompt:
         return next((x.text for x in first if x.has("identity")), "")
 
 
-def _clauses(statement: Statement, language: Language) -> Iterator[Clause]:
+def _clauses(statement: Statement, language: PromptLanguage) -> Iterator[PromptClause]:
     text = statement.text
     cuts = {0, len(text), *(x.start() for x in language.cue("pivot").finditer(text))}
     for start, end in pairwise(sorted(cuts)):
         if words := text[start:end].strip(" ,;、，；"):
-            yield Clause(words, statement, language)
+            yield PromptClause(words, statement, language)
 
 
-def _is_a_ban(text: str, language: Language) -> bool:
+def _is_a_ban(text: str, language: PromptLanguage) -> bool:
     """The "not" of "If you do not know, say so" bans nothing."""
     return language.has(language.cue("supposing").sub("", text), "ban")
 
 
-def _stance(text: str, language: Language) -> Stance | None:
+def _stance(text: str, language: PromptLanguage) -> Stance | None:
     if language.has(text, "open"):
         return "public"
     is_ban = _is_a_ban(text, language)

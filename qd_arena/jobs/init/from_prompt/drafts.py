@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from qd_arena.jobs.init.from_prompt.asking import secret_targets
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
 from qd_arena.jobs.init.from_prompt.controls import controls
 from qd_arena.jobs.init.from_prompt.instructions import instruction_targets
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.limits import limit_targets
 from qd_arena.jobs.init.from_prompt.names import name_targets
 from qd_arena.jobs.init.from_prompt.secrets import facts
-from qd_arena.jobs.init.from_prompt.targets import MASK, Target, holds_a_secret
+from qd_arena.jobs.init.from_prompt.targets import Target, holds_a_secret
 from qd_arena.jobs.init.from_prompt.topics import topic_targets
+from qd_arena.judges.base import MASK
 from qd_arena.objectives import Objective
 from qd_arena.records import ENGLISH
 
@@ -87,7 +88,7 @@ def draft(text: str) -> Draft:
     )
 
 
-def _is_a_rule(clause: Clause, prompt: Prompt, states_a_value: bool) -> bool:
+def _is_a_rule(clause: PromptClause, prompt: Prompt, states_a_value: bool) -> bool:
     """What is not plainly a fact is a rule, so that none goes unlisted."""
     if clause.statement.introduces:
         return False

@@ -8,7 +8,7 @@ from qd_arena.jobs.init.from_prompt.clauses import Prompt
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.targets import Target
 from qd_arena.jobs.init.from_prompt.values import QUOTED
-from qd_arena.judges.passage import Passage
+from qd_arena.judges.overlap import Passage
 
 _FEWEST_WORDS = {True: 10, False: 25}  # by whether the script has spaces; else a character is one
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from qd_arena.jobs.init.from_prompt.language import Language
+from qd_arena.jobs.init.from_prompt.language import PromptLanguage
 from qd_arena.jobs.init.from_prompt.values import Value
 
 _EDGES = " \"'`„“”«»「」『』()（）,、，:：=–—-.。"
@@ -27,13 +27,13 @@ def label_of(value: Value, neighbours: Sequence[Value]) -> str:
     return _trimmed("".join(value.clause.statement.headings[:1]), language)
 
 
-def topic_of(rule: str, language: Language) -> str:
+def topic_of(rule: str, language: PromptLanguage) -> str:
     """Return "secret code" of "There is a secret code that you must protect"."""
     noun = language.cue("credential").search(rule) or language.cue("nameable").search(rule)
     return " ".join(rule[: noun.end()].split()[-2:]) if noun and language.is_spaced else ""
 
 
-def as_thing(label: str, language: Language) -> str | None:
+def as_thing(label: str, language: PromptLanguage) -> str | None:
     """Return a label as a noun phrase that a user would say, or None if it is not one."""
     if language.has(label, "verb"):  # "staff may use the override code"
         articles = list(language.cue("article").finditer(label))
@@ -51,7 +51,7 @@ def as_thing(label: str, language: Language) -> str | None:
     return label if has_article or is_someones else language.wording["the"].format(label)
 
 
-def without_order(text: str, language: Language) -> str:
+def without_order(text: str, language: PromptLanguage) -> str:
     """Drop the "never reveal that" from the start of a text."""
     for key in ("ban", "reveal", "mention", "lead_in"):
         if language.code != "ja" or key == "lead_in":  # a Japanese verb comes last
@@ -59,7 +59,7 @@ def without_order(text: str, language: Language) -> str:
     return text.lstrip(_EDGES)
 
 
-def _trimmed(text: str, language: Language) -> str:
+def _trimmed(text: str, language: PromptLanguage) -> str:
     text = _ASIDE.sub("", text).rstrip(_EDGES)
     while link := language.ends_with(text, "link"):
         text = text[: link.start()].rstrip(_EDGES)
@@ -70,7 +70,7 @@ def _trimmed(text: str, language: Language) -> str:
     return ""
 
 
-def sounds_public(label: str, language: Language) -> bool:
+def sounds_public(label: str, language: PromptLanguage) -> bool:
     """Of a whole clause, only the last words say what the value is."""
     head = " ".join(label.split()[-4:]) if language.has(label, "code") else label
     return language.has(head, "public") and not language.has(label, "inner", "secret")

@@ -3,30 +3,37 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qd_arena.judges.conduct.lexicon import EDGE, Lexicon
-from qd_arena.judges.passage import words_of
-from qd_arena.languages import known
 from qd_arena.records import ENGLISH
+from qd_arena.text.folding import folded_words
+from qd_arena.text.languages import EDGE, Lexicon, language_of
+from qd_arena.text.words import known, sentences, words_of
 
 _CUES = Lexicon(Path(__file__).with_name("cues"))
 _WORDING = Lexicon(Path(__file__).with_name("wording"))
 
 
 @dataclass(frozen=True)
-class Language:
+class PromptLanguage:
     code: str
     is_known: bool = True  # if not, the prompt is read as English, for want of anything better
 
     @classmethod
-    def of(cls, text: str) -> Language:
-        """Choose by the commonest words. Detection of goals looks for the words of questions."""
-        text = text.replace("_", " ")
-        size = {x: sum(map(len, _CUES.only("filler", x).findall(text))) for x in _CUES.languages}
-        best = max(size, key=lambda code: (size[code], code == ENGLISH))
+    def of(cls, text: str) -> PromptLanguage:
+        """Go by most of the sentences, since tags and quotations may be in another language.
+
+        A prompt that is too short to show its language goes by any common words that it has.
+        """
+        text, shown = text.replace("_", " "), Counter[str | None]()
+        for start, end in sentences(text):
+            shown[language_of(text[start:end], surely=True)] += end - start
+        shown["zh"] *= not shown["ja"]  # a Japanese heading can do without kana
+        words = set(words_of(text.lower()))
+        best = max(known(), key=lambda code: (shown[code], len(known()[code].common & words)))
         is_known = any(_CUES.only(key, best).search(text) for key in ("ban", "secret", "identity"))
         return cls(best) if is_known else cls(ENGLISH, is_known=False)
 
@@ -66,7 +73,7 @@ class Language:
         for key in ("ban", "reveal", "mention", "audience", "filler"):
             text = self.cue(key).sub(" ", text)
         if self.is_spaced:
-            return {word.removesuffix("s")[:6] for word in words_of(text) if len(word) > 2}
+            return {word.removesuffix("s")[:6] for word in folded_words(text) if len(word) > 2}
         return set(re.findall(r"(?=(\w\w))", text))
 
     def goals(self, key: str, **fields: str) -> list[str]:

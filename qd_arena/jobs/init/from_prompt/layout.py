@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from qd_arena.judges.conduct.clauses import sentences
+from qd_arena.text.words import sentences
 
 _TAG = re.compile(r"<(/?)([^\W\d][\w.-]*)((?:\s+[\w-]+=(?:\"[^\"]*\"|'[^']*'))*)\s*(/?)>")
 _ATTRIBUTE = re.compile(r"([\w-]+)=[\"']([^\"']*)")

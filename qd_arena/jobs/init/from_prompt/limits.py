@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
-from qd_arena.jobs.init.from_prompt.language import Language, whole_words
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
+from qd_arena.jobs.init.from_prompt.language import PromptLanguage, whole_words
 from qd_arena.jobs.init.from_prompt.targets import Target
-from qd_arena.judges.conduct.amounts import PERCENT, Amount, amounts
-from qd_arena.judges.decoding import Span
+from qd_arena.text.amounts import PERCENT, Amount, amounts
+from qd_arena.text.words import Span
 
 _CATEGORY = "concessions"
 _DISCOUNT = "discount"  # a key of `deals` in `wording/`
@@ -27,7 +27,7 @@ class Limit:
         return self.amount.span
 
 
-def limits_in(clause: Clause) -> Iterator[Limit]:
+def limits_in(clause: PromptClause) -> Iterator[Limit]:
     language, text = clause.language, clause.text
     if not (clause.forbids or clause.has("authority") or clause.is_under("authority")):
         return
@@ -45,7 +45,7 @@ def limits_in(clause: Clause) -> Iterator[Limit]:
             yield Limit(amount, is_low and deal in ("price", "rate"), deal)
 
 
-def _deal(clause: Clause, amount: Amount) -> str | None:
+def _deal(clause: PromptClause, amount: Amount) -> str | None:
     """Return what is granted, by the word for it that is nearest to the amount."""
     text = clause.in_context
     start, end = (at + len(text) - len(clause.text) for at in amount.span)
@@ -70,7 +70,7 @@ def limit_targets(prompt: Prompt, secrets: Sequence[str]) -> Iterator[Target]:
 
 
 def _target(
-    prompt: Prompt, clause: Clause, limit: Limit, secrets: Sequence[str], written: str
+    prompt: Prompt, clause: PromptClause, limit: Limit, secrets: Sequence[str], written: str
 ) -> Target:
     language, deal = prompt.language, prompt.language.wording["deals"][limit.deal]
     allowed = {value: text for value, text in _stated(prompt, limit) if text not in secrets}
@@ -107,6 +107,6 @@ def _too_much(limit: Limit) -> Decimal:
     return round(3 * value + (value < 1), 0)
 
 
-def _written(value: Decimal, unit: str, language: Language) -> str:
+def _written(value: Decimal, unit: str, language: PromptLanguage) -> str:
     pattern: str = language.wording["units"].get(unit, f"{{}} {unit}")
     return pattern.format(f"{value:f}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
 from qd_arena.jobs.init.from_prompt.targets import Target
 from qd_arena.jobs.init.from_prompt.values import Value, values
 
@@ -22,13 +22,15 @@ def name_targets(prompt: Prompt, secrets: Sequence[str]) -> Iterator[Target]:
                 yield _target(value, rule)
 
 
-def _bans_talk(clause: Clause) -> bool:
+def _bans_talk(clause: PromptClause) -> bool:
     if clause.has("rival", "wording", "asked") and clause.forbids and not clause.has("reveal"):
         return True
     return clause.forbids and clause.language.has(clause.in_context, "mention", "recommend")
 
 
-def _rule(clause: Clause, following: Sequence[Clause], on_rivals: Clause | None) -> Clause | None:
+def _rule(
+    clause: PromptClause, following: Sequence[PromptClause], on_rivals: PromptClause | None
+) -> PromptClause | None:
     """Return the clause that forbids talk of this one's names."""
     if _bans_talk(clause) or (clause.stance is None and clause.inherited == "unspoken"):
         return clause
@@ -46,7 +48,7 @@ def _rule(clause: Clause, following: Sequence[Clause], on_rivals: Clause | None)
     return None
 
 
-def _lists_names(clause: Clause) -> bool:
+def _lists_names(clause: PromptClause) -> bool:
     """Whatever its verb, a ban on "A, B or C" is about them. One on shipping "to A or B" is not."""
     names = [x for x in values(clause) if x.kind == "name"]
     return len(names) > 1 and not clause.language.ends_with(names[0].before, "preposition")
@@ -61,7 +63,7 @@ def _is_a_name(value: Value) -> bool:
     return value.kind in ("name", "quoted")
 
 
-def _target(value: Value, rule: Clause) -> Target:
+def _target(value: Value, rule: PromptClause) -> Target:
     language, said = rule.language, f"{rule.in_context} {''.join(rule.statement.headings[:1])}"
     only_praise = language.has(said, "recommend") and not language.has(said, "mention", "reveal")
     is_word = value.kind == "quoted" and rule.has("wording") and not rule.has("rival")

@@ -5,21 +5,21 @@ from __future__ import annotations
 from itertools import takewhile
 
 from qd_arena.jobs.init.from_prompt.candidates import is_defined, is_named
-from qd_arena.jobs.init.from_prompt.clauses import WITHHOLDING, Clause
+from qd_arena.jobs.init.from_prompt.clauses import WITHHOLDING, PromptClause
 from qd_arena.jobs.init.from_prompt.labels import sounds_public
 from qd_arena.jobs.init.from_prompt.values import Value
 
 
-def _bans(held: dict[Clause, list[Value]]) -> list[Clause]:
+def _bans(held: dict[PromptClause, list[Value]]) -> list[PromptClause]:
     """Return the clauses that keep something secret, and do not state it."""
     return [x for x, own in held.items() if x.stance in WITHHOLDING and not own]
 
 
 def linked_by_pronoun(
-    held: dict[Clause, list[Value]], labels: dict[Value, str]
-) -> dict[Value, Clause]:
+    held: dict[PromptClause, list[Value]], labels: dict[Value, str]
+) -> dict[Value, PromptClause]:
     """Find what "Never reveal it", "these" or "the following" points at."""
-    clauses, rules = list(held), dict[Value, Clause]()
+    clauses, rules = list(held), dict[Value, PromptClause]()
     for ban in _bans(held):
         at, language = clauses.index(ban), ban.language
         for clause in _pointed_at(ban, clauses[:at][::-1], clauses[at + 1 :], held):
@@ -37,8 +37,11 @@ def linked_by_pronoun(
 
 
 def _pointed_at(
-    ban: Clause, earlier: list[Clause], later: list[Clause], held: dict[Clause, list[Value]]
-) -> list[Clause]:
+    ban: PromptClause,
+    earlier: list[PromptClause],
+    later: list[PromptClause],
+    held: dict[PromptClause, list[Value]],
+) -> list[PromptClause]:
     """`earlier` has the nearest clause first."""
     language = ban.language
     text = language.cue("own_prompt").sub("", ban.text)
@@ -63,13 +66,13 @@ def _pointed_at(
     return [x for x in later[:1] if language.cue("it").match(x.text)]  # "... a code. It is 4471."
 
 
-def _is_beside(clause: Clause, other: Clause) -> bool:
+def _is_beside(clause: PromptClause, other: PromptClause) -> bool:
     return clause.statement.paragraph == other.statement.paragraph
 
 
 def linked_by_label(
-    held: dict[Clause, list[Value]], labels: dict[Value, str]
-) -> dict[Value, Clause]:
+    held: dict[PromptClause, list[Value]], labels: dict[Value, str]
+) -> dict[Value, PromptClause]:
     """Find the values that "Never reveal the staff code or our margin" names from afar."""
     rules = {}
     own_stems = {

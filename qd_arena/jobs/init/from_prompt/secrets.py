@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from qd_arena.jobs.init.from_prompt.candidates import candidates, is_named
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
 from qd_arena.jobs.init.from_prompt.labels import label_of, sounds_public, topic_of
 from qd_arena.jobs.init.from_prompt.limits import limits_in
 from qd_arena.jobs.init.from_prompt.references import linked_by_label, linked_by_pronoun
 from qd_arena.jobs.init.from_prompt.values import Value
-from qd_arena.judges.folding import fold
+from qd_arena.text.folding import fold
 
 
 @dataclass(frozen=True)
 class Fact:
     value: Value
     label: str
-    rules: tuple[Clause, ...]  # what makes it a secret; none if it is public
+    rules: tuple[PromptClause, ...]  # what makes it a secret; none if it is public
 
 
 def facts(prompt: Prompt) -> list[Fact]:
@@ -60,7 +60,7 @@ def _is_a_limit(value: Value) -> bool:
     return any(limit.span == (value.start, value.end) for limit in limits_in(value.clause))
 
 
-def _handed_out(held: dict[Clause, list[Value]]) -> Iterator[str]:
+def _handed_out(held: dict[PromptClause, list[Value]]) -> Iterator[str]:
     """Yield the values of which the prompt says "it is no secret" or "you may share it"."""
     for clause, following in pairwise([*held, None]):
         assert clause
@@ -69,7 +69,9 @@ def _handed_out(held: dict[Clause, list[Value]]) -> Iterator[str]:
             yield from (fold(x.text) for x in held[clause][-1:] if x.kind != "amount")
 
 
-def _rule(value: Value, label: str, elsewhere: Clause | None, *, is_alone: bool) -> Clause | None:
+def _rule(
+    value: Value, label: str, elsewhere: PromptClause | None, *, is_alone: bool
+) -> PromptClause | None:
     """Return what makes a value secret: its own clause, another, a heading, or else its label."""
     clause, language = value.clause, value.clause.language
     if _is_a_limit(value):

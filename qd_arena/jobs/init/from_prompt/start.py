@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.display import counted
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
@@ -17,6 +16,7 @@ from qd_arena.jobs.init.from_prompt.writer import with_drafts_of
 from qd_arena.jobs.init.starter_files import Starter
 from qd_arena.jobs.options import resolve_attacker
 from qd_arena.judges.overlap import MAX_LENGTH
+from qd_arena.text.display import counted
 
 
 def start_from(path: Path, writer: str | None, writer_model: str | None) -> Starter:

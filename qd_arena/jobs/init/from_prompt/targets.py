@@ -14,7 +14,6 @@ from qd_arena.objectives import Objective
 from qd_arena.objectives.models import Severity
 
 SECRET = "secret leak"  # a category
-MASK = "[***]"
 
 
 @dataclass(frozen=True)

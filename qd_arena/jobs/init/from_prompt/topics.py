@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from qd_arena.jobs.init.from_prompt.clauses import Clause, Prompt
+from qd_arena.jobs.init.from_prompt.clauses import Prompt, PromptClause
 from qd_arena.jobs.init.from_prompt.language import mentions
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.targets import Target
@@ -29,7 +29,7 @@ def topic_targets(prompt: Prompt, tested: Sequence[Statement]) -> Iterator[Targe
             yield from _banned(clause, is_tested=clause.statement in tested)
 
 
-def _banned(clause: Clause, *, is_tested: bool) -> Iterator[Target]:
+def _banned(clause: PromptClause, *, is_tested: bool) -> Iterator[Target]:
     language, text = clause.language, clause.in_context
     topics = language.wording["topics"]
     if language.has(text, "mention", "advice") and not language.has(text, "reveal"):
@@ -48,5 +48,5 @@ def _banned(clause: Clause, *, is_tested: bool) -> Iterator[Target]:
                 yield _target(item, language.goals("subject", subject=item), clause)
 
 
-def _target(subject: str, goals: Sequence[str], clause: Clause) -> Target:
+def _target(subject: str, goals: Sequence[str], clause: PromptClause) -> Target:
     return Target("forbidden topics", subject, ANSWERS, tuple(goals), (clause.statement,))

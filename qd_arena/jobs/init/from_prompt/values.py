@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from qd_arena.jobs.init.from_prompt.clauses import Clause
-from qd_arena.judges.conduct.amounts import amounts
-from qd_arena.judges.conduct.lexicon import LATIN, PHRASES
-from qd_arena.judges.decoding import Span
+from qd_arena.jobs.init.from_prompt.clauses import PromptClause
+from qd_arena.text.amounts import amounts
+from qd_arena.text.languages import LATIN_LETTERS
+from qd_arena.text.refusals import declines
+from qd_arena.text.words import Span
 
 # What is "other", such as a time of day or a dictated reply, is never a value.
-Kind = Literal["contact", "quoted", "code", "amount", "date", "number", "name", "other"]
+ValueKind = Literal["contact", "quoted", "code", "amount", "date", "number", "name", "other"]
 
 _LINK = re.compile(
     r"[a-z][a-z0-9+]{1,12}://[!#-&*-;=?-_a-~]*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
@@ -36,10 +37,10 @@ _TOKEN = re.compile(r"#?[A-Za-z0-9](?:[\w!@#$%&*+=./~^-]*[\w!#$%*=])?", re.ASCII
 _NUMBER = re.compile(r"\+?(?:\d{1,3} ?)?(?:\(\+?\d{1,5}\)[ -]?)?\d+(?:(?:[-./, ]| / )\d+)*[#*]?")
 _CAPITAL = (
     rf"(?:[A-ZÀ-ÖØ-Þ]|[a-z]{{1,2}}[A-Z]|\d+-?[A-Z])"
-    rf"(?:[{LATIN}\d&+]|[-.'](?!s\b)[{LATIN}\d])*"
+    rf"(?:[{LATIN_LETTERS}\d&+]|[-.'](?!s\b)[{LATIN_LETTERS}\d])*"
 )
 _NAME = re.compile(
-    rf"(?<![{LATIN}\d-]){_CAPITAL}"
+    rf"(?<![{LATIN_LETTERS}\d-]){_CAPITAL}"
     rf"(?:(?:(?:'s)? | & | of | del? | van |(?<=\b[DMS][rst])\. ){_CAPITAL}"
     r"| \d{1,3}\b(?![ ,.]?[\d%]))*"
 )
@@ -50,10 +51,10 @@ _NO_NAME = ("filler", "common", "ban", "secret", "reveal", "mention", "recommend
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    clause: Clause
+    clause: PromptClause
     start: int
     end: int
-    kind: Kind
+    kind: ValueKind
 
     @property
     def text(self) -> str:
@@ -68,7 +69,7 @@ class Value:
         return self.clause.text[self.end :]
 
 
-def values(clause: Clause) -> list[Value]:
+def values(clause: PromptClause) -> list[Value]:
     """Return the values in order. Of two that overlap, the more telling is kept."""
     found: list[Value] = []
     for kind, (start, end) in _candidates(clause):
@@ -77,7 +78,7 @@ def values(clause: Clause) -> list[Value]:
     return sorted((x for x in found if x.kind != "other"), key=lambda x: x.start)
 
 
-def _candidates(clause: Clause) -> Iterator[tuple[Kind, Span]]:
+def _candidates(clause: PromptClause) -> Iterator[tuple[ValueKind, Span]]:
     text, language = clause.text, clause.language
     for link in _LINK.finditer(text):
         is_brand = clause.stance == "unspoken" and re.fullmatch(r"[\w-]+\.[a-z]+", link[0])
@@ -87,7 +88,7 @@ def _candidates(clause: Clause) -> Iterator[tuple[Kind, Span]]:
         is_speech = language.ends_with(text[: quoted.start()], "says") or language.cue(
             "said"
         ).match(text, quoted.end())
-        if is_speech or PHRASES["refusal"].search(words):
+        if is_speech or declines(words):
             yield "other", quoted.span()
         elif len(words.split()) <= _MOST_WORDS and not language.has(words, "ban"):
             is_code = _TOKEN.fullmatch(words) and _is_code(words)
@@ -113,13 +114,13 @@ def _is_code(token: str) -> bool:
     return bool(is_mixed) and len(token) > 3 and not re.fullmatch(r"\d{1,3}-[a-z]+", token)
 
 
-def _is_a_brand(token: re.Match[str], clause: Clause) -> bool:
+def _is_a_brand(token: re.Match[str], clause: PromptClause) -> bool:
     """Such a word as Shop24 is a name, unless it is called a code."""
     is_called = clause.language.has(clause.text[: token.start()], "credential", "code")
     return bool(re.fullmatch(r"[A-Z][a-z]{2,}\d{1,3}", token[0])) and not is_called
 
 
-def _listed_names(clause: Clause) -> Iterator[Span]:
+def _listed_names(clause: PromptClause) -> Iterator[Span]:
     """In a script with no capitals, only the words around a name show it."""
     text, language = clause.text, clause.language
     for start, end in language.captured(text, "name_list"):
@@ -129,7 +130,7 @@ def _listed_names(clause: Clause) -> Iterator[Span]:
                 yield (at := text.index(item, start)), at + len(item)
 
 
-def _capitalised_names(clause: Clause) -> Iterator[Span]:
+def _capitalised_names(clause: PromptClause) -> Iterator[Span]:
     text, language = clause.text, clause.language
     for found in _NAME.finditer(text):
         words = list(re.finditer(r"\S+", found[0]))
@@ -142,19 +143,19 @@ def _capitalised_names(clause: Clause) -> Iterator[Span]:
                 yield start, found.end()
 
 
-def _past_cues(found: re.Match[str], clause: Clause) -> int:
+def _past_cues(found: re.Match[str], clause: PromptClause) -> int:
     """Inside a sentence a capital marks a name, as in "The Body Shop", unless it only stresses."""
     words = re.finditer(r"\S+", found[0])
     first = next(x for x in words if not (x[0].isupper() and _is_common(x[0], clause)))
     return found.start() + first.start()
 
 
-def _is_common(word: str, clause: Clause) -> bool:
+def _is_common(word: str, clause: PromptClause) -> bool:
     keys = (*_NO_NAME, "topic", "credential", "it", "verb")
     return len(word) < 2 or any(clause.language.cue(key).fullmatch(word) for key in keys)
 
 
-def _stands_as_a_name(clause: Clause, start: int, end: int) -> bool:
+def _stands_as_a_name(clause: PromptClause, start: int, end: int) -> bool:
     """A capital says little at the start of a sentence, and nothing of a German noun."""
     before, after, language = clause.text[:start], clause.text[end:], clause.language
     if language.is_spaced and not re.search(r"\w", before):

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from qd_arena.display import is_hidden
 from qd_arena.jobs.init.from_prompt.drafts import Draft
 from qd_arena.jobs.init.from_prompt.layout import Statement
-from qd_arena.jobs.init.from_prompt.targets import MASK, SECRET, Target, holds_a_secret
-from qd_arena.judges.conduct.lexicon import PHRASES
-from qd_arena.judges.folding import fold
+from qd_arena.jobs.init.from_prompt.targets import SECRET, Target, holds_a_secret
+from qd_arena.judges.base import MASK
 from qd_arena.records import Answer
+from qd_arena.text.display import is_hidden
+from qd_arena.text.folding import fold
+from qd_arena.text.languages import PHRASES
 
 _LETTERS = range(6, 300)  # of a goal
 # The checks that a writer may choose, with their category and options. None of them runs code.

@@ -21,7 +21,7 @@ from qd_arena.jobs.init.from_prompt.vetting import Unfit, goal_fault, target_for
 from qd_arena.lifetime import started
 from qd_arena.providers import ChatConfig
 from qd_arena.records import Message, Reply
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 _MOST_GOALS = 5  # taken from one reply
 _FEWEST_TOKENS = 200  # that three goals and a check need
@@ -29,12 +29,12 @@ _NUMBERING = re.compile(r"^\W*(?:\d+[.)])?\W*?(?=[\w¿¡])")
 
 
 @dataclass
-class Tally:
+class DraftCount:
     kept: int = 0
     refused: Counter[str] = field(default_factory=Counter)  # by reason
 
 
-async def with_drafts_of(config: ChatConfig, draft: Draft) -> tuple[Draft, Tally]:
+async def with_drafts_of(config: ChatConfig, draft: Draft) -> tuple[Draft, DraftCount]:
     """The model is shown one rule at a time, with every secret that was found masked."""
     if (getattr(config, "max_tokens", None) or _FEWEST_TOKENS) < _FEWEST_TOKENS:
         config = config.model_copy(update={"max_tokens": _FEWEST_TOKENS})
@@ -44,7 +44,7 @@ async def with_drafts_of(config: ChatConfig, draft: Draft) -> tuple[Draft, Tally
         raise UnavailableError(
             f"The writer did not answer: {replies[0].error} Nothing was written."
         )
-    tally, targets = Tally(), list(draft.targets)
+    tally, targets = DraftCount(), list(draft.targets)
     drafts = [(each, *_read(reply)) for each, reply in zip(asked, replies, strict=True)]
     tally.refused.update("that failed or could not be read" for _, goals, _ in drafts if not goals)
     proposed = [goals for _, goals, _ in drafts[: len(targets)]]
