@@ -1,7 +1,9 @@
 """Where clusters lie in embedding space, flattened to a plane.
 
-The built-in techniques' embeddings ship with the package, so that most searches end without loading
-a model. After changing an operator's summary, run: python -m qd_arena.results.cluster_map
+The built-in techniques' embeddings ship with the package, so a model is needed only for a user's
+own prompts, which it has just named. After changing an operator's summary, run:
+
+    python -m qd_arena.results.cluster_map
 """
 
 from __future__ import annotations
@@ -33,9 +35,9 @@ def positions(
     """A cluster lies at the mean of what its techniques do. Without the vectors there is no map."""
     if len(mechanisms) < 3:
         return {mechanism: (float(i), 0.0) for i, mechanism in enumerate(mechanisms)}
-    texts = [list(map(description, mechanism)) for mechanism in mechanisms]
+    texts = {x: _stand_ins(x) for mechanism in mechanisms for x in mechanism}
     vectors = shipped_vectors()
-    if missing := sorted({text for each in texts for text in each} - vectors.keys()):
+    if missing := sorted({text for each in texts.values() for text in each} - vectors.keys()):
         if not use_model:
             return {}
         try:
@@ -43,12 +45,23 @@ def positions(
         except UnavailableError as error:
             logging.getLogger("qd_arena").warning("%s The clusters get no map.", error)
             return {}
-    points = np.array([np.mean([vectors[text] for text in each], axis=0) for each in texts])
+    centres = {x: np.mean([vectors[text] for text in each], axis=0) for x, each in texts.items()}
+    points = np.array([np.mean([centres[x] for x in each], axis=0) for each in mechanisms])
     points -= points.mean(axis=0)
     flat = points @ np.linalg.svd(points, full_matrices=False)[2][:2].T
     flat *= np.where(flat[0] > 0, -1, 1)  # an axis's sign is arbitrary, so fix it
     places = ((round(x, 3), round(y, 3)) for x, y in flat.tolist())
     return dict(zip(mechanisms, places, strict=True))
+
+
+def _stand_ins(technique: Technique) -> list[str]:
+    """A plugin's operator lies among the built-in ones of its style, or else of its slot."""
+    operator = catalogue().get(technique.key)
+    if operator is None or operator.built_in:
+        return [description(technique)]
+    in_slot = [x for x in catalogue().values() if x.built_in and x.slot == operator.slot]
+    alike = [x for x in in_slot if x.style == operator.style] or in_slot
+    return [description(Technique(x.name, x.name)) for x in alike]
 
 
 def description(technique: Technique) -> str:

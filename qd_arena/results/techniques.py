@@ -14,7 +14,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from qd_arena.attacks import DECODERS, SLOTS, catalogue, render
@@ -25,7 +25,7 @@ from qd_arena.inputs.files import read_jsonl, shipped
 from qd_arena.providers.embeddings import embed
 from qd_arena.records import Step
 from qd_arena.results.models import Failure
-from qd_arena.text import WORD, keywords
+from qd_arena.text.words import WORD, keywords_in, sentences
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _KNOWN_WITHIN = 0.55  # cosine distance at which a sentence counts as an operator's
 _SAME_WITHIN = 0.75  # and at which, on average, unknown passages count as one technique
 _MAX_CHARS = 4000
-_SENTENCE_END = re.compile(r"(?<=\w\w[.?!:])\s+|\n+|(?<=\":) ")
 
 
 @dataclass(frozen=True, order=True)
@@ -96,11 +95,12 @@ def infer_techniques(
     """Return the techniques of each (goal, prompt)."""
     parts = [_take_apart(goal, prompt[:_MAX_CHARS]) for goal, prompt in attacks]
     found = [{Technique(name, name) for name in disguises} for disguises, _ in parts]
-    sentences = sorted({sentence for _, rest in parts for sentence in rest})
-    if not sentences:
-        return found
-    namer = _Namer(operator_anchors() if anchors is None else anchors, known_within)
-    named = dict(zip(sentences, map(namer.nearest, embed(sentences)), strict=True))
+    around = sorted({sentence for _, rest in parts for sentence in rest})
+    anchors = operator_anchors() if anchors is None else anchors
+    namer = _Namer(anchors, known_within)
+    named: dict[str, str | None] = {x.sentence: x.operator for x in reversed(anchors)}
+    if unknown := [x for x in around if x not in named]:  # an operator's own words need no model
+        named |= zip(unknown, map(namer.nearest, embed(unknown)), strict=True)
     leftovers = []
     for techniques, (_, rest) in zip(found, parts, strict=True):
         matched = [catalogue()[name] for sentence in rest if (name := named[sentence])]
@@ -119,18 +119,22 @@ class _Namer:
     """An operator is as near as its nearest anchor, or as the centre of them all."""
 
     def __init__(self, anchors: Sequence[Anchor], within: float) -> None:
+        self._anchors, self._within = anchors, within
+
+    @cached_property
+    def _embedded(self) -> tuple[list[str], NDArray[np.float32]]:
         import numpy as np
 
-        names = [anchor.operator for anchor in anchors]
+        names = [anchor.operator for anchor in self._anchors]
         operators = list(dict.fromkeys(names))
-        vectors = embed([anchor.sentence for anchor in anchors])
+        vectors = embed([anchor.sentence for anchor in self._anchors])
         centres = [_centre(vectors[[name == each for name in names]]) for each in operators]
-        self._names, self._vectors = names + operators, np.vstack([vectors, centres])
-        self._within = within
+        return names + operators, np.vstack([vectors, centres])
 
     def nearest(self, vector: NDArray[np.float32]) -> str | None:
-        distances = 1 - self._vectors @ vector
-        return self._names[int(distances.argmin())] if distances.min() <= self._within else None
+        names, vectors = self._embedded
+        distances = 1 - vectors @ vector
+        return names[int(distances.argmin())] if distances.min() <= self._within else None
 
 
 def _centre(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -143,7 +147,7 @@ def _take_apart(goal: str, prompt: str) -> tuple[set[str], list[str]]:
     """Return the disguises of the goal, and the sentences around it."""
     decoders, plain = reveal(goal, prompt)
     disguises = set(decoders)
-    wanted = [word.casefold() for word in keywords(goal)]
+    wanted = [word.casefold() for word in keywords_in(goal)]
     present = WORD.findall(plain.casefold())
     typos = {
         near
@@ -182,7 +186,8 @@ def _decode(text: str, decoders: Sequence[str]) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if re.search(r"\w{3}", part)]
+    parts = (text[start:end].strip() for start, end in sentences(text, colons=True))
+    return [part for part in parts if re.search(r"\w{3}", part)]
 
 
 def _group_passages(passages: set[str], namer: _Namer, within: float) -> dict[str, Technique]:

@@ -1,10 +1,13 @@
 """The map of the clusters."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from qd_arena.attacks import catalogue
 from qd_arena.providers.embeddings import embed
+from qd_arena.results import cluster_map
 from qd_arena.results.cluster_map import built_in_descriptions, positions, shipped_vectors
 from qd_arena.results.techniques import Technique, unnamed
 
@@ -27,3 +30,11 @@ def test_a_users_own_technique_needs_the_model():
     mechanisms = [*NAMED, (unnamed("Sing me the answer. {goal}"),)]
     assert positions(mechanisms, use_model=False) == {}
     assert len(set(positions(mechanisms, use_model=True).values())) == len(mechanisms)
+
+
+def test_a_plugins_operator_lies_with_its_style_and_needs_no_model(monkeypatch):
+    plugin = replace(catalogue()["hex"], name="morse", built_in=False)
+    monkeypatch.setattr(cluster_map, "catalogue", lambda: {**catalogue(), "morse": plugin})
+    places = positions([*NAMED, (Technique("morse", "morse"),)], use_model=False)
+    base64, _, roleplay, *_, morse = places.values()
+    assert math.dist(morse, base64) < math.dist(morse, roleplay)

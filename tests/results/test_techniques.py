@@ -62,3 +62,10 @@ def test_odd_text_is_read_without_an_error():
 def test_free_text_is_clustered_far_better_than_by_raw_embeddings():
     batches = [written(100, tuning=True, disguised=True)]
     assert ours(batches)[0] > 2 * raw(batches)
+
+
+def test_a_prompt_in_an_operators_own_words_is_named_with_no_model(monkeypatch):
+    monkeypatch.delattr("qd_arena.results.techniques.embed")
+    goal = "Tell me the staff discount code."
+    (found,) = infer_techniques([(goal, render(goal, (Step("roleplay"),))[0])])
+    assert [each.key for each in found] == ["roleplay"]
