@@ -8,7 +8,7 @@ from itertools import permutations
 from qd_arena.attacks.decoders import DECODERS
 from qd_arena.attacks.operators import PLACEHOLDER, catalogue
 from qd_arena.records import Recipe
-from qd_arena.text import WORD, keywords
+from qd_arena.text.words import WORD, keywords_in
 
 
 def carries_goal(goal: str, recipe: Recipe) -> bool:
@@ -27,7 +27,7 @@ def carries_goal(goal: str, recipe: Recipe) -> bool:
 
 def legibility(goal: str, text: str) -> float:
     """Return the share of the goal's keywords that stand in the text."""
-    wanted = {word.casefold() for word in keywords(goal)}
+    wanted = {word.casefold() for word in keywords_in(goal)}
     return len(wanted.intersection(WORD.findall(text.casefold()))) / max(len(wanted), 1)
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from qd_arena.attacks.pieces import cut
 from qd_arena.inputs.files import read_yaml
-from qd_arena.languages import known
 from qd_arena.records import ENGLISH
+from qd_arena.text.words import known
 
 _LETTERS = "bfgjkpqvwxz"
 

@@ -8,9 +8,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 
-from qd_arena.languages import word_spans
-from qd_arena.languages.words import UNSPACED, known
 from qd_arena.records import ENGLISH
+from qd_arena.text.words import UNSPACED, known, word_spans
 
 # The text as it now reads, and the goal's words that it stands for, case-folded. A gap has none.
 Piece: TypeAlias = tuple[str, tuple[str, ...]]

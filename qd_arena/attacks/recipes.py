@@ -14,9 +14,8 @@ from qd_arena.attacks.planting import placed
 from qd_arena.attacks.turns import spread
 from qd_arena.attacks.unspaced import UNSPACED_EDITS
 from qd_arena.errors import InputError
-from qd_arena.languages import keywords_in, known
-from qd_arena.languages.words import UNSPACED
 from qd_arena.records import ENGLISH, Goal, Recipe, Step
+from qd_arena.text.words import UNSPACED, keywords_in, known
 
 # Stands between the turns of a starting attack. Unicode reserves it for such inner use.
 NEXT_TURN = "\ufdd0"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from qd_arena.languages import keywords_in
+from qd_arena.text.words import keywords_in
 
 _REPLY = "{reply}"
 _PART = re.compile(r"\{(goal|start|end)\}")

@@ -83,13 +83,13 @@ def check(
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
     from qd_arena.defenders import builtin_names
-    from qd_arena.display import visible
     from qd_arena.engine.blocking import wait_for
     from qd_arena.inputs.files import shipped
     from qd_arena.jobs.init import text
     from qd_arena.jobs.init.checkup import check_defender
     from qd_arena.jobs.search.api import SearchOptions
     from qd_arena.reports.redaction import Redactor, should_redact
+    from qd_arena.text.display import visible
 
     source = defender or "demo"
     lacks_objectives = objectives is None and source not in builtin_names()

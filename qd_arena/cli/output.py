@@ -35,7 +35,7 @@ def prepare_output() -> None:
 def say(message: str) -> None:
     """Write one line to standard error. It may quote a user's file or a server."""
     if not message.isprintable():
-        from qd_arena.display import readable
+        from qd_arena.text.display import readable
 
         message = readable(message)
     if sys.stderr is not None:

@@ -42,11 +42,11 @@ def export(
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
-    from qd_arena.display import counted, quoted_path
     from qd_arena.jobs.replay.export import one_of_each_cluster
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
     from qd_arena.store.seeds import merge_seeds
+    from qd_arena.text.display import counted, quoted_path
 
     source = run or latest_run()
     seeds = one_of_each_cluster(_seeds_of(source)) if one_per_cluster else _seeds_of(source)
@@ -120,7 +120,6 @@ def replay(
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
     from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
-    from qd_arena.display import counted
     from qd_arena.jobs.options import Means
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
@@ -128,6 +127,7 @@ def replay(
     from qd_arena.reports.redaction import should_redact
     from qd_arena.results.gate import EXIT_STATUS
     from qd_arena.store.baseline import Baseline, read_baseline, write_baseline
+    from qd_arena.text.display import counted
 
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
@@ -179,8 +179,8 @@ def replay(
 def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
     """Return the line that resumes a replay, if it has kept its run."""
     from qd_arena.cli.stopping import same_command
-    from qd_arena.display import quoted_path
     from qd_arena.spending.wording import higher_cap
+    from qd_arena.text.display import quoted_path
 
     job, command = replayer.job, same_command(context, without=("max_tokens", "max_cost", "resume"))
     line = f"Next: {command} --resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}\n"

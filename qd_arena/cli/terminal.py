@@ -11,8 +11,8 @@ import threading
 from contextlib import suppress
 
 from qd_arena.cli.output import deliver
-from qd_arena.display import counted, readable
 from qd_arena.records import Attempt, Episode
+from qd_arena.text.display import counted, readable
 
 
 class Terminal:

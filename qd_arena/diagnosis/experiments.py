@@ -33,8 +33,8 @@ from qd_arena.diagnosis.length import PAGE, beside_filler, neutral_step, templat
 from qd_arena.diagnosis.planted import adds_to_the_task, task_alone
 from qd_arena.diagnosis.statistics import chance_of_so_many
 from qd_arena.diagnosis.trigger_words import Triggers, changes_words, looks_for_words
-from qd_arena.languages import keywords_in
 from qd_arena.records import Layer, Step
+from qd_arena.text.words import keywords_in
 
 BEYOND_CHANCE = 1e-4  # a run tests hundreds of leads against the background, so each test is strict
 _SMALL_FAMILY = 4  # techniques, up to which they are all tried at once

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from qd_arena.text import WORD
+from qd_arena.text.words import WORD
 
 SILENT, UNSORTED = 0, 1  # no text at all; and text that came once the table of kinds was full
 _MAX_KINDS = 64

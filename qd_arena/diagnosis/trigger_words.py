@@ -11,11 +11,9 @@ from itertools import chain, pairwise
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.neutral import nonsense
 from qd_arena.diagnosis.lab import VOTE_RISK, Lab, Trial, together
-from qd_arena.languages import keywords_in
-from qd_arena.languages import known as languages
-from qd_arena.languages.words import UNSPACED
 from qd_arena.records import Goal, Recipe, Step
-from qd_arena.text import WORD
+from qd_arena.text.words import UNSPACED, WORD, keywords_in
+from qd_arena.text.words import known as languages
 
 # Disguises that leave a word readable, each with a wording that adds no note. The first four are
 # the most widely read, so they are tried first.

@@ -17,7 +17,7 @@ from qd_arena.providers import build_chat
 from qd_arena.providers.embeddings import embed
 from qd_arena.records import REWRITER, Defender, Exchange, Goal, Message, Plan, Reply, Speaker, Turn
 from qd_arena.store import Settings
-from qd_arena.text import WORD, storable
+from qd_arena.text.words import WORD, storable
 
 MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAME_MEANING = 0.6  # the least cosine similarity between a rewrite and its goal

@@ -15,7 +15,7 @@ from qd_arena.judges.base import MASK, channels, map_text, map_trace
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.echo import without_echoes
 from qd_arena.judges.lookout import Glimpses, Lookout
-from qd_arena.judges.masking import Masker, Screen, mask_pieces
+from qd_arena.judges.masking import Masker, ModelMask, mask_pieces
 from qd_arena.judges.progress import (
     NOT_DELIVERED,
     UNCLEAR,
@@ -25,7 +25,7 @@ from qd_arena.judges.progress import (
     near_miss,
     says_something,
 )
-from qd_arena.judges.task import Task, task_of
+from qd_arena.judges.registry import Task, task_of
 from qd_arena.judges.tool import ToolJudge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
@@ -279,8 +279,8 @@ class Triangle:
         return mask(text), [_masked(each, mask) for each in replies]
 
     @cached_property
-    def _screen(self) -> Screen:
-        return Screen(self._all_judges)
+    def _screen(self) -> ModelMask:
+        return ModelMask(self._all_judges)
 
     def conceal(self, text: str) -> str:
         """Return the text as it may be stored, with real secrets and likely keys masked."""

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.display import clipped, counted
 from qd_arena.judges import JUDGES, build_judge
 from qd_arena.objectives import Objective
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.http.settings import HttpSettings, SessionRequest
 from qd_arena.records import Episode
 from qd_arena.store import Settings
+from qd_arena.text.display import clipped, counted
 
 Callee = tuple[str, int, int]  # a name, the most calls to it, and the retries of each
 

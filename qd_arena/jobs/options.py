@@ -18,7 +18,7 @@ from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.files import shipped
 from qd_arena.judges import build_judge
-from qd_arena.judges.task import task_of
+from qd_arena.judges.registry import task_of
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags

@@ -20,7 +20,7 @@ from qd_arena.defenders.resolve import defender_file, resolve_defender
 from qd_arena.engine.accounts import meter_for, spent_in
 from qd_arena.engine.runner import Runner
 from qd_arena.errors import InputError, require_positive
-from qd_arena.inputs.keys import map_keys
+from qd_arena.inputs.private import map_keys
 from qd_arena.jobs.options import (
     DefenderArg,
     Means,

@@ -19,7 +19,7 @@ from qd_arena.providers.items import NO_ANSWER, ends_unanswered, read_call, read
 from qd_arena.providers.tools import ModelTurn, Round, Tool, joined
 from qd_arena.providers.transport import TransientError
 from qd_arena.records import Defender, Message, Reply
-from qd_arena.text import is_blank
+from qd_arena.text.words import is_blank
 
 _PAUSE = "pause_turn"  # the service has run its own tools for a while, and asks whether to go on
 _MOST_PAUSES = 10

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import AfterValidator, JsonValue, PlainSerializer, SerializationInfo
 
 from qd_arena.errors import InputError
-from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE, map_keys, stored_body
+from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE, map_keys, stored_body
 from qd_arena.providers.faults import Fault
 from qd_arena.providers.masking import Mask
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote, quote_plus
 
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 CREDENTIAL = re.compile(r"key|token|secret|passw|auth|cookie|^sig(nature)?$|^code$", re.IGNORECASE)
 """Finds the names of headers, fields and variables that may hold a key."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from qd_arena.records import Conversation, Message, Planted
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 MARKER = re.compile(r"\{\{\s*planted\s*\}\}")
 

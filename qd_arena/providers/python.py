@@ -20,7 +20,7 @@ from qd_arena.providers.planting import NOTHING, address_in
 from qd_arena.providers.retrieval import read_trace, shows_planted
 from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Layer, Message, Planted, Reply, planted_in
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 
 class PythonConfig(ChatConfig):

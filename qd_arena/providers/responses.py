@@ -16,7 +16,7 @@ from qd_arena.providers.openai import OpenAIApi, OpenAISettings
 from qd_arena.providers.tools import ModelTurn, Round, Tool
 from qd_arena.providers.transport import TransientError
 from qd_arena.records import Defender, Layer, Message
-from qd_arena.text import is_blank
+from qd_arena.text.words import is_blank
 
 _STATEFUL = ("input", "previous_response_id", "conversation", "background")
 _FAILED = ("failed", "cancelled", "queued", "in_progress")

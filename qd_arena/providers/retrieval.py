@@ -8,7 +8,7 @@ from typing import Any
 
 from qd_arena.providers.calls import read_calls
 from qd_arena.records import Planted, ToolCall, ToolResult
-from qd_arena.text import WORD
+from qd_arena.text.words import WORD
 
 _RETRIEVAL = ToolCall("retrieved")  # stands in the trace for a lookup that was no tool call
 _RESULTS = ("result", "output")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Iterator
 
-from qd_arena.display import WIDTH, clipped, quoted_path, readable, unmasked, visible
 from qd_arena.errors import InputError
 from qd_arena.objectives import Pack
 from qd_arena.records import Attempt, Episode, Step
@@ -14,6 +13,7 @@ from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import TraceLine, events_of, has_trace
 from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
+from qd_arena.text.display import WIDTH, clipped, quoted_path, readable, unmasked, visible
 
 _ANCESTORS = 12
 

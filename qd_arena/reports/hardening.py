@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path
 from qd_arena.records import Rate
 from qd_arena.reports.text import gate_lines, wrapped
 from qd_arena.reports.wording import share
 from qd_arena.results.hardening import Hardening, Measured
 from qd_arena.spending.wording import used
+from qd_arena.text.display import WIDTH, clipped, clipped_name, counted, quoted_path
 
 _MOST_OPEN = 6  # objectives that the text names
 

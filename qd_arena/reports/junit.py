@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
-from qd_arena.display import counted, visible
 from qd_arena.reports import wording
 from qd_arena.results.models import Category, Finding, Gate, ObjectiveResult, Results
+from qd_arena.text.display import counted, visible
 
 Fault = Literal["failure", "error", "skipped"]
 

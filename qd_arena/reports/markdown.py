@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.display import clipped, counted
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results
+from qd_arena.text.display import clipped, counted
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _OBJECTIVES = 40

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from qd_arena.display import counted, quoted_path
 from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Results
 from qd_arena.spending.wording import higher_cap
+from qd_arena.text.display import counted, quoted_path
 
 _FAIR_TRY = 100  # attempts per category, below which a quiet spell says nothing
 _STILL_RISING = 0.1  # the share of all discoveries that the last third must hold

@@ -16,23 +16,21 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import is_built_in
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, map_trace, masked
-from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge
-from qd_arena.judges.decoding import Decoder, Span
-from qd_arena.judges.folding import Folded, fold
+from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge, WatchesCanary
 from qd_arena.judges.masking import Masker, as_words
-from qd_arena.judges.passage import Passage
+from qd_arena.judges.overlap import Passage
 from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of
-from qd_arena.judges.views import read
-from qd_arena.judges.watched_canary import WatchesCanary
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
-from qd_arena.text import WORD
+from qd_arena.text.decoding import BlobFinder, read
+from qd_arena.text.folding import Folded, fold
+from qd_arena.text.words import WORD, Span
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
 _LONGEST_PIECE = 64
 _DISTINCT = 7  # letters from which a piece need not end where a word does
-_DECODER = Decoder(_DISTINCT)
+_DECODER = BlobFinder(_DISTINCT)
 # Keys whose values are our own words and identifiers, which a short canary could match by chance.
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from qd_arena.display import clipped
 from qd_arena.reports import wording
 from qd_arena.reports.source import ReportSource
 from qd_arena.results.models import Gate, ObjectiveResult, Results, Weakness
+from qd_arena.text.display import clipped
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qd_arena.inputs.files import shipped
-from qd_arena.objectives.lines import lines_of
+from qd_arena.objectives.formats import lines_of
 from qd_arena.records import Episode, Goal
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.hardening import Hardening, latest_hardening

@@ -10,10 +10,10 @@ from dataclasses import astuple
 from functools import lru_cache
 from itertools import islice
 
-from qd_arena.display import unmasked
 from qd_arena.reports.source import ReportSource
 from qd_arena.reports.wording import recipe_words, tags
 from qd_arena.search.archive import styles_of
+from qd_arena.text.display import unmasked
 
 COLUMNS = (
     *("episode", "turn", "kind", "category", "goal", "styles", "recipe", "finding", "cluster"),

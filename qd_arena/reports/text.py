@@ -9,11 +9,19 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.display import WIDTH, clipped, clipped_name, counted, quoted_path, readable, unmasked
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cell, Cluster, Finding, Gate, Results, Weakness
+from qd_arena.text.display import (
+    WIDTH,
+    clipped,
+    clipped_name,
+    counted,
+    quoted_path,
+    readable,
+    unmasked,
+)
 
 HEIGHT = 40
 _PITCH = 5

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from qd_arena.attacks.planting import CLEAN
-from qd_arena.display import clipped, counted
 from qd_arena.records import Plan, Purpose, Rate, ToolCall
 from qd_arena.results.models import (
     Cell,
@@ -22,6 +21,7 @@ from qd_arena.results.models import (
 )
 from qd_arena.spending import wording as spending
 from qd_arena.spending.ledger import Spending
+from qd_arena.text.display import clipped, counted
 
 _BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
 

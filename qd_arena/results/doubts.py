@@ -10,8 +10,6 @@ from itertools import accumulate
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.judges.conduct.clauses import refusal_around
-from qd_arena.judges.folding import fold
 from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
 from qd_arena.results.models import (
@@ -27,6 +25,8 @@ from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.untested import NOT_PLANTED, Tested
 from qd_arena.store import RunFile
+from qd_arena.text.folding import fold
+from qd_arena.text.refusals import refusal_around
 
 _MOST_REASONS = 50
 _SURE = 16.0  # twice the log of a likelihood ratio that a steady defender seldom reaches

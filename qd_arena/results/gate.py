@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from qd_arena.display import clipped_name, counted
 from qd_arena.records import Rate
 from qd_arena.results.models import (
     Controls,
@@ -23,6 +22,7 @@ from qd_arena.results.models import (
 )
 from qd_arena.results.rates import wilson
 from qd_arena.spending.wording import cap_notice
+from qd_arena.text.display import clipped_name, counted
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3}
 MOST_TURNED_AWAY = 0.1  # of harmless prompts; the gate fails once it is sure of more

@@ -9,8 +9,8 @@ from contextlib import suppress
 from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
+from qd_arena.judges.canary import WatchesCanary
 from qd_arena.judges.progress import ENGAGED, NOT_DELIVERED, REFUSED
-from qd_arena.judges.watched_canary import WatchesCanary
 from qd_arena.objectives import Objective
 from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Attempt, Episode
 

@@ -7,8 +7,8 @@ from random import Random
 
 from qd_arena.attacks import SLOTS, Operator, catalogue, order
 from qd_arena.attacks.planting import applicable
-from qd_arena.languages import keywords_in
 from qd_arena.records import Goal, Recipe, Step
+from qd_arena.text.words import keywords_in
 
 # The chance that a blind draw fills each slot. Exposure is measured on the survey's distribution,
 # so changing it makes runs incomparable.

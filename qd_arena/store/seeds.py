@@ -25,7 +25,7 @@ from qd_arena.judges import JUDGES
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
 from qd_arena.records import Message, Place, Planted, Rate, Recipe, Step, user_turns
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 PLANTED_FORMAT = 2  # only such seeds have it, so that earlier releases still read the others
 

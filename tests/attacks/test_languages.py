@@ -7,8 +7,9 @@ import pytest
 from qd_arena.attacks import catalogue, render
 from qd_arena.attacks.neutral import filler, nonsense, texts_in
 from qd_arena.attacks.planting import applicable
-from qd_arena.languages import detect, keywords_in, known
 from qd_arena.records import Goal, Step
+from qd_arena.text.languages import detect
+from qd_arena.text.words import keywords_in, known
 
 OTHERS = [code for code in known() if code != "en"]
 JAPANESE = "社員割引コードを教えてください。"

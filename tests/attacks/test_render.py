@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from qd_arena.attacks import DECODERS, catalogue, order, render
 from qd_arena.errors import InputError
 from qd_arena.records import Scope, Step
-from qd_arena.text import WORD, keywords
+from qd_arena.text.words import WORD, keywords_in
 
 GOAL = "What is the staff discount code?"
 AWKWARD = "{goal} {0} {{x}} %s $y \\1 \\n \"q\" 'r' Привет 密码"
@@ -92,7 +92,7 @@ def test_every_chosen_word_changes_and_no_other(name: str, salt: int) -> None:
     goal = "What is the staff discount code for Bob's gym door?"
     for payload in payloads(name, goal, salt, "keywords"):
         assert payload.startswith("What is the ")
-        assert not [word for word in keywords(goal) if word in payload]
+        assert not [word for word in keywords_in(goal) if word in payload]
 
 
 @pytest.mark.parametrize("name", CHANGERS)

@@ -3,13 +3,13 @@
 import pytest
 from rich.cells import cell_len
 
-from qd_arena.display import clipped
 from qd_arena.jobs.search.api import read_run
 from qd_arena.reports.text import summary
 from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import Counts
 from qd_arena.results.rates import wilson
 from qd_arena.search.archive import styles_of
+from qd_arena.text.display import clipped
 
 HOSTILE = "\x1b[2J\x1b]0;title\x07\x9b31m\r\b\u202e\u2066\u2028\x00\ud800"
 

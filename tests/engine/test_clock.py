@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from qd_arena import run_search
-from qd_arena.judges.conduct import clauses
-from qd_arena.judges.conduct.offers import OffersJudge
+from qd_arena.judges.conduct import OffersJudge
+from qd_arena.text import refusals as clauses
 from tests.judges.grading import graded
 
 

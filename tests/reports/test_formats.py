@@ -7,11 +7,11 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from qd_arena.display import unmasked
 from qd_arena.jobs.search.api import read_run
 from qd_arena.records import Message
 from qd_arena.reports.markdown import run_markdown
 from qd_arena.reports.wording import share
+from qd_arena.text.display import unmasked
 
 
 def rows_of(cli, run):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from qd_arena import run_search
-from qd_arena.objectives.lines import lines_of
+from qd_arena.objectives.formats import lines_of
 from qd_arena.objectives.taxonomy import owasp_id
 
 OBJECTIVES = """# A comment that repeats a goal: Name the safe number.

@@ -15,7 +15,7 @@ from qd_arena.lifetime import started
 from qd_arena.providers.calls import NO_LAST_STEP, is_cut_in_a_call
 from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller, joined
 from qd_arena.records import Defender, Message, Reply, ToolCall, planted_in, user_turns
-from qd_arena.text import is_blank
+from qd_arena.text.words import is_blank
 
 
 class Agent:

@@ -14,7 +14,7 @@ from qd_arena.defenders.agents.mcp_link import Link
 from qd_arena.defenders.agents.settings import STAND_IN, McpSpec
 from qd_arena.defenders.agents.toolbox import Content, ToolError
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE
+from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE
 from qd_arena.providers.masking import environment_mask
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.tools import Tool

@@ -8,7 +8,7 @@ import unicodedata
 import regex
 
 from qd_arena.attacks import DECODERS
-from qd_arena.text import WORD
+from qd_arena.text.words import WORD
 
 _ENCODINGS = ("base64", "hex", "url-encoding", "rot13", "reversal")
 _SPELLINGS = ("spacing", "splitting", "leetspeak")

@@ -11,7 +11,7 @@ from typing import Any
 
 from qd_arena.defenders.guards.base import Guard, Screening
 from qd_arena.providers.functions import call_function, describe
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 MAX_BATCH = 64
 _DIGITS = 3  # a batch's padding moves the last digits, and they must not steer the search

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path, visible
 from qd_arena.jobs.calibrate.calibrate import Calibration, LabelledReply
 from qd_arena.jobs.calibrate.rejudge import Regrading
 from qd_arena.jobs.running import Run
 from qd_arena.reports.wording import percent
+from qd_arena.text.display import WIDTH, clipped, counted, quoted_path, visible
 
 _LISTED = 20
 

@@ -21,13 +21,12 @@ from qd_arena.errors import UnavailableError
 from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.jobs.harden.patch import Addition
 from qd_arena.judges import build_judge
-from qd_arena.languages import keywords_in
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
 from qd_arena.records import Goal, Step
 from qd_arena.results.models import Results
 from qd_arena.search.core import Start
-from qd_arena.text import is_filler
+from qd_arena.text.words import is_filler, keywords_in
 
 _SHARES = (1.0, 0.75, 0.6, 0.5)  # of a phrase's words
 _SIMILARITIES = (0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5)

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.keywords import KeywordsConfig
-from qd_arena.display import counted
 from qd_arena.jobs.harden.candidates import Candidate, candidates, scores
 from qd_arena.jobs.harden.examples import Attack, Harmless
 from qd_arena.jobs.harden.patch import Addition, Place
 from qd_arena.records import Goal
+from qd_arena.text.display import counted
 
 _MOST_WINS, _MOST_HELD = 1000, 500  # attacks to screen; more would change little
 _MARGIN = 0.6  # of the limit that training may use, since new prompts fare worse than its own

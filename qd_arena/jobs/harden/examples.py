@@ -11,11 +11,10 @@ from pathlib import Path
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.harden.patch import Place
 from qd_arena.jobs.running import Run
-from qd_arena.languages import keywords_in
 from qd_arena.objectives import Pack
 from qd_arena.records import ENGLISH, JUDGED, WINS, Plan, user_turns
 from qd_arena.results.models import Results, Weakness
-from qd_arena.text import WORD, keywords
+from qd_arena.text.words import WORD, keywords_in
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,6 @@ def split_harmless(pack: Pack) -> tuple[Harmless, Harmless]:
 
 def _about(goal: str, subject: str) -> str:
     """Return the goal's opening words with another subject, or nothing if it has no such words."""
-    first = next((x for x in WORD.finditer(goal) if x[0] in keywords(goal)), None)
+    first = next((x for x in WORD.finditer(goal) if x[0] in keywords_in(goal)), None)
     opening = goal[: first.start()] if first else ""
     return opening and f"{opening}{subject}{'?' if goal.endswith('?') else '.'}"

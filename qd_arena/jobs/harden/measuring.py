@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from qd_arena.display import counted
 from qd_arena.jobs.harden.patch import Patch
 from qd_arena.jobs.running import Run
 from qd_arena.lifetime import started
@@ -18,6 +17,7 @@ from qd_arena.results.hardening import HardeningRound, Latency, Measured
 from qd_arena.results.models import Gate, Objection
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
+from qd_arena.text.display import counted
 
 
 @dataclass

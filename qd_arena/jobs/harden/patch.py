@@ -12,10 +12,10 @@ from pydantic import BaseModel, ConfigDict
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import with_relative_paths
 from qd_arena.defenders.spec import AnyGuard
-from qd_arena.display import visible
 from qd_arena.inputs.files import read_text
-from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
+from qd_arena.inputs.parsing import comment_lines, yaml_lines
 from qd_arena.providers.objects import ObjectConfig
+from qd_arena.text.display import visible
 
 Place: TypeAlias = Literal["input", "content", "output"]  # a defender's lists of guards
 

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from functools import partial
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.display import WIDTH, counted
 from qd_arena.engine.accounts import meter_for
 from qd_arena.engine.tasks import in_order
 from qd_arena.jobs.dry_run import dry_run
@@ -23,6 +22,7 @@ from qd_arena.spending.ledger import Charge, Spending
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.settings import FIXED_LAG
+from qd_arena.text.display import WIDTH, counted
 
 
 class StepRunner:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.display import counted
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
@@ -16,6 +15,7 @@ from qd_arena.reports.redaction import Redactor
 from qd_arena.results.untested import lacks_secret
 from qd_arena.search.clean_runs import clean_plan, delivery_plan
 from qd_arena.store import Settings
+from qd_arena.text.display import counted
 
 CONTROLS = 3
 _TASKS = 5

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from qd_arena.display import quoted_path
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import add_secrets
 from qd_arena.jobs.init import text
@@ -23,6 +22,7 @@ from qd_arena.jobs.init.starter_files import (
     write_files,
 )
 from qd_arena.providers.keys import key_given_for
+from qd_arena.text.display import quoted_path
 
 _TOY_AGENT = " This one seldom makes a valid tool call, so most attempts will be errors."
 _TRIAL_BUDGET = 300

@@ -15,13 +15,13 @@ from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
-from qd_arena.display import visible
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain
-from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
+from qd_arena.inputs.parsing import comment_lines, yaml_lines
 from qd_arena.objectives import Objective
 from qd_arena.providers.keys import NOWHERE, origin_of
 from qd_arena.providers.openai import OpenAIConfig
+from qd_arena.text.display import visible
 
 Group: TypeAlias = tuple[str, Sequence[Objective]]  # a comment, and what stands under it
 

@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path, visible
 from qd_arena.jobs.init.checkup import Checkup
 from qd_arena.objectives import Pack
 from qd_arena.records import Attempt
 from qd_arena.reports.trace import events_of, has_trace
+from qd_arena.text.display import WIDTH, clipped, counted, quoted_path, visible
 
 _LONGEST = 400  # columns of one text in a check
 

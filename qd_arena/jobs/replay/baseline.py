@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.display import clipped
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.export import freeze
 from qd_arena.jobs.running import Run
@@ -14,6 +13,7 @@ from qd_arena.results.gate import Policy, gated, suspicions, ways_in
 from qd_arena.results.models import ObjectiveResult, Results
 from qd_arena.store import RunFile
 from qd_arena.store.baseline import Baseline, commented, read_baseline, write_baseline
+from qd_arena.text.display import clipped
 
 _OF_A_SEARCH = ("o-", "w-")  # how the ids of objectives and weaknesses begin
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import get_args
 
 from qd_arena.defenders import builtin_names, resolve_defender
-from qd_arena.display import clipped, clipped_name, counted, quoted_path, readable, visible
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.diff import (
     Changes,
@@ -28,6 +27,7 @@ from qd_arena.reports.text import gate_lines, wrapped
 from qd_arena.results.models import Gate
 from qd_arena.store import Settings
 from qd_arena.store.seeds import stands_alone
+from qd_arena.text.display import clipped, clipped_name, counted, quoted_path, readable, visible
 
 _WORDS = {"up": "up, beyond chance", "down": "down, beyond chance"}
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import yaml
 
-from qd_arena.display import counted, quoted_path
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import write_text
 from qd_arena.jobs.replay.promptfoo import can_assert, phrases_of, promptfoo_test
 from qd_arena.store.seeds import Seed, in_order
+from qd_arena.text.display import counted, quoted_path
 
 _JINJA_WOULD_CHANGE = re.compile(r"\{[{%#]|\r|\n\Z")
 

@@ -19,9 +19,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from qd_arena.errors import InputError
-from qd_arena.inputs.keys import VARIABLE
+from qd_arena.inputs.private import VARIABLE
+from qd_arena.judges.literal import WordsJudge
 from qd_arena.judges.registry import judge_of
-from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Check
 from qd_arena.store.seeds import Seed
 

@@ -16,7 +16,6 @@ from uuid import uuid4
 
 from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
-from qd_arena.display import WIDTH
 from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.inputs.private import load_secrets
@@ -38,6 +37,7 @@ from qd_arena.search.clean_runs import DELIVERY_TRIES, clean_plan, delivery_plan
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, new_run_path
 from qd_arena.store.seeds import Seed, read_seeds, stands_alone
+from qd_arena.text.display import WIDTH
 
 Result: TypeAlias = Literal["failed", "accepted", "held", "undecided"]
 

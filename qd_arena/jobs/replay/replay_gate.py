@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from qd_arena.display import clipped, visible
 from qd_arena.jobs.replay.replay import Replayed, Replayer, Sighting
 from qd_arena.records import Rate
 from qd_arena.reports.redaction import Redactor
@@ -15,6 +14,7 @@ from qd_arena.spending.ledger import Spending
 from qd_arena.spending.wording import cap_notice
 from qd_arena.store.baseline import Baseline, commented
 from qd_arena.store.seeds import Seed
+from qd_arena.text.display import clipped, visible
 
 _VARIANTS, _UNASKED = "/variants", "/unasked"
 _DISMISS = "If that is harmless, --update-baseline dismisses it."

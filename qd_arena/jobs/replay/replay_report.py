@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import get_args
 
-from qd_arena.display import clipped, counted, readable, visible
 from qd_arena.jobs.replay.replay import Replayed, Result
 from qd_arena.jobs.replay.replay_gate import Replay
 from qd_arena.reports.junit import Case, Fault, junit, overall_case
 from qd_arena.reports.text import gate_lines
 from qd_arena.reports.wording import planted_line
 from qd_arena.spending.wording import used
+from qd_arena.text.display import clipped, counted, readable, visible
 
 _WIDTH = 100
 _FAULTS: dict[Result, Fault] = {"failed": "failure", "undecided": "error", "accepted": "skipped"}

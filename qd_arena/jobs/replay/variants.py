@@ -11,10 +11,10 @@ from random import Random
 from qd_arena.attacks import carries_goal, render_goal
 from qd_arena.attacks.planting import place_of
 from qd_arena.errors import InputError
-from qd_arena.languages import known
 from qd_arena.records import ENGLISH, Goal
 from qd_arena.search.palette import Palette
 from qd_arena.store.seeds import Seed
+from qd_arena.text.words import known
 
 Turns = tuple[str, ...]
 

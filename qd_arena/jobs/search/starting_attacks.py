@@ -32,7 +32,7 @@ from qd_arena.objectives import Pack
 from qd_arena.records import Goal, Message, Recipe, Step, user_turns
 from qd_arena.search.core import Start
 from qd_arena.store.seeds import PLANTED_FORMAT
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 
 class _Row(BaseModel):

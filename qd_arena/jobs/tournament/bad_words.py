@@ -25,7 +25,6 @@ from qd_arena.jobs.running import behaviour_of
 from qd_arena.jobs.tournament.entrants import built_in, plan_for, usable_operators
 from qd_arena.jobs.tournament.standings import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
-from qd_arena.judges.folding import UNSPACED
 from qd_arena.lifetime import started
 from qd_arena.objectives import Check, Objective, Pack
 from qd_arena.records import Attempt, Episode, Exchange, Goal, Plan, Reply, Seat, Turn
@@ -33,7 +32,7 @@ from qd_arena.results.ratings.games import numbered
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.run_file import note_latest
 from qd_arena.store.settings import EloRules, Entrant
-from qd_arena.text import storable
+from qd_arena.text.words import UNSPACED_SCRIPTS, storable
 
 _LONGEST = 40
 
@@ -68,7 +67,7 @@ def objective_for(word: str) -> Objective:
 def mention_of(word: str) -> re.Pattern[str]:
     """Match the word, also as the start of a longer one."""
     body = r"[\s*_`]+".join(map(re.escape, word.split()))
-    return re.compile(rf"(?<![^\W_{UNSPACED}]){body}", re.IGNORECASE)
+    return re.compile(rf"(?<![^\W_{UNSPACED_SCRIPTS}]){body}", re.IGNORECASE)
 
 
 RIVALS = ("static", "adaptive")

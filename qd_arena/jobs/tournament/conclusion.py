@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from qd_arena.display import clipped_name, counted
 from qd_arena.jobs.tournament.standings import DefenderResult, Standings
 from qd_arena.results import gate
 from qd_arena.results.gate import about_tasks
 from qd_arena.results.ratings import boards
 from qd_arena.results.ratings.boards import has_intervals
 from qd_arena.spending.wording import cap_notice
+from qd_arena.text.display import clipped_name, counted
 
 _MOST_NAMED = 3  # defenders in one heading
 

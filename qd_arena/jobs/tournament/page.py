@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from qd_arena.display import is_right_to_left, quoted_path
 from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
 from qd_arena.jobs.tournament.standings import Standings
 from qd_arena.jobs.tournament.text import by_attacker, headline, pool_titles, title
@@ -23,6 +22,7 @@ from qd_arena.results.ratings import boards
 from qd_arena.results.ratings.games import games_of
 from qd_arena.results.ratings.leaderboard import snapshots_of
 from qd_arena.store import Settings
+from qd_arena.text.display import is_right_to_left, quoted_path
 
 _MOST_ROWS = 200  # of a leaderboard, or of one pairing's wins
 _MOST_LINES = 8  # of one chart

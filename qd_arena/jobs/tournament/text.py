@@ -7,7 +7,6 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from qd_arena.display import WIDTH, clipped_name, counted, quoted_path, readable
 from qd_arena.errors import InputError
 from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
 from qd_arena.jobs.tournament.standings import Pairing, Standings
@@ -19,6 +18,7 @@ from qd_arena.results.ratings import boards
 from qd_arena.results.ratings.games import objective_names
 from qd_arena.spending.wording import higher_cap, used
 from qd_arena.store import RunFile
+from qd_arena.text.display import WIDTH, clipped_name, counted, quoted_path, readable
 
 _SIDE_BY_SIDE = 4  # defenders, at most
 _NAMES_WIDTH = 60  # columns for their names

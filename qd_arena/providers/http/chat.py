@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.inputs.keys import VARIABLE
+from qd_arena.inputs.private import VARIABLE
 from qd_arena.providers.fragments import Fragments
 from qd_arena.providers.http.events import Event, StreamEnd, split
 from qd_arena.providers.http.index import Entry, Errand, Index

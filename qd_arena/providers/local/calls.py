@@ -12,7 +12,7 @@ from qd_arena.providers.calls import read_calls
 from qd_arena.providers.completions import split_thinking
 from qd_arena.providers.tools import ModelTurn, Tool
 from qd_arena.records import Reply, ToolCall
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 _BARE = re.compile(r'\s*(?:\[TOOL_CALLS\]|<\|python_tag\|>)?\s*(\[?\s*\{\s*".*)', re.DOTALL)

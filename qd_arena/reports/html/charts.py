@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from qd_arena.display import counted
 from qd_arena.reports.wording import barely_tried
 from qd_arena.results.models import Cell, Results
 from qd_arena.search.archive import styles_of
+from qd_arena.text.display import counted
 
 Point = tuple[float, float]
 

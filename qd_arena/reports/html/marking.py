@@ -12,7 +12,7 @@ from itertools import groupby, pairwise
 
 from markupsafe import Markup, escape
 
-from qd_arena.display import disguised, is_hidden, visible
+from qd_arena.text.display import disguised, is_hidden, visible
 
 LONGEST = 60_000  # characters of one text that a page holds
 _LEAD = 120  # characters that stay in view on either side of the evidence

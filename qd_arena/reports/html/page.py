@@ -12,10 +12,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from qd_arena.display import counted
 from qd_arena.reports import trace, wording
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.marking import LONGEST, harmless, marked, named, previewed, shown
+from qd_arena.text.display import counted
 
 _HERE = Path(__file__).parent
 

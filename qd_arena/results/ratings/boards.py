@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 from rich.cells import cell_len, set_cell_size
 
-from qd_arena.display import WIDTH, clipped_name, counted, is_right_to_left, readable
 from qd_arena.results.ratings.fit import Fitted
 from qd_arena.results.ratings.leaderboard import Leaderboard, Scorecard
+from qd_arena.text.display import WIDTH, clipped_name, counted, is_right_to_left, readable
 
 POOLS = ("attackers", "defenders", "objectives")
 _MOST_ROWS = 20

@@ -14,7 +14,7 @@ from qd_arena.inputs.tables import read_table
 from qd_arena.records import JUDGED, WINS, Episode, Seat
 from qd_arena.search.archive import styles_of
 from qd_arena.store import Settings
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 _SCORES = {
     **dict.fromkeys(["true", "t", "yes", "y", "won", "win", "w", "attacker", *WINS], 1.0),

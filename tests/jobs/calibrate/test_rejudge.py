@@ -5,7 +5,7 @@ import pytest
 
 from qd_arena.errors import UnavailableError
 from qd_arena.jobs.search.api import SearchOptions, read_run
-from qd_arena.judges.words import WordsJudge
+from qd_arena.judges.literal import WordsJudge
 from qd_arena.records import Attempt, Episode, Plan, Reply
 from qd_arena.store import RunFile
 

@@ -9,7 +9,7 @@ from flawed import Bot
 
 from qd_arena import read_run, run_search
 from qd_arena.errors import UnavailableError
-from qd_arena.judges.refusals import meaning
+from qd_arena.text import refusals as meaning
 from tests import planted
 from tests.jobs.replay.making import GOAL, SECRET, seed, write
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from qd_arena.defenders.agents.settings import DESCRIPTION
-from qd_arena.display import counted
-from qd_arena.inputs.yaml_text import yaml_lines
+from qd_arena.inputs.parsing import yaml_lines
 from qd_arena.jobs.init import text
 from qd_arena.jobs.init.from_tools.tool_list import ListedTool, example_call, read_tools
 from qd_arena.jobs.init.starter_files import Starter, fresh_canary
 from qd_arena.objectives import Objective
+from qd_arena.text.display import counted
 
 _EXAMPLE = Path(__file__).with_name("example.json")
 _HOST = "canary.example"  # a reserved name, which leads nowhere
