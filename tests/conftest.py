@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+import signal
 import threading
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,11 @@ from target import Target
 
 from qd_arena.cli import main
 from qd_arena.jobs.search.api import run_search
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would every command that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

@@ -73,12 +73,10 @@ def test_an_interrupted_search_lets_go_of_its_run(execute):
             STUCK.set()
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             execute(lambda: qd_arena.run_search(**SHOP, budget=200, on_progress=press_ctrl_c))
     finally:
-        signal.signal(signal.SIGINT, previous)
         STUCK.clear()
     assert not qd_arena.read_run("run.db").results.run.finished
     assert execute(lambda: qd_arena.resume_search("run.db")).results.run.finished

@@ -20,11 +20,7 @@ KEY, CANARY = "sk-test-4f9a1c7e55d2", "QUOKKA-58213"
 
 
 def start(*arguments, prelude=""):
-    """Start the command. A shell starts background jobs with SIGINT ignored, so restore that."""
-    script = (
-        "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        f"{prelude}\nfrom qd_arena.cli import main; sys.exit(main())"
-    )
+    script = f"import sys\n{prelude}\nfrom qd_arena.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", script, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
