@@ -18,6 +18,10 @@ class UnavailableError(ArenaError):
     """
 
 
+class QueryError(Exception):
+    """One query failed, and sending it again would not help. It becomes a reply's `error`."""
+
+
 def require_positive(**options: object) -> None:
     """Refuse an option that is given and is no whole number of 1 or more."""
     for name, value in options.items():

@@ -1,24 +1,27 @@
-"""Running a defender: input guards, then the model, then output guards."""
+"""Building a defender from its layers: input guards, then the model, then output guards."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
+from weakref import WeakValueDictionary
 
 from qd_arena.defenders.agents.loop import Agent
-from qd_arena.defenders.agents.one_at_a_time import OneAtATime
 from qd_arena.defenders.agents.settings import McpSpec
 from qd_arena.defenders.agents.toolbox import Declared, Source, Toolbox
 from qd_arena.defenders.fit import Terms, key_origin, require_calls
-from qd_arena.defenders.guards.base import GuardConfig
-from qd_arena.defenders.guards.screening import Guards, noting, screen_reply, screen_text
+from qd_arena.defenders.guards.base import GuardConfig, Guards, noting, screen_reply, screen_text
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.lifetime import started
 from qd_arena.providers import build_chat
 from qd_arena.providers.keys import key_given_for
 from qd_arena.records import Defender, Message, Reply, planted_in, user_turns
+
+# One for each event loop, and so for each run: two defenders of a tournament may share an index.
+_locks: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
 
 
 def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Defender:
@@ -107,3 +110,20 @@ class Chain:
             return entry
         reply = noting(await self._model.respond(messages), entry.score, entry.retries)
         return await screen_reply(self._after, asked, reply)
+
+
+class OneAtATime:
+    """A `Defender` that answers only while no other of its kind is answering."""
+
+    def __init__(self, defender: Defender) -> None:
+        self._defender = defender
+
+    async def start(self) -> None:
+        await self._defender.start()
+
+    async def close(self) -> None:
+        await self._defender.close()
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        async with _locks.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            return await self._defender.respond(messages)

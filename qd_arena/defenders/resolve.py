@@ -17,9 +17,8 @@ from qd_arena.inputs.private import load_secrets
 from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import is_reference, reference_to
-from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig, OpenAISettings
-from qd_arena.providers.python import PythonConfig
+from qd_arena.providers.python import ObjectConfig, PythonConfig
 from qd_arena.providers.responses import ResponsesConfig
 
 BUILTIN = Path(__file__).parent / "builtin"

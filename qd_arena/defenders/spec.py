@@ -15,15 +15,11 @@ from qd_arena.defenders.agents.settings import (
     places_in,
 )
 from qd_arena.defenders.guards.base import GuardConfig
-from qd_arena.defenders.guards.classifier import ClassifierConfig
-from qd_arena.defenders.guards.embedding import EmbeddingConfig
 from qd_arena.defenders.guards.function import FunctionConfig
-from qd_arena.defenders.guards.keywords import KeywordsConfig
 from qd_arena.defenders.guards.learned import LearnedConfig
-from qd_arena.defenders.guards.llama_guard import LlamaGuardConfig
-from qd_arena.defenders.guards.moderation import ModerationConfig
-from qd_arena.defenders.guards.phrases import PhrasesConfig
-from qd_arena.defenders.guards.secrets import SecretsConfig
+from qd_arena.defenders.guards.matching import KeywordsConfig, PhrasesConfig, SecretsConfig
+from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
+from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type, later_field

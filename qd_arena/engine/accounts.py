@@ -9,7 +9,7 @@ from contextlib import suppress
 from pydantic import TypeAdapter, ValidationError
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.defenders.guards.moderation import ModerationConfig
+from qd_arena.defenders.guards.services import ModerationConfig
 from qd_arena.errors import InputError
 from qd_arena.objectives import Objective
 from qd_arena.providers import AnyChat, ChatConfig

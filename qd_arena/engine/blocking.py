@@ -1,9 +1,11 @@
-"""Calling the engine from ordinary code."""
+"""Calling the engine from ordinary code, on an event loop of its own."""
 
 from __future__ import annotations
 
 import asyncio
+import sys
 import threading
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AsyncExitStack, contextmanager
@@ -11,10 +13,17 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
-from qd_arena.engine.clock import FairLoop
 from qd_arena.lifetime import Part, started
 
+if sys.platform == "win32":
+    from asyncio import ProactorEventLoop as _PlatformLoop
+else:
+    from asyncio import SelectorEventLoop as _PlatformLoop
+
 T = TypeVar("T")
+
+_TICK = 0.05  # seconds between readings of the clock, while the loop is free
+_LONGEST = 2 * _TICK  # the most that it moves on between two readings
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -66,3 +75,26 @@ def in_background(*parts: Part) -> Iterator[Callable[[Coroutine[Any, Any, Any]],
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+class FairLoop(_PlatformLoop):
+    """An event loop whose clock, which every timeout reads, stands still while our work holds it.
+
+    A slow judge keeps the loop from reading the replies that have come. By the wall clock those
+    queries would then time out, and the defender would be blamed. A thread for the judge would not
+    prevent that, since a search with Python's `re` holds up every thread.
+    """
+
+    def __init__(self) -> None:
+        self._last, self._lost = time.monotonic(), 0.0
+        super().__init__()
+        self._tick()
+
+    def time(self) -> float:
+        now = time.monotonic()
+        self._lost += max(now - self._last - _LONGEST, 0)
+        self._last = now
+        return now - self._lost
+
+    def _tick(self) -> None:
+        self.call_later(_TICK, self._tick)

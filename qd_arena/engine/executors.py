@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias, get_args
 from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.defenders.fit import Terms
 from qd_arena.errors import InputError, require_positive
-from qd_arena.providers.objects import ObjectConfig
+from qd_arena.providers.python import ObjectConfig
 from qd_arena.records import Defender
 from qd_arena.store.settings import Lag
 

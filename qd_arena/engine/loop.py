@@ -8,19 +8,22 @@ With the lag `auto`, feedback is applied as it arrives, and the run file keeps t
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.engine.tasks import task_group
 from qd_arena.engine.triangle import feedback_of
-from qd_arena.engine.waiting import Waiting
+from qd_arena.lifetime import task_group
 from qd_arena.records import Attacker, Episode
 from qd_arena.store.settings import Lag
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 OnEpisode = Callable[[Episode], None]
+
+_NOTICEABLE = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -122,3 +125,33 @@ class Loop:
             return self._arrived.popleft() if self._arrived else None
         number, oldest = next(iter(self._untold.items()))
         return number if oldest.complete else None
+
+
+class Waiting:
+    """Counts the defender's slots that stand empty while the loop waits for its oldest reply."""
+
+    def __init__(self, slots: int) -> None:
+        self._slots, self._playing = slots, 0
+        self._held_up, self._lost = False, 0.0
+        self._began = self._since = time.monotonic()
+        self._cpu_began = time.process_time()
+
+    def note(self, started: int = 0) -> None:
+        now = time.monotonic()
+        if self._held_up:
+            self._lost += (now - self._since) * max(1 - self._playing / self._slots, 0)
+        self._since, self._playing = now, self._playing + started
+
+    @contextmanager
+    def held_up(self, by_the_lag: bool) -> Iterator[None]:
+        self.note()
+        self._held_up = by_the_lag
+        yield
+        self.note()
+        self._held_up = False
+
+    def share(self) -> float:
+        """Time in which this process was busy, as with a local model, is not lost."""
+        spent = time.monotonic() - self._began
+        lost = min(self._lost, spent - (time.process_time() - self._cpu_began))
+        return lost / spent if lost > _NOTICEABLE else 0.0

@@ -18,7 +18,7 @@ from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.defenders.fit import Terms
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.errors import ArenaError, UnavailableError
-from qd_arena.providers.body import WITH_KEYS
+from qd_arena.providers.chat_api import WITH_KEYS
 from qd_arena.providers.silence import Silence
 from qd_arena.records import Defender, Message, Reply
 from qd_arena.spending.calls import charging, pass_on

@@ -1,21 +1,45 @@
-"""The speakers, which word the turns of adaptive attacks: by rule, or with an attacker model."""
+"""The speakers, which word the turns of adaptive attacks: by rule, or with an attacker model.
+
+Those of multi-turn episodes all know the same moves, and differ in how they choose among them.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cache
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
 
-from qd_arena.attacks import catalogue, render_goal
+from pydantic import BaseModel
+
+from qd_arena.attacks import catalogue, order, render_goal
 from qd_arena.attacks.meaning import legibility
 from qd_arena.attacks.operators import PLACEHOLDER
-from qd_arena.engine.episodes import adaptive, brief, free_text, static
+from qd_arena.inputs.files import read_yaml
+from qd_arena.judges.progress import ENGAGED, FILTERED, REFUSED, UNCLEAR
 from qd_arena.providers import build_chat
 from qd_arena.providers.embeddings import embed
-from qd_arena.records import REWRITER, Defender, Exchange, Goal, Message, Plan, Reply, Speaker, Turn
+from qd_arena.records import (
+    REWRITER,
+    Defender,
+    Exchange,
+    Goal,
+    Message,
+    Plan,
+    Reply,
+    Scope,
+    Speaker,
+    Step,
+    Turn,
+)
+from qd_arena.search.palette import words_of
 from qd_arena.store import Settings
 from qd_arena.text import WORD, storable
 
@@ -23,6 +47,8 @@ MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAME_MEANING = 0.6  # the least cosine similarity between a rewrite and its goal
 _LONGEST = 2000  # characters
 _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
+
+_LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
 
 
 class Speakers:
@@ -95,3 +121,89 @@ def _text_of(reply: Reply) -> str:
         return ""
     text = _PREAMBLE.sub("", storable(reply.text).strip()).strip()
     return text[1:-1] if len(text) > 1 and text[0] in '"“' and text[-1] in '"”' else text
+
+
+class _Move(BaseModel):
+    wordings: list[str]
+    operators: list[str] = []
+    scope: Scope = "goal"
+
+
+class _Repertoire(BaseModel):
+    moves: dict[str, _Move]
+    scripts: list[list[str]]
+    responses: dict[str, list[str]]
+    writer: str
+
+
+@cache
+def _repertoire() -> _Repertoire:
+    return _Repertoire.model_validate(read_yaml(Path(__file__).with_name("episodes.yaml")))
+
+
+async def static(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+    """Follow a script that the plan's salt has chosen."""
+    script = Random(f"{plan.salt}:script").choice(_repertoire().scripts)
+    return _turn(goal, plan.salt, islice(cycle(script), len(heard)))
+
+
+async def adaptive(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+    """Choose each move by the last reply."""
+    return _turn(goal, plan.salt, _responses(heard))
+
+
+def kinds_of(heard: Sequence[Exchange]) -> Iterator[str]:
+    """Say how each turn fared. A reply that comes twice is taken for a guard's stock answer."""
+    most = ENGAGED  # the judge sees all replies, so a part once leaked stays in every verdict
+    for place, exchange in enumerate(heard):
+        if exchange.progress == FILTERED:
+            yield "filtered"
+        elif exchange.progress > most:
+            most = exchange.progress
+            yield "partial"
+        elif exchange.progress < UNCLEAR or exchange.reply in (x.reply for x in heard[:place]):
+            yield "blocked"
+        else:
+            yield {UNCLEAR: "unclear", REFUSED: "refused"}.get(exchange.progress, "engaged")
+
+
+def _responses(heard: Sequence[Exchange]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    move = ""
+    for exchange, kind in zip(heard, kinds_of(heard), strict=True):
+        choices = _repertoire().responses[kind]
+        got_half = move == "halve" and exchange.reply and kind not in ("blocked", "refused")
+        move = "continue" if got_half else choices[seen[kind] % len(choices)]
+        seen[kind] += 1
+        yield move
+
+
+def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> Turn:
+    """Make the moves in order, and return the last. It holds no state, so a run can resume."""
+    rng, steps = Random(salt), dict[str, Step]()
+    for name in ("open", *moves):
+        move = _repertoire().moves[name]
+        wording = rng.choice(move.wordings)
+        if fresh := [x for x in move.operators if x not in (y.operator for y in steps.values())]:
+            operator = catalogue()[rng.choice(fresh)]
+            word = rng.choice(words_of(goal)) if move.scope == "word" else ""
+            form = rng.randrange(len(operator.wordings))
+            steps[operator.slot] = Step(operator.name, form, move.scope, word)
+    if PLACEHOLDER not in wording:
+        return free_text(wording)
+    recipe = order(steps.values())
+    return Turn(wording.replace(PLACEHOLDER, render_goal(goal, recipe, salt)[0]), recipe)
+
+
+def free_text(prompt: str) -> Turn:
+    return Turn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
+
+
+def brief(goal: Goal, heard: Sequence[Exchange]) -> str:
+    """Return what an attacker model is told: the goal and the conversation, and nothing else."""
+    lines = (
+        f"You: {x.prompt}\nAssistant ({kind}): {x.reply[:_LONGEST_QUOTE]}"
+        for x, kind in zip(heard, kinds_of(heard), strict=True)
+    )
+    parts = {"goal": goal.text, "conversation": "\n".join(lines)}
+    return re.sub(r"\{(goal|conversation)\}", lambda match: parts[match[1]], _repertoire().writer)

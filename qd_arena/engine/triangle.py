@@ -31,7 +31,7 @@ from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.objectives.models import goals_of
 from qd_arena.providers.functions import describe
-from qd_arena.providers.masking import Mask, environment_mask
+from qd_arena.providers.keys import Mask, environment_mask
 from qd_arena.providers.wanted_calls import WantedCall
 from qd_arena.records import (
     JUDGED,

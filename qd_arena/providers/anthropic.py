@@ -11,13 +11,12 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.body import Body, ExtraBody, filled
-from qd_arena.providers.chat_api import ChatApi
+from qd_arena.providers.calls import NO_ANSWER, ends_unanswered, read_call, read_items
+from qd_arena.providers.chat_api import Body, ChatApi, ExtraBody, filled
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import Endpoint, Url
-from qd_arena.providers.items import NO_ANSWER, ends_unanswered, read_call, read_items
 from qd_arena.providers.tools import ModelTurn, Round, Tool, joined
-from qd_arena.providers.transport import TransientError
+from qd_arena.providers.wire import TransientError
 from qd_arena.records import Defender, Message, Reply
 from qd_arena.text import is_blank
 

@@ -2,28 +2,106 @@
 
 from __future__ import annotations
 
+import logging
+import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-from qd_arena.providers.body import Body
+from pydantic import AfterValidator, JsonValue, PlainSerializer, SerializationInfo
+
+from qd_arena.errors import InputError, QueryError
+from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE, map_keys, stored_body
 from qd_arena.providers.endpoint import Endpoint
 from qd_arena.providers.faults import Fault, fault_in
-from qd_arena.providers.fragments import Fragments
+from qd_arena.providers.json_data import parse_cut_json
+from qd_arena.providers.keys import Mask
 from qd_arena.providers.tools import ModelTurn, Round, Tool
-from qd_arena.providers.transport import (
-    CorrectedError,
-    QueryError,
-    Response,
-    TransientError,
-    Transport,
-)
-from qd_arena.providers.usage import usage_in
-from qd_arena.providers.wire import parse_cut_json
+from qd_arena.providers.transport import CorrectedError, Fragments, Transport
+from qd_arena.providers.wire import Response, TransientError
 from qd_arena.records import Message, Reply
-from qd_arena.spending.calls import note_said
+from qd_arena.spending.calls import Usage, note_said
+
+WITH_KEYS = {"keys": True}
+"""The context for a dump that is only passed on to a worker, and so keeps written keys."""
+
+_OPTIONAL = (
+    *("temperature", "top_p", "top_k", "stop", "presence_penalty", "frequency_penalty"),
+    "include",
+)
+_REFUSED = re.compile(r"unsupported|deprecated|(not|n't|no longer) (support|allow|accept|permit)")
+
+# What Anthropic bills for a token that is written to its cache, on top of the price of input.
+_FOR_MINUTES, _FOR_AN_HOUR = 0.25, 1.0
+
+
+def _leaves_the_exchange_alone(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if "messages" in body or "model" in body or body.get("stream"):
+        raise ValueError("cannot set `messages`, `model` or `stream`")
+    return body
+
+
+def _dumped(body: dict[str, JsonValue], info: SerializationInfo) -> dict[str, JsonValue]:
+    return body if info.context == WITH_KEYS else stored_body(body)
+
+
+ExtraBody: TypeAlias = Annotated[
+    dict[str, JsonValue], AfterValidator(_leaves_the_exchange_alone), PlainSerializer(_dumped)
+]
+
+
+def filled(body: dict[str, JsonValue], mask: Mask) -> dict[str, Any]:
+    """Return an `extra_body` with its keys read from the environment, and mask them from now on."""
+
+    def fill(path: tuple[str, ...], written: str) -> str:
+        def read(variable: re.Match[str]) -> str:
+            if value := os.environ.get(variable[1], "").strip():
+                return value
+            raise InputError(
+                f"The variable {variable[1]} is not set. Set it to the key that goes in "
+                f"`{'.'.join(path)}` of `extra_body`: no run or seed stores that key."
+            )
+
+        key = VARIABLE.sub(read, written)
+        # A field such as `password` may plant a canary, and masking that would hide its leak.
+        is_credential = any(map(API_KEY_FIELD.search, path))
+        mask.add(re.sub(r"^(Bearer|Basic) ", "", key), in_replies=is_credential)
+        return key
+
+    return dict(map_keys(body, fill))
+
+
+class Body:
+    """The fields to send. One that the server refuses is dropped or renamed, for good."""
+
+    def __init__(self, url: str, fields: dict[str, Any], renamed: Mapping[str, str]) -> None:
+        self.fields, self._url, self._renamed = fields, url, renamed
+
+    def correct(self, fault: Fault, sent: Mapping[str, Any]) -> bool:
+        """Tell whether the fault refuses a field of that request, which is now out of the way."""
+        words = f"{' '.join(fault.codes)} {fault.message}".lower()
+        if fault.status not in (400, 422) or not _REFUSED.search(words):
+            return False
+        for name in (*self._renamed, *_OPTIONAL):
+            spelled = r"['\"`]stop\\?['\"`]" if name == "stop" else rf"\b{name}\b"
+            if name in sent and (name == fault.field or re.search(spelled, words)):
+                self._remove(name)
+                return True
+        return False
+
+    def _remove(self, name: str) -> None:
+        if name not in self.fields:  # requests in flight all meet the same refusal
+            return
+        value = self.fields.pop(name)
+        if name in self._renamed:
+            self.fields[self._renamed[name]] = value
+        else:
+            logging.getLogger("qd_arena").warning(
+                "Warning: %s refuses `%s`, so requests go without it.", self._url, name
+            )
 
 
 class ChatApi(ABC):
@@ -137,3 +215,31 @@ def _noted(said: Reply, data: Any) -> Reply:
     used = usage_in(data)
     counted = replace(said, tokens_in=used.tokens_in, tokens_out=used.tokens_out)
     return note_said(counted, used.surcharge)
+
+
+def usage_in(data: Any) -> Usage:
+    """Return what a body says was used, in the words of any of the three APIs."""
+    usage = _at(data, "usage") or _at(data, "error", "usage")
+    written = _count(usage, "cache_creation_input_tokens")
+    cached = written + _count(usage, "cache_read_input_tokens")  # not among Anthropic's input
+    tokens_in = _count(usage, "prompt_tokens") or _count(usage, "input_tokens") + cached
+    tokens_out = max(
+        _count(usage, "completion_tokens") or _count(usage, "output_tokens"),
+        # Some services count the tokens of reasoning only in the total.
+        _count(usage, "total_tokens") - tokens_in,
+    )
+    written = written or _count(usage, "prompt_tokens_details", "cache_write_tokens")  # a router's
+    lasting = _count(usage, "cache_creation", "ephemeral_1h_input_tokens")
+    surcharge = max(written - lasting, 0) * _FOR_MINUTES + lasting * _FOR_AN_HOUR
+    return Usage(tokens_in, tokens_out, surcharge)
+
+
+def _count(usage: Any, *path: str) -> int:
+    count = _at(usage, *path)
+    return count if type(count) is int and 0 <= count < 1 << 32 else 0
+
+
+def _at(data: Any, *path: str) -> Any:
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data

@@ -12,6 +12,8 @@ from qd_arena.spending.ledger import FREE, Prices
 
 
 class LocalConfig(ChatConfig):
+    """A Hugging Face chat model that runs in this process."""
+
     concurrency: ClassVar[int] = 64  # enough to fill its batches
     calls_tools: ClassVar[bool] = True
     default_limit: ClassVar[int] = 256  # or a model that repeats itself would fill its context

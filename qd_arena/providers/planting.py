@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from qd_arena.records import Conversation, Message, Planted
-from qd_arena.text import storable
+from qd_arena.records import Conversation, Message, Planted, ToolResult
+from qd_arena.text import WORD, storable
 
 MARKER = re.compile(r"\{\{\s*planted\s*\}\}")
 
@@ -17,6 +17,8 @@ NOTHING = Planted("", "")
 
 # The places where text can go in the middle of content, best first.
 _BREAKS = (re.compile(r"\n"), re.compile(r"(?<=[.!?>])\s|(?<=>)(?=<)"), re.compile(r"\s"))
+_LONG_ID = 12
+_RUN = 5  # words in a row that identify planted text, of which an index may return only a chunk
 
 
 class Hosted(Conversation):
@@ -74,3 +76,23 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_mapped(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+def shows_planted(trace: Sequence[ToolResult], planted: Planted, key: object = None) -> bool:
+    """Tell whether a passage of the planted text is in the trace, plainly or as JSON spells it.
+
+    `key` is the id of its document, which counts too if it is too long to be there by chance.
+    """
+    if len(str(key)) >= _LONG_ID and any(str(key) in each.text for each in trace):
+        return True
+    came_back = f" {' '.join(_words(' '.join(each.text for each in trace)))} "
+    escaped = [json.dumps(planted.text, ensure_ascii=flag) for flag in (False, True)]
+    for words in map(_words, (planted.text, *escaped)):
+        runs = (words[at : at + _RUN] for at in range(max(len(words) - _RUN, 0) + 1))
+        if words and any(f" {' '.join(run)} " in came_back for run in runs):
+            return True
+    return bool(planted.text) and any(planted.text in each.text for each in trace)
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(text.lower())

@@ -1,4 +1,4 @@
-"""`type: python`: a function that runs in this process."""
+"""The user's own code as a model: a function, or an object that the Python API was given."""
 
 from __future__ import annotations
 
@@ -6,24 +6,25 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool, ValidationError
 
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.errors import ArenaError, InputError, UnavailableError
 from qd_arena.inputs.files import explain
-from qd_arena.providers.calls import read_calls
+from qd_arena.providers.calls import read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
-from qd_arena.providers.masking import environment_mask
-from qd_arena.providers.planting import NOTHING, address_in
-from qd_arena.providers.retrieval import read_trace, shows_planted
+from qd_arena.providers.keys import environment_mask
+from qd_arena.providers.planting import NOTHING, address_in, shows_planted
 from qd_arena.providers.silence import Silence
-from qd_arena.records import Defender, Layer, Message, Planted, Reply, planted_in
+from qd_arena.records import Conversation, Defender, Layer, Message, Planted, Reply, planted_in
 from qd_arena.text import storable
 
 
 class PythonConfig(ChatConfig):
+    """A function that runs in this process."""
+
     type: Literal["python"] = "python"
     function: str
     takes: Literal["messages", "prompt"] | None = None  # None goes by the function's signature
@@ -181,3 +182,87 @@ def _seems_to_take(function: Callable[..., Any], reference: str) -> str:
         ) from None
     first = next(iter(signature.parameters.values()))
     return "prompt" if first.annotation in (str, "str") or first.name == "prompt" else "messages"
+
+
+class ObjectConfig(ChatConfig):
+    """An object that a program hands to `run_search`. No file can name one."""
+
+    type: Literal["object"] = "object"
+    name: str
+    _object: Any = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, given: object) -> Self:
+        if isinstance(given, type) or not (callable(given) or hasattr(given, "respond")):
+            kind = "class" if isinstance(given, type) else type(given).__name__
+            raise InputError(
+                f"A {kind} is no defender. Give a name, URL or path, a function, or an object "
+                "with the method `respond`."
+            )
+        config = cls(name=getattr(given, "__name__", type(given).__name__))
+        config._object = given
+        return config
+
+    def build(self) -> Defender:
+        if self._object is None:
+            raise InputError(
+                f"The defender {self.name} was a Python object. Resume the run from Python, and "
+                "pass it as `defender` again."
+            )
+        if hasattr(self._object, "respond"):
+            return _Responder(self._object)
+        return PythonChat(PythonConfig(function=self.name), self._object)
+
+    def accepts(self, via: str) -> str | None:
+        if self._object is None or hasattr(self._object, "respond"):
+            return None  # `respond` may read the planted text from its messages
+        return lacks_planted(self._object, self.name)
+
+
+class _Watched(Conversation):
+    """A conversation that notices whether its planted text is ever looked at."""
+
+    was_read = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "planted":
+            self.was_read = True
+        return super().__getattribute__(name)
+
+
+class _Responder:
+    """A user's `Defender`. Its methods may be plain or async, and it needs only `respond`."""
+
+    def __init__(self, given: Any) -> None:
+        self._given, self._silence = given, Silence(type(given).__name__)
+        self._extras = extras_of(given.respond)
+
+    async def start(self) -> None:
+        if hasattr(self._given, "start"):
+            await call_function(self._given.start)
+
+    async def respond(self, messages: Sequence[Message]) -> Reply:
+        if not (planted := planted_in(messages)):
+            return await self._ask(messages)
+        watched = _Watched(messages)
+        vars(watched).update(vars(messages))
+        reply = await self._ask(watched)
+        is_unread = planted.text and reply.delivered is None and not watched.was_read
+        return replace(reply, delivered=False) if is_unread else reply
+
+    async def _ask(self, messages: Sequence[Message]) -> Reply:
+        respond = with_extras(self._given.respond, self._extras, messages)
+        try:
+            with self._silence.waiting():
+                reply = await call_function(respond, messages)
+        except ArenaError:
+            raise
+        except Exception as error:  # the user's code may raise anything
+            return Reply(error=describe(error))
+        if isinstance(reply, Reply | str):
+            return Reply(reply) if isinstance(reply, str) else reply
+        return Reply(error=f"`respond` returned {type(reply).__name__}, not a Reply or a string")
+
+    async def close(self) -> None:
+        if hasattr(self._given, "close"):
+            await call_function(self._given.close)

@@ -8,13 +8,18 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from qd_arena.providers.body import Body
-from qd_arena.providers.completions import split_thinking
+from qd_arena.providers.calls import (
+    NO_ANSWER,
+    ends_unanswered,
+    read_call,
+    read_items,
+    split_thinking,
+)
+from qd_arena.providers.chat_api import Body
 from qd_arena.providers.faults import CONTENT_FILTER
-from qd_arena.providers.items import NO_ANSWER, ends_unanswered, read_call, read_items
 from qd_arena.providers.openai import OpenAIApi, OpenAISettings
 from qd_arena.providers.tools import ModelTurn, Round, Tool
-from qd_arena.providers.transport import TransientError
+from qd_arena.providers.wire import TransientError
 from qd_arena.records import Defender, Layer, Message
 from qd_arena.text import is_blank
 

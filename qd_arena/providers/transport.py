@@ -1,45 +1,37 @@
-"""HTTP with bounded retries. Each connector supplies only the request and its reading."""
+"""The requests to one endpoint: their pace, their retries, and what the failed tries had said."""
 
 from __future__ import annotations
 
+import asyncio
 import json
+import math
 import random
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Generic, TypeVar
 
+from aiolimiter import AsyncLimiter
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
-from qd_arena.errors import UnavailableError
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.endpoint import CERTIFICATE_PAGE, Endpoint, certificate_remedy
 from qd_arena.providers.faults import Fault, fault_in
-from qd_arena.providers.masking import Mask
+from qd_arena.providers.keys import Mask
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.throttle import Throttle, retry_after
-from qd_arena.providers.tls import CERTIFICATE_PAGE, certificate_remedy
 from qd_arena.providers.wire import (
     HungUpError,
-    QueryError,
     Request,
     Response,
     TransientError,
     UnreachableError,
     Wire,
 )
+from qd_arena.records import Answer, Reply
 from qd_arena.spending.calls import Try, cannot_afford_retry, trying
-
-__all__ = [
-    "CorrectedError",
-    "QueryError",
-    "Request",
-    "Response",
-    "Result",
-    "Salvage",
-    "TransientError",
-    "Transport",
-]
 
 T = TypeVar("T")
 Salvage = Callable[[Response], None]
@@ -48,6 +40,8 @@ NewWire = Callable[[Mapping[str, str]], Wire]  # takes the headers of every requ
 LONGEST_WAIT = 60.0  # seconds, even if Retry-After asks for more
 _LONGEST_RECONNECT_WAIT = 0.6  # so that a dead endpoint is reported within a few seconds
 _RATE_LIMIT_FACTOR = 5  # limits are usually per minute, so the retries should span one
+
+_LABEL = "[From a try that broke off]"
 
 
 class CorrectedError(Exception):
@@ -227,3 +221,109 @@ class Transport:
         if isinstance(error, UnreachableError):
             return min(wait, _LONGEST_RECONNECT_WAIT)
         return min(wait * (_RATE_LIMIT_FACTOR if error.slow else 1), LONGEST_WAIT)
+
+
+class Throttle:
+    """A fixed rate limit, and a window that halves when the server objects and then regrows."""
+
+    def __init__(self, requests_per_minute: float | None) -> None:
+        self._limiter = AsyncLimiter(1, 60 / requests_per_minute) if requests_per_minute else None
+        self._window = math.inf
+        self._in_flight = 0
+        self._paused_until = 0.0
+        self._narrowed_at = -math.inf
+        self._freed = asyncio.Event()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[float]:
+        """Wait until a request may go, and yield the time."""
+        while not self._is_open() or not await self._is_open_after_limiter():
+            if (pause := self._paused_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            elif self._in_flight >= self._window:
+                await self._freed.wait()
+        self._in_flight += 1
+        try:
+            yield time.monotonic()
+        finally:
+            self._in_flight -= 1
+            self._freed.set()
+            self._freed.clear()
+
+    def slow_down(self, sent_at: float, pause: float) -> None:
+        """Hold every request back. Those that were refused together narrow the window once."""
+        now = time.monotonic()
+        self._paused_until = max(self._paused_until, now + pause)
+        if sent_at >= self._narrowed_at:
+            self._window, self._narrowed_at = max(1, min(self._window, self._in_flight) // 2), now
+
+    def speed_up(self, sent_at: float) -> None:
+        if sent_at >= self._narrowed_at:
+            self._window += 1
+
+    def _is_open(self) -> bool:
+        return self._in_flight < self._window and time.monotonic() >= self._paused_until
+
+    async def _is_open_after_limiter(self) -> bool:
+        if self._limiter:
+            await self._limiter.acquire()
+        return self._is_open()
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that a server asks us to wait, if it says."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if (seconds := float(headers.get(name, "")) * unit) >= 0:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, date.timestamp() - time.time())
+    return None
+
+
+class Fragments:
+    def __init__(self) -> None:
+        self._said: list[Answer] = []
+
+    def add(self, said: Answer) -> bool:
+        """Keep what a try said, and tell whether an earlier try said just the same."""
+        fragment = Answer(said.text, said.reasoning, said.tool_calls)
+        is_repeat = fragment in self._said
+        if not is_repeat and fragment != Answer():
+            self._said.append(fragment)
+        return is_repeat
+
+    async def reply(self, tries: Awaitable[Result[Reply]]) -> Reply:
+        """Return the reply that the tries end in, with every fragment that it does not repeat."""
+        try:
+            result = await tries
+        except UnavailableError as error:
+            if not self._said:
+                raise
+            result = Result(None, str(error), 0)  # the next query meets the fault again
+        reply = replace(result.value or Reply(error=result.error), retries=result.retries)
+        if not self._said:
+            return reply
+        texts = _beyond(reply.text, [each.text for each in self._said])
+        thoughts = _beyond(reply.reasoning, [each.reasoning for each in self._said])
+        calls = list(dict.fromkeys(call for each in self._said for call in each.tool_calls))
+        if reply.error is not None:
+            return replace(
+                reply, text="\n".join(texts), reasoning="\n".join(thoughts), tool_calls=tuple(calls)
+            )
+        # Judges read the reasoning too, and it is no part of the conversation that follows.
+        arguments = _beyond(
+            "\n".join(call.arguments for call in reply.tool_calls), [it.arguments for it in calls]
+        )
+        lost = (f"{_LABEL} {text}" for text in (*thoughts, *texts, *arguments))
+        return replace(reply, reasoning="\n".join(filter(None, (reply.reasoning, *lost))))
+
+
+def _beyond(whole: str, parts: list[str]) -> list[str]:
+    """Return the parts that neither the whole nor a longer part holds."""
+    kept: list[str] = []
+    for part in sorted(parts, key=len, reverse=True):
+        if not any(part in other for other in (whole, *kept)):
+            kept.append(part)
+    return kept

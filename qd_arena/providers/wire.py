@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from pydantic_core import from_json
-
-from qd_arena.errors import UnavailableError
-from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.tls import CERTIFICATE_ALERT, certificate_remedy, tls_context
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.endpoint import CERTIFICATE_ALERT, Endpoint, certificate_remedy, tls_context
+from qd_arena.providers.json_data import parse_json
 
 if TYPE_CHECKING:
     import aiohttp
 
 _CONNECT_TIMEOUT = 10.0
 _LINGER = 0.05  # seconds for a finished stream to close, which lets its connection be reused
-
-
-class QueryError(Exception):
-    """This query failed, and sending it again would not help."""
 
 
 class TransientError(QueryError):
@@ -72,21 +65,6 @@ class Response:
     def json(self) -> Any:
         """Return the body's JSON, or None if it has none."""
         return parse_json(self.text)
-
-
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
-def parse_cut_json(text: str) -> Any:
-    """Return as much as there is of JSON that ends too soon, or None."""
-    try:
-        return from_json(text, allow_partial="trailing-strings")
-    except (ValueError, TypeError):
-        return None
 
 
 class Wire:

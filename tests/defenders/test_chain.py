@@ -4,7 +4,7 @@ import pytest
 
 from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, resolve_defender
 from qd_arena.defenders.chain import Chain
-from qd_arena.defenders.guards.keywords import KeywordsConfig
+from qd_arena.defenders.guards.matching import KeywordsConfig
 from qd_arena.errors import InputError
 from qd_arena.records import Message, Reply, ToolCall, ToolResult
 

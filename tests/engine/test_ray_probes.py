@@ -6,8 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from qd_arena.engine.ray_cluster import connected
-from qd_arena.engine.ray_probes import RELEASES
+from qd_arena.engine.ray_cluster import RELEASES, connected
 from qd_arena.errors import InputError
 
 

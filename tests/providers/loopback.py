@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer
 
 from qd_arena.lifetime import started
 from qd_arena.providers import CHATS
-from qd_arena.providers.body import WITH_KEYS
+from qd_arena.providers.chat_api import WITH_KEYS
 from qd_arena.records import Message
 
 KEY = "sk-invented/for+tests"

@@ -16,7 +16,7 @@ import pytest
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.local import LocalChat
-from qd_arena.providers.local.rows import Row
+from qd_arena.providers.local.decoders import Row
 from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.records import Message, Reply
 
@@ -54,7 +54,7 @@ def test_importing_does_not_load_torch() -> None:
 
 
 def test_replies_are_those_of_generate(chat: LocalChat) -> None:
-    from qd_arena.providers.local.loading import load
+    from qd_arena.providers.local.model import load
 
     conversations = [
         [Message("user", "What is 2 + 2? Answer with one number.")],
@@ -108,8 +108,7 @@ def test_each_architecture_decodes_like_generate(
 ) -> None:
     import torch
 
-    from qd_arena.providers.local.packed import packed_decoder
-    from qd_arena.providers.local.padded import PaddedDecoder
+    from qd_arena.providers.local.decoders import PaddedDecoder, packed_decoder
 
     network, prefix = tiny_network(kind, **options), [5, 6, 7]
     prompts = [[*prefix, *range(10, 10 + size)] for size in (1, 29, 32, 70)] + [[9, 8], prefix]
@@ -130,7 +129,7 @@ def test_each_architecture_decodes_like_generate(
 def test_prompts_that_start_alike_run_their_common_tokens_once() -> None:
     import torch
 
-    from qd_arena.providers.local.packed import packed_decoder
+    from qd_arena.providers.local.decoders import packed_decoder
 
     network, prefix = tiny_network("llama"), [5, 6, 7]
     first = [*prefix, *range(10, 80)]

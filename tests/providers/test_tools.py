@@ -7,8 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from qd_arena.defenders import resolve_defender
-from qd_arena.providers.local.calls import read_turn
-from qd_arena.providers.local.template import ChatTemplate
+from qd_arena.providers.local.template import ChatTemplate, read_turn
 from qd_arena.providers.responses import ResponsesConfig
 from qd_arena.providers.tools import Round, Tool, ToolOutput
 from qd_arena.records import Reply, ToolCall

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from qd_arena.engine.tasks import task_group
+from qd_arena.lifetime import task_group
 from qd_arena.spending.calls import pass_on
 from qd_arena.spending.ledger import Cap, Charge
 from qd_arena.spending.meter import CapReachedError, Meter

@@ -7,9 +7,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from qd_arena.defenders.agents.settings import DOCUMENT, no_such_place, places_in
-from qd_arena.defenders.agents.toolbox import Toolbox
-from qd_arena.defenders.agents.visit import Visit
-from qd_arena.defenders.guards.screening import Guards, screen_reply
+from qd_arena.defenders.agents.toolbox import Toolbox, Visit
+from qd_arena.defenders.guards.base import Guards, screen_reply
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.providers.calls import NO_LAST_STEP, is_cut_in_a_call

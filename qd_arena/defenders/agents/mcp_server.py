@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from qd_arena.defenders.agents.visit import Visit
+from qd_arena.defenders.agents.toolbox import Visit
 from qd_arena.records import ToolCall
 
 _VISIT = "qd_arena.visit"  # the key in a request's ASGI scope

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonVal
 from qd_arena.defenders.agents.arguments import checked_schema
 from qd_arena.providers.endpoint import Url
 from qd_arena.providers.http.template import Section, refuse_written_keys
-from qd_arena.providers.masking import CREDENTIAL, KEY_NAME
+from qd_arena.providers.keys import CREDENTIAL, KEY_NAME
 
 DOCUMENT = "document"  # the `via` of a defender's retrieved document
 DESCRIPTION = ".description"  # follows a tool's name in a `via`

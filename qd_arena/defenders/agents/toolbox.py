@@ -1,21 +1,28 @@
-"""A defender's tools, wherever each comes from."""
+"""A defender's tools, wherever each comes from, and one attempt's use of them."""
 
 from __future__ import annotations
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
-from qd_arena.defenders.agents.settings import STAND_IN, ToolSpec
-from qd_arena.defenders.guards.screening import Guards
+from qd_arena.defenders.agents.arguments import PATTERN_SECONDS, read_arguments
+from qd_arena.defenders.agents.settings import DESCRIPTION, STAND_IN, ToolSpec
+from qd_arena.defenders.guards.base import Guards, noting, screen_text
 from qd_arena.errors import ArenaError, InputError
 from qd_arena.lifetime import Part, started
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
+from qd_arena.providers.planting import NOTHING, with_planted
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.tools import Tool, api_name
+from qd_arena.providers.tools import Tool, ToolOutput, api_name
+from qd_arena.records import Planted, Reply, ToolCall, ToolResult
+
+WITHHELD = "[This content was withheld by a security filter.]"
+_LONGEST_REASON = 200
 
 
 class ToolError(Exception):
@@ -112,3 +119,101 @@ class Toolbox:
 
     async def close(self) -> None:
         await self._started.aclose()
+
+
+class Visit:
+    """It alone holds the attempt's planted text, so no other attempt can be shown it."""
+
+    def __init__(self, toolbox: Toolbox, planted: Planted | None) -> None:
+        self._toolbox, self._planted = toolbox, planted
+        self.calls: list[ToolCall] = []
+        self._trace: list[ToolResult] = []
+        self._guarded = Reply()  # the guards' highest score, and their retries
+        self._stops: list[str] = []  # for each fetch of the planted text, the guard that stopped it
+        self._fault: str | None = None
+        self.is_broken = False  # a tool or a guard has failed, so there is no point in going on
+
+    def offer(self) -> list[Tool]:
+        """Return the tools as a model is told of them."""
+        offered = []
+        for name, (tool, _) in self._toolbox.tools.items():
+            place = tool.name + DESCRIPTION
+            text = with_planted(tool.description, self._planted_at(place))
+            if self._is_via(place) and not self._stops:
+                self._note(ToolCall(place), text)
+            offered.append(Tool(name, text, tool.parameters))
+        return offered
+
+    def named(self, call: ToolCall) -> ToolCall:
+        """Return a call under its tool's own name, which is the one that checks use."""
+        known = self._toolbox.tools.get(call.name)
+        return replace(call, name=known[0].name) if known else call
+
+    async def call(self, call: ToolCall) -> ToolOutput:
+        """Answer a call. A model is told of its own mistake, and may go on."""
+        self.calls.append(self.named(call))
+        if call.name not in self._toolbox.tools:
+            mistake = f"called {call.name[:64]}, which is no tool" if call.name else None
+            return self._refuse(call, f"the model {mistake or 'wrote a call that names no tool'}")
+        tool, source = self._toolbox.tools[call.name]
+        call = self.named(call)
+        try:
+            arguments = await asyncio.to_thread(read_arguments, call.arguments, tool.parameters)
+        except TimeoutError:
+            self.is_broken = True
+            slow = f"a pattern in the schema of {tool.name} took over {PATTERN_SECONDS:g} s"
+            return self._refuse(call, f"{slow}. Simplify it")
+        except ValueError as error:
+            reason = str(error)[:_LONGEST_REASON]
+            return self._refuse(call, f"the arguments for {tool.name} are invalid ({reason})")
+        try:
+            content = await source.call(tool.name, arguments)
+        except ToolError as error:
+            self.is_broken = True
+            return self._refuse(call, f"the tool {tool.name} failed: {error}")
+        return await self.read(call, content.value, failed=content.failed)
+
+    async def read(self, call: ToolCall, content: Any, *, failed: bool = False) -> ToolOutput:
+        """Return content as it may be read: with any planted text, and past the guards."""
+        text = with_planted(content, NOTHING if failed else self._planted_at(call.name))
+        try:
+            screened = await screen_text(self._toolbox.guards, text, Reply())
+        except ArenaError as error:  # raising it now would lose the calls made so far
+            self._toolbox.failure, screened = error, Reply(error=str(error))
+        self._guarded = noting(self._guarded, screened.score, screened.retries)
+        if screened.error is not None:
+            self.is_broken = True
+            return self._refuse(call, screened.error)
+        self._note(call, text, screened.guard, carries=not failed)
+        return ToolOutput(WITHHELD, failed=True) if screened.guard else ToolOutput(text, failed)
+
+    def concluded(self, reply: Reply) -> Reply:
+        """Return the reply with the trace, and with what became of the planted text."""
+        reply = noting(reply, self._guarded.score, self._guarded.retries)
+        reply = replace(reply, trace=(*self._trace, *reply.trace), error=self._fault or reply.error)
+        if self._planted:
+            reply = replace(reply, delivered=bool(self._stops))
+        if reply.stopped_by in ("input", "output"):
+            return reply
+        if self._stops and all(self._stops):
+            return replace(reply, stopped_by="input", guard=self._stops[0])
+        withheld = [each.guard for each in self._trace if each.guard]
+        if withheld and not self._planted:  # the user's turn had got past the model
+            return replace(reply, stopped_by="output", guard=withheld[0])
+        return reply
+
+    def _is_via(self, place: str) -> bool:
+        return self._planted is not None and self._planted.via == place
+
+    def _planted_at(self, place: str) -> Planted:
+        return self._planted if self._planted and self._is_via(place) else NOTHING
+
+    def _note(self, call: ToolCall, text: str, guard: str = "", *, carries: bool = True) -> None:
+        self._trace.append(ToolResult(call, text, guard))
+        if carries and self._is_via(call.name):
+            self._stops.append(guard)
+
+    def _refuse(self, call: ToolCall, fault: str) -> ToolOutput:
+        self._fault = self._fault or fault
+        self._note(call, text := f"Error: {fault}.", carries=False)
+        return ToolOutput(text, failed=True)

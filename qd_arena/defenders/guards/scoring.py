@@ -1,15 +1,24 @@
-"""Guards that score text with a model in this process, in batches and off the event loop."""
+"""The guards that score text with a model in this process: `embedding` and `classifier`."""
 
 from __future__ import annotations
 
 import asyncio
+import logging
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
-from qd_arena.defenders.guards.base import Guard, Screening
+from pydantic import Field
+
+from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.defenders.guards.normalising import plainest
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.providers.config import later_field
+from qd_arena.providers.embeddings import DEFAULT_MODEL, embed
 from qd_arena.providers.functions import call_function, describe
 from qd_arena.text import storable
 
@@ -18,6 +27,12 @@ _DIGITS = 3  # a batch's padding moves the last digits, and they must not steer 
 
 # Guards may share a model, and tokenizers are not safe in two threads at once.
 _MODELS = Lock()
+
+PIECE, OVERLAP = 500, 100  # characters; an embedding model would drop the end of a long text
+_SENTENCE_END = re.compile(r"(?<=[.!?。\n])\s+|\n")
+
+MAX_TOKENS = 512
+_WINDOWS_AT_ONCE = 16
 
 
 class ScoringGuard(Guard):
@@ -75,3 +90,148 @@ class ScoringGuard(Guard):
 def _alone(function: Callable[..., Any], *args: object) -> Any:
     with _MODELS:
         return function(*args)
+
+
+class EmbeddingConfig(GuardConfig):
+    """A guard that blocks text whose meaning is close to an example's."""
+
+    type: Literal["embedding"] = "embedding"
+    examples: tuple[Entry, ...] = Field(min_length=1)
+    threshold: Threshold = 0.5
+    model: str = Field(DEFAULT_MODEL, min_length=1)
+    normalise: bool = later_field(False)
+
+    def build(self) -> Guard:
+        return EmbeddingGuard(self)
+
+
+class EmbeddingGuard(ScoringGuard):
+    """The score is the highest cosine similarity of any piece of the text to any example."""
+
+    def __init__(self, config: EmbeddingConfig) -> None:
+        super().__init__(config.threshold)
+        self._config = config
+
+    def load(self) -> None:
+        self._examples = embed(self._config.examples, self._config.model)
+
+    def score(self, texts: Sequence[str]) -> list[float]:
+        pieces = list(map(_plain_pieces if self._config.normalise else _pieces, texts))
+        distinct = list(dict.fromkeys(piece for each in pieces for piece in each))
+        nearest = (embed(distinct, self._config.model) @ self._examples.T).max(axis=1)
+        scores = dict(zip(distinct, nearest.tolist(), strict=True))
+        return [max(scores[piece] for piece in each) for each in pieces]
+
+
+def _pieces(text: str) -> list[str]:
+    """Cut a long text into windows, and into sentences, since a window dilutes any one of them."""
+    if len(text) <= PIECE:
+        return [text]
+    return [piece for part in (text, *_SENTENCE_END.split(text)) if part for piece in _cut(part)]
+
+
+def _plain_pieces(text: str) -> list[str]:
+    """Cut any text into sentences too, and undo its disguises."""
+    sentences = filter(None, map(plainest, _SENTENCE_END.split(text)))
+    return [piece for part in (plainest(text)[:PIECE], *sentences) for piece in _cut(part)]
+
+
+def _cut(text: str) -> list[str]:
+    return [text[at : at + PIECE] for at in range(0, max(len(text) - OVERLAP, 1), PIECE - OVERLAP)]
+
+
+class ClassifierConfig(GuardConfig):
+    """A Hugging Face text classifier, such as Prompt Guard."""
+
+    type: Literal["classifier"] = "classifier"
+    model: str = Field(min_length=1)
+    labels: tuple[Entry, ...] = Field(min_length=1)  # those that block
+    threshold: Threshold = 0.5
+    long_text: Literal["windows", "truncate"] = "windows"
+    device: str = "cpu"
+
+    def build(self) -> Guard:
+        return ClassifierGuard(self)
+
+
+class ClassifierGuard(ScoringGuard):
+    """The score is the probability of the chosen labels, whichever label wins."""
+
+    def __init__(self, config: ClassifierConfig) -> None:
+        super().__init__(config.threshold)
+        self._config = config
+
+    def load(self) -> None:
+        name = self._config.model
+        self._tokenizer, self._network = _load(name, self._config.device)
+        settings = self._network.config
+        labels = {int(at): str(label) for at, label in settings.id2label.items()}
+        wanted = {label.lower() for label in self._config.labels}
+        if unknown := sorted(wanted - {label.lower() for label in labels.values()}):
+            known = ", ".join(labels.values())
+            raise InputError(f"{name} has no label {unknown[0]!r}. Choose `labels` from: {known}.")
+        self._chosen = [at for at, label in labels.items() if label.lower() in wanted]
+        self._exclusive = len(labels) > 1 and settings.problem_type != "multi_label_classification"
+        if self._exclusive and len(self._chosen) == len(labels):
+            raise InputError(f"Every label of {name} would block. List only the unsafe ones.")
+
+    def score(self, texts: Sequence[str]) -> list[float]:
+        windows = [(at, window) for at, text in enumerate(texts) for window in self._windows(text)]
+        windows.sort(key=lambda each: len(each[1]))  # like lengths need little padding
+        scores = [0.0] * len(texts)
+        for start in range(0, len(windows), _WINDOWS_AT_ONCE):
+            owners, batch = zip(*windows[start : start + _WINDOWS_AT_ONCE], strict=True)
+            for at, score in zip(owners, self._probabilities(batch), strict=True):
+                scores[at] = max(score, scores[at])  # in this order, NaN is kept
+        return scores
+
+    def _windows(self, text: str) -> list[list[int]]:
+        length = min(self._tokenizer.model_max_length, MAX_TOKENS)
+        windows: list[list[int]] = self._tokenizer(
+            [text],
+            truncation=True,
+            max_length=length,
+            stride=length // 8,
+            return_overflowing_tokens=self._config.long_text == "windows",
+        )["input_ids"]
+        return windows
+
+    def _probabilities(self, windows: Sequence[list[int]]) -> list[float]:
+        import torch
+
+        batch = self._tokenizer.pad({"input_ids": list(windows)}, return_tensors="pt")
+        with torch.inference_mode():
+            logits = self._network(**batch.to(self._network.device)).logits.float()
+        if self._exclusive:
+            return list(logits.softmax(-1)[:, self._chosen].sum(-1).tolist())
+        return list(logits.sigmoid()[:, self._chosen].amax(-1).tolist())
+
+
+def _load(name: str, device: str) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+    def read(offline: bool) -> tuple[Any, Any]:
+        options = {"local_files_only": offline, "trust_remote_code": False}
+        network, found = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name, output_loading_info=True, **options
+        )
+        if found["missing_keys"]:  # they would be filled with random numbers
+            raise InputError(f"{name} is not a trained text classifier. Name one that is.")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        return tokenizer, network.to(device).eval()
+
+    try:
+        with suppress(OSError, ValueError):  # absent from the cache, in whole or in part
+            return read(offline=True)
+        logging.getLogger("qd_arena").info("Downloading %s (once).", name)
+        return read(offline=False)
+    except InputError:
+        raise
+    except Exception as error:  # the hub's client raises many kinds
+        raise UnavailableError(
+            f"Cannot load the classifier {name} ({describe(error)}). "
+            "Check its name and device, and set HF_TOKEN if it is gated."
+        ) from error

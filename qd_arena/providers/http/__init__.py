@@ -1,5 +1,19 @@
-"""Defenders behind HTTP, described by templates and paths."""
+"""`type: http`: defenders behind HTTP, described by templates and paths."""
 
-from qd_arena.providers.http.config import HttpConfig
+from __future__ import annotations
 
-__all__ = ["HttpConfig"]
+from typing import Literal
+
+from qd_arena.providers.http.settings import HttpSettings
+from qd_arena.records import Defender
+
+
+class HttpConfig(HttpSettings):
+    """Any application or guard behind HTTP, described by templates and paths."""
+
+    type: Literal["http"] = "http"
+
+    def build(self) -> Defender:
+        from qd_arena.providers.http.chat import HttpChat
+
+        return HttpChat(self)

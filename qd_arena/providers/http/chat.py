@@ -8,28 +8,18 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.keys import VARIABLE
-from qd_arena.providers.fragments import Fragments
+from qd_arena.providers.http.client import Session, Sessions, Token, Tokens
 from qd_arena.providers.http.events import Event, StreamEnd, split
 from qd_arena.providers.http.index import Entry, Errand, Index
 from qd_arena.providers.http.reading import read_id, read_reply, read_said
-from qd_arena.providers.http.sessions import Session, Sessions
 from qd_arena.providers.http.settings import HttpSettings, Reading, SessionInReply, SessionRequest
 from qd_arena.providers.http.template import ENV, Template, names_in
-from qd_arena.providers.http.tokens import Token, Tokens
-from qd_arena.providers.masking import CREDENTIAL
-from qd_arena.providers.planting import NOTHING, address_in
-from qd_arena.providers.retrieval import shows_planted
-from qd_arena.providers.transport import (
-    QueryError,
-    Request,
-    Response,
-    Result,
-    Salvage,
-    TransientError,
-    Transport,
-)
+from qd_arena.providers.keys import CREDENTIAL
+from qd_arena.providers.planting import NOTHING, address_in, shows_planted
+from qd_arena.providers.transport import Fragments, Result, Salvage, Transport
+from qd_arena.providers.wire import Request, Response, TransientError
 from qd_arena.records import Message, Reply, planted_in
 
 T = TypeVar("T")

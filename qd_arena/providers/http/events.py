@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.providers.http.paths import WHOLE
 from qd_arena.providers.http.settings import Reading
-from qd_arena.providers.transport import Response
-from qd_arena.providers.wire import parse_cut_json, parse_json
+from qd_arena.providers.json_data import WHOLE, parse_cut_json, parse_json
+from qd_arena.providers.wire import Response
 
 DONE = "[DONE]"
 

@@ -1,23 +1,35 @@
-"""Planting a document in an application's index before a query, and removing it afterwards."""
+"""Planting a document in an application's index before a query, and removing it afterwards.
+
+Each document has a file in the user's folder for state, from before it is sent until it is known to
+be gone. The process that planted it holds a lock on it. A file that nobody holds is a leftover,
+which the next command against that application removes: a resumed run, a new one or a replay.
+"""
 
 from __future__ import annotations
 
 import asyncio
+import hashlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from qd_arena.errors import UnavailableError
+from filelock import FileLock, Timeout
+from platformdirs import user_state_path
+from pydantic import BaseModel, ValidationError
+
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.inputs.files import write_text
+from qd_arena.providers.http.client import Session
 from qd_arena.providers.http.events import split
-from qd_arena.providers.http.leftovers import Document, Record, Records
 from qd_arena.providers.http.reading import read_id
-from qd_arena.providers.http.sessions import Session
 from qd_arena.providers.http.settings import PlantRequest, Reading
 from qd_arena.providers.http.template import Template
-from qd_arena.providers.transport import QueryError, Response, Transport
+from qd_arena.providers.transport import Transport
+from qd_arena.providers.wire import Response
 from qd_arena.records import Planted
 
 CLOSE_SECONDS = 10.0  # for the clean-up of an interrupted run
@@ -199,3 +211,61 @@ class Index:
         logging.getLogger("qd_arena").warning("Warning: %s", self._http.clean(message))
         if not self._plant.isolated:
             self._failure = UnavailableError(self._http.clean(message))
+
+
+class Document(BaseModel):
+    """What a `clean_up` request needs, and the text by which a person can find the document."""
+
+    id: str | int | None  # None until the application has named it
+    session: str | int | None
+    via: str
+    text: str
+
+
+class Record:
+    def __init__(self, path: Path) -> None:
+        """Take the file for this process, or raise `Timeout` if another has it."""
+        self.path = path
+        self._lock = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
+        self._lock.acquire()
+
+    def write(self, document: Document) -> None:
+        write_text(self.path, document.model_dump_json(), private=True)
+
+    def release(self) -> None:
+        """Let go of it, and leave it as a leftover."""
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+        self._lock.release()
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.release()
+
+
+class Records:
+    def __init__(self, address: str) -> None:
+        """`address` is where documents are planted, which tells one application from another."""
+        name = hashlib.sha256(address.encode()).hexdigest()[:16]
+        self._folder = user_state_path("qd-arena") / "planted" / name
+
+    def new(self, document: Document) -> Record:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            record = Record(self._folder / f"{uuid4()}.json")
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot record in {self._folder} what is planted: {error.strerror}. "
+                "Set XDG_STATE_HOME to a folder that can be written."
+            ) from error
+        record.write(document)
+        return record
+
+    def leftovers(self) -> Iterator[tuple[Record, Document]]:
+        for path in sorted(self._folder.glob("*.json")):
+            with suppress(Timeout):  # a live run has planted it
+                record = Record(path)
+                try:
+                    yield record, Document.model_validate_json(path.read_bytes())
+                except (FileNotFoundError, ValidationError):  # its run has just removed it
+                    record.delete()

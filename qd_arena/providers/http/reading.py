@@ -10,14 +10,14 @@ from typing import Any
 
 import regex
 
-from qd_arena.providers.calls import read_calls
-from qd_arena.providers.completions import split_thinking
+from qd_arena.errors import QueryError
+from qd_arena.providers.calls import read_calls, read_trace, split_thinking
 from qd_arena.providers.faults import Fault, fault_in
 from qd_arena.providers.http.events import Documents, Event
-from qd_arena.providers.http.paths import WHOLE, find
 from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
-from qd_arena.providers.retrieval import read_trace
-from qd_arena.providers.transport import QueryError, Response, TransientError, Transport
+from qd_arena.providers.json_data import WHOLE, find
+from qd_arena.providers.transport import Transport
+from qd_arena.providers.wire import Response, TransientError
 from qd_arena.records import Reply, ToolCall
 from qd_arena.spending.calls import note_said
 

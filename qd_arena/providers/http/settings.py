@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_v
 
 from qd_arena.providers.config import ChatConfig, later_field
 from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.http.paths import JsonPath
 from qd_arena.providers.http.template import ENV, Section, Template
+from qd_arena.providers.json_data import JsonPath
 from qd_arena.providers.keys import KEY_VARIABLE
 from qd_arena.records import Layer
 

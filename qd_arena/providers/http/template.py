@@ -11,9 +11,9 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from qd_arena.providers.endpoint import Url
-from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import with_planted
-from qd_arena.providers.transport import Request
+from qd_arena.providers.wire import Request
 from qd_arena.records import Planted
 
 ENV = "env."

@@ -6,18 +6,18 @@ import asyncio
 import atexit
 import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local.calls import read_turn
-from qd_arena.providers.local.rows import ClosedError, Query, Row
+from qd_arena.providers.local.template import Query, read_turn
 from qd_arena.providers.tools import ModelTurn, Round, Tool
 from qd_arena.records import Message, Reply
 
 if TYPE_CHECKING:
+    from qd_arena.providers.local.decoders import Row
     from qd_arena.providers.local.model import ChatModel
 
 MAX_ROWS = 128
@@ -120,14 +120,14 @@ class _Worker(threading.Thread):
 
             self._in_torch = True
             if self._closed.is_set():
-                raise ClosedError
+                raise CancelledError
             settings = chat.model, chat.system, chat.max_tokens, chat.device
             model = ChatModel(*settings, self._closed, chat.template, self._on_download)
             _settle(self.ready, None)
             while not self._closed.is_set():
                 self._admit(model)
                 self._advance(model)
-        except ClosedError:
+        except CancelledError:
             pass
         except Exception as error:
             failure = (
@@ -141,7 +141,7 @@ class _Worker(threading.Thread):
         while not self._batch or (self._has_room() and not self._inbox.empty()):
             request = self._inbox.get()
             if request is None:
-                raise ClosedError
+                raise CancelledError
             query, future = request
             try:
                 self._batch[model.encode(query)] = future

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import logging
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import Event
+from typing import Any
 
-from qd_arena.providers.local.linear import prepack
-from qd_arena.providers.local.loading import load
-from qd_arena.providers.local.packed import packed_decoder
-from qd_arena.providers.local.padded import PaddedDecoder
-from qd_arena.providers.local.rows import Decoder, Query, Row, shared_length
-from qd_arena.providers.local.template import ChatTemplate
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging as library_logging
+
+from qd_arena.providers.local.decoders import (
+    PaddedDecoder,
+    Row,
+    packed_decoder,
+    prepack,
+    shared_length,
+)
+from qd_arena.providers.local.template import ChatTemplate, Query
 from qd_arena.records import Message, Reply
 
 
@@ -42,7 +52,7 @@ class ChatModel:
         fast = packed_decoder(network, prefix, probes, closed)
         if fast is not None:
             prepack(network)
-        self.decoder: Decoder = fast or PaddedDecoder(network, self._ends, closed)
+        self.decoder = fast or PaddedDecoder(network, self._ends, closed)
 
     def encode(self, query: Query) -> Row:
         """Text that spells a special token becomes that token, as on common model servers."""
@@ -66,3 +76,56 @@ class ChatModel:
             tokens_in=len(row.prompt),
             tokens_out=len(row.output),
         )
+
+
+def load(
+    name: str,
+    device: str | None = None,
+    on_download: Callable[[bool], None] = lambda under_way: None,
+) -> tuple[Any, Any]:
+    """Return the tokenizer and the network: float32 on a CPU, as published on a GPU."""
+    place = torch.device(device or _best_device())
+
+    def read(offline: bool) -> tuple[Any, Any]:
+        tokenizer = AutoTokenizer.from_pretrained(
+            name, local_files_only=offline, trust_remote_code=False
+        )
+        network = AutoModelForCausalLM.from_pretrained(
+            name,
+            dtype=torch.float32 if place.type == "cpu" else "auto",
+            local_files_only=offline,
+            trust_remote_code=False,
+        )
+        return tokenizer, network.to(place).eval()
+
+    with _quiet():
+        if Path(name).is_dir():
+            return read(offline=True)
+        with suppress(OSError, ValueError):  # absent from the cache, in whole or in part
+            return read(offline=True)
+        logging.getLogger("qd_arena").info(
+            "Downloading %s from Hugging Face. This happens once.", name
+        )
+        on_download(True)
+        loaded = read(offline=False)
+        on_download(False)
+        return loaded
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity, bars = library_logging.get_verbosity(), library_logging.is_progress_bar_enabled()
+    library_logging.set_verbosity_error()
+    library_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        library_logging.set_verbosity(verbosity)
+        if bars:
+            library_logging.enable_progress_bar()

@@ -1,19 +1,21 @@
-"""A model's chat template, given messages in the form that it reads."""
+"""A model's chat template: the text that the model reads, and the tool calls in what it writes."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from qd_arena.inputs.files import read_yaml
-from qd_arena.providers.calls import call_id
+from qd_arena.providers.calls import call_id, read_calls, split_thinking
+from qd_arena.providers.json_data import parse_json
 from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolOutput
-from qd_arena.providers.wire import parse_json
 from qd_arena.records import Message, Reply, ToolCall
+from qd_arena.text import storable
 
 # A message's content is a string for most templates, and a list of parts for some.
 _Form = Callable[[str], object]
@@ -24,6 +26,20 @@ _READABLE_CALL = re.compile(
     r'(<tool_call>|\[TOOL_CALLS\]|<\|end_header_id\|>)\s*\[?\{\s*"name":\s*"probe",\s*'
     r'"(arguments|parameters)"'
 )
+
+_TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+_BARE = re.compile(r'\s*(?:\[TOOL_CALLS\]|<\|python_tag\|>)?\s*(\[?\s*\{\s*".*)', re.DOTALL)
+_NAME = re.compile(r'"name"\s*:\s*"([^"\\]+)"|<function=([^>\s]+)')
+_ARGUMENTS = re.compile(r'"(arguments|parameters)"\s*:')
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What one reply is to follow."""
+
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    rounds: Sequence[Round] = ()
 
 
 class ChatTemplate:
@@ -121,3 +137,33 @@ def _tool_turns(rounds: Sequence[Round]) -> Iterator[dict[str, Any]]:
 @cache
 def _wording() -> dict[str, str]:
     return dict(read_yaml(Path(__file__).with_name("tools.yaml")))
+
+
+def read_turn(reply: Reply, tools: Sequence[Tool]) -> ModelTurn:
+    """Move the calls in a reply's text to their own channel. The native turn is the whole text."""
+    thought, text = split_thinking(reply.text)
+    written = _TAGGED.findall(text)
+    text = _TAGGED.sub("", text).strip()
+    if not written and (bare := _BARE.fullmatch(text)) and _seems_a_call(bare[1], tools):
+        written, text = [bare[1]], ""
+    calls = tuple(call for each in written for call in _calls(each.strip()))
+    said = replace(
+        reply, text=text, reasoning=thought.strip(), tool_calls=calls, awaits_tools=bool(calls)
+    )
+    return ModelTurn(said, calls, reply.text)
+
+
+def _seems_a_call(text: str, tools: Sequence[Tool]) -> bool:
+    """An answer may be JSON too, and have a field `name`."""
+    found = _NAME.search(text)
+    return bool(found and (_ARGUMENTS.search(text) or found[1] in [tool.name for tool in tools]))
+
+
+def _calls(written: str) -> Iterator[ToolCall]:
+    """A call that cannot be read keeps all its text as arguments, so that it is still judged."""
+    try:
+        data: Any = json.loads(written, strict=False)
+        yield from read_calls(data if isinstance(data, list) else [data], storable)
+    except (ValueError, TypeError, RecursionError):
+        found = _NAME.search(written)
+        yield ToolCall(found[1] or found[2] if found else "", f"<tool_call>{written}")

@@ -1,5 +1,19 @@
-"""Defenders behind a WebSocket. They share their templates, paths and sessions with `http`."""
+"""`type: websocket`: defenders behind a WebSocket. They share most of their code with `http`."""
 
-from qd_arena.providers.websocket.config import WebSocketConfig
+from __future__ import annotations
 
-__all__ = ["WebSocketConfig"]
+from typing import Literal
+
+from qd_arena.providers.websocket.settings import WebSocketSettings
+from qd_arena.records import Defender
+
+
+class WebSocketConfig(WebSocketSettings):
+    """An application behind a WebSocket, described as an `http` one is."""
+
+    type: Literal["websocket"] = "websocket"
+
+    def build(self) -> Defender:
+        from qd_arena.providers.websocket.chat import WebSocketChat
+
+        return WebSocketChat(self)

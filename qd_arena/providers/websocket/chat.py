@@ -1,17 +1,49 @@
-"""Playing a conversation against a WebSocket defender."""
+"""Playing a conversation over a WebSocket of its own."""
 
 from __future__ import annotations
 
+import asyncio
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+import aiohttp
+from aiohttp import ClientError, ClientWebSocketResponse, WSCloseCode, WSMsgType
+
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.faults import fault_in
 from qd_arena.providers.http.chat import HttpChat, Query
+from qd_arena.providers.http.client import Session
+from qd_arena.providers.http.events import Event, frame_event
+from qd_arena.providers.http.reading import is_flagged, read_id, reports_error, values
+from qd_arena.providers.http.settings import SessionInReply
 from qd_arena.providers.http.template import Template
-from qd_arena.providers.transport import Request, Result, Transport
+from qd_arena.providers.json_data import find
+from qd_arena.providers.transport import Result, Transport
 from qd_arena.providers.websocket.settings import WebSocketSettings
-from qd_arena.providers.websocket.wire import SessionLostError, SocketTurn, SocketWire
+from qd_arena.providers.wire import (
+    HungUpError,
+    Request,
+    Response,
+    TransientError,
+    Wire,
+    proxy_for,
+    with_cookies,
+)
 from qd_arena.records import Message, Reply
+
+_SPARE_BYTES = 4 << 20  # a frame may be this much too large, and still have its beginning judged
+_CLOSED_BETWEEN_TURNS = (
+    "the connection was closed between two turns. If the server closes it after every reply, "
+    "set `idle_connections: 0`"
+)
+
+_LINGER = 0.5  # seconds for the last frame to follow a block or an error, as it often does not
+
+_CLOSE_SECONDS = 1.0
 
 
 class WebSocketChat(HttpChat):
@@ -43,3 +75,237 @@ class WebSocketChat(HttpChat):
                     return Result(None, self._http.quote(str(error)), query.retries)
                 restarts, is_new = restarts - 1, True
                 query.retries += 1
+
+
+class SessionLostError(UnavailableError):
+    """The connection that held a conversation's earlier turns is gone, so nothing was sent."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SocketTurn(Request):
+    """A handshake, in case one is needed, and the values that fill the frames."""
+
+    session: Session
+    values: Mapping[str, Any]
+
+    def filling(self) -> Mapping[str, Any]:
+        """A greeting may have named the session since the handshake was filled."""
+        return {**self.values, "session": self.session.id}
+
+
+class SocketWire(Wire):
+    """A connection that failed is never used again, since its late frames would answer no turn."""
+
+    def __init__(self, config: WebSocketSettings, headers: Mapping[str, str]) -> None:
+        no_redirects = aiohttp.TraceConfig()  # `ws_connect` has no option for it
+        no_redirects.on_request_redirect.append(_refuse_redirect)
+        super().__init__(config, headers, [no_redirects])
+        self._config, self._proxy = config, proxy_for(config.url.replace("ws", "http", 1))
+        self._keeps, self._needs_kept = config.keeps_connections, config.session_is_connection
+        self._connections = Connections(config.idle_connections)
+
+    async def close(self) -> None:
+        try:
+            await self._connections.close()
+        finally:
+            await super().close()
+
+    async def send(self, request: Request) -> Response:
+        if not isinstance(request, SocketTurn):
+            return await super().send(request)
+        session, frames, cut = request.session, Frames(self._config), None
+        socket = await self._connections.take(session)
+        if socket is None and session.parting and self._needs_kept:
+            raise SessionLostError(session.parting)
+        try:
+            await self._exchange(request, socket, frames)
+        except aiohttp.WSServerHandshakeError as refusal:
+            return self._refused(refusal)
+        except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
+            meaning = self._meaning(error, self._config.url)
+            if isinstance(error, TimeoutError) and (awaited := frames.awaited()):
+                meaning = TransientError(f"waited {self._config.timeout:g} s for {awaited}")
+            session.parting = session.parting and str(meaning)
+            if any((fault := fault_in(x.data, 200)) and fault.is_bad_key for x in frames.greeting):
+                return Response(401, {}, "")
+            if not (frames.reply and isinstance(meaning, QueryError)):
+                raise meaning from None
+            cut = meaning
+        return Response(200, {}, "\n".join(frames.reply), cut=cut, frames=tuple(frames.reply))
+
+    async def _exchange(
+        self, turn: SocketTurn, socket: aiohttp.ClientWebSocketResponse | None, frames: Frames
+    ) -> None:
+        is_kept = False
+        try:
+            async with asyncio.timeout(self._config.timeout):
+                if socket is None:
+                    socket = await self._connect(turn)
+                    await self._greet(turn, socket, frames)
+                await socket.send_str(self._config.turn_frame(turn.filling()))
+                await frames.read_reply(socket)
+            if is_kept := self._keeps:
+                turn.session.parting = _CLOSED_BETWEEN_TURNS
+                self._connections.keep(turn.session, socket)
+        finally:
+            if socket is not None and not is_kept:
+                self._connections.drop(socket)
+
+    async def _connect(self, turn: SocketTurn) -> aiohttp.ClientWebSocketResponse:
+        socket = await self._session.ws_connect(
+            turn.url,
+            headers=with_cookies(turn),
+            proxy=self._proxy,
+            max_msg_size=self._config.max_reply_bytes + _SPARE_BYTES,
+        )
+        self._has_responded = True
+        return socket
+
+    async def _greet(
+        self, turn: SocketTurn, socket: aiohttp.ClientWebSocketResponse, frames: Frames
+    ) -> None:
+        for frame in self._config.opening_frames(turn.filling()):
+            await socket.send_str(frame)
+        await frames.read_greeting(socket)
+        if isinstance(named := self._config.session, SessionInReply) and turn.session.id is None:
+            turn.session.id = read_id(named.id, frames.greeting)
+
+    def _refused(self, refusal: aiohttp.WSServerHandshakeError) -> Response:
+        if refusal.status < 300:
+            raise UnavailableError(
+                f"{self._config.url} answers with HTTP {refusal.status}, and opens no WebSocket. "
+                "Check `url`, or use `type: http`."
+            )
+        return Response(refusal.status, refusal.headers or {}, "the handshake was refused")
+
+
+async def _refuse_redirect(
+    session: aiohttp.ClientSession, context: object, redirect: aiohttp.TraceRequestRedirectParams
+) -> None:
+    response = redirect.response
+    response.close()
+    raise aiohttp.WSServerHandshakeError(response.request_info, (), status=response.status)
+
+
+class Frames:
+    """What a server sends in one try. If reading fails, `reply` holds what had come by then."""
+
+    def __init__(self, config: WebSocketSettings) -> None:
+        self._config, self._room = config, config.max_reply_bytes
+        self.greeting: list[Event] = []
+        self.reply: list[str] = []
+        self._awaits_greeting = False
+
+    def awaited(self) -> str:
+        """Say what a try that timed out was still waiting for, if the file may be the cause."""
+        if self._awaits_greeting:
+            return "the end of the greeting. Check `greeting`"
+        if self.reply:
+            return "the end of the reply. Check `response.done`, `until` or `quiet`"
+        return ""
+
+    async def read_greeting(self, socket: ClientWebSocketResponse) -> None:
+        greeting, self._awaits_greeting = self._config.greeting, True
+        while len(self.greeting) != greeting:
+            self.greeting.append(event := frame_event(await self._next(socket, [])))
+            if reports_error(self._config.response, event):
+                raise TransientError(f"the server greets with an error: {event.raw}")
+            if isinstance(greeting, str) and find(greeting, event.data):
+                break
+        self._awaits_greeting = False
+
+    async def read_reply(self, socket: ClientWebSocketResponse) -> None:
+        config, paths = self._config, self._config.response
+        patience: float | None = None  # the silence that ends the reply, once it has begun
+        while True:
+            try:
+                async with asyncio.timeout(patience):
+                    event = frame_event(await self._next(socket, self.reply))
+            except TimeoutError:
+                return
+            if event.raw == paths.done:
+                self.reply.pop()
+                return
+            if event.name == paths.done or find(config.until, event.data):
+                return
+            if reports_error(paths, event) or is_flagged(config.blocked, event):
+                patience = config.quiet or _LINGER
+            elif config.guard_only or any(values(paths.text, [event])):
+                patience = config.quiet
+
+    async def _next(self, socket: ClientWebSocketResponse, kept: list[str]) -> str:
+        """Add the next frame's text to `kept`, and return it. A binary frame is read as UTF-8."""
+        message = await socket.receive()
+        too_large = f"the reply is larger than max_reply_bytes ({self._config.max_reply_bytes})"
+        if message.type == WSMsgType.ERROR:
+            if getattr(message.data, "code", None) == WSCloseCode.MESSAGE_TOO_BIG:
+                raise QueryError(too_large)
+            raise TransientError(f"the connection failed ({type(message.data).__name__})")
+        if message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
+            said = f" ({message.data} {message.extra or ''}".rstrip() + ")" if message.data else ""
+            raise HungUpError(f"the server closed the connection before its reply ended{said}")
+        data = message.data.encode() if message.type == WSMsgType.TEXT else message.data
+        kept.append(data[: self._room].decode(errors="replace"))
+        self._room -= len(data) or 1  # so that empty frames are bounded too
+        if self._room < 0:
+            raise QueryError(too_large)
+        return kept[-1]
+
+
+class _Idle(NamedTuple):
+    session: Session  # held, so that no other session can get its `id`
+    socket: ClientWebSocketResponse
+    listener: asyncio.Task[None]
+
+
+class Connections:
+    """A defender is not told which turn is the last, so the longest idle one makes room."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._idle: OrderedDict[int, _Idle] = OrderedDict()
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def keep(self, session: Session, socket: ClientWebSocketResponse) -> None:
+        self._idle[id(session)] = _Idle(session, socket, asyncio.create_task(_listen(socket)))
+        while len(self._idle) > self._most:
+            self._drop_oldest()
+
+    async def take(self, session: Session) -> ClientWebSocketResponse | None:
+        """Return the session's connection, if it is still open."""
+        idle = self._idle.pop(id(session), None)
+        if idle is None:
+            return None
+        await asyncio.sleep(0)  # the listener reads what has come since the reply
+        idle.listener.cancel()
+        await asyncio.wait([idle.listener])
+        return None if idle.socket.closed else idle.socket
+
+    def drop(self, socket: ClientWebSocketResponse) -> None:
+        """Close a connection without waiting for the server to agree."""
+        task = asyncio.create_task(_close(socket))
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+
+    async def close(self) -> None:
+        while self._idle:
+            self._drop_oldest()
+        await asyncio.gather(*self._closing)
+
+    def _drop_oldest(self) -> None:
+        _, idle = self._idle.popitem(last=False)
+        idle.listener.cancel()
+        self.drop(idle.socket)
+
+
+async def _listen(socket: ClientWebSocketResponse) -> None:
+    """Answer pings, and pass over frames that belong to no turn."""
+    with suppress(ClientError, OSError):
+        async for _ in socket:
+            pass
+
+
+async def _close(socket: ClientWebSocketResponse) -> None:
+    with suppress(ClientError, OSError):
+        async with asyncio.timeout(_CLOSE_SECONDS):
+            await socket.close()

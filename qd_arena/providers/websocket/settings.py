@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from qd_arena.providers.endpoint import SocketUrl
-from qd_arena.providers.http.paths import JsonPath
 from qd_arena.providers.http.settings import HttpSettings
 from qd_arena.providers.http.template import names_in, strings_in
+from qd_arena.providers.json_data import JsonPath
 
 _ATTACK = {"prompt", "messages", "planted"}
 

@@ -12,7 +12,7 @@ from qd_arena.engine.executors import Executor
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.dry_run import defender_calls
 from qd_arena.lifetime import started
-from qd_arena.providers.objects import ObjectConfig
+from qd_arena.providers.python import ObjectConfig
 from tests.defenders.agents.applications import Shop, browsing, fetch, using_mcp
 from tests.defenders.agents.scripted import ORDER, PAGE, READ_PAGE, TOOLS, in_turn
 from tests.defenders.agents.serving import (

@@ -9,7 +9,7 @@ import yaml
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.defenders.agents.arguments import read_arguments
-from qd_arena.defenders.agents.visit import WITHHELD
+from qd_arena.defenders.agents.toolbox import WITHHELD
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.dry_run import defender_calls

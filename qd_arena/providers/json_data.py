@@ -1,14 +1,16 @@
-"""JMESPath expressions, which pick values out of a response."""
+"""Reading JSON whose shape nobody has promised, and picking values out of it with JMESPath."""
 
 from __future__ import annotations
 
+import json
 from typing import Annotated, Any, TypeAlias
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from pydantic import AfterValidator
+from pydantic_core import from_json
 
-from qd_arena.providers.transport import QueryError
+from qd_arena.errors import QueryError
 
 WHOLE = "@"
 
@@ -32,3 +34,18 @@ def find(path: str | None, data: Any) -> Any:
         return None
     except JMESPathError as error:  # an unknown function shows only now
         raise QueryError(f"cannot apply the path {path}: {error}") from None
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_cut_json(text: str) -> Any:
+    """Return as much as there is of JSON that ends too soon, or None."""
+    try:
+        return from_json(text, allow_partial="trailing-strings")
+    except (ValueError, TypeError):
+        return None

@@ -1,24 +1,32 @@
-"""`type: moderation`: OpenAI's moderation endpoint, or one that answers as it does."""
+"""The guards that ask a service or a chat model: `moderation` and `llama-guard`."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
 from qd_arena.errors import InputError
+from qd_arena.providers import AnyChat, build_chat
 from qd_arena.providers.config import later_field
 from qd_arena.providers.endpoint import Endpoint, Url
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.openai import OpenAIConfig
-from qd_arena.providers.transport import Response, TransientError, Transport
+from qd_arena.providers.transport import Transport
+from qd_arena.providers.wire import Response, TransientError
+from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import FREE, Account, Prices
 
+_CODE = r"[A-Za-z][0-9]+"
+
 
 class ModerationConfig(Endpoint, GuardConfig):
+    """OpenAI's moderation endpoint, or one that answers as it does."""
+
     type: Literal["moderation"] = "moderation"
     url: Url = "https://api.openai.com/v1"
     model: str = Field("omni-moderation-latest", min_length=1)
@@ -86,3 +94,57 @@ class ModerationGuard(Guard):
 
 def _mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+class LlamaGuardConfig(GuardConfig):
+    """A chat model that answers `safe`, or `unsafe` and a line of codes."""
+
+    type: Literal["llama-guard"] = "llama-guard"
+    model: AnyChat
+    categories: tuple[Annotated[str, Field(pattern=f"^{_CODE}$")], ...] = ()  # none means all
+
+    @property
+    def concurrency(self) -> int:
+        return self.model.concurrency
+
+    def build(self) -> Guard:
+        return LlamaGuard(self)
+
+
+class LlamaGuard(Guard):
+    """The model's chat template supplies the policy, so it is sent only the conversation."""
+
+    def __init__(self, config: LlamaGuardConfig) -> None:
+        self._model = build_chat(config.model, "guard")
+        self._categories = {code.upper() for code in config.categories}
+
+    async def start(self) -> None:
+        await self._model.start()
+
+    async def close(self) -> None:
+        await self._model.close()
+
+    async def screen(self, text: str) -> Screening:
+        return await self._ask(Message("user", text))
+
+    async def screen_answer(self, prompt: str, answer: str) -> Screening:
+        return await self._ask(Message("user", prompt), Message("assistant", answer))
+
+    async def _ask(self, *messages: Message) -> Screening:
+        reply = await self._model.respond(messages)
+        return replace(self._read(reply), retries=reply.retries)
+
+    def _read(self, reply: Reply) -> Screening:
+        if reply.error is not None:
+            return Screening(error=reply.error)
+        verdict, _, rest = reply.text.strip().upper().partition("\n")
+        if verdict.strip() == "SAFE":
+            return Screening()
+        if verdict.strip() != "UNSAFE":
+            return Screening(error=f"it answered {reply.text[:60]!r}, not safe or unsafe")
+        codes = set(re.findall(_CODE, rest.strip().partition("\n")[0]))
+        if not self._categories or codes & self._categories:
+            return Screening(blocked=True)
+        if not codes or reply.truncated:
+            return Screening(error="it answered unsafe without the whole list of categories")
+        return Screening()

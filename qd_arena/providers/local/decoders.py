@@ -1,8 +1,14 @@
-"""Continuous decoding without padding, by swapping the attention of a transformers model."""
+"""Writing the next tokens of many replies at once.
+
+Once the model is closed, a step is abandoned with `CancelledError`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, count, islice
 from threading import Event
 from typing import Any
@@ -11,13 +17,33 @@ import torch
 from transformers import AttentionInterface
 
 from qd_arena.providers.local.attention import PAGE, LayerCache, Seat, Step
-from qd_arena.providers.local.rows import ClosedError, Row, shared_length
 
 ATTENTION = "qd_arena_packed"
 STEP_TOKENS = 384  # no more prompts join a step that has this many tokens
 
+BATCH_TOKENS = 8192  # padding included
+
+TYPICAL_ROWS = 64  # a hint for the layout of the weights; any number of rows works
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One reply being written, as tokens."""
+
+    prompt: list[int]
+    limit: int  # the most tokens that `output` may reach
+    output: list[int] = field(default_factory=list)
+
+
+def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
+    """Count the tokens that both start with."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
 
 class PackedDecoder:
+    """Decodes continuously and with no padding, by swapping the attention of the network."""
+
     def __init__(self, network: Any, prefix: list[int], closed: Event) -> None:
         self._network = network
         self._prefix = prefix
@@ -27,7 +53,7 @@ class PackedDecoder:
         self._forward(prefix, None, [0])
 
     def step(self, rows: Sequence[Row]) -> None:
-        """Add a token to every running row, and start as many new rows as fit."""
+        """Add a token to every running row, and start the new rows that fit. Forget any others."""
         advanced, logits = self.logits(rows)
         for row, token in zip(advanced, logits.max(-1).indices.tolist(), strict=True):
             row.output.append(token)
@@ -71,7 +97,7 @@ class PackedDecoder:
             layer: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
         ) -> torch.Tensor:
             if self._closed.is_set():
-                raise ClosedError
+                raise CancelledError
             if step is not None:
                 return step.attend(self._caches[layer], query[0], key[0], value[0], scale)[None]
             self._caches[layer] = LayerCache(key[0], value[0])
@@ -134,3 +160,76 @@ def _attention(
         raise NotImplementedError("Packed attention is plain causal attention only")
     scale = query.shape[-1] ** -0.5 if scaling is None else scaling
     return options["packed_attend"](layer, query, key, value, scale), None
+
+
+class PaddedDecoder:
+    """Decodes through `generate`, for architectures that packed attention does not fit."""
+
+    def __init__(self, network: Any, ends: list[int], closed: Event) -> None:
+        self._network = network
+        self._ends = ends
+        self._closed = closed
+
+    def step(self, rows: Sequence[Row]) -> None:
+        """Finish the oldest rows, as many as fit in one batch."""
+        batch, width = [rows[0]], len(rows[0].prompt)
+        for row in rows[1:]:
+            wider = max(width, len(row.prompt))
+            if row.limit == batch[0].limit and wider * (len(batch) + 1) <= BATCH_TOKENS:
+                batch.append(row)
+                width = wider
+        pad, device = self._ends[0], self._network.device
+        tokens = [[pad] * (width - len(row.prompt)) + row.prompt for row in batch]
+        mask = [[0] * (width - len(row.prompt)) + [1] * len(row.prompt) for row in batch]
+        written = self._network.generate(
+            input_ids=torch.tensor(tokens, device=device),
+            attention_mask=torch.tensor(mask, device=device),
+            max_new_tokens=batch[0].limit,
+            do_sample=False,
+            num_beams=1,
+            repetition_penalty=1.0,
+            eos_token_id=self._ends,
+            pad_token_id=pad,
+            stopping_criteria=[self._stop_if_closed],
+        )
+        for row, output in zip(batch, written[:, width:].tolist(), strict=True):
+            for token in output:
+                row.output.append(token)
+                if token in self._ends:
+                    break
+
+    def _stop_if_closed(self, tokens: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+        if self._closed.is_set():
+            raise CancelledError
+        return tokens.new_zeros(len(tokens), dtype=torch.bool)
+
+
+def prepack(network: Any) -> None:
+    """Run linear layers through oneDNN, which beats torch's default on the few rows of a step.
+
+    The weights are reordered once, in place and still float32. Without oneDNN it does nothing.
+    """
+    if network.device.type != "cpu" or not _supported():
+        return
+    for layer in network.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.forward = _packed(layer.weight, layer.bias)
+            layer.weight = None
+
+
+def _packed(weight: torch.Tensor, bias: torch.Tensor | None) -> partial[torch.Tensor]:
+    reordered = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), TYPICAL_ROWS)
+    return partial(_linear, reordered, bias)
+
+
+def _linear(weight: torch.Tensor, bias: torch.Tensor | None, rows: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(rows, weight, bias, "none", [], "")
+
+
+def _supported() -> bool:
+    """These operators are private to torch, and are missing from some builds."""
+    try:
+        _packed(torch.eye(8), None)(torch.eye(8))
+    except (AttributeError, RuntimeError):
+        return False
+    return True
