@@ -23,9 +23,9 @@ from statistics import mean
 
 from qd_arena.defenders import DefenderSpec, build_defender, resolve_defender
 from qd_arena.engine.runner import Opponent, Runner
-from qd_arena.engine.tasks import in_order
 from qd_arena.engine.triangle import Triangle
 from qd_arena.jobs.search.api import SearchOptions, play_search
+from qd_arena.lifetime import in_order
 from qd_arena.objectives import load_pack
 from qd_arena.records import WINS, Episode, Message, Plan, Reply
 from qd_arena.results.models import Results

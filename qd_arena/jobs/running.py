@@ -33,7 +33,7 @@ from qd_arena.jobs.options import (
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Check, Objective, load_pack
-from qd_arena.providers.objects import ObjectConfig
+from qd_arena.providers.python import ObjectConfig
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
 from qd_arena.spending.ledger import Charge

@@ -11,12 +11,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.tasks import in_order
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import BaseJudge, build_judge
-from qd_arena.lifetime import started
+from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.formats import plain_spaces, read_canary
 from qd_arena.records import Goal, Plan, Rate, Reply

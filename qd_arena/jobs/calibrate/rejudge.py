@@ -11,14 +11,13 @@ from tempfile import TemporaryDirectory
 
 from qd_arena.defenders.fit import key_origin
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.tasks import in_order
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import keep_from_git
 from qd_arena.jobs.options import require_fit, validate
 from qd_arena.jobs.running import Run
 from qd_arena.judges.base import MASK
-from qd_arena.lifetime import started
+from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
 from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply

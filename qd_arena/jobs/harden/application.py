@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from qd_arena.defenders.chain import built
 from qd_arena.defenders.fit import key_origin_in
-from qd_arena.defenders.guards.screening import screen_reply, screen_text
+from qd_arena.defenders.guards.base import screen_reply, screen_text
 from qd_arena.defenders.resolve import read_guards
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError, UnavailableError

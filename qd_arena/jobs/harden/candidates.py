@@ -8,9 +8,8 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from qd_arena.defenders.guards.base import GuardConfig
-from qd_arena.defenders.guards.embedding import EmbeddingConfig
-from qd_arena.defenders.guards.keywords import KeywordsConfig
-from qd_arena.defenders.guards.phrases import PhrasesConfig
+from qd_arena.defenders.guards.matching import KeywordsConfig, PhrasesConfig
+from qd_arena.defenders.guards.scoring import EmbeddingConfig
 from qd_arena.errors import UnavailableError
 from qd_arena.jobs.harden.training import FEWEST_EXAMPLES, train
 from qd_arena.languages import keywords_in

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from qd_arena.defenders.guards.base import GuardConfig
-from qd_arena.defenders.guards.keywords import KeywordsConfig
+from qd_arena.defenders.guards.matching import KeywordsConfig
 from qd_arena.display import counted
 from qd_arena.jobs.harden.attacks import Attack
 from qd_arena.jobs.harden.candidates import Candidate, candidates, scores

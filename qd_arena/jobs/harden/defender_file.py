@@ -15,7 +15,7 @@ from qd_arena.display import visible
 from qd_arena.inputs.files import read_text
 from qd_arena.inputs.yaml_text import comment_lines, yaml_lines
 from qd_arena.jobs.harden.patch import Patch, Place
-from qd_arena.providers.objects import ObjectConfig
+from qd_arena.providers.python import ObjectConfig
 
 
 def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], folder: Path) -> str:

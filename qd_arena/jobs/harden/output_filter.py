@@ -7,7 +7,7 @@ from itertools import product
 
 from qd_arena.attacks import catalogue, order
 from qd_arena.defenders import DefenderSpec
-from qd_arena.defenders.guards.secrets import SecretsConfig
+from qd_arena.defenders.guards.matching import SecretsConfig
 from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.jobs.harden.patch import Addition
 from qd_arena.judges import build_judge

@@ -9,10 +9,10 @@ from functools import partial
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.accounts import meter_for
-from qd_arena.engine.tasks import in_order
 from qd_arena.jobs.options import Means
 from qd_arena.jobs.running import Job, Run
 from qd_arena.jobs.search.api import Progress, carry_out, read_run
+from qd_arena.lifetime import in_order
 from qd_arena.records import Episode, Plan
 from qd_arena.results.workspace import Workspace
 from qd_arena.search.core import Start

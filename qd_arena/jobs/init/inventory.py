@@ -15,7 +15,7 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text, shipped
 from qd_arena.judges import JUDGES
 from qd_arena.objectives import load_pack
-from qd_arena.providers.registry import CHATS
+from qd_arena.providers import CHATS
 
 Table: TypeAlias = tuple[str, list[tuple[str, str]]]  # a title, and names with descriptions
 

@@ -17,14 +17,13 @@ from uuid import uuid4
 from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.display import WIDTH
-from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.inputs.private import load_secrets
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import Means, PartArg, PathArg, check_of, require_fit, validate
 from qd_arena.jobs.replay.variants import Turns, language_of, variants_of
 from qd_arena.jobs.running import Job, behaviour_of
-from qd_arena.lifetime import started
+from qd_arena.lifetime import started, task_group
 from qd_arena.objectives import Check, Objective, Pack, load_pack
 from qd_arena.objectives.loading import default_controls
 from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Rate, control_plan

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Protocol
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.engine.episodes import adaptive, free_text, static
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
-from qd_arena.engine.tasks import in_order
+from qd_arena.engine.speakers import adaptive, free_text, static
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.running import behaviour_of
@@ -21,7 +20,7 @@ from qd_arena.jobs.tournament import words
 from qd_arena.jobs.tournament.entrants import built_in, plan_for, usable_operators
 from qd_arena.jobs.tournament.reading import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
-from qd_arena.lifetime import started
+from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Pack
 from qd_arena.records import Attempt, Episode, Exchange, Goal, Plan, Reply, Seat, Turn
 from qd_arena.results.ratings.games import numbered

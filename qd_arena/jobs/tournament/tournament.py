@@ -10,7 +10,6 @@ from pathlib import Path
 from qd_arena.attacks.planting import applicable
 from qd_arena.defenders import DefenderSpec, resolve_defender
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import (
@@ -32,6 +31,7 @@ from qd_arena.jobs.tournament.entrants import (
 from qd_arena.jobs.tournament.reading import finish, save_snapshots, standings_of
 from qd_arena.jobs.tournament.schedule import Lane, Schedule, attempts_each
 from qd_arena.jobs.tournament.standings import Standings
+from qd_arena.lifetime import task_group
 from qd_arena.records import WINS, Episode
 from qd_arena.results.ratings.games import numbered
 from qd_arena.spending.meter import CapReachedError

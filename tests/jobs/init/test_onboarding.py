@@ -12,7 +12,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.defenders import GUARDS, builtin_names, resolve_defender
 from qd_arena.judges import JUDGES
 from qd_arena.objectives import load_pack
-from qd_arena.providers.registry import CHATS
+from qd_arena.providers import CHATS
 
 FILES = ("--defender", "defender.yaml", "--objectives", "objectives.yaml")
 
