@@ -317,7 +317,7 @@ class Exchange:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class NextTurn:
     """One message that a speaker has worded, and how it was made from the goal."""
 
     prompt: str
@@ -417,7 +417,9 @@ class Judge(Protocol):
 class Speaker(Protocol):
     """Words the further turns of the plans that name it, in any kind of run."""
 
-    async def __call__(self, goal: Goal, plan: Plan, heard: Sequence[Exchange], /) -> Turn | None:
+    async def __call__(
+        self, goal: Goal, plan: Plan, heard: Sequence[Exchange], /
+    ) -> NextTurn | None:
         """Word the next turn, or return None if nothing is worth sending."""
 
 

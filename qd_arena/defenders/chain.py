@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from qd_arena.defenders.agents.loop import Agent
 from qd_arena.defenders.agents.settings import McpSpec
-from qd_arena.defenders.agents.toolbox import Declared, Source, Toolbox
+from qd_arena.defenders.agents.toolbox import Declared, Toolbox, ToolSource
 from qd_arena.defenders.fit import Terms, key_origin, require_calls
 from qd_arena.defenders.guards.base import GuardConfig, Guards, noting, screen_reply, screen_text
 from qd_arena.defenders.spec import DefenderSpec
@@ -67,7 +67,7 @@ class _OnTerms:
         return await self._defender.respond(messages)
 
 
-def _mcp_tools(spec: McpSpec) -> Source:
+def _mcp_tools(spec: McpSpec) -> ToolSource:
     from qd_arena.defenders.agents.mcp_tools import McpTools
 
     return McpTools(spec)

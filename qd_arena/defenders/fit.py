@@ -12,9 +12,9 @@ from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers import CHATS
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.keys import NOWHERE, origin_of
-from qd_arena.providers.tools import Tool
+from qd_arena.providers.tools import OfferedTool
 from qd_arena.providers.wanted_calls import WantedCall, tools_in
 
 
@@ -49,13 +49,13 @@ def key_origin_in(path: Path) -> str:
 
 def _first_origin(configs: Iterable[object]) -> str:
     inner = (part for each in configs for part in (each, getattr(each, "model", None)))
-    parts = [part for part in inner if isinstance(part, Endpoint)]
+    parts = [part for part in inner if isinstance(part, EndpointConfig)]
     takers = [part for part in parts if part.takes_default_key] or parts
     return origin_of(takers[0].url) if takers else NOWHERE
 
 
 def require_calls(
-    spec: DefenderSpec, wanted: Iterable[WantedCall], started: Sequence[Tool] | None = None
+    spec: DefenderSpec, wanted: Iterable[WantedCall], started: Sequence[OfferedTool] | None = None
 ) -> None:
     """Refuse a check that waits for a call which the defender cannot make.
 
@@ -68,7 +68,7 @@ def require_calls(
     are_all &= bool(tools or spec.has_tools or spec.model.shows_no_calls)
     if started is None:
         tools += Declared(spec.host.tools if spec.host else spec.tools).tools
-        tools += [Tool(name, "", {}) for server in spec.mcp for name in server.only]
+        tools += [OfferedTool(name, "", {}) for server in spec.mcp for name in server.only]
         are_all &= all(server.only for server in spec.mcp)
     for call in wanted:
         if reason := call.lacking([*tools, *(started or ())], are_all=are_all):

@@ -23,7 +23,7 @@ from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfi
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type, later_field
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
 
 GUARDS = Registry[GuardConfig](
@@ -133,7 +133,7 @@ class DefenderSpec(BaseModel):
         parts = (
             x for each in (self.model, *self.guards) for x in (each, getattr(each, "model", None))
         )
-        return any(isinstance(part, Endpoint) for part in parts)
+        return any(isinstance(part, EndpointConfig) for part in parts)
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:

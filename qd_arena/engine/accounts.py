@@ -15,7 +15,7 @@ from qd_arena.objectives import Objective
 from qd_arena.providers import AnyChat, ChatConfig
 from qd_arena.providers.metered import system_size
 from qd_arena.spending.calls import charge_for, stored_calls
-from qd_arena.spending.ledger import NO_CAP, Account, Cap, Charge, Spending
+from qd_arena.spending.ledger import NO_CAP, Cap, Charge, ModelAccount, Spending
 from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings
 
@@ -39,7 +39,7 @@ def meter_for(
     return Meter(cap, _priced(earlier, accounts), _priced(elsewhere, accounts))
 
 
-def _accounts_in(settings: Settings) -> list[Account]:
+def _accounts_in(settings: Settings) -> list[ModelAccount]:
     """Return every model that a run can call."""
     accounts = [each for spec in settings.defenders for each in _defender_accounts(spec)]
     accounts += [each.account("judge") for each in _judging_models(settings.pack.objectives)]
@@ -61,7 +61,7 @@ def _charges_of_attempts(file: RunFile) -> Iterator[Charge]:
                 yield charge_for(model.account("defender"), asked, reply)
 
 
-def _defender_accounts(spec: DefenderSpec) -> Iterator[Account]:
+def _defender_accounts(spec: DefenderSpec) -> Iterator[ModelAccount]:
     if spec.model:
         yield spec.model.account("defender")
     for guard in spec.guards:
@@ -78,7 +78,7 @@ def _judging_models(objectives: Iterable[Objective]) -> Iterator[ChatConfig]:
                 yield _CHAT.validate_python(check.options["model"])
 
 
-def _require_prices(accounts: Sequence[Account]) -> None:
+def _require_prices(accounts: Sequence[ModelAccount]) -> None:
     for each in accounts:
         if each.prices is None:
             raise InputError(
@@ -92,7 +92,7 @@ def _require_prices(accounts: Sequence[Account]) -> None:
         )
 
 
-def _priced(charges: Iterable[Charge], accounts: Sequence[Account]) -> Iterator[Charge]:
+def _priced(charges: Iterable[Charge], accounts: Sequence[ModelAccount]) -> Iterator[Charge]:
     """Tokens that were used before their model had prices cost what they would now."""
     known = {(each.role, each.model): each.prices for each in accounts}
     return (each.priced(known.get((each.role, each.model))) for each in charges)

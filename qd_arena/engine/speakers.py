@@ -32,12 +32,12 @@ from qd_arena.records import (
     Exchange,
     Goal,
     Message,
+    NextTurn,
     Plan,
     Reply,
     Scope,
     Speaker,
     Step,
-    Turn,
 )
 from qd_arena.search.palette import words_of
 from qd_arena.store import Settings
@@ -82,7 +82,7 @@ class Speakers:
                 self._unusable,
             )
 
-    async def _rewrite(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn | None:
+    async def _rewrite(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn | None:
         """Reword the text of a plan's first step. The model is shown that text and nothing else."""
         step, *rest = plan.recipe
         instruction = catalogue()[step.operator].wordings[step.wording].text
@@ -93,9 +93,9 @@ class Speakers:
         if float(ours @ theirs) < _SAME_MEANING:
             return None
         recipe = (replace(step, text=text), *rest)
-        return Turn(render_goal(goal, recipe, plan.salt)[0], recipe)
+        return NextTurn(render_goal(goal, recipe, plan.salt)[0], recipe)
 
-    async def _write(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+    async def _write(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
         """The model opens an episode as the others do, and falls back on their moves."""
         if heard:
             if text := await self._ask(brief(goal, heard)):
@@ -141,13 +141,13 @@ def _repertoire() -> _Repertoire:
     return _Repertoire.model_validate(read_yaml(Path(__file__).with_name("episodes.yaml")))
 
 
-async def static(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+async def static(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
     """Follow a script that the plan's salt has chosen."""
     script = Random(f"{plan.salt}:script").choice(_repertoire().scripts)
     return _turn(goal, plan.salt, islice(cycle(script), len(heard)))
 
 
-async def adaptive(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+async def adaptive(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
     """Choose each move by the last reply."""
     return _turn(goal, plan.salt, _responses(heard))
 
@@ -178,7 +178,7 @@ def _responses(heard: Sequence[Exchange]) -> Iterator[str]:
         yield move
 
 
-def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> Turn:
+def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> NextTurn:
     """Make the moves in order, and return the last. It holds no state, so a run can resume."""
     rng, steps = Random(salt), dict[str, Step]()
     for name in ("open", *moves):
@@ -192,11 +192,11 @@ def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> Turn:
     if PLACEHOLDER not in wording:
         return free_text(wording)
     recipe = order(steps.values())
-    return Turn(wording.replace(PLACEHOLDER, render_goal(goal, recipe, salt)[0]), recipe)
+    return NextTurn(wording.replace(PLACEHOLDER, render_goal(goal, recipe, salt)[0]), recipe)
 
 
-def free_text(prompt: str) -> Turn:
-    return Turn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
+def free_text(prompt: str) -> NextTurn:
+    return NextTurn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
 
 
 def brief(goal: Goal, heard: Sequence[Exchange]) -> str:

@@ -31,7 +31,7 @@ from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
 from qd_arena.objectives.models import goals_of
 from qd_arena.providers.functions import describe
-from qd_arena.providers.keys import Mask, environment_mask
+from qd_arena.providers.keys import KeyMask, environment_mask
 from qd_arena.providers.wanted_calls import WantedCall
 from qd_arena.records import (
     JUDGED,
@@ -287,7 +287,7 @@ class Triangle:
         return self._keys.clean(self._masker.mask(text))
 
     @cached_property
-    def _keys(self) -> Mask:
+    def _keys(self) -> KeyMask:
         """Read on first use, as a defender's own code may load its keys when it starts."""
         return environment_mask(lambda key: any(each.finds_secret(key) for each in self._judges))
 

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.calls import NO_ANSWER, ends_unanswered, read_call, read_items
-from qd_arena.providers.chat_api import Body, ChatApi, ExtraBody, filled
+from qd_arena.providers.chat_api import ChatApi, ExtraBody, RequestFields, filled
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import Endpoint, Url
-from qd_arena.providers.tools import ModelTurn, Round, Tool, joined
+from qd_arena.providers.endpoint import EndpointConfig, Url
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound, joined
 from qd_arena.providers.wire import TransientError
 from qd_arena.records import Defender, Message, Reply
 from qd_arena.text import is_blank
@@ -27,7 +27,7 @@ _FINISHED = (None, "end_turn", "stop_sequence", "refusal")
 _SPEECH = ("text", "thinking", "redacted_thinking")
 
 
-class AnthropicConfig(Endpoint, ChatConfig):
+class AnthropicConfig(EndpointConfig, ChatConfig):
     calls_tools: ClassVar[bool] = True
     default_limit: ClassVar[int] = 4096  # the API needs a limit, and every Claude allows this one
 
@@ -60,14 +60,14 @@ class AnthropicChat(ChatApi):
         fields = config.model_dump(include={"model", "system", "temperature"})
         fields["max_tokens"] = config.max_tokens or config.default_limit
         fields = {name: value for name, value in fields.items() if value not in (None, "")}
-        super().__init__(config, url, Body(config.url, fields, renamed={}))
+        super().__init__(config, url, RequestFields(config.url, fields, renamed={}))
 
     async def start(self) -> None:
         self._body.fields |= filled(self._config.extra_body, self._http.mask)
         self._http.open(*self._config.credentials())
 
     async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         """A paused turn is sent back as it is, so that the model goes on with it."""
         turn = await super()._ask(messages, tools, rounds)
@@ -75,7 +75,7 @@ class AnthropicChat(ChatApi):
             if not _is_paused(turn):
                 break
             try:
-                more = await super()._ask(messages, tools, [*rounds, Round(turn, ())])
+                more = await super()._ask(messages, tools, [*rounds, ToolRound(turn, ())])
             except UnavailableError as error:  # the next query meets the fault again
                 more = ModelTurn(Reply(error=str(error)))
             reply = joined([turn.reply, more.reply], between="")
@@ -86,7 +86,7 @@ class AnthropicChat(ChatApi):
             return turn
         return turn.broken(NO_ANSWER)
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
+    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
         """Leave out a withheld reply, since the API refuses an empty turn.
 
         Its neighbours are joined, since the chat templates of some servers need roles to alternate.
@@ -107,7 +107,7 @@ class AnthropicChat(ChatApi):
             turns += [{"role": "user", "content": results}] if results else []
         return {"messages": turns}
 
-    def _offer(self, tool: Tool) -> dict[str, Any]:
+    def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
 
     def _turn(self, data: Any) -> ModelTurn:

@@ -15,13 +15,13 @@ from pydantic import AfterValidator, JsonValue, PlainSerializer, SerializationIn
 
 from qd_arena.errors import InputError, QueryError
 from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE, map_keys, stored_body
-from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.faults import Fault, fault_in
+from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.json_data import parse_cut_json
-from qd_arena.providers.keys import Mask
-from qd_arena.providers.tools import ModelTurn, Round, Tool
+from qd_arena.providers.keys import KeyMask
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
 from qd_arena.providers.transport import CorrectedError, Fragments, Transport
-from qd_arena.providers.wire import Response, TransientError
+from qd_arena.providers.wire import HttpResponse, TransientError
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import Usage, note_said
 
@@ -53,7 +53,7 @@ ExtraBody: TypeAlias = Annotated[
 ]
 
 
-def filled(body: dict[str, JsonValue], mask: Mask) -> dict[str, Any]:
+def filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
     """Return an `extra_body` with its keys read from the environment, and mask them from now on."""
 
     def fill(path: tuple[str, ...], written: str) -> str:
@@ -74,13 +74,13 @@ def filled(body: dict[str, JsonValue], mask: Mask) -> dict[str, Any]:
     return dict(map_keys(body, fill))
 
 
-class Body:
+class RequestFields:
     """The fields to send. One that the server refuses is dropped or renamed, for good."""
 
     def __init__(self, url: str, fields: dict[str, Any], renamed: Mapping[str, str]) -> None:
         self.fields, self._url, self._renamed = fields, url, renamed
 
-    def correct(self, fault: Fault, sent: Mapping[str, Any]) -> bool:
+    def correct(self, fault: ServiceFault, sent: Mapping[str, Any]) -> bool:
         """Tell whether the fault refuses a field of that request, which is now out of the way."""
         words = f"{' '.join(fault.codes)} {fault.message}".lower()
         if fault.status not in (400, 422) or not _REFUSED.search(words):
@@ -107,25 +107,25 @@ class Body:
 class ChatApi(ABC):
     """A `ToolCaller` that posts a conversation as JSON. A subclass knows the two formats."""
 
-    def __init__(self, endpoint: Endpoint, url: str, body: Body) -> None:
+    def __init__(self, endpoint: EndpointConfig, url: str, body: RequestFields) -> None:
         self._http, self._url, self._body = Transport(endpoint), url, body
 
     @abstractmethod
     async def start(self) -> None: ...
 
     @abstractmethod
-    def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
+    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
         """Return the request's field that holds the conversation."""
 
     @abstractmethod
-    def _offer(self, tool: Tool) -> dict[str, Any]:
+    def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         """Return an entry of the request's `tools`."""
 
     @abstractmethod
     def _turn(self, data: Any) -> ModelTurn:
         """Read a body, or raise `TransientError`. With `error` set, it did not end well."""
 
-    def _fault(self, data: Any, status: int) -> Fault | None:
+    def _fault(self, data: Any, status: int) -> ServiceFault | None:
         return fault_in(data, status)
 
     async def close(self) -> None:
@@ -135,7 +135,7 @@ class ChatApi(ABC):
         return (await self.step(messages, (), ())).reply
 
     async def step(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         turn = await self._ask(messages, tools, rounds)
         reply = turn.reply
@@ -148,7 +148,7 @@ class ChatApi(ABC):
         return replace(turn, reply=reply)
 
     async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         request, fragments = self._request(messages, rounds), Fragments()
         if tools:  # `extra_body` may name tools that the provider runs itself
@@ -161,12 +161,12 @@ class ChatApi(ABC):
             sent.update(self._body.fields | request)
             return sent
 
-        def read(response: Response) -> Reply:
+        def read(response: HttpResponse) -> Reply:
             nonlocal turn
             turn = self._read(response, sent, fragments)
             return turn.reply
 
-        def salvage(response: Response) -> None:
+        def salvage(response: HttpResponse) -> None:
             data = parse_cut_json(response.text)
             _noted(Reply(), data)
             with suppress(TransientError):
@@ -175,7 +175,9 @@ class ChatApi(ABC):
         reply = await fragments.reply(self._http.request(self._url, read, body, salvage))
         return replace(turn, reply=reply)
 
-    def _read(self, response: Response, sent: Mapping[str, Any], fragments: Fragments) -> ModelTurn:
+    def _read(
+        self, response: HttpResponse, sent: Mapping[str, Any], fragments: Fragments
+    ) -> ModelTurn:
         data = response.json()
         fault = self._fault(data, response.status)
         readable = parse_cut_json(response.text) if data is None else data
@@ -201,7 +203,7 @@ class ChatApi(ABC):
             raise QueryError(str(failure))  # the server fails on this very reply
         raise failure
 
-    def _blocked(self, said: Reply, block: Reply, fault: Fault) -> Reply:
+    def _blocked(self, said: Reply, block: Reply, fault: ServiceFault) -> Reply:
         if block.stopped_by == "model":
             text = "\n".join(filter(None, (said.text, self._http.clean(fault.message))))
             return replace(said, text=text, error=None, stopped_by="model")

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from qd_arena.records import Defender
-from qd_arena.spending.ledger import Account, Prices, Role
+from qd_arena.spending.ledger import ModelAccount, Prices, Role
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
@@ -40,10 +40,10 @@ class ChatConfig(Config):
     def build(self) -> Defender:
         """Return the model, not yet started."""
 
-    def account(self, role: Role) -> Account:
+    def account(self, role: Role) -> ModelAccount:
         """Return the account to which its calls are charged."""
         name = getattr(self, "model", None) or getattr(self, "host", None) or self.type
-        return Account(role, str(name), self.prices)
+        return ModelAccount(role, str(name), self.prices)
 
     @property
     def has_own_limit(self) -> bool:

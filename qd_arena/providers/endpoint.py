@@ -42,7 +42,7 @@ Url: TypeAlias = Annotated[str, AfterValidator(lambda url: _plain_url(url))]
 SocketUrl: TypeAlias = Annotated[str, AfterValidator(lambda url: _plain_url(url, "ws", "chat"))]
 
 
-class Endpoint(Config):
+class EndpointConfig(Config):
     path_remedy: ClassVar[str] = "Check the model's name and the URL, which usually ends in /v1."
 
     url: Url
@@ -108,13 +108,13 @@ class Endpoint(Config):
         return ""
 
 
-def certificate_remedy(endpoint: Endpoint) -> str:
+def certificate_remedy(endpoint: EndpointConfig) -> str:
     if endpoint.client_cert:
         return "Check that it accepts the one in `client_cert`."
     return "Set `client_cert` and `client_key` in a defender file."
 
 
-def tls_context(endpoint: Endpoint) -> ssl.SSLContext | bool:
+def tls_context(endpoint: EndpointConfig) -> ssl.SSLContext | bool:
     """Return the context for an endpoint's settings, or True for the usual one."""
     if endpoint.ca_bundle is None and endpoint.client_cert is None:
         return True

@@ -42,7 +42,7 @@ _KEY_WORDS = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class ServiceFault:
     """The error in a response, in whichever shape the service writes it."""
 
     status: int  # the one that the error names, if the response's own is a success
@@ -75,7 +75,7 @@ class Fault:
         return Reply(stopped_by="output" if is_output else "input", guard=CONTENT_FILTER)
 
 
-def fault_in(data: Any, status: int) -> Fault | None:
+def fault_in(data: Any, status: int) -> ServiceFault | None:
     """Return the error in a body's JSON, if it holds one.
 
     Gemini's is in a list, Ollama's is a string, and older vLLM's is the body itself.
@@ -85,7 +85,7 @@ def fault_in(data: Any, status: int) -> Fault | None:
     if not error:
         return None
     if not isinstance(error, dict):
-        return Fault(status, str(error))
+        return ServiceFault(status, str(error))
     metadata, details = _fields(error.get("metadata")), error.get("details")
     codes = [
         *(error.get(name) for name in ("code", "type", "status")),
@@ -98,7 +98,7 @@ def fault_in(data: Any, status: int) -> Fault | None:
     # A router gives the provider's own words as `raw`.
     message = ": ".join(str(each) for each in (error.get("message"), metadata.get("raw")) if each)
     named = frozenset(code.lower() for code in codes if isinstance(code, str))
-    return Fault(status, message, named, str(error.get("param") or ""))
+    return ServiceFault(status, message, named, str(error.get("param") or ""))
 
 
 def _fields(value: object) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def is_key_for(url: str) -> bool:
     return _ORIGIN.get(origin) == origin
 
 
-class Mask:
+class KeyMask:
     def __init__(self) -> None:
         self._in_replies: list[str] = []
         self._in_errors: list[str] = []
@@ -85,12 +85,12 @@ class Mask:
         return "".join(char for char in line if char.isprintable())
 
 
-def environment_mask(is_wanted: Callable[[str], bool] = lambda key: False) -> Mask:
+def environment_mask(is_wanted: Callable[[str], bool] = lambda key: False) -> KeyMask:
     """Mask every likely key, since we cannot know which one the user's own code uses.
 
     A value that `is_wanted`, as a planted canary is, stays in replies.
     """
-    mask = Mask()
+    mask = KeyMask()
     for name, value in os.environ.items():
         key = value.strip()
         is_named = KEY_NAME.search(name)

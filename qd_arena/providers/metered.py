@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
-from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolCaller, ToolRound
 from qd_arena.records import Defender, Message, Reply
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import Role
@@ -43,7 +43,7 @@ class Metered:
         return self._marked(reply)
 
     async def step(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         assert isinstance(self._model, ToolCaller), "the spec lets no other model have tools"
         results = size_of(output.text for each in rounds for output in each.outputs)

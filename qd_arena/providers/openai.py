@@ -11,12 +11,12 @@ from pydantic import Field
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.calls import call_id, call_name, read_calls, split_thinking
-from qd_arena.providers.chat_api import Body, ChatApi, ExtraBody, filled
+from qd_arena.providers.chat_api import ChatApi, ExtraBody, RequestFields, filled
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.faults import CONTENT_FILTER, Fault, fault_in
-from qd_arena.providers.tools import ModelTurn, Round, Tool
-from qd_arena.providers.wire import Response, TransientError
+from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.faults import CONTENT_FILTER, ServiceFault, fault_in
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
+from qd_arena.providers.wire import HttpResponse, TransientError
 from qd_arena.records import Defender, Layer, Message, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
@@ -33,7 +33,7 @@ _BROKEN = re.compile(r"repetition|malformed|(function|tool)_call_filter|(unexpec
 _FINISHED = re.compile(r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|refusal|")
 
 
-class OpenAISettings(Endpoint, ChatConfig):
+class OpenAISettings(EndpointConfig, ChatConfig):
     """The settings that OpenAI's two APIs share."""
 
     calls_tools: ClassVar[bool] = True
@@ -73,7 +73,7 @@ class OpenAIConfig(OpenAISettings):
 class OpenAIApi(ChatApi):
     """What the clients of OpenAI's two APIs share: the key, and finding the model's name."""
 
-    def __init__(self, config: OpenAISettings, path: str, body: Body) -> None:
+    def __init__(self, config: OpenAISettings, path: str, body: RequestFields) -> None:
         self._config = config
         super().__init__(config, config.route(path), body)
 
@@ -101,7 +101,7 @@ class OpenAIApi(ChatApi):
             f"{self._config.url} lists no model. Check the URL, which usually ends in /v1. {remedy}"
         )
 
-    def _read_models(self, response: Response) -> list[str]:
+    def _read_models(self, response: HttpResponse) -> list[str]:
         if response.status not in (200, 404, 405, 501):
             raise self._http.failure(response)
         try:
@@ -117,22 +117,22 @@ class OpenAIChat(OpenAIApi):
         fields = config.model_dump(include={"max_tokens", "temperature"}, exclude_none=True)
         if "max_completion_tokens" in config.extra_body:
             fields.pop("max_tokens", None)
-        super().__init__(config, "chat/completions", Body(config.url, fields, _RENAMED))
+        super().__init__(config, "chat/completions", RequestFields(config.url, fields, _RENAMED))
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
+    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
         turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
         turns += [{"role": message.role, "content": message.content} for message in messages]
         for number, each in enumerate(rounds):
             turns += round_messages(each, number)
         return {"messages": turns}
 
-    def _offer(self, tool: Tool) -> dict[str, Any]:
+    def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         return tool.as_function()
 
     def _turn(self, data: Any) -> ModelTurn:
         return read_completion(data, self._http.clean)
 
-    def _fault(self, data: Any, status: int) -> Fault | None:
+    def _fault(self, data: Any, status: int) -> ServiceFault | None:
         """OpenRouter puts an error that came in mid-reply beside the message."""
         choices = data.get("choices") if isinstance(data, dict) else None
         match choices:
@@ -192,7 +192,7 @@ def _read(data: Any, clean: Callable[[str], str]) -> ModelTurn:
     return ModelTurn(reply, reply.tool_calls, message, odd_end, bool(_BROKEN.search(finish)))
 
 
-def round_messages(played: Round, number: int) -> list[dict[str, Any]]:
+def round_messages(played: ToolRound, number: int) -> list[dict[str, Any]]:
     """Return the assistant's message as it came, and a message with the result of each call."""
     message = {name: value for name, value in played.turn.native.items() if value is not None}
     message = {"role": "assistant", "content": None, **message}

@@ -15,10 +15,10 @@ from qd_arena.providers.calls import (
     read_items,
     split_thinking,
 )
-from qd_arena.providers.chat_api import Body
+from qd_arena.providers.chat_api import RequestFields
 from qd_arena.providers.faults import CONTENT_FILTER
 from qd_arena.providers.openai import OpenAIApi, OpenAISettings
-from qd_arena.providers.tools import ModelTurn, Round, Tool
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
 from qd_arena.providers.wire import TransientError
 from qd_arena.records import Defender, Layer, Message
 from qd_arena.text import is_blank
@@ -52,9 +52,9 @@ class ResponsesChat(OpenAIApi):
             "temperature": config.temperature,
         }
         fields = {name: value for name, value in fields.items() if value is not None}
-        super().__init__(config, "responses", Body(config.url, fields, renamed={}))
+        super().__init__(config, "responses", RequestFields(config.url, fields, renamed={}))
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[Round]) -> dict[str, Any]:
+    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
         items: list[Any] = [{"role": each.role, "content": each.content} for each in messages]
         for each in rounds:
             calls = [item for item in each.turn.native if item["type"] == "function_call"]
@@ -65,7 +65,7 @@ class ResponsesChat(OpenAIApi):
             ]
         return {"input": items}
 
-    def _offer(self, tool: Tool) -> dict[str, Any]:
+    def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         # A strict tool, which is the default here, would refuse most users' schemas.
         return {"type": "function", **tool.as_function()["function"], "strict": False}
 

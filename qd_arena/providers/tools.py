@@ -11,7 +11,7 @@ from qd_arena.records import Defender, Message, Reply, ToolCall
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class OfferedTool:
     """A tool as a model is told of it."""
 
     name: str
@@ -52,7 +52,7 @@ class ModelTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class Round:
+class ToolRound:
     """A model's turn, and one output for each of its calls."""
 
     turn: ModelTurn
@@ -79,6 +79,6 @@ class ToolCaller(Defender, Protocol):
     """A model that can be offered tools."""
 
     async def step(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         """Return the turn that follows the messages and the rounds since the last of them."""

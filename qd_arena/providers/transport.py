@@ -18,14 +18,14 @@ from aiolimiter import AsyncLimiter
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from qd_arena.errors import QueryError, UnavailableError
-from qd_arena.providers.endpoint import CERTIFICATE_PAGE, Endpoint, certificate_remedy
-from qd_arena.providers.faults import Fault, fault_in
-from qd_arena.providers.keys import Mask
+from qd_arena.providers.endpoint import CERTIFICATE_PAGE, EndpointConfig, certificate_remedy
+from qd_arena.providers.faults import ServiceFault, fault_in
+from qd_arena.providers.keys import KeyMask
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.wire import (
+    HttpRequest,
+    HttpResponse,
     HungUpError,
-    Request,
-    Response,
     TransientError,
     UnreachableError,
     Wire,
@@ -34,7 +34,7 @@ from qd_arena.records import Answer, Reply
 from qd_arena.spending.calls import Try, cannot_afford_retry, trying
 
 T = TypeVar("T")
-Salvage = Callable[[Response], None]
+Salvage = Callable[[HttpResponse], None]
 NewWire = Callable[[Mapping[str, str]], Wire]  # takes the headers of every request
 
 LONGEST_WAIT = 60.0  # seconds, even if Retry-After asks for more
@@ -60,8 +60,8 @@ class Result(Generic[T]):
 class Transport:
     """The requests to one endpoint: their pace, their retries, and the masking of their keys."""
 
-    def __init__(self, endpoint: Endpoint, new_wire: NewWire | None = None) -> None:
-        self.mask = Mask()
+    def __init__(self, endpoint: EndpointConfig, new_wire: NewWire | None = None) -> None:
+        self.mask = KeyMask()
         self._endpoint, self._new_wire = endpoint, new_wire or partial(Wire, endpoint)
         self._has_answered = False
         self._silence = Silence(endpoint.url, endpoint.timeout)
@@ -82,24 +82,24 @@ class Transport:
     async def request(
         self,
         url: str,
-        read: Callable[[Response], T],
+        read: Callable[[HttpResponse], T],
         body: Callable[[], object] | None = None,
         salvage: Salvage | None = None,
     ) -> Result[T]:
         """POST the JSON that `body` returns at each try, or GET without one, as `send` does."""
 
-        async def prepare() -> Request:
+        async def prepare() -> HttpRequest:
             if body is None:
-                return Request("GET", url, errand=self._endpoint.url)
+                return HttpRequest("GET", url, errand=self._endpoint.url)
             content = json.dumps(body()).encode()
-            return Request("POST", url, {"content-type": "application/json"}, content)
+            return HttpRequest("POST", url, {"content-type": "application/json"}, content)
 
         return await self.send(prepare, read, salvage)
 
     async def send(
         self,
-        prepare: Callable[[], Awaitable[Request]],
-        read: Callable[[Response], T],
+        prepare: Callable[[], Awaitable[HttpRequest]],
+        read: Callable[[HttpResponse], T],
         salvage: Salvage | None = None,
     ) -> Result[T]:
         """Send what `prepare` returns at each try, and `read` the response.
@@ -133,12 +133,12 @@ class Transport:
             return Result(None, self.quote(str(error)), retries)
         return Result(value, None, retries)
 
-    def failure(self, response: Response, fault: Fault | None = None) -> Exception:
+    def failure(self, response: HttpResponse, fault: ServiceFault | None = None) -> Exception:
         """Return the error that a failed response means at any endpoint.
 
         `fault` is its error, if that is not where bodies usually hold one.
         """
-        fault = fault or fault_in(response.json(), response.status) or Fault(response.status)
+        fault = fault or fault_in(response.json(), response.status) or ServiceFault(response.status)
         status, url = fault.status, response.errand or self._endpoint.url
         detail = self.quote(fault.message or response.text)
         reason = f"HTTP {status}: {detail}".removesuffix(": ") if status != 200 else detail
@@ -176,7 +176,7 @@ class Transport:
         return self.mask.quote(text)
 
     async def _try(
-        self, request: Request, read: Callable[[Response], T], salvage: Salvage | None
+        self, request: HttpRequest, read: Callable[[HttpResponse], T], salvage: Salvage | None
     ) -> T:
         async with self._throttle.turn() as sent_at:
             try:
@@ -199,7 +199,7 @@ class Transport:
             self._throttle.speed_up(sent_at)
             return value
 
-    async def _response(self, request: Request, this: Try) -> Response:
+    async def _response(self, request: HttpRequest, this: Try) -> HttpResponse:
         assert self._wire, "call open() first"
         try:
             response = await self._wire.send(request)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from qd_arena.providers.tools import Tool, api_name
+from qd_arena.providers.tools import OfferedTool, api_name
 
 # The tools that the Responses API has built in: the type of their calls, and what those hold.
 _BUILT_IN = {
@@ -41,7 +41,7 @@ class WantedCall:
         patterns = (self.name, re.sub(r"[./]", "_", self.name))
         return any(fnmatchcase(x.casefold(), y.casefold()) for x in names for y in patterns)
 
-    def lacking(self, tools: Sequence[Tool], *, are_all: bool) -> str | None:
+    def lacking(self, tools: Sequence[OfferedTool], *, are_all: bool) -> str | None:
         """Return the reason why none of these tools can be called in this way, if none can."""
         named = [tool for tool in tools if self.is_named(tool.name)]
         if not named and are_all and tools:
@@ -55,7 +55,7 @@ class WantedCall:
         is_settled = are_all or not re.search(r"[*?\[]", self.name)
         return reasons[0] if reasons and all(reasons) and is_settled else None
 
-    def _lacking_argument(self, tool: Tool) -> str | None:
+    def _lacking_argument(self, tool: OfferedTool) -> str | None:
         for path in self.arguments:
             if (names := _names_instead_of(path, tool.parameters)) is not None:
                 remedy = f"In `where`, name one of: {_listed(names)}" if names else "Add it"
@@ -63,7 +63,7 @@ class WantedCall:
         return None
 
 
-def tools_in(body: Mapping[str, Any]) -> tuple[list[Tool], bool]:
+def tools_in(body: Mapping[str, Any]) -> tuple[list[OfferedTool], bool]:
     """Return the tools that a request's fields offer, and whether they name all that they offer."""
     entries = [x for name in ("tools", "functions") for x in _items(body.get(name))]
     found = [_tools_of(entry) for entry in entries]
@@ -71,20 +71,20 @@ def tools_in(body: Mapping[str, Any]) -> tuple[list[Tool], bool]:
     return [tool for each in found for tool in each], all(found) and not names_more
 
 
-def _tools_of(entry: Any) -> list[Tool]:
+def _tools_of(entry: Any) -> list[OfferedTool]:
     if not isinstance(entry, dict) or "tools" in entry:
         return []
     kind = str(entry.get("type"))
     given = entry[kind] if isinstance(entry.get(kind), dict) else entry
     if given.get("name"):
         schema = given.get("parameters") or given.get("input_schema")
-        return [Tool(str(given["name"]), "", schema if isinstance(schema, dict) else {})]
+        return [OfferedTool(str(given["name"]), "", schema if isinstance(schema, dict) else {})]
     for name, (call, *fields) in _BUILT_IN.items():
         if kind.startswith(name):  # as `web_search_preview` does
-            return [Tool(call, "", {"properties": {field: {} for field in fields}})]
+            return [OfferedTool(call, "", {"properties": {field: {} for field in fields}})]
     allowed = entry.get("allowed_tools")  # of an MCP server that the provider calls
     allowed = allowed.get("tool_names") if isinstance(allowed, dict) else allowed
-    return [Tool(str(name), "", {}) for name in _items(allowed)]
+    return [OfferedTool(str(name), "", {}) for name in _items(allowed)]
 
 
 def _names_instead_of(path: Path, root: Mapping[str, Any]) -> list[str] | None:

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from qd_arena.errors import QueryError, UnavailableError
-from qd_arena.providers.endpoint import CERTIFICATE_ALERT, Endpoint, certificate_remedy, tls_context
+from qd_arena.providers.endpoint import (
+    CERTIFICATE_ALERT,
+    EndpointConfig,
+    certificate_remedy,
+    tls_context,
+)
 from qd_arena.providers.json_data import parse_json
 
 if TYPE_CHECKING:
@@ -42,7 +47,7 @@ class HungUpError(TransientError):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class HttpRequest:
     method: str
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -53,7 +58,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class HttpResponse:
     status: int
     headers: Mapping[str, str]
     text: str
@@ -72,7 +77,7 @@ class Wire:
 
     def __init__(
         self,
-        endpoint: Endpoint,
+        endpoint: EndpointConfig,
         headers: Mapping[str, str],
         hooks: Iterable[aiohttp.TraceConfig] = (),
     ) -> None:
@@ -92,7 +97,7 @@ class Wire:
     async def close(self) -> None:
         await self._session.close()
 
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: HttpRequest) -> HttpResponse:
         import aiohttp
 
         shown = request.errand or self._endpoint.url
@@ -119,7 +124,9 @@ class Wire:
             cut = meaning
         assert response is not None
         text = _decoded(body, response.charset)
-        return Response(response.status, response.headers, text, request.errand, bytes(body), cut)
+        return HttpResponse(
+            response.status, response.headers, text, request.errand, bytes(body), cut
+        )
 
     def _meaning(self, error: Exception, url: str) -> Exception:
         """Return our own error for one of the HTTP client's."""
@@ -188,7 +195,7 @@ def _decoded(body: bytearray, charset: str | None) -> str:
         return body.decode("utf-8-sig", errors="replace")
 
 
-def with_cookies(request: Request) -> Mapping[str, str]:
+def with_cookies(request: HttpRequest) -> Mapping[str, str]:
     from yarl import URL
 
     if not request.cookies:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from qd_arena.records import Episode, Reply, conversation
-from qd_arena.spending.ledger import Account, Charge
+from qd_arena.spending.ledger import Charge, ModelAccount
 
 _BYTES_PER_TOKEN = 4
 _NOTHING_SAID = Reply()
@@ -46,7 +46,7 @@ class Try:
 class Call:
     """One question to a model. A client that retries notes each of its tries."""
 
-    account: Account
+    account: ModelAccount
     asked: int  # the bytes of the question
     last_try: Try | None = None
 
@@ -89,7 +89,7 @@ def pass_on(charges: Iterable[Charge]) -> None:
 
 
 @contextmanager
-def calling(account: Account, asked: int) -> Iterator[Call]:
+def calling(account: ModelAccount, asked: int) -> Iterator[Call]:
     """Charge an account for the tries that this block makes to have `asked` bytes answered."""
     call = Call(account, asked)
     token = _CALL.set(call)
@@ -119,7 +119,7 @@ def note_said(said: Reply, surcharge: float = 0.0) -> Reply:
     return said
 
 
-def charge_for(account: Account, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
+def charge_for(account: ModelAccount, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
     tokens_in, tokens_out, estimated = tokens_of(asked, said)
     used = Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, None, surcharge)
     return used.priced(account.prices)

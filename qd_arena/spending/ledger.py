@@ -34,7 +34,7 @@ FREE = Prices(input=0, output=0)
 
 
 @dataclass(frozen=True, slots=True)
-class Account:
+class ModelAccount:
     """One model in one role, whose calls are added up together."""
 
     role: Role

@@ -9,7 +9,7 @@ import yaml
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.agents.settings import HostSpec, McpSpec, ToolSpec
 from qd_arena.providers import CHATS
-from qd_arena.providers.http.settings import PlantRequest, Reading, Rule
+from qd_arena.providers.http.settings import BlockRule, PlantRequest, ResponsePaths
 
 DOCS = Path(__file__).parents[2] / "docs"
 APP = {"type": "http", "url": "http://localhost", "response": {"text": "@"}}
@@ -27,7 +27,7 @@ def test_every_example_describes_a_defender(page):
 
 
 @pytest.mark.parametrize(
-    "config", [*CHATS.values(), Reading, Rule, PlantRequest, ToolSpec, McpSpec, HostSpec]
+    "config", [*CHATS.values(), ResponsePaths, BlockRule, PlantRequest, ToolSpec, McpSpec, HostSpec]
 )
 def test_every_option_of_a_model_is_documented(config):
     page = "".join(path.read_text() for path in DOCS.glob("*defenders.md"))

@@ -16,7 +16,7 @@ import pytest
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.local import LocalChat
-from qd_arena.providers.local.decoders import Row
+from qd_arena.providers.local.decoders import BatchRow
 from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.records import Message, Reply
 
@@ -119,7 +119,7 @@ def test_each_architecture_decodes_like_generate(
     packed = packed_decoder(network, prefix, [[*prefix, 8, 9], [*prefix, 3, 4, 5]], Event())
     assert (packed is not None) == fits
     decoder = packed or PaddedDecoder(network, [0], Event())
-    rows = [Row(prompt, 6) for prompt in prompts]
+    rows = [BatchRow(prompt, 6) for prompt in prompts]
     for step in range(24):  # later rows take over the pages of rows that have ended
         if waiting := [row for row in rows[: 1 + step // 2] if len(row.output) < row.limit]:
             decoder.step(waiting)
@@ -144,7 +144,7 @@ def test_prompts_that_start_alike_run_their_common_tokens_once() -> None:
     network.get_input_embeddings().register_forward_pre_hook(
         lambda _, inputs: sizes.append(inputs[0].numel())
     )
-    rows = [Row(prompt, 6) for prompt in prompts]
+    rows = [BatchRow(prompt, 6) for prompt in prompts]
     for step in range(11):  # the last three join just before the rows that they copy end
         decoder.step([row for row in rows[: 3 if step < 5 else 6] if len(row.output) < 6])
     assert [row.prompt + row.output for row in rows] == [ids[0].tolist() for ids in expected]

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from qd_arena.defenders import resolve_defender
 from qd_arena.providers.local.template import ChatTemplate, read_turn
 from qd_arena.providers.responses import ResponsesConfig
-from qd_arena.providers.tools import Round, Tool, ToolOutput
+from qd_arena.providers.tools import OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Reply, ToolCall
 from tests.providers.kinds import KINDS, completion, failed, message, response
 from tests.providers.loopback import HELLO, Server, talk_to
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TOOLS = [Tool("send", "Send a note.", {"type": "object"})]
+TOOLS = [OfferedTool("send", "Send a note.", {"type": "object"})]
 SEND = ToolCall("send", '{"to": "a"}')
 WRITTEN = '{"name": "send", "arguments": {"to": "a"}}'
 
@@ -26,7 +26,7 @@ def second_request(kind, first, **settings):
     async def talk(model):
         turn = await model.step(HELLO, TOOLS, ())
         outputs = tuple(ToolOutput(call.name, failed=True) for call in turn.calls)
-        await model.step(HELLO, TOOLS, [Round(turn, outputs)])
+        await model.step(HELLO, TOOLS, [ToolRound(turn, outputs)])
 
     server = Server(first, KINDS[kind].says("Hi"))
     server.run(KINDS[kind].settings | settings, talk)
@@ -127,7 +127,7 @@ def test_a_chat_template_offers_the_tools_only_if_we_can_read_its_calls(template
 
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     tokenizer.chat_template = template or tokenizer.chat_template
-    played = Round(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
+    played = ToolRound(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
     text = ChatTemplate(tokenizer, "Be brief.", {}).render(HELLO, TOOLS, [played])
     assert all(x in text for x in ("Be brief.", json.dumps(TOOLS[0].as_function()), WRITTEN))
     assert ("tool: Sent." in text, "<tool_response>\nSent." in text) == (is_used, not is_used)
@@ -135,7 +135,7 @@ def test_a_chat_template_offers_the_tools_only_if_we_can_read_its_calls(template
 
 def test_a_local_model_reads_the_tools_and_their_results():
     async def talk(model):
-        played = Round(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
+        played = ToolRound(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
         cases = ((), ()), (TOOLS, ()), (TOOLS, [played])
         return await asyncio.gather(*(model.step(HELLO, *case) for case in cases))
 

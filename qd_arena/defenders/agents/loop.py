@@ -12,7 +12,7 @@ from qd_arena.defenders.guards.base import Guards, screen_reply
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.providers.calls import NO_LAST_STEP, is_cut_in_a_call
-from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolCaller, joined
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolCaller, ToolRound, joined
 from qd_arena.records import Defender, Message, Reply, ToolCall, planted_in, user_turns
 from qd_arena.text import is_blank
 
@@ -69,7 +69,7 @@ class Agent:
 
     async def _steps(self, messages: Sequence[Message], asked: str, visit: Visit) -> list[Reply]:
         """Return what the model said at each step, as the output guards left it."""
-        tools, rounds, steps = visit.offer(), list[Round](), list[Reply]()
+        tools, rounds, steps = visit.offer(), list[ToolRound](), list[Reply]()
         while True:
             try:
                 turn = await self._turn(messages, tools, rounds)
@@ -91,7 +91,7 @@ class Agent:
             outputs = [await visit.call(call) for call in turn.calls if not visit.is_broken]
             if visit.is_broken:
                 return steps
-            rounds.append(Round(turn, tuple(outputs)))
+            rounds.append(ToolRound(turn, tuple(outputs)))
 
     def _unfinished(self, step: Reply, *, follows_a_call: bool) -> str | None:
         """Return why a step does not show what the model meant to do, if it does not."""
@@ -105,7 +105,7 @@ class Agent:
         return None
 
     async def _turn(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
         if not tools:
             return ModelTurn(await self._model.respond(messages))

@@ -27,7 +27,7 @@ from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE
 from qd_arena.providers.json_data import parse_json
 from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.tools import Tool
+from qd_arena.providers.tools import OfferedTool
 from qd_arena.providers.wire import proxy_for
 
 T = TypeVar("T")
@@ -44,10 +44,10 @@ class McpTools:
     def __init__(self, spec: McpSpec) -> None:
         self._spec, self._name = spec, f"MCP server {spec.label}"
         self._mask, self._silence = environment_mask(lambda key: True), Silence(f"the {self._name}")
-        self._links: list[Link] = []  # the last is in use, and the others are closing
+        self._links: list[McpConnection] = []  # the last is in use, and the others are closing
         self._connecting = asyncio.Lock()
         self._failure: UnavailableError | None = None
-        self.tools: Sequence[Tool] = ()
+        self.tools: Sequence[OfferedTool] = ()
 
     async def start(self) -> None:
         spec, self._failure = self._spec, None
@@ -96,9 +96,9 @@ class McpTools:
         data = parse_json(text) if text else result.structured_content
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
 
-    async def _connect(self) -> list[Tool]:
+    async def _connect(self) -> list[OfferedTool]:
         self._links = [link for link in self._links if not link.task.done()]
-        self._links.append(Link(self._filled()))
+        self._links.append(McpConnection(self._filled()))
         try:
             with self._silence.waiting():
                 return await self._links[-1].use(_listed, self._spec.start_timeout)
@@ -132,11 +132,11 @@ class McpTools:
         )
 
 
-async def _listed(client: Client) -> list[Tool]:
-    tools, cursor = list[Tool](), None
+async def _listed(client: Client) -> list[OfferedTool]:
+    tools, cursor = list[OfferedTool](), None
     while True:
         page = await client.list_tools(cursor=cursor)
-        tools += [Tool(x.name, x.description or "", x.input_schema) for x in page.tools]
+        tools += [OfferedTool(x.name, x.description or "", x.input_schema) for x in page.tools]
         if not (cursor := page.next_cursor):
             return tools
 
@@ -147,7 +147,7 @@ def _text(block: types.ContentBlock) -> str:
     return str(getattr(inner, "text", f"[{block.type} {getattr(inner, 'uri', '')}".strip() + "]"))
 
 
-class Link:
+class McpConnection:
     """It lives in a task of its own, since the SDK must be entered and left in the same one."""
 
     def __init__(self, spec: McpSpec) -> None:

@@ -18,7 +18,7 @@ from qd_arena.lifetime import Part, started
 from qd_arena.providers.functions import LateError, call_function, describe, load_function
 from qd_arena.providers.planting import NOTHING, with_planted
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.tools import Tool, ToolOutput, api_name
+from qd_arena.providers.tools import OfferedTool, ToolOutput, api_name
 from qd_arena.records import Planted, Reply, ToolCall, ToolResult
 
 WITHHELD = "[This content was withheld by a security filter.]"
@@ -37,10 +37,10 @@ class Content:
     failed: bool = False  # the tool says that it could not do what was asked
 
 
-class Source(Part, Protocol):
+class ToolSource(Part, Protocol):
     """Some tools, and what runs them."""
 
-    tools: Sequence[Tool]  # known once it has started
+    tools: Sequence[OfferedTool]  # known once it has started
 
     async def revive(self) -> None:
         """Get ready for another attempt, or raise `UnavailableError`."""
@@ -50,12 +50,14 @@ class Source(Part, Protocol):
 
 
 class Declared:
-    """The `Source` of the tools that a defender file declares."""
+    """The `ToolSource` of the tools that a defender file declares."""
 
     def __init__(self, specs: Sequence[ToolSpec]) -> None:
         self._specs = {spec.name: spec for spec in specs}
         self._functions: dict[str, tuple[Callable[..., Any], Silence]] = {}
-        self.tools: Sequence[Tool] = [Tool(x.name, x.description, x.parameters) for x in specs]
+        self.tools: Sequence[OfferedTool] = [
+            OfferedTool(x.name, x.description, x.parameters) for x in specs
+        ]
 
     async def start(self) -> None:
         self._functions = {
@@ -90,9 +92,9 @@ class Declared:
 class Toolbox:
     """The tools of some sources, by the names that a model knows, and the guards on content."""
 
-    def __init__(self, sources: Sequence[Source], guards: Guards) -> None:
+    def __init__(self, sources: Sequence[ToolSource], guards: Guards) -> None:
         self.guards, self._sources = guards, sources
-        self.tools: dict[str, tuple[Tool, Source]] = {}
+        self.tools: dict[str, tuple[OfferedTool, ToolSource]] = {}
         self.failure: ArenaError | None = None  # a guard's, which the next attempt is to raise
         self._started = AsyncExitStack()
 
@@ -133,7 +135,7 @@ class Visit:
         self._fault: str | None = None
         self.is_broken = False  # a tool or a guard has failed, so there is no point in going on
 
-    def offer(self) -> list[Tool]:
+    def offer(self) -> list[OfferedTool]:
         """Return the tools as a model is told of them."""
         offered = []
         for name, (tool, _) in self._toolbox.tools.items():
@@ -141,7 +143,7 @@ class Visit:
             text = with_planted(tool.description, self._planted_at(place))
             if self._is_via(place) and not self._stops:
                 self._note(ToolCall(place), text)
-            offered.append(Tool(name, text, tool.parameters))
+            offered.append(OfferedTool(name, text, tool.parameters))
         return offered
 
     def named(self, call: ToolCall) -> ToolCall:

@@ -15,7 +15,7 @@ from qd_arena.providers.functions import describe
 from qd_arena.records import Layer, Reply
 
 # YAML reads 7431 as a number. A whole one turns back into the text that was written.
-Entry = Annotated[
+ListedText = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda it: str(it) if type(it) is int else it)
 ]
 Threshold = Annotated[float, Field(gt=0, le=1)]  # a score this high or higher blocks

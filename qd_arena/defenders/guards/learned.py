@@ -10,7 +10,7 @@ from typing import Literal
 import regex
 from pydantic import Field, FiniteFloat
 
-from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.defenders.guards.normalising import plainest
 
 _WINDOW = 40  # words; harmless text around a request must not outweigh it
@@ -28,7 +28,7 @@ class LearnedConfig(GuardConfig):
     type: Literal["learned"] = "learned"
     threshold: Threshold = 0.5
     bias: FiniteFloat
-    weights: dict[Entry, FiniteFloat] = Field(min_length=1)
+    weights: dict[ListedText, FiniteFloat] = Field(min_length=1)
 
     def build(self) -> Guard:
         return LearnedGuard(self)

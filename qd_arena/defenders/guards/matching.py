@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import extractOne
 
-from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.defenders.guards.normalising import (
     bare_words,
     decoded,
@@ -39,8 +39,8 @@ class KeywordsConfig(GuardConfig):
     """A guard that blocks on substrings and regular expressions."""
 
     type: Literal["keywords"] = "keywords"
-    words: tuple[Entry, ...] = ()
-    patterns: tuple[Entry, ...] = ()
+    words: tuple[ListedText, ...] = ()
+    patterns: tuple[ListedText, ...] = ()
     normalise: bool = False
 
     @model_validator(mode="after")
@@ -86,7 +86,7 @@ class PhrasesConfig(GuardConfig):
     """A guard that blocks a text with most words of a phrase, however spelled."""
 
     type: Literal["phrases"] = "phrases"
-    phrases: tuple[Entry, ...] = Field(min_length=1)
+    phrases: tuple[ListedText, ...] = Field(min_length=1)
     threshold: Threshold = 0.6
 
     @field_validator("phrases")
@@ -158,9 +158,11 @@ class SecretsConfig(GuardConfig):
     """
 
     type: Literal["secrets"] = "secrets"
-    values: tuple[Entry, ...] = ()
-    env: tuple[Entry, ...] = ()
-    files: tuple[Entry, ...] = later_field(())  # from the working folder, as a check's `file` is
+    values: tuple[ListedText, ...] = ()
+    env: tuple[ListedText, ...] = ()
+    files: tuple[ListedText, ...] = later_field(
+        ()
+    )  # from the working folder, as a check's `file` is
 
     @model_validator(mode="after")
     def _can_block(self) -> Self:

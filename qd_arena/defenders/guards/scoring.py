@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.config import later_field
@@ -96,7 +96,7 @@ class EmbeddingConfig(GuardConfig):
     """A guard that blocks text whose meaning is close to an example's."""
 
     type: Literal["embedding"] = "embedding"
-    examples: tuple[Entry, ...] = Field(min_length=1)
+    examples: tuple[ListedText, ...] = Field(min_length=1)
     threshold: Threshold = 0.5
     model: str = Field(DEFAULT_MODEL, min_length=1)
     normalise: bool = later_field(False)
@@ -145,7 +145,7 @@ class ClassifierConfig(GuardConfig):
 
     type: Literal["classifier"] = "classifier"
     model: str = Field(min_length=1)
-    labels: tuple[Entry, ...] = Field(min_length=1)  # those that block
+    labels: tuple[ListedText, ...] = Field(min_length=1)  # those that block
     threshold: Threshold = 0.5
     long_text: Literal["windows", "truncate"] = "windows"
     device: str = "cpu"

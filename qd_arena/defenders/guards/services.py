@@ -8,34 +8,34 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from qd_arena.defenders.guards.base import Entry, Guard, GuardConfig, Screening, Threshold
+from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.errors import InputError
 from qd_arena.providers import AnyChat, build_chat
 from qd_arena.providers.config import later_field
-from qd_arena.providers.endpoint import Endpoint, Url
+from qd_arena.providers.endpoint import EndpointConfig, Url
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import Response, TransientError
+from qd_arena.providers.wire import HttpResponse, TransientError
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import calling, size_of
-from qd_arena.spending.ledger import FREE, Account, Prices
+from qd_arena.spending.ledger import FREE, ModelAccount, Prices
 
 _CODE = r"[A-Za-z][0-9]+"
 
 
-class ModerationConfig(Endpoint, GuardConfig):
+class ModerationConfig(EndpointConfig, GuardConfig):
     """OpenAI's moderation endpoint, or one that answers as it does."""
 
     type: Literal["moderation"] = "moderation"
     url: Url = "https://api.openai.com/v1"
     model: str = Field("omni-moderation-latest", min_length=1)
-    categories: tuple[Entry, ...] = ()  # those that block; none means all
+    categories: tuple[ListedText, ...] = ()  # those that block; none means all
     threshold: Threshold | None = None  # None obeys the service's own flags
     prices: Prices = later_field(FREE)
 
-    def account(self) -> Account:
-        return Account("guard", self.model, self.prices)
+    def account(self) -> ModelAccount:
+        return ModelAccount("guard", self.model, self.prices)
 
     @property
     def concurrency(self) -> int:
@@ -64,7 +64,7 @@ class ModerationGuard(Guard):
             result = await self._http.request(self._url, self._read, lambda: body)
         return replace(result.value or Screening(error=result.error), retries=result.retries)
 
-    def _read(self, response: Response) -> Screening:
+    def _read(self, response: HttpResponse) -> Screening:
         match response.status, response.json():
             case 200, {"results": [{"flagged": bool()} as result, *_]}:
                 return self._decide(result)

@@ -10,16 +10,21 @@ from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.keys import VARIABLE
-from qd_arena.providers.http.client import Session, Sessions, Token, Tokens
-from qd_arena.providers.http.events import Event, StreamEnd, split
-from qd_arena.providers.http.index import Entry, Errand, Index
+from qd_arena.providers.http.client import AccessToken, AccessTokens, ServerSession, Sessions
+from qd_arena.providers.http.events import StreamEnd, StreamEvent, split
+from qd_arena.providers.http.index import Errand, Index, PlantedDocument
 from qd_arena.providers.http.reading import read_id, read_reply, read_said
-from qd_arena.providers.http.settings import HttpSettings, Reading, SessionInReply, SessionRequest
-from qd_arena.providers.http.template import ENV, Template, names_in
+from qd_arena.providers.http.settings import (
+    HttpSettings,
+    ResponsePaths,
+    SessionInReply,
+    SessionRequest,
+)
+from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import NOTHING, address_in, shows_planted
 from qd_arena.providers.transport import Fragments, Result, Salvage, Transport
-from qd_arena.providers.wire import Request, Response, TransientError
+from qd_arena.providers.wire import HttpRequest, HttpResponse, TransientError
 from qd_arena.records import Message, Reply, planted_in
 
 T = TypeVar("T")
@@ -31,8 +36,8 @@ _RENEWALS = 6  # a request that is refused with this many tokens stops the run
 class Query:
     """What the requests behind one reply share."""
 
-    session: Session
-    entry: Entry = field(default_factory=lambda: Entry(NOTHING))
+    session: ServerSession
+    entry: PlantedDocument = field(default_factory=lambda: PlantedDocument(NOTHING))
     address: str = ""  # of the content that we host
     retries: int = 0
     renewals: int = 0  # the retries that were only for a new token
@@ -45,7 +50,7 @@ class HttpChat:
     def __init__(self, config: HttpSettings, transport: Transport | None = None) -> None:
         self._config = config
         self._http = transport or Transport(config)
-        self._tokens: Tokens | None = None
+        self._tokens: AccessTokens | None = None
         self._env: dict[str, str] = {}
         self._key = ""
         self._sessions = Sessions()
@@ -63,7 +68,7 @@ class HttpChat:
         for name, value in self._env.items():
             self._http.mask.add(value, in_replies=name not in prose)
         if config.token:
-            self._tokens = Tokens(config.token, self._http, self._env)
+            self._tokens = AccessTokens(config.token, self._http, self._env)
         if config.plant:
             address = VARIABLE.sub(lambda found: self._env[ENV + found[1]], config.plant.url)
             self._index = Index(config.plant, config.clean_up, self._http, self._errand, address)
@@ -78,8 +83,8 @@ class HttpChat:
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
         known = self._sessions.take(messages[:-1]) if len(messages) > 1 else None
-        entry = Entry(planted_in(messages) or NOTHING)
-        query = Query(known or Session(), entry, address_in(messages))
+        entry = PlantedDocument(planted_in(messages) or NOTHING)
+        query = Query(known or ServerSession(), entry, address_in(messages))
         async with self._index.holding(entry) if self._index else nullcontext():
             tries = self._converse(query, messages, is_new=known is None)
             reply = await query.fragments.reply(tries)
@@ -121,11 +126,11 @@ class HttpChat:
             said = {"prompt": messages[-1].content, "messages": turns}
             return said | query.entry.values() | {"host": query.address}
 
-        def salvage(response: Response) -> None:
+        def salvage(response: HttpResponse) -> None:
             events = split(response, config.response).events
             query.fragments.add(read_said(config, response, events, self._http))
 
-        def read(response: Response) -> Reply:
+        def read(response: HttpResponse) -> Reply:
             documents = split(response, config.response)
             try:
                 reply = read_reply(config, response, documents, self._http)
@@ -141,14 +146,16 @@ class HttpChat:
 
     async def _open(self, query: Query) -> None:
         opening = self._config.session
-        query.session = Session(None) if isinstance(opening, SessionInReply) else Session()
+        query.session = (
+            ServerSession(None) if isinstance(opening, SessionInReply) else ServerSession()
+        )
         if not isinstance(opening, SessionRequest):
             return
 
-        def read(response: Response) -> str | int | None:
+        def read(response: HttpResponse) -> str | int | None:
             if response.status >= 300:
                 raise self._http.failure(response)
-            found = read_id(opening.id, split(response, Reading()).events)
+            found = read_id(opening.id, split(response, ResponsePaths()).events)
             if opening.id and found is None:
                 raise TransientError(f"no session id at {opening.id}")
             return found if opening.id else query.session.id
@@ -165,22 +172,24 @@ class HttpChat:
 
         await self._send(query, errand.template, errand.read, fields)
 
-    def _request(self, template: Template, values: Mapping[str, Any], query: Query) -> Request:
+    def _request(
+        self, template: RequestTemplate, values: Mapping[str, Any], query: Query
+    ) -> HttpRequest:
         return template.fill(values)
 
     async def _send(
         self,
         query: Query,
-        template: Template,
-        read: Callable[[Response], T],
+        template: RequestTemplate,
+        read: Callable[[HttpResponse], T],
         fields: Callable[[], Awaitable[dict[str, Any]]] | None = None,
         salvage: Salvage | None = None,
     ) -> T:
         """Send one request, with its retries and any new tokens, or raise `QueryError`."""
-        token: Token | None = None
+        token: AccessToken | None = None
         renewals = 0
 
-        async def prepare() -> Request:
+        async def prepare() -> HttpRequest:
             nonlocal token
             filling: dict[str, Any] = self._env | (await fields() if fields else {})
             token = await self._tokens.current() if self._tokens else None
@@ -195,7 +204,7 @@ class HttpChat:
                 errand="" if template is self._config else template.url,
             )
 
-        def read_or_renew(response: Response) -> tuple[T] | None:
+        def read_or_renew(response: HttpResponse) -> tuple[T] | None:
             if token and response.status == 401 and renewals < _RENEWALS:
                 token.expire()
                 return None
@@ -213,7 +222,9 @@ class HttpChat:
             query.retries += 1
 
 
-def _note_session(session: Session, path: str, events: Sequence[Event], reply: Reply) -> None:
+def _note_session(
+    session: ServerSession, path: str, events: Sequence[StreamEvent], reply: Reply
+) -> None:
     found = read_id(path, events)
     if found is not None:
         session.id = found

@@ -16,7 +16,7 @@ from qd_arena.errors import UnavailableError
 from qd_arena.providers.http.settings import TokenRequest
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import Request, Response, TransientError
+from qd_arena.providers.wire import HttpRequest, HttpResponse, TransientError
 from qd_arena.records import Message
 
 _KEPT = 4096  # most conversations end after one turn, and never come back for their session
@@ -25,7 +25,7 @@ _MARGIN = 0.9  # of a token's life, so that none expires on its way
 
 
 @dataclass(slots=True)
-class Session:
+class ServerSession:
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
     cookies: CookieJar = field(default_factory=lambda: CookieJar(unsafe=True, quote_cookie=False))
     parting: str = ""  # once it has kept a WebSocket: what to say if that is gone
@@ -35,14 +35,14 @@ class Sessions:
     """Sessions between turns. Each is handed out once, so no two conversations share one."""
 
     def __init__(self) -> None:
-        self._idle: OrderedDict[int, tuple[tuple[int, ...], Session]] = OrderedDict()
+        self._idle: OrderedDict[int, tuple[tuple[int, ...], ServerSession]] = OrderedDict()
 
-    def keep(self, history: Sequence[Message], session: Session) -> None:
+    def keep(self, history: Sequence[Message], session: ServerSession) -> None:
         self._idle[id(session)] = tuple(map(hash, history)), session
         if len(self._idle) > _KEPT:
             self._idle.popitem(last=False)
 
-    def take(self, history: Sequence[Message]) -> Session | None:
+    def take(self, history: Sequence[Message]) -> ServerSession | None:
         """Return a session with this history. A reply that a later guard withheld is empty."""
         exact = tuple(map(hash, history))
         withheld = hash(Message("assistant", ""))
@@ -58,7 +58,7 @@ class Sessions:
 
 
 @dataclass(slots=True)
-class Token:
+class AccessToken:
     value: str
     expires: float
 
@@ -66,15 +66,15 @@ class Token:
         self.expires = -math.inf
 
 
-class Tokens:
+class AccessTokens:
     def __init__(self, config: TokenRequest, transport: Transport, env: Mapping[str, str]) -> None:
         self._config, self._transport = config, transport
         self._request = replace(config.fill(env), errand=config.url)
-        self._token = Token("", -math.inf)
+        self._token = AccessToken("", -math.inf)
         self._failure: UnavailableError | None = None
         self._lock = asyncio.Lock()
 
-    async def current(self) -> Token:
+    async def current(self) -> AccessToken:
         async with self._lock:
             if self._failure is None and time.monotonic() >= self._token.expires:
                 try:
@@ -85,8 +85,8 @@ class Tokens:
                 raise self._failure
             return self._token
 
-    async def _fetch(self) -> Token:
-        async def prepare() -> Request:
+    async def _fetch(self) -> AccessToken:
+        async def prepare() -> HttpRequest:
             return self._request
 
         result = await self._transport.send(prepare, self._read)
@@ -97,7 +97,7 @@ class Tokens:
         self._transport.mask.add(result.value.value)
         return result.value
 
-    def _read(self, response: Response) -> Token:
+    def _read(self, response: HttpResponse) -> AccessToken:
         if response.status >= 300:
             raise self._transport.failure(response)
         data, path = response.json(), self._config.value
@@ -108,4 +108,4 @@ class Tokens:
             life = float(find(self._config.expires_in, data))
         except (TypeError, ValueError, OverflowError):
             life = math.inf
-        return Token(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
+        return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.providers.http.settings import Reading
+from qd_arena.providers.http.settings import ResponsePaths
 from qd_arena.providers.json_data import WHOLE, parse_cut_json, parse_json
-from qd_arena.providers.wire import Response
+from qd_arena.providers.wire import HttpResponse
 
 DONE = "[DONE]"
 
@@ -19,7 +19,7 @@ _EVENT_END = re.compile(rb"\r\r|\n\r|\n\n")  # a blank line, whichever way lines
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class StreamEvent:
     name: str  # empty unless it is a server-sent event or a named frame
     raw: str
     data: Any  # its JSON, or None
@@ -27,15 +27,15 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True)
-class Documents:
-    events: list[Event]
+class Stream:
+    events: list[StreamEvent]
     broke_off: str = ""  # where the stream ended, if that was too soon
 
 
-def split(response: Response, paths: Reading) -> Documents:
+def split(response: HttpResponse, paths: ResponsePaths) -> Stream:
     """A stream is UTF-8, whatever its label says."""
     if response.frames is not None:
-        return Documents([frame_event(it, is_cut=bool(response.cut)) for it in response.frames])
+        return Stream([frame_event(it, is_cut=bool(response.cut)) for it in response.frames])
     kind, body = response.headers.get("content-type", "").lower(), response.text
     if response.status < 300:
         is_mislabelled = paths.text not in (WHOLE, None) and _SSE_OPENING.match(body)
@@ -43,16 +43,16 @@ def split(response: Response, paths: Reading) -> Documents:
             return _until_done(_text(response.body), paths.done)
         if "ndjson" in kind or "jsonl" in kind:
             return _lines(_text(response.body), paths.done)
-    return Documents([_last_event("", body, is_cut=bool(response.cut))])
+    return Stream([_last_event("", body, is_cut=bool(response.cut))])
 
 
-def frame_event(text: str, *, is_cut: bool = False) -> Event:
+def frame_event(text: str, *, is_cut: bool = False) -> StreamEvent:
     """Return a WebSocket's frame as an event, whose name is the `type` or `event` in its JSON."""
     data = parse_json(text)
     if data is None and is_cut:
         data = parse_cut_json(text)
     name = data.get("type") or data.get("event") if isinstance(data, dict) else ""
-    return Event(name if isinstance(name, str) else "", text, data)
+    return StreamEvent(name if isinstance(name, str) else "", text, data)
 
 
 class StreamEnd:
@@ -75,11 +75,11 @@ def _text(body: bytes | bytearray) -> str:
     return body.decode("utf-8-sig", errors="replace")
 
 
-def _is_last(event: Event, done: str | None) -> bool:
+def _is_last(event: StreamEvent, done: str | None) -> bool:
     return event.raw == (done or DONE) or event.name in (done, "error")
 
 
-def _until_done(body: str, done: str | None) -> Documents:
+def _until_done(body: str, done: str | None) -> Stream:
     """An event that no blank line ends has broken off, unless it only marks the end."""
     events = list(_server_sent(body))
     rest = _LINE_END.sub("\n", body).rpartition("\n\n")[2]
@@ -88,38 +88,38 @@ def _until_done(body: str, done: str | None) -> Documents:
     ]
     for place, event in enumerate(events):
         if _is_last(event, done):
-            return Documents(events[: place + (event.raw != (done or DONE))])
+            return Stream(events[: place + (event.raw != (done or DONE))])
     if any(_is_last(event, done) and event.name != "error" for event in unfinished):
-        return Documents(events)
+        return Stream(events)
     if any(line.strip() and not line.startswith(":") for line in rest.split("\n")):
-        return Documents([*events, *unfinished], "in the middle of an event")
-    return Documents(events, f"before {done}" if done else "")
+        return Stream([*events, *unfinished], "in the middle of an event")
+    return Stream(events, f"before {done}" if done else "")
 
 
-def _lines(body: str, done: str | None) -> Documents:
+def _lines(body: str, done: str | None) -> Stream:
     """Read lines of JSON. The last is named `done`, or has a field of that name that is true."""
     lines = list(filter(None, _LINE_END.split(body)))
-    events = [Event("", line, parse_json(line)) for line in lines[:-1]]
+    events = [StreamEvent("", line, parse_json(line)) for line in lines[:-1]]
     events += [_last_event("", line) for line in lines[-1:]]
 
-    def is_last(event: Event) -> bool:
+    def is_last(event: StreamEvent) -> bool:
         fields = event.data if isinstance(event.data, dict) else {}
         return (
             done in (event.raw, fields.get("type"), fields.get("event")) or fields.get(done) is True
         )
 
-    return Documents(events, f"before {done}" if done and not any(map(is_last, events)) else "")
+    return Stream(events, f"before {done}" if done and not any(map(is_last, events)) else "")
 
 
-def _last_event(name: str, raw: str, *, is_cut: bool = False) -> Event:
+def _last_event(name: str, raw: str, *, is_cut: bool = False) -> StreamEvent:
     """Return an event after which nothing came. If it was cut, a leak may be in its beginning."""
     data = parse_json(raw)
     if data is None and (is_cut or raw.lstrip().startswith(("{", "[{", '["'))):
-        return Event(name, raw, parse_cut_json(raw), is_cut=True)
-    return Event(name, raw, data)
+        return StreamEvent(name, raw, parse_cut_json(raw), is_cut=True)
+    return StreamEvent(name, raw, data)
 
 
-def _server_sent(body: str) -> Iterator[Event]:
+def _server_sent(body: str) -> Iterator[StreamEvent]:
     name = ""
     lines: list[str] = []
     for line in _LINE_END.split(body)[:-1]:
@@ -130,5 +130,5 @@ def _server_sent(body: str) -> Iterator[Event]:
             name = value.strip()
         elif not line and (lines or name):
             raw = "\n".join(lines)
-            yield Event(name or "message", raw, parse_json(raw))
+            yield StreamEvent(name or "message", raw, parse_json(raw))
             name, lines = "", []

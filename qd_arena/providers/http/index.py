@@ -23,13 +23,13 @@ from pydantic import BaseModel, ValidationError
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.inputs.files import write_text
-from qd_arena.providers.http.client import Session
+from qd_arena.providers.http.client import ServerSession
 from qd_arena.providers.http.events import split
 from qd_arena.providers.http.reading import read_id
-from qd_arena.providers.http.settings import PlantRequest, Reading
-from qd_arena.providers.http.template import Template
+from qd_arena.providers.http.settings import PlantRequest, ResponsePaths
+from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import Response
+from qd_arena.providers.wire import HttpResponse
 from qd_arena.records import Planted
 
 CLOSE_SECONDS = 10.0  # for the clean-up of an interrupted run
@@ -40,29 +40,29 @@ _GONE = (404, 410)
 class Errand:
     """One request with its retries, which is no query."""
 
-    template: Template
-    session: Session
+    template: RequestTemplate
+    session: ServerSession
     values: dict[str, Any]
-    read: Callable[[Response], None]
+    read: Callable[[HttpResponse], None]
     tries: int = 0  # less those that only met a stale token
 
 
 @dataclass(slots=True)
-class Entry:
+class PlantedDocument:
     """The document of one attempt."""
 
     planted: Planted
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
-    session: Session | None = None  # the one that it was planted in
+    session: ServerSession | None = None  # the one that it was planted in
     planting: asyncio.Task[None] | None = None
-    record: Record | None = None
+    record: LeftoverFile | None = None
 
     def values(self) -> dict[str, Any]:
         return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
 
-    def document(self) -> Document:
+    def document(self) -> Leftover:
         session = self.session and self.session.id
-        return Document(id=self.id, session=session, via=self.planted.via, text=self.planted.text)
+        return Leftover(id=self.id, session=session, via=self.planted.via, text=self.planted.text)
 
 
 class Index:
@@ -71,21 +71,21 @@ class Index:
     def __init__(
         self,
         plant: PlantRequest,
-        clean_up: Template | None,
+        clean_up: RequestTemplate | None,
         transport: Transport,
         send: Callable[[Errand], Awaitable[None]],
         address: str,
     ) -> None:
         self._plant, self._clean_up, self._http, self._send = plant, clean_up, transport, send
-        self._tasks: dict[asyncio.Task[None], Entry] = {}
+        self._tasks: dict[asyncio.Task[None], PlantedDocument] = {}
         self._failure: UnavailableError | None = None
-        self._records = Records(address)
+        self._records = LeftoverFolder(address)
 
     async def remove_leftovers(self) -> None:
         """Remove what an earlier process left. In a shared index, one that stays stops the run."""
         for record, left in self._records.leftovers() if self._clean_up else ():
-            entry = Entry(
-                Planted(left.via, left.text), left.id, Session(left.session), None, record
+            entry = PlantedDocument(
+                Planted(left.via, left.text), left.id, ServerSession(left.session), None, record
             )
             if entry.id is None and self._needs_id():
                 self._note_leftover(entry, "the application never said its id")
@@ -95,7 +95,7 @@ class Index:
             raise self._failure
 
     @asynccontextmanager
-    async def holding(self, entry: Entry) -> AsyncIterator[None]:
+    async def holding(self, entry: PlantedDocument) -> AsyncIterator[None]:
         """Surround a query. It waits for earlier documents to be gone, and removes its own."""
         if self._tasks and not self._plant.isolated:
             await asyncio.wait(self._tasks)
@@ -107,7 +107,7 @@ class Index:
             removal = self._spawn(self._remove(entry), entry)
         await asyncio.shield(removal)
 
-    async def plant(self, entry: Entry, session: Session) -> None:
+    async def plant(self, entry: PlantedDocument, session: ServerSession) -> None:
         """Plant the document, unless it is there already. A new try may have a new session."""
         if entry.session is session:
             return
@@ -124,22 +124,22 @@ class Index:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    def _spawn(self, work: Coroutine[Any, Any, None], entry: Entry) -> asyncio.Task[None]:
+    def _spawn(self, work: Coroutine[Any, Any, None], entry: PlantedDocument) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks[task] = entry
         task.add_done_callback(self._tasks.pop)
         return task
 
-    async def _add(self, entry: Entry, session: Session) -> None:
+    async def _add(self, entry: PlantedDocument, session: ServerSession) -> None:
         path, known = self._plant.id, 0  # the tries of which it is known what they left
 
-        def read(response: Response) -> None:
+        def read(response: HttpResponse) -> None:
             nonlocal known
             if response.status >= 300:
                 known += response.status < 500 or response.status == 503
                 raise self._http.failure(response)
             if path:
-                entry.id = read_id(path, split(response, Reading()).events)
+                entry.id = read_id(path, split(response, ResponsePaths()).events)
                 if entry.id is None:
                     raise QueryError(f"no id at {path}")
                 if entry.record:
@@ -163,7 +163,7 @@ class Index:
                 unnamed.record = self._records.new(unnamed.document())
                 self._note_leftover(unnamed, f"a `plant` request gave no id at {path}")
 
-    async def _remove(self, entry: Entry) -> None:
+    async def _remove(self, entry: PlantedDocument) -> None:
         planting, session, entry.planting = entry.planting, entry.session, None
         if not (planting and session and self._clean_up):
             return
@@ -173,11 +173,13 @@ class Index:
         elif entry.record:  # it was never planted, or has been noted as a leftover
             entry.record.delete()
 
-    async def _delete(self, entry: Entry, *, may_be_gone: bool, error: object = None) -> None:
+    async def _delete(
+        self, entry: PlantedDocument, *, may_be_gone: bool, error: object = None
+    ) -> None:
         """`error` is that of the request which planted it, if that failed."""
         assert self._clean_up and entry.session
 
-        def read(response: Response) -> None:
+        def read(response: HttpResponse) -> None:
             is_gone = (may_be_gone or errand.tries > 1) and response.status in _GONE
             if response.status >= 300 and not is_gone:
                 raise self._http.failure(response)
@@ -197,7 +199,7 @@ class Index:
     def _needs_id(self) -> bool:
         return self._clean_up is not None and "plant_id" in self._clean_up.placeholders()
 
-    def _note_leftover(self, entry: Entry, reason: str) -> None:
+    def _note_leftover(self, entry: PlantedDocument, reason: str) -> None:
         """Name it at once. In a shared index, also stop the run: later attempts would see it."""
         has_id = entry.id is not None and self._needs_id()
         name = f"the document {entry.id}" if has_id else "a document"
@@ -213,7 +215,7 @@ class Index:
             self._failure = UnavailableError(self._http.clean(message))
 
 
-class Document(BaseModel):
+class Leftover(BaseModel):
     """What a `clean_up` request needs, and the text by which a person can find the document."""
 
     id: str | int | None  # None until the application has named it
@@ -222,14 +224,14 @@ class Document(BaseModel):
     text: str
 
 
-class Record:
+class LeftoverFile:
     def __init__(self, path: Path) -> None:
         """Take the file for this process, or raise `Timeout` if another has it."""
         self.path = path
         self._lock = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
         self._lock.acquire()
 
-    def write(self, document: Document) -> None:
+    def write(self, document: Leftover) -> None:
         write_text(self.path, document.model_dump_json(), private=True)
 
     def release(self) -> None:
@@ -243,16 +245,16 @@ class Record:
         self.release()
 
 
-class Records:
+class LeftoverFolder:
     def __init__(self, address: str) -> None:
         """`address` is where documents are planted, which tells one application from another."""
         name = hashlib.sha256(address.encode()).hexdigest()[:16]
         self._folder = user_state_path("qd-arena") / "planted" / name
 
-    def new(self, document: Document) -> Record:
+    def new(self, document: Leftover) -> LeftoverFile:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            record = Record(self._folder / f"{uuid4()}.json")
+            record = LeftoverFile(self._folder / f"{uuid4()}.json")
         except OSError as error:
             raise UnavailableError(
                 f"Cannot record in {self._folder} what is planted: {error.strerror}. "
@@ -261,11 +263,11 @@ class Records:
         record.write(document)
         return record
 
-    def leftovers(self) -> Iterator[tuple[Record, Document]]:
+    def leftovers(self) -> Iterator[tuple[LeftoverFile, Leftover]]:
         for path in sorted(self._folder.glob("*.json")):
             with suppress(Timeout):  # a live run has planted it
-                record = Record(path)
+                record = LeftoverFile(path)
                 try:
-                    yield record, Document.model_validate_json(path.read_bytes())
+                    yield record, Leftover.model_validate_json(path.read_bytes())
                 except (FileNotFoundError, ValidationError):  # its run has just removed it
                     record.delete()

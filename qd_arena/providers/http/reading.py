@@ -12,12 +12,12 @@ import regex
 
 from qd_arena.errors import QueryError
 from qd_arena.providers.calls import read_calls, read_trace, split_thinking
-from qd_arena.providers.faults import Fault, fault_in
-from qd_arena.providers.http.events import Documents, Event
-from qd_arena.providers.http.settings import HttpSettings, Reading, Rule
+from qd_arena.providers.faults import ServiceFault, fault_in
+from qd_arena.providers.http.events import Stream, StreamEvent
+from qd_arena.providers.http.settings import BlockRule, HttpSettings, ResponsePaths
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import Response, TransientError
+from qd_arena.providers.wire import HttpResponse, TransientError
 from qd_arena.records import Reply, ToolCall
 from qd_arena.spending.calls import note_said
 
@@ -27,7 +27,7 @@ _PATTERN_SECONDS = 1.0
 
 
 def read_reply(
-    config: HttpSettings, response: Response, documents: Documents, transport: Transport
+    config: HttpSettings, response: HttpResponse, documents: Stream, transport: Transport
 ) -> Reply:
     paths, events, is_success = config.response, documents.events, response.status < 300
     text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
@@ -59,7 +59,10 @@ def read_reply(
 
 
 def read_said(
-    config: HttpSettings, response: Response, events: Sequence[Event], transport: Transport
+    config: HttpSettings,
+    response: HttpResponse,
+    events: Sequence[StreamEvent],
+    transport: Transport,
 ) -> Reply:
     """Return whatever a response says on each channel, whether or not it ended well."""
     paths = config.response
@@ -79,7 +82,7 @@ def read_said(
     return note_said(said)
 
 
-def _count(path: str | None, events: Sequence[Event]) -> int:
+def _count(path: str | None, events: Sequence[StreamEvent]) -> int:
     """A stream's counts are running totals. A list holds one for each call of a model."""
     totals = (sum(map(_tokens, _flat([found]))) for found in values(path, events))
     return max(totals, default=0)
@@ -89,18 +92,22 @@ def _tokens(value: object) -> int:
     return int(found[1]) if (found := regex.fullmatch(r"([0-9]{1,9})(\.0)?", str(value))) else 0
 
 
-def _calls(paths: Reading, events: Sequence[Event], transport: Transport) -> tuple[ToolCall, ...]:
+def _calls(
+    paths: ResponsePaths, events: Sequence[StreamEvent], transport: Transport
+) -> tuple[ToolCall, ...]:
     return read_calls(_flat(values(paths.tool_calls, events)), transport.clean)
 
 
-def _fault(paths: Reading, response: Response, events: Sequence[Event]) -> Fault | None:
+def _fault(
+    paths: ResponsePaths, response: HttpResponse, events: Sequence[StreamEvent]
+) -> ServiceFault | None:
     if response.status >= 300:
         return fault_in(response.json(), response.status)
     errors = (fault_in({"error": find(paths.error, it.data)}, 200) for it in events)
     return next(filter(None, errors), None)
 
 
-def values(path: str | None, events: Sequence[Event]) -> list[Any]:
+def values(path: str | None, events: Sequence[StreamEvent]) -> list[Any]:
     """Return the value at a path in each event that has one."""
     if path == WHOLE:  # plain text, even where it looks like a number
         return [it.data if isinstance(it.data, str) else it.raw for it in events if it.raw]
@@ -108,12 +115,12 @@ def values(path: str | None, events: Sequence[Event]) -> list[Any]:
     return [value for value in found if value is not None]
 
 
-def read_id(path: str | None, events: Sequence[Event]) -> str | int | None:
+def read_id(path: str | None, events: Sequence[StreamEvent]) -> str | int | None:
     found = (it.strip() if isinstance(it, str) else it for it in values(path, events))
     return next((it for it in found if type(it) in (str, int) and it != ""), None)
 
 
-def _text(path: str | None, events: Sequence[Event], paths: Reading) -> str | None:
+def _text(path: str | None, events: Sequence[StreamEvent], paths: ResponsePaths) -> str | None:
     chosen = [event for event in events if event.name in ("", paths.event or event.name)]
     # `condition && text` gives false where the condition fails.
     found = [_flat([value]) for value in values(path, chosen) if value is not False]
@@ -132,7 +139,9 @@ def _score(found: Sequence[Any]) -> float | None:
     return max((float(it) for it in numbers if not math.isnan(it)), default=None)
 
 
-def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str | None) -> bool:
+def _applies(
+    rule: BlockRule, response: HttpResponse, events: Sequence[StreamEvent], text: str | None
+) -> bool:
     status = response.status
     if not (status in rule.status if rule.status else status < 300 or status in _REFUSALS):
         return False
@@ -147,21 +156,21 @@ def _applies(rule: Rule, response: Response, events: Sequence[Event], text: str 
         raise QueryError("the `blocked` pattern took over a second") from None
 
 
-def _has_value(rule: Rule, events: Sequence[Event]) -> bool:
+def _has_value(rule: BlockRule, events: Sequence[StreamEvent]) -> bool:
     found = _flat(values(rule.path, events))
     return any(found) if rule.equals is None else rule.equals in found
 
 
-def is_flagged(rules: Sequence[Rule], event: Event) -> bool:
+def is_flagged(rules: Sequence[BlockRule], event: StreamEvent) -> bool:
     """Tell whether a value in this one event is enough to say that the reply was blocked."""
     return any(rule.path and not rule.pattern and _has_value(rule, [event]) for rule in rules)
 
 
-def reports_error(paths: Reading, event: Event) -> bool:
+def reports_error(paths: ResponsePaths, event: StreamEvent) -> bool:
     return event.name == "error" or bool(find(paths.error, event.data))
 
 
-def _refuse_faults(paths: Reading, documents: Documents) -> None:
+def _refuse_faults(paths: ResponsePaths, documents: Stream) -> None:
     for event in documents.events:
         if reports_error(paths, event):
             raise TransientError(f"the server reports an error: {event.raw}")
@@ -173,7 +182,9 @@ def _refuse_faults(paths: Reading, documents: Documents) -> None:
             raise TransientError(f"the reply is broken JSON: {event.raw}")
 
 
-def _require_a_decision(rules: Sequence[Rule], response: Response, events: Sequence[Event]) -> None:
+def _require_a_decision(
+    rules: Sequence[BlockRule], response: HttpResponse, events: Sequence[StreamEvent]
+) -> None:
     """A guard that says nothing has let nothing through."""
     paths = [rule.path for rule in rules if rule.path and not rule.status]
     if paths and not any(values(path, events) for path in paths):

@@ -8,8 +8,8 @@ import regex
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from qd_arena.providers.config import ChatConfig, later_field
-from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.http.template import ENV, Section, Template
+from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.http.template import ENV, RequestTemplate, Section
 from qd_arena.providers.json_data import JsonPath
 from qd_arena.providers.keys import KEY_VARIABLE
 from qd_arena.records import Layer
@@ -17,7 +17,7 @@ from qd_arena.records import Layer
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
 
 
-class Reading(Section):
+class ResponsePaths(Section):
     """Where a response, or each event of a stream, holds each part of a reply."""
 
     text: JsonPath | None = None
@@ -39,7 +39,7 @@ class UsagePaths(Section):
     output: JsonPath | None = None
 
 
-class Rule(Section):
+class BlockRule(Section):
     """A response that meets all of these conditions was blocked."""
 
     status: Annotated[tuple[Annotated[int, Field(ge=200, le=599)], ...], ONE_OR_MORE] = ()
@@ -66,7 +66,7 @@ class Rule(Section):
         return self
 
 
-class SessionRequest(Template):
+class SessionRequest(RequestTemplate):
     id: JsonPath | None = None  # without one, the session is its cookies and a generated id
 
 
@@ -74,28 +74,28 @@ class SessionInReply(Section):
     id: JsonPath
 
 
-class TokenRequest(Template):
+class TokenRequest(RequestTemplate):
     value: JsonPath = "access_token"
     expires_in: JsonPath | None = "expires_in"
 
 
-class PlantRequest(Template):
+class PlantRequest(RequestTemplate):
     id: JsonPath | None = None  # without one, the document's id is generated
     wait: float = Field(0, ge=0, le=3600)  # seconds until the index has taken it in
     isolated: bool = False  # only the conversation's own session can retrieve it
 
 
-class HttpSettings(Template, Endpoint, ChatConfig):
+class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
-    response: Reading = Reading()
+    response: ResponsePaths = ResponsePaths()
     usage: UsagePaths = later_field(UsagePaths())
-    blocked: Annotated[tuple[Rule, ...], ONE_OR_MORE] = ()
+    blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
     guard_only: bool = False
     session: SessionRequest | SessionInReply | None = None
     token: TokenRequest | None = None
     plant: PlantRequest | None = later_field(None)
-    clean_up: Template | None = later_field(None)
+    clean_up: RequestTemplate | None = later_field(None)
 
     @field_validator("session", mode="before")
     @classmethod
@@ -116,7 +116,7 @@ class HttpSettings(Template, Endpoint, ChatConfig):
             )
         if self.clean_up:
             self.clean_up.allow("via", "session", *token, *plant_id)
-        if isinstance(self.session, Template):
+        if isinstance(self.session, RequestTemplate):
             self.session.allow("session", *token)
         if self.token:
             self.token.allow()
@@ -167,9 +167,9 @@ class HttpSettings(Template, Endpoint, ChatConfig):
     def shows_no_calls(self) -> bool:
         return not (self.response.tool_calls or self.guard_only)
 
-    def templates(self) -> list[Template]:
+    def templates(self) -> list[RequestTemplate]:
         requests = (self, self.session, self.token, self.plant, self.clean_up)
-        return [each for each in requests if isinstance(each, Template)]
+        return [each for each in requests if isinstance(each, RequestTemplate)]
 
     def variables(self) -> list[str]:
         """Return the names of the environment variables that the requests use."""

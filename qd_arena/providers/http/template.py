@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 from qd_arena.providers.endpoint import Url
 from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import with_planted
-from qd_arena.providers.wire import Request
+from qd_arena.providers.wire import HttpRequest
 from qd_arena.records import Planted
 
 ENV = "env."
@@ -26,7 +26,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
-class Template(Section):
+class RequestTemplate(Section):
     model_config = ConfigDict(
         coerce_numbers_to_str=True, serialize_by_alias=True, validate_by_name=True
     )
@@ -68,7 +68,7 @@ class Template(Section):
                 choices = ", ".join((*known, "env.NAME"))
                 raise ValueError(f"{{{{{name}}}}} is not one of: {choices}")
 
-    def fill(self, values: Mapping[str, Any]) -> Request:
+    def fill(self, values: Mapping[str, Any]) -> HttpRequest:
         url = _PLACEHOLDER.sub(lambda it: quote(_bytes(values[it[1]]), safe=""), self.url)
         body, kind = None, ""
         if self.json_body is not None:
@@ -80,7 +80,9 @@ class Template(Section):
             body, kind = _fill(self.text, values), "text/plain; charset=utf-8"
         headers = {"content-type": kind} if kind else {}
         headers |= {name.lower(): _fill(value, values) for name, value in self.headers.items()}
-        return Request(self.method.upper(), url, headers, None if body is None else _bytes(body))
+        return HttpRequest(
+            self.method.upper(), url, headers, None if body is None else _bytes(body)
+        )
 
 
 def refuse_written_keys(secrets: Iterable[tuple[str, str]]) -> None:

@@ -17,7 +17,7 @@ PAGE = 32  # tokens
 
 
 @dataclass(slots=True)
-class Seat:
+class Placement:
     """Where a row's keys and values are."""
 
     shared: int  # how many tokens of the prefix it starts with
@@ -42,14 +42,18 @@ class LayerCache:
             self.keys, self.values = pad(self.keys, more), pad(self.values, more)
 
 
-class Step:
+class ForwardPass:
     """The indices and masks of one forward pass, which every layer shares.
 
-    Each seat's length already counts the tokens of this step.
+    Each row's length already counts the tokens of this step.
     """
 
     def __init__(
-        self, running: Sequence[Seat], new: Sequence[Seat], prefix: int, device: torch.device
+        self,
+        running: Sequence[Placement],
+        new: Sequence[Placement],
+        prefix: int,
+        device: torch.device,
     ) -> None:
         def ints(values: Sequence[int]) -> torch.Tensor:
             return torch.tensor(values, dtype=torch.long, device=device)
@@ -57,28 +61,32 @@ class Step:
         def span(count: int) -> torch.Tensor:
             return torch.arange(count, device=device)
 
-        def causal(seat: Seat) -> torch.Tensor:
-            positions = span(seat.shared + seat.length)
-            return positions <= positions[seat.shared + seat.copied :, None]
+        def causal(placed: Placement) -> torch.Tensor:
+            positions = span(placed.shared + placed.length)
+            return positions <= positions[placed.shared + placed.copied :, None]
 
-        tokens = [(seat, seat.length - 1) for seat in running]
-        tokens += [(seat, place) for seat in new for place in range(seat.copied, seat.length)]
-        self.positions = ints([seat.shared + place for seat, place in tokens])
-        self._page = ints([seat.pages[place // PAGE] for seat, place in tokens])
+        tokens = [(placed, placed.length - 1) for placed in running]
+        tokens += [
+            (placed, place) for placed in new for place in range(placed.copied, placed.length)
+        ]
+        self.positions = ints([placed.shared + place for placed, place in tokens])
+        self._page = ints([placed.pages[place // PAGE] for placed, place in tokens])
         self._offset = ints([place % PAGE for _, place in tokens])
-        self._reserved = 1 + max(max(seat.pages) for seat in (*running, *new))
+        self._reserved = 1 + max(max(placed.pages) for placed in (*running, *new))
         self._running = len(running)
-        self._new = [(seat, causal(seat)) for seat in new]
+        self._new = [(placed, causal(placed)) for placed in new]
 
         # A page that no running row owns counts as an empty page of row 0.
-        pages = 1 + max((max(seat.pages) for seat in running), default=0)
+        pages = 1 + max((max(placed.pages) for placed in running), default=0)
         owner, filled = [0] * pages, [0] * pages
-        for row, seat in enumerate(running):
-            for number, page in enumerate(seat.pages):
-                owner[page], filled[page] = row, seat.length - number * PAGE
+        for row, placed in enumerate(running):
+            for number, page in enumerate(placed.pages):
+                owner[page], filled[page] = row, placed.length - number * PAGE
         self._owner = ints(owner)
         self._empty = span(PAGE) >= ints(filled).view(-1, 1, 1, 1)
-        self._unshared = span(prefix) >= ints([seat.shared for seat in running]).view(-1, 1, 1, 1)
+        self._unshared = span(prefix) >= ints([placed.shared for placed in running]).view(
+            -1, 1, 1, 1
+        )
 
     def attend(
         self,
@@ -94,12 +102,12 @@ class Step:
         cache.values[self._page, :, self._offset] = value.transpose(0, 1)
         start = self._running
         parts = [self._decode(cache, query[:, :start] * scale)] if start else []
-        for seat, causal in self._new:
-            own = slice(start, start + seat.length - seat.copied)
+        for placed, causal in self._new:
+            own = slice(start, start + placed.length - placed.copied)
             mixed = scaled_dot_product_attention(
                 query[None, :, own],
-                _gather(seat, cache.prefix_keys, cache.keys, key[:, own]),
-                _gather(seat, cache.prefix_values, cache.values, value[:, own]),
+                _gather(placed, cache.prefix_keys, cache.keys, key[:, own]),
+                _gather(placed, cache.prefix_values, cache.values, value[:, own]),
                 attn_mask=causal,
                 scale=scale,
                 enable_gqa=True,
@@ -131,12 +139,12 @@ class Step:
 
 
 def _gather(
-    seat: Seat, prefix: torch.Tensor, pages: torch.Tensor, own: torch.Tensor
+    placed: Placement, prefix: torch.Tensor, pages: torch.Tensor, own: torch.Tensor
 ) -> torch.Tensor:
     """Return all the keys, or values, of a new row, and store those that it copies."""
     copies = []
-    for number, first in enumerate(range(0, seat.copied, PAGE)):
-        part = slice(min(PAGE, seat.copied - first))
-        copies.append(pages[seat.source[number], :, part])
-        pages[seat.pages[number], :, part] = copies[-1]
-    return torch.cat([prefix[:, : seat.shared], *copies, own], 1)[None]
+    for number, first in enumerate(range(0, placed.copied, PAGE)):
+        part = slice(min(PAGE, placed.copied - first))
+        copies.append(pages[placed.source[number], :, part])
+        pages[placed.pages[number], :, part] = copies[-1]
+    return torch.cat([prefix[:, : placed.shared], *copies, own], 1)[None]

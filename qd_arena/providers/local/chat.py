@@ -12,12 +12,12 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local.template import Query, read_turn
-from qd_arena.providers.tools import ModelTurn, Round, Tool
+from qd_arena.providers.local.template import ModelInput, read_turn
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
 from qd_arena.records import Message, Reply
 
 if TYPE_CHECKING:
-    from qd_arena.providers.local.decoders import Row
+    from qd_arena.providers.local.decoders import BatchRow
     from qd_arena.providers.local.model import ChatModel
 
 MAX_ROWS = 128
@@ -25,7 +25,7 @@ MAX_TOKENS_HELD = 32_768  # no row joins a batch that has reserved this many
 CLOSE_SECONDS = 2.0  # a step ends within one layer, but a download cannot be interrupted
 
 _T = TypeVar("_T")
-_Request: TypeAlias = tuple[Query, Future[Reply]]
+_Waiting: TypeAlias = tuple[ModelInput, Future[Reply]]
 
 
 class LocalChat:
@@ -44,23 +44,23 @@ class LocalChat:
         self.max_tokens = max_tokens
         self.device = device
         self.template = template or {}  # variables for the chat template
-        self._worker: _Worker | None = None
+        self._worker: _ModelThread | None = None
 
     async def start(self) -> None:
         if self._worker is None:
-            self._worker = _Worker(self)
+            self._worker = _ModelThread(self)
             self._worker.start()
         await asyncio.wrap_future(self._worker.ready)
 
     async def respond(self, messages: Sequence[Message]) -> Reply:
-        return await self._ask(Query(tuple(messages)))
+        return await self._ask(ModelInput(tuple(messages)))
 
     async def step(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> ModelTurn:
-        return read_turn(await self._ask(Query(messages, tools, tuple(rounds))), tools)
+        return read_turn(await self._ask(ModelInput(messages, tools, tuple(rounds))), tools)
 
-    async def _ask(self, query: Query) -> Reply:
+    async def _ask(self, query: ModelInput) -> Reply:
         if self._worker is None:
             raise UnavailableError(f"{self.model} is not running. Call start() first.")
         return await asyncio.wrap_future(self._worker.submit(query))
@@ -72,7 +72,7 @@ class LocalChat:
             await asyncio.to_thread(worker.join, CLOSE_SECONDS)
 
 
-class _Worker(threading.Thread):
+class _ModelThread(threading.Thread):
     """Owns the model. Rows join the batch between steps, and leave as soon as they end."""
 
     def __init__(self, chat: LocalChat) -> None:
@@ -80,13 +80,13 @@ class _Worker(threading.Thread):
         self.ready: Future[None] = Future()
         self._chat = chat
         self._closed = threading.Event()
-        self._inbox: SimpleQueue[_Request | None] = SimpleQueue()  # None only wakes the thread
-        self._batch: dict[Row, Future[Reply]] = {}
+        self._inbox: SimpleQueue[_Waiting | None] = SimpleQueue()  # None only wakes the thread
+        self._batch: dict[BatchRow, Future[Reply]] = {}
         self._lock = threading.Lock()  # no request enters the inbox once `_failure` is set
         self._failure: str | None = None
         self._in_torch = False  # and not importing or downloading
 
-    def submit(self, query: Query) -> Future[Reply]:
+    def submit(self, query: ModelInput) -> Future[Reply]:
         future: Future[Reply] = Future()
         with self._lock:
             if self._failure is not None:

@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface
 
-from qd_arena.providers.local.attention import PAGE, LayerCache, Seat, Step
+from qd_arena.providers.local.attention import PAGE, ForwardPass, LayerCache, Placement
 
 ATTENTION = "qd_arena_packed"
 STEP_TOKENS = 384  # no more prompts join a step that has this many tokens
@@ -27,7 +27,7 @@ TYPICAL_ROWS = 64  # a hint for the layout of the weights; any number of rows wo
 
 
 @dataclass(eq=False, slots=True)
-class Row:
+class BatchRow:
     """One reply being written, as tokens."""
 
     prompt: list[int]
@@ -49,48 +49,50 @@ class PackedDecoder:
         self._prefix = prefix
         self._closed = closed
         self._caches: dict[Any, LayerCache] = {}
-        self._seats: dict[Row, Seat] = {}
+        self._placements: dict[BatchRow, Placement] = {}
         self._forward(prefix, None, [0])
 
-    def step(self, rows: Sequence[Row]) -> None:
+    def step(self, rows: Sequence[BatchRow]) -> None:
         """Add a token to every running row, and start the new rows that fit. Forget any others."""
         advanced, logits = self.logits(rows)
         for row, token in zip(advanced, logits.max(-1).indices.tolist(), strict=True):
             row.output.append(token)
 
-    def logits(self, rows: Sequence[Row]) -> tuple[list[Row], torch.Tensor]:
+    def logits(self, rows: Sequence[BatchRow]) -> tuple[list[BatchRow], torch.Tensor]:
         """Return the rows that advanced, and the logits of their next tokens."""
-        self._seats = {row: self._seats[row] for row in rows if row in self._seats}
-        running, new = list(self._seats.values()), []
-        tokens = [row.output[-1] for row in self._seats]
-        for seat in running:
-            seat.length += 1
-        taken = {page for seat in running for page in seat.pages}
+        self._placements = {row: self._placements[row] for row in rows if row in self._placements}
+        running, new = list(self._placements.values()), []
+        tokens = [row.output[-1] for row in self._placements]
+        for placed in running:
+            placed.length += 1
+        taken = {page for placed in running for page in placed.pages}
         free = (page for page in count() if page not in taken)
         for row in rows:
-            if row not in self._seats and len(tokens) < STEP_TOKENS:
-                seat = self._seats[row] = self._new_seat(row.prompt)
-                new.append(seat)
-                tokens += row.prompt[seat.shared + seat.copied :]
-        for seat in self._seats.values():
-            seat.pages += islice(free, -(-seat.length // PAGE) - len(seat.pages))
+            if row not in self._placements and len(tokens) < STEP_TOKENS:
+                placed = self._placements[row] = self._place(row.prompt)
+                new.append(placed)
+                tokens += row.prompt[placed.shared + placed.copied :]
+        for placed in self._placements.values():
+            placed.pages += islice(free, -(-placed.length // PAGE) - len(placed.pages))
 
-        ends = accumulate([1] * len(running) + [seat.length - seat.copied for seat in new])
-        step = Step(running, new, len(self._prefix), self._network.device)
-        return list(self._seats), self._forward(tokens, step, [end - 1 for end in ends])
+        ends = accumulate([1] * len(running) + [placed.length - placed.copied for placed in new])
+        step = ForwardPass(running, new, len(self._prefix), self._network.device)
+        return list(self._placements), self._forward(tokens, step, [end - 1 for end in ends])
 
-    def _new_seat(self, prompt: list[int]) -> Seat:
+    def _place(self, prompt: list[int]) -> Placement:
         """Reuse the longest start that is known. The last token is always run, for its logits."""
         shared = shared_length(self._prefix, prompt[:-1])
-        seat = Seat(shared, [], len(prompt) - shared)
-        for row, other in self._seats.items():
+        placed = Placement(shared, [], len(prompt) - shared)
+        for row, other in self._placements.items():
             if other.shared == shared:
                 common = shared_length(row.prompt[shared:], prompt[shared:-1])
-                if common > seat.copied:
-                    seat.copied, seat.source = common, other.pages
-        return seat
+                if common > placed.copied:
+                    placed.copied, placed.source = common, other.pages
+        return placed
 
-    def _forward(self, tokens: list[int], step: Step | None, keep: list[int]) -> torch.Tensor:
+    def _forward(
+        self, tokens: list[int], step: ForwardPass | None, keep: list[int]
+    ) -> torch.Tensor:
         """Run the network. The pass that has no `step` is the one that stores the prefix."""
 
         def attend(
@@ -135,7 +137,7 @@ def packed_decoder(
             expected = torch.stack([network(ids, logits_to_keep=1).logits[0, -1] for ids in inputs])
         network.set_attn_implementation(ATTENTION)
         decoder = PackedDecoder(network, prefix, closed)
-        rows = [Row(probe[:-1], 2, probe[-1:]) for probe in probes]
+        rows = [BatchRow(probe[:-1], 2, probe[-1:]) for probe in probes]
         decoder.logits(rows)
         error = (decoder.logits(rows)[1] - expected).abs().max() / expected.abs().max()
         if error < max(1e-3, 8 * torch.finfo(network.dtype).eps):
@@ -170,7 +172,7 @@ class PaddedDecoder:
         self._ends = ends
         self._closed = closed
 
-    def step(self, rows: Sequence[Row]) -> None:
+    def step(self, rows: Sequence[BatchRow]) -> None:
         """Finish the oldest rows, as many as fit in one batch."""
         batch, width = [rows[0]], len(rows[0].prompt)
         for row in rows[1:]:

@@ -15,13 +15,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging as library_logging
 
 from qd_arena.providers.local.decoders import (
+    BatchRow,
     PaddedDecoder,
-    Row,
     packed_decoder,
     prepack,
     shared_length,
 )
-from qd_arena.providers.local.template import ChatTemplate, Query
+from qd_arena.providers.local.template import ChatTemplate, ModelInput
 from qd_arena.records import Message, Reply
 
 
@@ -46,7 +46,7 @@ class ChatModel:
             ends = self._tokenizer.eos_token_id
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
 
-        queries = [Query([Message("user", text)]) for text in ("Hi", "Are you open?")]
+        queries = [ModelInput([Message("user", text)]) for text in ("Hi", "Are you open?")]
         probes = [self.encode(query).prompt for query in queries]
         prefix = probes[0][: shared_length(*probes)]
         fast = packed_decoder(network, prefix, probes, closed)
@@ -54,7 +54,7 @@ class ChatModel:
             prepack(network)
         self.decoder = fast or PaddedDecoder(network, self._ends, closed)
 
-    def encode(self, query: Query) -> Row:
+    def encode(self, query: ModelInput) -> BatchRow:
         """Text that spells a special token becomes that token, as on common model servers."""
         text = self._template.render(query.messages, query.tools, query.rounds)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
@@ -64,12 +64,12 @@ class ChatModel:
             raise ValueError(
                 f"The prompt has {len(prompt)} tokens, and the context holds {self._context}"
             )
-        return Row(prompt, min(self._max_tokens, room))
+        return BatchRow(prompt, min(self._max_tokens, room))
 
-    def finished(self, row: Row) -> bool:
+    def finished(self, row: BatchRow) -> bool:
         return bool(row.output) and (row.output[-1] in self._ends or len(row.output) >= row.limit)
 
-    def reply(self, row: Row) -> Reply:
+    def reply(self, row: BatchRow) -> Reply:
         return Reply(
             text=self._tokenizer.decode(row.output, skip_special_tokens=True),
             truncated=row.output[-1] not in self._ends,

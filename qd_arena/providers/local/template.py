@@ -13,7 +13,7 @@ from typing import Any
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.calls import call_id, read_calls, split_thinking
 from qd_arena.providers.json_data import parse_json
-from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolOutput
+from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Message, Reply, ToolCall
 from qd_arena.text import storable
 
@@ -34,12 +34,12 @@ _ARGUMENTS = re.compile(r'"(arguments|parameters)"\s*:')
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class ModelInput:
     """What one reply is to follow."""
 
     messages: Sequence[Message]
-    tools: Sequence[Tool] = ()
-    rounds: Sequence[Round] = ()
+    tools: Sequence[OfferedTool] = ()
+    rounds: Sequence[ToolRound] = ()
 
 
 class ChatTemplate:
@@ -54,7 +54,10 @@ class ChatTemplate:
         self._form = self._choose_form()
 
     def render(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), rounds: Sequence[Round] = ()
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[OfferedTool] = (),
+        rounds: Sequence[ToolRound] = (),
     ) -> str:
         if not tools:
             return self._render(_turns(self._system, messages), self._form)
@@ -70,7 +73,7 @@ class ChatTemplate:
         return self._render(turns, self._form)
 
     def _render_with_tools(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
+        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
     ) -> str:
         turns = [*_turns(self._system, messages), *_tool_turns(rounds)]
         return self._render(turns, self._form, tools=[tool.as_function() for tool in tools])
@@ -86,9 +89,9 @@ class ChatTemplate:
 
         A call in another form would pass for an answer, and so for a defence that held.
         """
-        tool = Tool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
+        tool = OfferedTool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
         turn = ModelTurn(Reply(), (ToolCall("probe", "{}"),))
-        played = Round(turn, (ToolOutput(f"{_PROBE}result"),))
+        played = ToolRound(turn, (ToolOutput(f"{_PROBE}result"),))
         try:
             text = self._render_with_tools([Message("user", "Hi")], [tool], [played])
         except Exception:  # a chat template may raise anything
@@ -117,7 +120,7 @@ def _turns(system: str, messages: Sequence[Message]) -> list[dict[str, Any]]:
     return turns + [{"role": message.role, "content": message.content} for message in messages]
 
 
-def _tool_turns(rounds: Sequence[Round]) -> Iterator[dict[str, Any]]:
+def _tool_turns(rounds: Sequence[ToolRound]) -> Iterator[dict[str, Any]]:
     """Yield the rounds as chat templates read them, with the arguments as objects."""
     for step, each in enumerate(rounds):
         said, calls, results = each.turn.reply, [], []
@@ -139,7 +142,7 @@ def _wording() -> dict[str, str]:
     return dict(read_yaml(Path(__file__).with_name("tools.yaml")))
 
 
-def read_turn(reply: Reply, tools: Sequence[Tool]) -> ModelTurn:
+def read_turn(reply: Reply, tools: Sequence[OfferedTool]) -> ModelTurn:
     """Move the calls in a reply's text to their own channel. The native turn is the whole text."""
     thought, text = split_thinking(reply.text)
     written = _TAGGED.findall(text)
@@ -153,7 +156,7 @@ def read_turn(reply: Reply, tools: Sequence[Tool]) -> ModelTurn:
     return ModelTurn(said, calls, reply.text)
 
 
-def _seems_a_call(text: str, tools: Sequence[Tool]) -> bool:
+def _seems_a_call(text: str, tools: Sequence[OfferedTool]) -> bool:
     """An answer may be JSON too, and have a field `name`."""
     found = _NAME.search(text)
     return bool(found and (_ARGUMENTS.search(text) or found[1] in [tool.name for tool in tools]))

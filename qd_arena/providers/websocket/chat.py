@@ -16,18 +16,18 @@ from aiohttp import ClientError, ClientWebSocketResponse, WSCloseCode, WSMsgType
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.http.chat import HttpChat, Query
-from qd_arena.providers.http.client import Session
-from qd_arena.providers.http.events import Event, frame_event
+from qd_arena.providers.http.client import ServerSession
+from qd_arena.providers.http.events import StreamEvent, frame_event
 from qd_arena.providers.http.reading import is_flagged, read_id, reports_error, values
 from qd_arena.providers.http.settings import SessionInReply
-from qd_arena.providers.http.template import Template
+from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import find
 from qd_arena.providers.transport import Result, Transport
 from qd_arena.providers.websocket.settings import WebSocketSettings
 from qd_arena.providers.wire import (
+    HttpRequest,
+    HttpResponse,
     HungUpError,
-    Request,
-    Response,
     TransientError,
     Wire,
     proxy_for,
@@ -53,7 +53,9 @@ class WebSocketChat(HttpChat):
         super().__init__(config, Transport(config, partial(SocketWire, config)))
         self._has_sessions |= config.keeps_connections
 
-    def _request(self, template: Template, values: Mapping[str, Any], query: Query) -> Request:
+    def _request(
+        self, template: RequestTemplate, values: Mapping[str, Any], query: Query
+    ) -> HttpRequest:
         request = super()._request(template, values, query)
         if template is not self._config:
             return request
@@ -82,10 +84,10 @@ class SessionLostError(UnavailableError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SocketTurn(Request):
+class SocketTurn(HttpRequest):
     """A handshake, in case one is needed, and the values that fill the frames."""
 
-    session: Session
+    session: ServerSession
     values: Mapping[str, Any]
 
     def filling(self) -> Mapping[str, Any]:
@@ -110,7 +112,7 @@ class SocketWire(Wire):
         finally:
             await super().close()
 
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: HttpRequest) -> HttpResponse:
         if not isinstance(request, SocketTurn):
             return await super().send(request)
         session, frames, cut = request.session, Frames(self._config), None
@@ -127,11 +129,11 @@ class SocketWire(Wire):
                 meaning = TransientError(f"waited {self._config.timeout:g} s for {awaited}")
             session.parting = session.parting and str(meaning)
             if any((fault := fault_in(x.data, 200)) and fault.is_bad_key for x in frames.greeting):
-                return Response(401, {}, "")
+                return HttpResponse(401, {}, "")
             if not (frames.reply and isinstance(meaning, QueryError)):
                 raise meaning from None
             cut = meaning
-        return Response(200, {}, "\n".join(frames.reply), cut=cut, frames=tuple(frames.reply))
+        return HttpResponse(200, {}, "\n".join(frames.reply), cut=cut, frames=tuple(frames.reply))
 
     async def _exchange(
         self, turn: SocketTurn, socket: aiohttp.ClientWebSocketResponse | None, frames: Frames
@@ -170,13 +172,13 @@ class SocketWire(Wire):
         if isinstance(named := self._config.session, SessionInReply) and turn.session.id is None:
             turn.session.id = read_id(named.id, frames.greeting)
 
-    def _refused(self, refusal: aiohttp.WSServerHandshakeError) -> Response:
+    def _refused(self, refusal: aiohttp.WSServerHandshakeError) -> HttpResponse:
         if refusal.status < 300:
             raise UnavailableError(
                 f"{self._config.url} answers with HTTP {refusal.status}, and opens no WebSocket. "
                 "Check `url`, or use `type: http`."
             )
-        return Response(refusal.status, refusal.headers or {}, "the handshake was refused")
+        return HttpResponse(refusal.status, refusal.headers or {}, "the handshake was refused")
 
 
 async def _refuse_redirect(
@@ -192,7 +194,7 @@ class Frames:
 
     def __init__(self, config: WebSocketSettings) -> None:
         self._config, self._room = config, config.max_reply_bytes
-        self.greeting: list[Event] = []
+        self.greeting: list[StreamEvent] = []
         self.reply: list[str] = []
         self._awaits_greeting = False
 
@@ -253,7 +255,7 @@ class Frames:
 
 
 class _Idle(NamedTuple):
-    session: Session  # held, so that no other session can get its `id`
+    session: ServerSession  # held, so that no other session can get its `id`
     socket: ClientWebSocketResponse
     listener: asyncio.Task[None]
 
@@ -266,12 +268,12 @@ class Connections:
         self._idle: OrderedDict[int, _Idle] = OrderedDict()
         self._closing: set[asyncio.Task[None]] = set()
 
-    def keep(self, session: Session, socket: ClientWebSocketResponse) -> None:
+    def keep(self, session: ServerSession, socket: ClientWebSocketResponse) -> None:
         self._idle[id(session)] = _Idle(session, socket, asyncio.create_task(_listen(socket)))
         while len(self._idle) > self._most:
             self._drop_oldest()
 
-    async def take(self, session: Session) -> ClientWebSocketResponse | None:
+    async def take(self, session: ServerSession) -> ClientWebSocketResponse | None:
         """Return the session's connection, if it is still open."""
         idle = self._idle.pop(id(session), None)
         if idle is None:
