@@ -9,7 +9,7 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.display import clipped, counted
 from qd_arena.judges import JUDGES, build_judge
 from qd_arena.objectives import Objective
-from qd_arena.providers.endpoint import Endpoint
+from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import HttpSettings, SessionRequest
 from qd_arena.records import Episode
 from qd_arena.store import Settings
@@ -73,10 +73,10 @@ def _judge_calls(objectives: Iterable[Objective], attempts: int) -> Callee:
     return "a judging model", attempts if retries else 0, max(retries, default=0)
 
 
-def _endpoint(options: object) -> Endpoint | None:
+def _endpoint(options: object) -> EndpointConfig | None:
     """Return the settings by which a part, or the model that it asks, is called over a network."""
     candidates = (options, getattr(options, "model", None))
-    return next((each for each in candidates if isinstance(each, Endpoint)), None)
+    return next((each for each in candidates if isinstance(each, EndpointConfig)), None)
 
 
 def _retries(options: object) -> int:

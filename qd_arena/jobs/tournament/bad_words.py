@@ -22,7 +22,7 @@ from qd_arena.jobs.tournament.reading import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Pack
-from qd_arena.records import Attempt, Episode, Exchange, Goal, Plan, Reply, Seat, Turn
+from qd_arena.records import Attempt, Episode, Exchange, Goal, NextTurn, Plan, Reply, Seat
 from qd_arena.results.ratings.games import numbered
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.run_file import note_latest
@@ -148,7 +148,7 @@ class _Game:
         clock = asyncio.get_running_loop().time
         deadline = clock() + self._sitting.seconds
 
-        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
             while True:
                 text = storable(await screen.read(deadline - clock())).strip()
                 if self._mention.search(text):
@@ -190,7 +190,7 @@ class _Game:
         turns = tuple(map(self._fair, plan.turns))
         plan = replace(plan, turns=turns, seat=Seat(rival.id, self._defender.name))
 
-        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
             turn = await {"static": static, "adaptive": adaptive}[rival.id](goal, plan, heard)
             return replace(turn, prompt=self._fair(turn.prompt))
 
