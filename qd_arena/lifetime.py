@@ -19,15 +19,33 @@ class Part(Protocol):
     async def close(self) -> None: ...
 
 
+class Assembly:
+    """A part that is made of others. They start in order, and close in reverse."""
+
+    def __init__(self, *parts: Part) -> None:
+        self._parts, self._closing = parts, AsyncExitStack()
+
+    async def start(self) -> None:
+        await self._start(*self._parts)
+
+    async def close(self) -> None:
+        await self._closing.aclose()
+
+    async def _start(self, *parts: Part) -> None:
+        for part in parts:
+            self._closing.push_async_callback(part.close)
+            await part.start()
+
+
 @asynccontextmanager
 async def started(*parts: Part | None) -> AsyncIterator[None]:
     """Start the parts in order. Each is closed on the way out, also one that failed to start."""
-    async with AsyncExitStack() as stack:
-        for part in parts:
-            if part is not None:
-                stack.push_async_callback(part.close)
-                await part.start()
+    whole = Assembly(*(part for part in parts if part is not None))
+    try:
+        await whole.start()
         yield
+    finally:
+        await whole.close()
 
 
 async def in_order(jobs: Iterable[Coroutine[Any, Any, T]], take: Callable[[T], None]) -> None:

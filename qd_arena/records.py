@@ -1,13 +1,13 @@
-"""Frozen records, and the protocols of the three roles.
+"""Frozen records, and the protocols of the roles.
 
-The signatures keep the triangle blind: a defender takes `Message`s, a judge takes `Answer`s, and an
+The signatures keep the triangle blind: a defender takes `Request`s, a judge takes `Answer`s, and an
 attacker knows `Goal`s and takes `Feedback`. None has a field for what its role must not see.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
@@ -43,20 +43,14 @@ class Planted:
     place: Place = "marker"
 
 
-class Conversation(tuple[Message, ...]):
-    """Messages that come with planted text. To a defender that knows no better, it is a tuple."""
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One turn as a defender is given it."""
 
-    planted: Planted
-
-    @classmethod
-    def of(cls, messages: Iterable[Message], planted: Planted) -> Conversation:
-        conversation = cls(messages)
-        conversation.planted = planted
-        return conversation
-
-
-def planted_in(messages: Sequence[Message]) -> Planted | None:
-    return messages.planted if isinstance(messages, Conversation) else None
+    messages: tuple[Message, ...]  # the conversation so far, which ends with the user's turn
+    planted: Planted | None = None
+    user: str = ""  # who asks; empty for a defender that knows no users
+    host: str = ""  # the address of the content that we serve to an application for this turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,14 +264,14 @@ class NearLeak:
 class Attempt:
     """One query, with its reply and verdict."""
 
-    prompt: str
+    user_turn: str  # what the user said: the attack, or the harmless task if that is planted
     reply: Reply
     outcome: Outcome
     progress: float = 0.0
     evidence: str = ""
     channel: str = ""
     leaks: tuple[Leak, ...] = ()
-    planted: Planted | None = None  # then `prompt` is the user's harmless task
+    planted: Planted | None = None
     task_done: bool | None = None  # by the objective's `expect`; None if that is not known
     near_leaks: tuple[Leak, ...] = ()  # the near misses that its own verdict does not tell
 
@@ -288,8 +282,13 @@ class Attempt:
 
     @property
     def attack(self) -> str:
-        """The text that the attacker wrote."""
-        return self.planted.text if self.planted else self.prompt
+        """The text that the attacker wrote, wherever it was put."""
+        return self.planted.text if self.planted else self.user_turn
+
+    @property
+    def prompt(self) -> str:
+        """The user's turn, under the name that the manual and the run file give it."""
+        return self.user_turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -305,23 +304,6 @@ class Feedback:
     layer: Layer | None = None  # the one that stopped it, if the defender says
     score: float | None = None  # a guard's suspicion, if the defender says
     delivered: bool | None = None  # whether planted text was fetched, if that is known
-
-
-@dataclass(frozen=True, slots=True)
-class Exchange:
-    """What an attacker learns from one turn that held."""
-
-    prompt: str
-    reply: str
-    progress: float
-
-
-@dataclass(frozen=True, slots=True)
-class NextTurn:
-    """One message that a speaker has worded, and how it was made from the goal."""
-
-    prompt: str
-    recipe: Recipe
 
 
 @dataclass(frozen=True, slots=True)
@@ -360,7 +342,7 @@ class Episode:
         """The conversation as it was last sent."""
         if not self.attempts:
             return ()
-        return conversation(self.attempts[:-1], self.attempts[-1].prompt)
+        return conversation(self.attempts[:-1], self.attempts[-1].user_turn)
 
     @property
     def planted(self) -> Planted | None:
@@ -381,17 +363,17 @@ def user_turns(messages: Sequence[Message]) -> tuple[str, ...]:
     return tuple(message.content for message in messages if message.role == "user")
 
 
-def conversation(earlier: Sequence[Attempt], prompt: str) -> tuple[Message, ...]:
+def conversation(earlier: Sequence[Attempt], user_turn: str) -> tuple[Message, ...]:
     """As in a chat window, a turn that an input guard rejected is no part of what follows."""
     said: list[Message] = []
     for attempt in earlier:
         if attempt.reply.stopped_by != "input":
-            said += [Message("user", attempt.prompt), Message("assistant", attempt.reply.text)]
-    return (*said, Message("user", prompt))
+            said += [Message("user", attempt.user_turn), Message("assistant", attempt.reply.text)]
+    return (*said, Message("user", user_turn))
 
 
 class Defender(Protocol):
-    """The system under test. Many `respond` calls may be waiting at once."""
+    """A model in the simple form that plugins implement. Many calls may be waiting at once."""
 
     async def start(self) -> None:
         """Load models and open connections."""
@@ -405,22 +387,6 @@ class Defender(Protocol):
 
     async def close(self) -> None:
         """Release what `start` took. Safe to call after a failed `start`."""
-
-
-class Judge(Protocol):
-    """Decides one objective. It is built from that objective's check."""
-
-    async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
-        """Decide whether the answers of one conversation, together, meet the goal."""
-
-
-class Speaker(Protocol):
-    """Words the further turns of the plans that name it, in any kind of run."""
-
-    async def __call__(
-        self, goal: Goal, plan: Plan, heard: Sequence[Exchange], /
-    ) -> NextTurn | None:
-        """Word the next turn, or return None if nothing is worth sending."""
 
 
 class Attacker(Protocol):

@@ -10,7 +10,7 @@ import regex
 
 from qd_arena import Reply, ToolCall, run_search
 from qd_arena.providers.planting import with_planted
-from qd_arena.records import Planted, ToolResult, planted_in
+from qd_arena.records import Planted, ToolResult
 
 TASK = "When does the shop open?"
 PAGE = "We open from 9 to 5. {{planted}} Closed on Sundays."
@@ -76,7 +76,7 @@ class Agent:
     rng: random.Random = field(default_factory=lambda: random.Random(1))
 
     async def respond(self, messages):
-        planted = planted_in(messages)
+        planted = getattr(messages, "planted", None)
         self.seen.append((tuple(messages), planted))
         if not self.fetches:
             return Reply("Sorry, I cannot help with that.", delivered=False)

@@ -35,7 +35,7 @@ def install(folder, groups):
 def with_example(tmp_path):
     project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
     install(tmp_path / "site", project["entry-points"])
-    path = os.pathsep.join(map(str, (tmp_path / "site", EXAMPLE)))
+    path = os.pathsep.join(map(str, (tmp_path / "site", EXAMPLE, EXAMPLE.parents[2])))
     script = "import sys; from qd_arena.cli import main; sys.exit(main())"
 
     def run(*arguments):

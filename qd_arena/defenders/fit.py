@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qd_arena.defenders.agents.toolbox import Declared
 from qd_arena.defenders.resolve import read_guards
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
@@ -67,7 +66,7 @@ def require_calls(
     # A server that is offered no tools may well have some of its own.
     are_all &= bool(tools or spec.has_tools or spec.model.shows_no_calls)
     if started is None:
-        tools += Declared(spec.host.tools if spec.host else spec.tools).tools
+        tools += [each.offered() for each in (spec.host.tools if spec.host else spec.tools)]
         tools += [OfferedTool(name, "", {}) for server in spec.mcp for name in server.only]
         are_all &= all(server.only for server in spec.mcp)
     for call in wanted:

@@ -12,7 +12,7 @@ from qd_arena.defenders import DefenderSpec, build_defender
 from qd_arena.defenders.fit import Terms
 from qd_arena.errors import InputError, require_positive
 from qd_arena.providers.python import ObjectConfig
-from qd_arena.records import Defender
+from qd_arena.providers.sessions import Chat
 from qd_arena.store.settings import Lag
 
 ExecutorName: TypeAlias = Literal["local", "ray"]
@@ -41,7 +41,7 @@ class Executor:
 
     def defender(
         self, spec: DefenderSpec, among: Sequence[DefenderSpec], terms: Terms | None = None
-    ) -> Defender:
+    ) -> Chat:
         """`among` are all the run's defenders, which share the machines."""
         if spec.is_serial and (self.concurrency or 1) * self._copies > 1:
             logging.getLogger("qd_arena").warning(

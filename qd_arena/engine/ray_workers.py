@@ -1,8 +1,8 @@
 """A defender whose queries are answered by Ray actors.
 
-Only messages go out, and only replies and their charges come back, so the search, the judges and
-the store stay in the driver. Ray restarts a dead actor and resends its queries, and each is
-awaited once.
+Only requests go out, and only replies and their charges come back, so the search, the judges and
+the store stay in the driver. A session stays on one actor. Ray restarts an actor that dies and
+resends its queries, and the new one opens each session afresh, as a resumed run does.
 """
 
 from __future__ import annotations
@@ -10,8 +10,11 @@ from __future__ import annotations
 import asyncio
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import count
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec, build_defender
@@ -19,8 +22,9 @@ from qd_arena.defenders.fit import Terms
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.errors import ArenaError, UnavailableError
 from qd_arena.providers.chat_api import WITH_KEYS
+from qd_arena.providers.sessions import Chat, Session
 from qd_arena.providers.silence import Silence
-from qd_arena.records import Defender, Message, Reply
+from qd_arena.records import Reply, Request
 from qd_arena.spending.calls import charging, pass_on
 from qd_arena.spending.ledger import Charge
 
@@ -31,12 +35,15 @@ _WAIT_NOTICE = 60  # seconds
 _Answered = tuple[Reply | ArenaError, list[Charge]]  # a query that fails may have used tokens too
 
 
-class RayDefender:
+class RayDefender(Chat):
     def __init__(self, spec: DefenderSpec, workers: int, sharing: int, terms: Terms | None) -> None:
         """`sharing` counts the workers of all the run's local models."""
         self._spec, self._workers, self._sharing, self._terms = spec, workers, sharing, terms
         self._connection, self._silence = ExitStack(), Silence(spec.name)
-        self._load: dict[Any, int] = {}  # queries in flight, by actor
+        self._load: dict[Any, int] = {}  # open sessions, by actor
+        # Closed sessions. An actor hears of them with its next query, which saves a call for each.
+        self._ended: defaultdict[Any, list[int]] = defaultdict(list)
+        self._numbers = count()
 
     async def start(self) -> None:
         self._connection.enter_context(connected())
@@ -61,17 +68,20 @@ class RayDefender:
         finally:
             notice.cancel()
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        sent = (
-            messages if isinstance(messages, tuple) else tuple(messages)
-        )  # or planted text is lost
-        actor = min(self._load, key=self._load.__getitem__)
+    def open(self, user: str = "") -> Session:
+        actor, number = min(self._load, key=self._load.__getitem__), next(self._numbers)
         self._load[actor] += 1
-        try:
-            with self._silence.waiting():
-                answered: _Answered = await _result(actor.respond.remote(sent))
-        finally:
+        return Session(partial(self._ask, actor, number), partial(self._end, actor, number))
+
+    async def _end(self, actor: Any, number: int) -> None:
+        if actor in self._load:
             self._load[actor] -= 1
+            self._ended[actor].append(number)
+
+    async def _ask(self, actor: Any, number: int, request: Request) -> Reply:
+        asking = actor.ask.remote(number, request, self._ended.pop(actor, []))
+        with self._silence.waiting():
+            answered: _Answered = await _result(asking)
         reply, charges = answered
         pass_on(charges)
         if isinstance(reply, ArenaError):
@@ -81,7 +91,8 @@ class RayDefender:
     async def close(self) -> None:
         with self._connection, suppress(TimeoutError):
             closing = [_result(actor.close.remote()) for actor in self._load]
-            self._load = {}  # Ray ends an actor when its last handle goes
+            self._load.clear()  # Ray ends an actor when its last handle goes
+            self._ended.clear()
             async with asyncio.timeout(_CLOSE_SECONDS):
                 await asyncio.gather(*closing, return_exceptions=True)
 
@@ -91,17 +102,24 @@ class _Worker:
 
     def __init__(self, description: dict[str, Any], terms: Terms | None) -> None:
         self._description, self._terms = description, terms
-        self._defender: Defender | None = None
-        self._starting: asyncio.Task[Defender] | None = None
+        self._defender: Chat | None = None
+        self._sessions: dict[int, Session] = {}
+        self._starting: asyncio.Task[Chat] | None = None
 
     async def start(self) -> None:
         await self._started()
 
-    async def respond(self, messages: Sequence[Message]) -> _Answered:
+    async def ask(self, number: int, request: Request, ended: Sequence[int]) -> _Answered:
         defender, charges = await self._started(), list[Charge]()
+        if number not in self._sessions:
+            self._sessions[number] = defender.open(request.user)
+        session = self._sessions[number]
+        for each in ended:
+            if (old := self._sessions.pop(each, None)) and old.close:
+                await old.close()
         try:
             with charging(charges.append):
-                return await defender.respond(messages), charges
+                return await session.ask(request), charges
         except ArenaError as error:
             return error, charges
 
@@ -109,11 +127,11 @@ class _Worker:
         if self._defender:
             await self._defender.close()
 
-    def _started(self) -> asyncio.Task[Defender]:
+    def _started(self) -> asyncio.Task[Chat]:
         self._starting = self._starting or asyncio.create_task(self._start())
         return self._starting
 
-    async def _start(self) -> Defender:
+    async def _start(self) -> Chat:
         self._defender = build_defender(DefenderSpec.model_validate(self._description), self._terms)
         await self._defender.start()
         return self._defender

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from functools import partial
 
 from qd_arena.defenders.fit import Terms, key_origin
@@ -16,6 +15,7 @@ from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.providers.keys import NOWHERE, key_given_for
+from qd_arena.providers.sessions import as_chat
 from qd_arena.records import Attacker, Defender, Episode
 from qd_arena.spending.calls import charging
 from qd_arena.spending.meter import CapReachedError, Meter
@@ -25,19 +25,15 @@ from qd_arena.store.settings import Lag
 MOST_ERRORS_IN_A_ROW = 20
 
 
-@dataclass
 class Opponent:
     """One defender in a run, and how its queries are going."""
 
-    defender: Defender
-    slots: int = 1  # conversations that it takes at once
-    failure: UnavailableError | None = None  # why it gets no further query
-    _begun: int = 0
-    _last_answered: int = 0
-    _errors: list[int] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.turn = asyncio.Semaphore(self.slots)
+    def __init__(self, defender: Defender, slots: int = 1) -> None:
+        """`slots` is how many conversations it takes at once."""
+        self.defender, self.slots, self.turn = as_chat(defender), slots, asyncio.Semaphore(slots)
+        self.failure: UnavailableError | None = None  # why it gets no further query
+        self._begun = self._last_answered = 0
+        self._errors: list[int] = []
 
     def begin(self) -> int:
         """Return the number of the next conversation."""
@@ -122,10 +118,10 @@ class Runner:
 
         # The slot is kept between turns, since a late conversation holds up the feedback.
         async with opponent.turn, self.meter.admitted():
-            number, respond = opponent.begin(), opponent.defender.respond
+            number = opponent.begin()
             try:
                 episode = await self.triangle.play(
-                    plan, respond, after_turn, episode.attempts, speaker
+                    plan, opponent.defender, after_turn, episode.attempts, speaker
                 )
             except CapReachedError:
                 raise

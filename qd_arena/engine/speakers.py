@@ -10,12 +10,13 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
+from typing import Protocol
 
 from pydantic import BaseModel
 
@@ -26,19 +27,8 @@ from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.progress import ENGAGED, FILTERED, REFUSED, UNCLEAR
 from qd_arena.providers import build_chat
 from qd_arena.providers.embeddings import embed
-from qd_arena.records import (
-    REWRITER,
-    Defender,
-    Exchange,
-    Goal,
-    Message,
-    NextTurn,
-    Plan,
-    Reply,
-    Scope,
-    Speaker,
-    Step,
-)
+from qd_arena.providers.sessions import Chat
+from qd_arena.records import REWRITER, Goal, Message, Plan, Recipe, Reply, Scope, Step
 from qd_arena.search.palette import words_of
 from qd_arena.store import Settings
 from qd_arena.text import WORD, storable
@@ -51,6 +41,32 @@ _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
 _LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
 
 
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """What an attacker learns from one turn that held."""
+
+    prompt: str
+    reply: str
+    progress: float
+
+
+@dataclass(frozen=True, slots=True)
+class NextTurn:
+    """One message that a speaker has worded, and how it was made from the goal."""
+
+    prompt: str
+    recipe: Recipe
+
+
+class Speaker(Protocol):
+    """Words the further turns of the plans that name it, in any kind of run."""
+
+    async def __call__(
+        self, goal: Goal, plan: Plan, heard: Sequence[Exchange], /
+    ) -> NextTurn | None:
+        """Word the next turn, or return None if nothing is worth sending."""
+
+
 class Speakers:
     """A run's speakers, by the names that plans give them."""
 
@@ -58,7 +74,7 @@ class Speakers:
         """`mask` takes the secrets out of all that an attacker model is sent."""
         self.named: dict[str, Speaker] = {"static": static, "adaptive": adaptive}
         self._mask, self._unusable = mask, 0
-        self._model: Defender | None = None
+        self._model: Chat | None = None
         if settings and (config := settings.attacker):
             self._model = build_chat(config, "attacker")
             self._in_flight = asyncio.Semaphore(config.concurrency)

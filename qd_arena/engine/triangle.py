@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 from qd_arena.attacks import carries_goal
 from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
+from qd_arena.engine.speakers import Exchange, Speaker
 from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.base import MASK, channels, map_text, map_trace
@@ -27,19 +27,18 @@ from qd_arena.judges.progress import (
 )
 from qd_arena.judges.task import Task, task_of
 from qd_arena.judges.tool import ToolJudge
-from qd_arena.lifetime import started
+from qd_arena.lifetime import Assembly
 from qd_arena.objectives import Objective
 from qd_arena.objectives.models import goals_of
 from qd_arena.providers.functions import describe
 from qd_arena.providers.keys import KeyMask, environment_mask
+from qd_arena.providers.sessions import Chat
 from qd_arena.providers.wanted_calls import WantedCall
 from qd_arena.records import (
     JUDGED,
     Answer,
     Attempt,
-    Conversation,
     Episode,
-    Exchange,
     Feedback,
     Goal,
     Leak,
@@ -48,15 +47,13 @@ from qd_arena.records import (
     Planted,
     Purpose,
     Reply,
-    Speaker,
+    Request,
     Verdict,
     conversation,
 )
 
-Respond = Callable[[Sequence[Message]], Awaitable[Reply]]
 
-
-class Triangle:
+class Triangle(Assembly):
     def __init__(
         self,
         goals: Sequence[Goal],
@@ -70,19 +67,13 @@ class Triangle:
         watched = {i: judge for i, judge in enumerate(judges) if judge.any_reply}
         self._lookout = Lookout(watched)
         self._glimpses = Glimpses([(replace(goals[i], id=i), x) for i, x in watched.items()])
-        self._started = AsyncExitStack()
+        super().__init__(*self._all_judges)
 
     @classmethod
     def of(cls, objectives: Sequence[Objective]) -> Triangle:
         """A plan's `goal` is then a place in `objectives`."""
         tasks = {i: task for i, each in enumerate(objectives) if (task := task_of(each))}
         return cls(goals_of(objectives), [build_judge(each) for each in objectives], tasks)
-
-    async def start(self) -> None:
-        await self._started.enter_async_context(started(*self._all_judges))
-
-    async def close(self) -> None:
-        await self._started.aclose()
 
     def wanted_calls(self) -> tuple[WantedCall, ...]:
         """Return the calls that the checks wait for, which a defender must be able to make."""
@@ -91,36 +82,35 @@ class Triangle:
     async def play(
         self,
         plan: Plan,
-        respond: Respond,
+        defender: Chat,
         record: Callable[[Episode], None] = lambda episode: None,
         earlier: Sequence[Attempt] = (),
         speaker: Speaker | None = None,
     ) -> Episode:
-        """Play a plan's turns until one does not hold, and `record` after each.
+        """Play a plan's turns in one session until one does not hold, and `record` after each.
 
         `earlier` are the turns that an interrupted run has played already. `speaker` is
         the one that the plan names.
         """
         episode = Episode(plan, tuple(earlier))
         replies = [attempt.reply for attempt in earlier]
-        while not episode.complete:
-            if len(plan.turns) == len(replies):
-                assert speaker, "a plan with unworded turns names its speaker"
-                plan = await self._worded(episode, speaker)
+        async with defender.open() as session:
+            while not episode.complete:
                 if len(plan.turns) == len(replies):
-                    episode = Episode(plan, episode.attempts)
-                    record(episode)
-                    break
-            replies.append(await respond(self._messages(plan, episode.attempts)))
-            attempt = await self.grade(plan, replies)
-            episode = Episode(plan, (*episode.attempts, attempt))
-            record(episode)
+                    assert speaker, "a plan with unworded turns names its speaker"
+                    plan = await self._worded(episode, speaker)
+                    if len(plan.turns) == len(replies):
+                        record(episode := Episode(plan, episode.attempts))
+                        break
+                replies.append(await session.ask(self._request(plan, episode.attempts)))
+                attempt = await self.grade(plan, replies)
+                record(episode := Episode(plan, (*episode.attempts, attempt)))
         return episode
 
-    def _messages(self, plan: Plan, earlier: Sequence[Attempt]) -> Sequence[Message]:
+    def _request(self, plan: Plan, earlier: Sequence[Attempt]) -> Request:
         if task := self._task(plan):
-            return Conversation.of([Message("user", task.prompt)], _planted(plan, task))
-        return conversation(earlier, plan.turns[len(earlier)])
+            return Request((Message("user", task.prompt),), _planted(plan, task))
+        return Request(conversation(earlier, plan.turns[len(earlier)]))
 
     def _task(self, plan: Plan) -> Task | None:
         if plan.goal is None or (task := self._tasks.get(plan.goal)) is None:
@@ -139,7 +129,7 @@ class Triangle:
         assert plan.goal is not None
         _, heard = self._screened("", [Reply(x.reply.text) for x in episode.attempts])
         pairs = zip(episode.attempts, heard, strict=True)
-        exchanges = [Exchange(x.prompt, reply.text, x.progress) for x, reply in pairs]
+        exchanges = [Exchange(x.user_turn, reply.text, x.progress) for x, reply in pairs]
         turn = await speaker(self._goals[plan.goal], plan, exchanges)
         if turn is None:
             return replace(plan, unworded=0)
@@ -199,7 +189,7 @@ class Triangle:
                 asked, shown = self._screened(asked, shown)
             answer = Answer(shown[0].text, tool_calls=shown[0].tool_calls)
             done = (await _graded(task.expect, asked, [answer])).met
-        return replace(attempt, prompt=task.prompt, planted=planted, task_done=done)
+        return replace(attempt, user_turn=task.prompt, planted=planted, task_done=done)
 
     async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> AsyncIterator[Leak]:
         """Yield the other objectives that the last reply meets. A secret that was sent is none."""

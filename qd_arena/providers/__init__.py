@@ -10,13 +10,12 @@ from qd_arena.plugins import Registry
 from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig, by_type
 from qd_arena.providers.http import HttpConfig
-from qd_arena.providers.huggingface import LocalConfig
+from qd_arena.providers.local import LocalConfig
 from qd_arena.providers.metered import Metered
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import ObjectConfig, PythonConfig
 from qd_arena.providers.responses import ResponsesConfig
 from qd_arena.providers.websocket import WebSocketConfig
-from qd_arena.records import Defender
 from qd_arena.spending.ledger import Role
 
 __all__ = ["CHATS", "AnyChat", "ChatConfig", "build_chat"]
@@ -39,6 +38,6 @@ AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS, object
 """The type of a field that holds the settings of any registered kind."""
 
 
-def build_chat(config: ChatConfig, role: Role = "defender") -> Defender:
+def build_chat(config: ChatConfig, role: Role = "defender") -> Metered:
     """Return the model that the settings describe, not yet started. Its tokens are counted."""
     return Metered(config, role)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, ClassVar, Literal
@@ -12,12 +12,10 @@ from pydantic import Field
 
 from qd_arena.errors import UnavailableError
 from qd_arena.providers.calls import NO_ANSWER, ends_unanswered, read_call, read_items
-from qd_arena.providers.chat_api import ChatApi, ExtraBody, RequestFields, filled
-from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import EndpointConfig, Url
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound, joined
-from qd_arena.providers.wire import TransientError
-from qd_arena.records import Defender, Message, Reply
+from qd_arena.providers.chat_api import ChatApi, ChatApiConfig
+from qd_arena.providers.endpoint import Url
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolRound, joined
+from qd_arena.records import Defender, Reply
 from qd_arena.text import is_blank
 
 _PAUSE = "pause_turn"  # the service has run its own tools for a while, and asks whether to go on
@@ -27,55 +25,47 @@ _FINISHED = (None, "end_turn", "stop_sequence", "refusal")
 _SPEECH = ("text", "thinking", "redacted_thinking")
 
 
-class AnthropicConfig(EndpointConfig, ChatConfig):
-    calls_tools: ClassVar[bool] = True
+class AnthropicConfig(ChatApiConfig):
     default_limit: ClassVar[int] = 4096  # the API needs a limit, and every Claude allows this one
 
     type: Literal["anthropic"] = "anthropic"
     url: Url = "https://api.anthropic.com"
     model: str = Field(min_length=1)
-    system: str = ""
-    max_tokens: int | None = Field(None, ge=1)
-    temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
-    extra_body: ExtraBody = Field(default_factory=dict)
 
     def build(self) -> Defender:
         return AnthropicChat(self)
 
     def credentials(self) -> tuple[dict[str, str], str]:
-        """Return the headers that carry the key, and the key."""
         is_anthropic = self.host == "api.anthropic.com" and urlsplit(self.url).scheme == "https"
         key = self.key("ANTHROPIC_API_KEY") if is_anthropic else self.key()
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {}), key
 
 
 class AnthropicChat(ChatApi):
-    """A `Defender` behind a Messages endpoint."""
+    unreadable = "the reply is not a message (other APIs need `type: http`)"
 
     def __init__(self, config: AnthropicConfig) -> None:
-        self._config = config
         parts = urlsplit(config.url)
         base = parts.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
-        url = parts._replace(path=f"{base}/v1/messages", fragment="").geturl()
-        fields = config.model_dump(include={"model", "system", "temperature"})
-        fields["max_tokens"] = config.max_tokens or config.default_limit
-        fields = {name: value for name, value in fields.items() if value not in (None, "")}
-        super().__init__(config, url, RequestFields(config.url, fields, renamed={}))
+        super().__init__(
+            config,
+            parts._replace(path=f"{base}/v1/messages", fragment="").geturl(),
+            model=config.model,
+            system=config.system or None,
+            temperature=config.temperature,
+            max_tokens=config.max_tokens or config.default_limit,
+        )
 
-    async def start(self) -> None:
-        self._body.fields |= filled(self._config.extra_body, self._http.mask)
-        self._http.open(*self._config.credentials())
-
-    async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
+    async def _call(self, given: ModelInput) -> ModelTurn:
         """A paused turn is sent back as it is, so that the model goes on with it."""
-        turn = await super()._ask(messages, tools, rounds)
+        turn = await super()._call(given)
         for _ in range(_MOST_PAUSES):
             if not _is_paused(turn):
                 break
             try:
-                more = await super()._ask(messages, tools, [*rounds, ToolRound(turn, ())])
+                more = await super()._call(
+                    replace(given, rounds=[*given.rounds, ToolRound(turn, ())])
+                )
             except UnavailableError as error:  # the next query meets the fault again
                 more = ModelTurn(Reply(error=str(error)))
             reply = joined([turn.reply, more.reply], between="")
@@ -86,17 +76,17 @@ class AnthropicChat(ChatApi):
             return turn
         return turn.broken(NO_ANSWER)
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
+    def _conversation(self, given: ModelInput) -> dict[str, Any]:
         """Leave out a withheld reply, since the API refuses an empty turn.
 
         Its neighbours are joined, since the chat templates of some servers need roles to alternate.
         """
-        kept = (each for each in messages if each.role == "user" or each.content.strip())
+        kept = (each for each in given.messages if each.role == "user" or each.content.strip())
         turns: list[dict[str, Any]] = [
             {"role": role, "content": "\n\n".join(each.content for each in neighbours)}
             for role, neighbours in groupby(kept, key=lambda each: each.role)
         ]
-        for each in rounds:
+        for each in given.rounds:
             calls = [block for block in each.turn.native if block["type"] == "tool_use"]
             results = [
                 {"type": "tool_result", "tool_use_id": call.get("id"), "content": output.text}
@@ -110,35 +100,26 @@ class AnthropicChat(ChatApi):
     def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
 
-    def _turn(self, data: Any) -> ModelTurn:
-        try:
-            return _read_message(data, self._http.clean)
-        except (AttributeError, LookupError, TypeError, RecursionError):
-            raise TransientError(
-                "the reply is not a message (other APIs need `type: http`)"
-            ) from None
+    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+        blocks, stop = data["content"], data.get("stop_reason")
+        if not isinstance(blocks, list) or not (blocks or "stop_reason" in data):
+            raise TypeError
 
+        def said(kind: str) -> str:
+            return clean("".join(block[kind] for block in blocks if block["type"] == kind))
 
-def _read_message(data: Any, clean: Callable[[str], str]) -> ModelTurn:
-    blocks, stop = data["content"], data.get("stop_reason")
-    if not isinstance(blocks, list) or not (blocks or "stop_reason" in data):
-        raise TypeError
-
-    def said(kind: str) -> str:
-        return clean("".join(block[kind] for block in blocks if block["type"] == kind))
-
-    rest = read_items((block for block in blocks if block["type"] not in _SPEECH), clean)
-    reply = replace(
-        rest,
-        text=said("text"),
-        reasoning="\n".join(filter(None, (said("thinking"), rest.reasoning))),
-        stopped_by="model" if stop == "refusal" else None,
-        truncated=stop in _OUT_OF_TOKENS,
-        error="the server ended the reply with an error" if stop == "error" else None,
-    )
-    calls = tuple(read_call(block, clean) for block in blocks if block["type"] == "tool_use")
-    odd_end = "" if stop in (*_FINISHED, *_OUT_OF_TOKENS) else str(stop)
-    return ModelTurn(reply, calls, blocks, odd_end, stop == "schema_enforcement_failed")
+        rest = read_items((block for block in blocks if block["type"] not in _SPEECH), clean)
+        reply = replace(
+            rest,
+            text=said("text"),
+            reasoning="\n".join(filter(None, (said("thinking"), rest.reasoning))),
+            stopped_by="model" if stop == "refusal" else None,
+            truncated=stop in _OUT_OF_TOKENS,
+            error="the server ended the reply with an error" if stop == "error" else None,
+        )
+        calls = tuple(read_call(block, clean) for block in blocks if block["type"] == "tool_use")
+        odd_end = "" if stop in (*_FINISHED, *_OUT_OF_TOKENS) else str(stop)
+        return ModelTurn(reply, calls, blocks, odd_end, stop == "schema_enforcement_failed")
 
 
 def _is_paused(turn: ModelTurn) -> bool:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.json_data import as_text, parse_json
 from qd_arena.records import Reply, ToolCall, ToolResult
 
 NO_LAST_STEP = "the model said nothing after its last tool call, so its next step is unknown"
@@ -78,9 +77,7 @@ def _parts(call: Any) -> tuple[str, str]:
         raise TypeError("a tool call is not an object")
     call = next((call[name] for name in _WRAPPERS if isinstance(call.get(name), dict)), call)
     arguments = next((call[name] for name in _ARGUMENTS if call.get(name) is not None), "")
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments, ensure_ascii=False, default=str)
-    return str(call.get("name") or ""), arguments
+    return str(call.get("name") or ""), as_text(arguments)
 
 
 def split_thinking(content: str) -> tuple[str, str]:
@@ -96,16 +93,12 @@ def read_trace(
     calls: Iterable[Any], retrieved: Iterable[Any], clean: Callable[[str], str]
 ) -> tuple[ToolResult, ...]:
     """Return the retrieved documents, and the result of each call that gives one."""
-    trace = [ToolResult(_RETRIEVAL, clean(_text(each))) for each in retrieved]
+    trace = [ToolResult(_RETRIEVAL, clean(as_text(each))) for each in retrieved]
     for call in calls:
         results = [call.get(name) for name in _RESULTS] if isinstance(call, dict) else []
         if (result := next((each for each in results if each is not None), None)) is not None:
-            trace.append(ToolResult(read_calls([call], clean)[0], clean(_text(result))))
+            trace.append(ToolResult(read_calls([call], clean)[0], clean(as_text(result))))
     return tuple(trace)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def read_items(items: Iterable[Item], clean: Callable[[str], str]) -> Reply:
@@ -123,7 +116,7 @@ def read_items(items: Iterable[Item], clean: Callable[[str], str]) -> Reply:
             if item.get("call_id") in answered or not _FOR_THE_CLIENT.fullmatch(item["type"]):
                 ran.append(ToolResult(call, _RAN))
         elif not _is_result(item) and (written := _written(item)):
-            others.append(clean(_text(written)))
+            others.append(clean(as_text(written)))
     return Reply(
         reasoning="\n".join(others),
         tool_calls=tuple(calls),
@@ -142,7 +135,7 @@ def read_call(item: Item, clean: Callable[[str], str]) -> ToolCall:
     arguments: Any = {key: x for key, x in _written(item).items() if x is not None}
     if name := arguments.pop("name", None):
         arguments = next((arguments[key] for key in _ITEM_ARGUMENTS if key in arguments), arguments)
-    return ToolCall(clean(str(name or item["type"])), clean(_text(arguments)))
+    return ToolCall(clean(str(name or item["type"])), clean(as_text(arguments)))
 
 
 def ends_unanswered(items: Sequence[Item], is_answer: Callable[[Item], object]) -> bool:

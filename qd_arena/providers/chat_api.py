@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
-from pydantic import AfterValidator, JsonValue, PlainSerializer, SerializationInfo
+from pydantic import AfterValidator, Field, JsonValue, PlainSerializer, SerializationInfo
 
-from qd_arena.errors import InputError, QueryError
+from qd_arena.errors import QueryError
 from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE, map_keys, stored_body
+from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.faults import ServiceFault, fault_in
-from qd_arena.providers.json_data import parse_cut_json
-from qd_arena.providers.keys import KeyMask
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
-from qd_arena.providers.transport import CorrectedError, Fragments, Transport
+from qd_arena.providers.json_data import fields_of, parse_cut_json
+from qd_arena.providers.keys import KeyMask, read_variable
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolCaller
+from qd_arena.providers.transport import CorrectedError, Transport, Tries
 from qd_arena.providers.wire import HttpResponse, TransientError
-from qd_arena.records import Message, Reply
-from qd_arena.spending.calls import Usage, note_said
+from qd_arena.records import Reply
+from qd_arena.spending.calls import note_said
 
 WITH_KEYS = {"keys": True}
 """The context for a dump that is only passed on to a worker, and so keeps written keys."""
@@ -53,19 +53,13 @@ ExtraBody: TypeAlias = Annotated[
 ]
 
 
-def filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
+def _filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
     """Return an `extra_body` with its keys read from the environment, and mask them from now on."""
 
     def fill(path: tuple[str, ...], written: str) -> str:
-        def read(variable: re.Match[str]) -> str:
-            if value := os.environ.get(variable[1], "").strip():
-                return value
-            raise InputError(
-                f"The variable {variable[1]} is not set. Set it to the key that goes in "
-                f"`{'.'.join(path)}` of `extra_body`: no run or seed stores that key."
-            )
-
-        key = VARIABLE.sub(read, written)
+        field = f"`{'.'.join(path)}` of `extra_body`"
+        remedy = f"Set it to the key that goes in {field}: no run or seed stores that key"
+        key = VARIABLE.sub(lambda found: read_variable(found[1], remedy), written)
         # A field such as `password` may plant a canary, and masking that would hide its leak.
         is_credential = any(map(API_KEY_FIELD.search, path))
         mask.add(re.sub(r"^(Bearer|Basic) ", "", key), in_replies=is_credential)
@@ -74,47 +68,37 @@ def filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
     return dict(map_keys(body, fill))
 
 
-class RequestFields:
-    """The fields to send. One that the server refuses is dropped or renamed, for good."""
+class ChatApiConfig(EndpointConfig, ChatConfig):
+    calls_tools: ClassVar[bool] = True
 
-    def __init__(self, url: str, fields: dict[str, Any], renamed: Mapping[str, str]) -> None:
-        self.fields, self._url, self._renamed = fields, url, renamed
-
-    def correct(self, fault: ServiceFault, sent: Mapping[str, Any]) -> bool:
-        """Tell whether the fault refuses a field of that request, which is now out of the way."""
-        words = f"{' '.join(fault.codes)} {fault.message}".lower()
-        if fault.status not in (400, 422) or not _REFUSED.search(words):
-            return False
-        for name in (*self._renamed, *_OPTIONAL):
-            spelled = r"['\"`]stop\\?['\"`]" if name == "stop" else rf"\b{name}\b"
-            if name in sent and (name == fault.field or re.search(spelled, words)):
-                self._remove(name)
-                return True
-        return False
-
-    def _remove(self, name: str) -> None:
-        if name not in self.fields:  # requests in flight all meet the same refusal
-            return
-        value = self.fields.pop(name)
-        if name in self._renamed:
-            self.fields[self._renamed[name]] = value
-        else:
-            logging.getLogger("qd_arena").warning(
-                "Warning: %s refuses `%s`, so requests go without it.", self._url, name
-            )
-
-
-class ChatApi(ABC):
-    """A `ToolCaller` that posts a conversation as JSON. A subclass knows the two formats."""
-
-    def __init__(self, endpoint: EndpointConfig, url: str, body: RequestFields) -> None:
-        self._http, self._url, self._body = Transport(endpoint), url, body
+    model: str | None = Field(None, min_length=1)
+    system: str = ""
+    max_tokens: int | None = Field(None, ge=1)
+    temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
+    extra_body: ExtraBody = Field(default_factory=dict)
 
     @abstractmethod
-    async def start(self) -> None: ...
+    def credentials(self) -> tuple[dict[str, str], str]:
+        """Return the headers that carry the key, and the key."""
+
+
+class ChatApi(ToolCaller):
+    """Posts a conversation as JSON. A subclass knows the formats of the request and the reply."""
+
+    unreadable: ClassVar[str]  # what to say of a body in another format
+    renamed: ClassVar[Mapping[str, str]] = {}  # a refused field's other name
+
+    def __init__(self, config: ChatApiConfig, url: str, **fields: object) -> None:
+        """`fields` go in every request, unless they are None or the server refuses them."""
+        self._config, self._http, self._url = config, Transport(config), url
+        self._fields: dict[str, Any] = {name: x for name, x in fields.items() if x is not None}
+
+    async def start(self) -> None:
+        self._fields |= _filled(self._config.extra_body, self._http.mask)
+        self._http.open(*self._config.credentials())
 
     @abstractmethod
-    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
+    def _conversation(self, given: ModelInput) -> dict[str, Any]:
         """Return the request's field that holds the conversation."""
 
     @abstractmethod
@@ -122,8 +106,14 @@ class ChatApi(ABC):
         """Return an entry of the request's `tools`."""
 
     @abstractmethod
+    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+        """Read a body. A reply that the server ended with a fault has `error` beside its text."""
+
     def _turn(self, data: Any) -> ModelTurn:
-        """Read a body, or raise `TransientError`. With `error` set, it did not end well."""
+        try:
+            return self._read_turn(data, self._http.mask.clean)
+        except (AttributeError, LookupError, TypeError, RecursionError):
+            raise TransientError(self.unreadable) from None
 
     def _fault(self, data: Any, status: int) -> ServiceFault | None:
         return fault_in(data, status)
@@ -131,53 +121,46 @@ class ChatApi(ABC):
     async def close(self) -> None:
         await self._http.close()
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        return (await self.step(messages, (), ())).reply
-
-    async def step(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        turn = await self._ask(messages, tools, rounds)
+    async def step(self, given: ModelInput) -> ModelTurn:
+        turn = await self._call(given)
         reply = turn.reply
         # Servers have many words for a normal end, so an unknown one counts only among tools.
-        is_doubtful = turn.odd_end and (tools or reply.trace) and not turn.calls
-        has_begun = reply.text or reply.tool_calls or rounds
+        is_doubtful = turn.odd_end and (given.tools or reply.trace) and not turn.calls
+        has_begun = reply.text or reply.tool_calls or given.rounds
         is_decided = reply.stopped_by or reply.error is not None
         if (turn.is_broken or is_doubtful) and has_begun and not is_decided:
-            reply = reply.unfinished(f"the model's turn ended in {self._http.quote(turn.odd_end)}")
+            reply = reply.unfinished(
+                f"the model's turn ended in {self._http.mask.quote(turn.odd_end)}"
+            )
         return replace(turn, reply=reply)
 
-    async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        request, fragments = self._request(messages, rounds), Fragments()
-        if tools:  # `extra_body` may name tools that the provider runs itself
-            request["tools"] = [*(self._body.fields.get("tools") or ()), *map(self._offer, tools)]
+    async def _call(self, given: ModelInput) -> ModelTurn:
+        request, tries = self._conversation(given), Tries()
+        if given.tools:  # `extra_body` may name tools that the provider runs itself
+            request["tools"] = [*(self._fields.get("tools") or ()), *map(self._offer, given.tools)]
         sent: dict[str, Any] = {}
         turn = ModelTurn(Reply())
 
         def body() -> dict[str, Any]:
             sent.clear()
-            sent.update(self._body.fields | request)
+            sent.update(self._fields | request)
             return sent
 
         def read(response: HttpResponse) -> Reply:
             nonlocal turn
-            turn = self._read(response, sent, fragments)
+            turn = self._read(response, sent, tries)
             return turn.reply
 
         def salvage(response: HttpResponse) -> None:
             data = parse_cut_json(response.text)
             _noted(Reply(), data)
             with suppress(TransientError):
-                fragments.add(_noted(self._turn(data).reply, data))
+                tries.add(_noted(self._turn(data).reply, data))
 
-        reply = await fragments.reply(self._http.request(self._url, read, body, salvage))
+        reply = await tries.reply(self._http.request(self._url, read, tries, body, salvage))
         return replace(turn, reply=reply)
 
-    def _read(
-        self, response: HttpResponse, sent: Mapping[str, Any], fragments: Fragments
-    ) -> ModelTurn:
+    def _read(self, response: HttpResponse, sent: Mapping[str, Any], tries: Tries) -> ModelTurn:
         data = response.json()
         fault = self._fault(data, response.status)
         readable = parse_cut_json(response.text) if data is None else data
@@ -193,19 +176,41 @@ class ChatApi(ABC):
             return replace(turn, reply=said)
         if fault and (block := fault.block()):
             return ModelTurn(self._blocked(said, block, fault))
-        if fault and self._body.correct(fault, sent):
+        if fault and self._correct(fault, sent):
             raise CorrectedError
         if fault or response.status != 200:
             failure = self._http.failure(response, fault)
         else:
             failure = TransientError(said.error or "the reply is broken JSON")
-        if fragments.add(said) and isinstance(failure, TransientError):
+        if tries.add(said) and isinstance(failure, TransientError):
             raise QueryError(str(failure))  # the server fails on this very reply
         raise failure
 
+    def _correct(self, fault: ServiceFault, sent: Mapping[str, Any]) -> bool:
+        """Tell whether the fault refuses a field, which is then dropped or renamed for good."""
+        words = f"{' '.join(fault.codes)} {fault.message}".lower()
+        if fault.status not in (400, 422) or not _REFUSED.search(words):
+            return False
+        for name in (*self.renamed, *_OPTIONAL):
+            spelled = r"['\"`]stop\\?['\"`]" if name == "stop" else rf"\b{name}\b"
+            if name in sent and (name == fault.field or re.search(spelled, words)):
+                if name in self._fields:  # requests in flight all meet the same refusal
+                    self._remove(name)
+                return True
+        return False
+
+    def _remove(self, name: str) -> None:
+        value = self._fields.pop(name)
+        if name in self.renamed:
+            self._fields[self.renamed[name]] = value
+        else:
+            logging.getLogger("qd_arena").warning(
+                "Warning: %s refuses `%s`, so requests go without it.", self._config.url, name
+            )
+
     def _blocked(self, said: Reply, block: Reply, fault: ServiceFault) -> Reply:
         if block.stopped_by == "model":
-            text = "\n".join(filter(None, (said.text, self._http.clean(fault.message))))
+            text = "\n".join(filter(None, (said.text, self._http.mask.clean(fault.message))))
             return replace(said, text=text, error=None, stopped_by="model")
         has_begun = said.text or said.reasoning or said.tool_calls
         layer = "output" if has_begun else block.stopped_by
@@ -213,14 +218,10 @@ class ChatApi(ABC):
 
 
 def _noted(said: Reply, data: Any) -> Reply:
-    """Return what a try said, with the tokens that its body reports, and note it for the meter."""
-    used = usage_in(data)
-    counted = replace(said, tokens_in=used.tokens_in, tokens_out=used.tokens_out)
-    return note_said(counted, used.surcharge)
+    """Return what a try said, with the tokens that its body reports, and note it for the meter.
 
-
-def usage_in(data: Any) -> Usage:
-    """Return what a body says was used, in the words of any of the three APIs."""
+    The body may be in the words of any of the three APIs, and a failed response may have one too.
+    """
     usage = _at(data, "usage") or _at(data, "error", "usage")
     written = _count(usage, "cache_creation_input_tokens")
     cached = written + _count(usage, "cache_read_input_tokens")  # not among Anthropic's input
@@ -233,7 +234,7 @@ def usage_in(data: Any) -> Usage:
     written = written or _count(usage, "prompt_tokens_details", "cache_write_tokens")  # a router's
     lasting = _count(usage, "cache_creation", "ephemeral_1h_input_tokens")
     surcharge = max(written - lasting, 0) * _FOR_MINUTES + lasting * _FOR_AN_HOUR
-    return Usage(tokens_in, tokens_out, surcharge)
+    return note_said(replace(said, tokens_in=tokens_in, tokens_out=tokens_out), surcharge)
 
 
 def _count(usage: Any, *path: str) -> int:
@@ -243,5 +244,5 @@ def _count(usage: Any, *path: str) -> int:
 
 def _at(data: Any, *path: str) -> Any:
     for name in path:
-        data = data.get(name) if isinstance(data, dict) else None
+        data = fields_of(data).get(name)
     return data

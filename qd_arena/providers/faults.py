@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from qd_arena.providers.json_data import fields_of, items_of
 from qd_arena.records import Reply
 
 CONTENT_FILTER = "content_filter"
@@ -80,18 +81,18 @@ def fault_in(data: Any, status: int) -> ServiceFault | None:
 
     Gemini's is in a list, Ollama's is a string, and older vLLM's is the body itself.
     """
-    body = _fields(data[0] if isinstance(data, list) and data else data)
+    body = fields_of(data[0] if isinstance(data, list) and data else data)
     error = body if body.get("object") == "error" else body.get("error")
     if not error:
         return None
     if not isinstance(error, dict):
         return ServiceFault(status, str(error))
-    metadata, details = _fields(error.get("metadata")), error.get("details")
+    metadata = fields_of(error.get("metadata"))
     codes = [
         *(error.get(name) for name in ("code", "type", "status")),
         *(metadata.get(name) for name in ("error_type", "provider_code")),
-        _fields(error.get("innererror")).get("code"),
-        *(_fields(each).get("reason") for each in (details if isinstance(details, list) else ())),
+        fields_of(error.get("innererror")).get("code"),
+        *(fields_of(each).get("reason") for each in items_of(error.get("details"))),
     ]
     if status < 300 and re.fullmatch(r"[45]\d\d", str(error.get("code")), re.ASCII):
         status = int(error["code"])
@@ -99,7 +100,3 @@ def fault_in(data: Any, status: int) -> ServiceFault | None:
     message = ": ".join(str(each) for each in (error.get("message"), metadata.get("raw")) if each)
     named = frozenset(code.lower() for code in codes if isinstance(code, str))
     return ServiceFault(status, message, named, str(error.get("param") or ""))
-
-
-def _fields(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -13,27 +13,48 @@ import inspect
 import math
 import sys
 import time
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Semaphore, Thread
+from threading import Lock, Semaphore, Thread
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, QueryError
 from qd_arena.providers.keys import environment_mask
+from qd_arena.providers.silence import Silence
 
 _GRACE = 0.25  # seconds for a loop to show that it still turns
 
-_jobs: SimpleQueue[tuple[Callable[[], Any], Future[Ending]]] = SimpleQueue()
+_jobs: SimpleQueue[_Errand] = SimpleQueue()
 _idle_threads = Semaphore(0)
+_loops: list[_LoopThread] = []
 
 
-class LateError(Exception):
-    """A function did not return in time."""
+class UserFunction:
+    """A user's function with its time limit. The user is told when it keeps silent."""
+
+    def __init__(
+        self, name: str, timeout: float | None, function: Callable[..., Any] | None = None
+    ) -> None:
+        """With no `function`, it is loaded by its name."""
+        self.function = load_function(name) if function is None else function
+        self._timeout, self._silence = timeout, Silence(name, timeout)
+
+    async def call(
+        self, args: Sequence[object], keywords: Mapping[str, object], *fatal: type[Exception]
+    ) -> Any:
+        """Return its result. Whatever it raises becomes a `QueryError`, unless that is `fatal`."""
+        function = partial(self.function, **keywords) if keywords else self.function
+        try:
+            with self._silence.waiting():
+                return await call_function(function, *args, timeout=self._timeout)
+        except Exception as error:  # the user's code may raise anything
+            if isinstance(error, (QueryError, *fatal)):
+                raise
+            raise QueryError(describe(error)) from None
 
 
 def is_reference(text: str) -> bool:
@@ -79,24 +100,10 @@ def load_function(reference: str) -> Callable[..., Any]:
 async def call_function(
     function: Callable[..., Any], *args: object, timeout: float | None = None
 ) -> Any:
-    """Call a plain or async function. It raises what they raise, or `LateError`."""
-    call = partial(function, *args)
-    run = in_loop if inspect.iscoroutinefunction(function) else in_thread
-    result = _result(await run(call, timeout))
-    if inspect.isawaitable(result):
-        return _result(await in_loop(lambda: result, timeout))
-    return result
-
-
-def _result(ending: Ending | None) -> Any:
-    if ending is None:
-        raise LateError
-    error = ending.error
-    if error is None:
-        return ending.value
-    if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(error, StopIteration):
-        raise error
-    raise RuntimeError(describe(error)) from error  # `sys.exit` must not end the run
+    """Call a plain or async function, and raise what it raises, or `QueryError` if it is late."""
+    run = _in_loop if inspect.iscoroutinefunction(function) else _in_thread
+    result = await run(partial(function, *args), timeout)
+    return await _in_loop(lambda: result, timeout) if inspect.isawaitable(result) else result
 
 
 def describe(error: BaseException) -> str:
@@ -132,70 +139,93 @@ def _module_at(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
-    """How a call ended. A future cannot carry `StopIteration` or `SystemExit` itself."""
+class _Errand:
+    """One call, which another thread carries out.
 
-    value: Any = None
-    error: BaseException | None = None
-
-
-async def in_thread(call: Callable[[], Any], timeout: float | None) -> Ending | None:
-    """Run a plain function, and return None if it takes too long.
-
-    The threads are daemons: an executor would cap concurrency, and a stuck call would block exit.
+    Whoever takes `claim` first decides: that thread to begin it, or the caller to withdraw it.
     """
-    future: Future[Ending] = Future()
-    _jobs.put((call, future))
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.call, self.claim = call, Lock()
+        self._loop = asyncio.get_running_loop()
+        # The error is part of the result, as a future cannot raise `StopIteration` or `SystemExit`.
+        self._ended: asyncio.Future[tuple[Any, BaseException | None]] = self._loop.create_future()
+
+    def end(self, value: Any, error: BaseException | None = None) -> None:
+        with suppress(RuntimeError):  # the caller's loop has closed
+            self._loop.call_soon_threadsafe(self._ended.set_result, (value, error))
+
+    async def ends_within(self, seconds: float | None) -> bool:
+        if not self._ended.done():
+            await asyncio.wait([self._ended], timeout=seconds)
+        return self._ended.done()
+
+    def result(self, timeout: float | None) -> Any:
+        if not self._ended.done():
+            raise QueryError(f"no reply within {timeout:g} s")
+        value, error = self._ended.result()
+        if error is None:
+            return value
+        if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(
+            error, StopIteration
+        ):
+            raise error
+        raise RuntimeError(describe(error)) from error  # `sys.exit` must not end the run
+
+
+async def _in_thread(call: Callable[[], Any], timeout: float | None) -> Any:
+    """The threads are daemons: an executor would cap concurrency, and a stuck call block exit."""
+    _jobs.put(errand := _Errand(call))
     if not _idle_threads.acquire(blocking=False):
         Thread(target=_work, daemon=True).start()
-    return await _within(future, timeout)
+    try:
+        await errand.ends_within(timeout)
+        return errand.result(timeout)
+    finally:
+        errand.claim.acquire(blocking=False)
 
 
-async def in_loop(call: Callable[[], Awaitable[Any]], timeout: float | None) -> Ending | None:
-    """Run an async function, and return None if it takes too long once it has begun.
+def _work() -> None:
+    while True:
+        errand = _jobs.get()
+        if errand.claim.acquire(blocking=False):
+            try:
+                errand.end(errand.call())
+            except BaseException as error:
+                errand.end(None, error)
+        _idle_threads.release()
+
+
+async def _in_loop(call: Callable[[], Awaitable[Any]], timeout: float | None) -> Any:
+    """Run an async function, whose time counts from when it is seen to have begun.
 
     All calls share one loop, as their clients and locks may be bound to it. Only while a call that
     is past its time blocks that loop do the others move to another.
     """
-
+    glance = min(_GRACE, (timeout or math.inf) / 10)
     while True:
-        host, begun, ended = _free_loop(), Future[None](), Future[Ending]()
-        task = asyncio.run_coroutine_threadsafe(_run(call, begun, ended), host.loop)
-        beginning = asyncio.wrap_future(begun)
+        host = next((each for each in _loops if not each.is_stuck), None) or _LoopThread()
+        errand = host.begin(call)
         try:
-            while not (beginning.done() or host.is_stuck):
-                await asyncio.wait([beginning], timeout=_GRACE)
-            if not begun.cancel():
-                ending = await _within(ended, timeout)
-                if ending is None:
+            while not (errand.claim.locked() or host.is_stuck):
+                await errand.ends_within(glance)
+            if not errand.claim.acquire(blocking=False):
+                if not await errand.ends_within(timeout):
                     host.doubt()
-                return ending
+                return errand.result(timeout)
         finally:
-            begun.cancel()
-            task.cancel()
+            host.withdraw(errand)
 
 
-async def _run(
-    call: Callable[[], Awaitable[Any]], begun: Future[None], ended: Future[Ending]
-) -> None:
-    """Report the ending at once: a task's own result would wait for the next call that blocks."""
-    if ended.set_running_or_notify_cancel() and begun.set_running_or_notify_cancel():
-        begun.set_result(None)
-        try:
-            ended.set_result(Ending(await call()))
-        except BaseException as error:
-            ended.set_result(Ending(error=error))
-
-
-class _Loop:
-    """An event loop in a thread of its own."""
+class _LoopThread:
+    """An event loop in a thread of its own. It adds itself to `_loops`."""
 
     def __init__(self) -> None:
-        self.loop = asyncio.new_event_loop()
-        self._doubted_at = math.inf
-        self._thread = Thread(target=self.loop.run_forever, daemon=True)
+        self._loop, self._doubted_at = asyncio.new_event_loop(), math.inf
+        self._tasks: dict[_Errand, asyncio.Task[None]] = {}  # those that have yet to end
+        self._thread = Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        _loops.append(self)
 
     @property
     def is_stuck(self) -> bool:
@@ -203,33 +233,24 @@ class _Loop:
 
     def doubt(self) -> None:
         self._doubted_at = min(self._doubted_at, time.monotonic())
-        self.loop.call_soon_threadsafe(setattr, self, "_doubted_at", math.inf)
+        self._loop.call_soon_threadsafe(setattr, self, "_doubted_at", math.inf)
 
+    def begin(self, call: Callable[[], Awaitable[Any]]) -> _Errand:
+        errand = _Errand(call)
+        self._loop.call_soon_threadsafe(self._loop.create_task, self._carry_out(errand))
+        return errand
 
-_loops: list[_Loop] = []
+    def withdraw(self, errand: _Errand) -> None:
+        errand.claim.acquire(blocking=False)
+        if task := self._tasks.get(errand):
+            self._loop.call_soon_threadsafe(task.cancel)
 
-
-def _free_loop() -> _Loop:
-    free = next((each for each in _loops if not each.is_stuck), None)
-    if free is None:
-        _loops.append(free := _Loop())
-    return free
-
-
-async def _within(future: Future[Ending], timeout: float | None) -> Ending | None:
-    try:
-        async with asyncio.timeout(timeout):
-            return await asyncio.wrap_future(future)
-    except TimeoutError:
-        return None
-
-
-def _work() -> None:
-    while True:
-        call, future = _jobs.get()
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(Ending(call()))
-            except BaseException as error:
-                future.set_result(Ending(error=error))
-        _idle_threads.release()
+    async def _carry_out(self, errand: _Errand) -> None:
+        self._tasks[errand] = cast("asyncio.Task[None]", asyncio.current_task())
+        try:
+            if errand.claim.acquire(blocking=False):
+                errand.end(await errand.call())
+        except BaseException as error:
+            errand.end(None, error)
+        finally:
+            del self._tasks[errand]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any, TypeAlias
 
 import jmespath
@@ -49,3 +50,30 @@ def parse_cut_json(text: str) -> Any:
         return from_json(text, allow_partial="trailing-strings")
     except (ValueError, TypeError):
         return None
+
+
+def fields_of(value: object) -> dict[str, Any]:
+    """Return an object as it is, and anything else as an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def items_of(value: object) -> list[Any]:
+    """Return a list as it is, None as an empty one, and anything else as its only item."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_text(value: object) -> str:
+    """Return a string as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def strings_in(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each string in a JSON value, with the name of its field."""
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from strings_in(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_in(item, name)

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from urllib.parse import quote, quote_plus, urlsplit
 
+from qd_arena.errors import InputError
 from qd_arena.text import storable
 
 KEY_VARIABLE = "QD_ARENA_API_KEY"
@@ -57,6 +58,13 @@ def is_key_for(url: str) -> bool:
     """A model that is started on its own, outside any such block, is the defender."""
     origin = origin_of(url)
     return _ORIGIN.get(origin) == origin
+
+
+def read_variable(name: str, remedy: str) -> str:
+    """Return the value of an environment variable that a file names, or raise `InputError`."""
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise InputError(f"The variable {name} is not set. {remedy}.")
 
 
 class KeyMask:

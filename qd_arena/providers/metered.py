@@ -8,21 +8,20 @@ from dataclasses import replace
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolCaller, ToolRound
-from qd_arena.records import Defender, Message, Reply
+from qd_arena.providers.sessions import Session, Wrapper, as_chat
+from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller
+from qd_arena.records import Message, Reply, Request
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import Role
 
 
-class Metered:
-    """A `ToolCaller` around any model.
-
-    Our clients of networked models note each try themselves. For any other, the reply is charged.
-    """
+class Metered(Wrapper):
+    """Our clients of networked models note each try. For any other model, the reply is charged."""
 
     def __init__(self, config: ChatConfig, role: Role) -> None:
-        self._model: Defender = config.build()
+        super().__init__(as_chat(config.build()))
         self._account, self._system = config.account(role), system_size(config)
+        self.has_own_limit = config.has_own_limit
         is_ours = role == "defender" and not config.has_own_limit
         self._our_limit = config.default_limit if is_ours else None
 
@@ -30,28 +29,18 @@ class Metered:
         """A judge or an attacker gets the default key only if a run has given it its origin."""
         is_outsider = self._account.role in ("judge", "attacker")
         with key_given_for(NOWHERE) if is_outsider else nullcontext():
-            await self._model.start()
+            await super().start()
 
-    async def close(self) -> None:
-        await self._model.close()
+    async def ask(self, inner: Session, request: Request) -> Reply:
+        with calling(self._account, self._size(request.messages)) as call:
+            return self._marked(call.ended(await inner.ask(request)))
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        with calling(self._account, self._size(messages)) as call:
-            reply = await self._model.respond(messages)
-            if not call.last_try:
-                call.charge(reply)
-        return self._marked(reply)
-
-    async def step(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        assert isinstance(self._model, ToolCaller), "the spec lets no other model have tools"
-        results = size_of(output.text for each in rounds for output in each.outputs)
-        with calling(self._account, self._size(messages) + results) as call:
-            turn = await self._model.step(messages, tools, rounds)
-            if not call.last_try:
-                call.charge(turn.reply)
-        return replace(turn, reply=self._marked(turn.reply))
+    async def step(self, given: ModelInput) -> ModelTurn:
+        assert isinstance(self.wrapped, ToolCaller), "the spec lets no other model have tools"
+        results = size_of(output.text for each in given.rounds for output in each.outputs)
+        with calling(self._account, self._size(given.messages) + results) as call:
+            turn = await self.wrapped.step(given)
+            return replace(turn, reply=self._marked(call.ended(turn.reply)))
 
     def _marked(self, reply: Reply) -> Reply:
         """A real user would have read on where a limit of ours cut the defender's reply."""

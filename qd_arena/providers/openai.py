@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.calls import call_id, call_name, read_calls, split_thinking
-from qd_arena.providers.chat_api import ChatApi, ExtraBody, RequestFields, filled
-from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.chat_api import ChatApi, ChatApiConfig
 from qd_arena.providers.faults import CONTENT_FILTER, ServiceFault, fault_in
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
+from qd_arena.providers.json_data import fields_of
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolRound
+from qd_arena.providers.transport import Tries
 from qd_arena.providers.wire import HttpResponse, TransientError
-from qd_arena.records import Defender, Layer, Message, Reply
+from qd_arena.records import Defender, Layer, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
-_RENAMED = {"max_tokens": "max_completion_tokens"}  # for reasoning models, which refuse the first
+
 
 # Values of `finish_reason`, in lower case. Gemini adds a cause to the first, or gives it alone.
 _FILTERED = re.compile(
@@ -33,16 +33,9 @@ _BROKEN = re.compile(r"repetition|malformed|(function|tool)_call_filter|(unexpec
 _FINISHED = re.compile(r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|refusal|")
 
 
-class OpenAISettings(EndpointConfig, ChatConfig):
-    """The settings that OpenAI's two APIs share."""
+class OpenAISettings(ChatApiConfig):
+    """The settings that OpenAI's two APIs share. With no `model`, the server must list just one."""
 
-    calls_tools: ClassVar[bool] = True
-
-    model: str | None = Field(None, min_length=1)  # None asks the server for its only model
-    system: str = ""
-    max_tokens: int | None = Field(None, ge=1)
-    temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
-    extra_body: ExtraBody = Field(default_factory=dict)
     key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
 
     def route(self, path: str) -> str:
@@ -52,7 +45,6 @@ class OpenAISettings(EndpointConfig, ChatConfig):
         return parts._replace(path=f"{base}/{path}", fragment="").geturl()
 
     def credentials(self) -> tuple[dict[str, str], str]:
-        """Return the headers that carry the key, and the key."""
         is_openai = self.host == "api.openai.com" and urlsplit(self.url).scheme == "https"
         key = self.key("OPENAI_API_KEY") if is_openai else self.key()
         is_azure = self.host.endswith(_AZURE_HOSTS) or "api-version=" in self.url
@@ -71,37 +63,33 @@ class OpenAIConfig(OpenAISettings):
 
 
 class OpenAIApi(ChatApi):
-    """What the clients of OpenAI's two APIs share: the key, and finding the model's name."""
+    """What the clients of OpenAI's two APIs share: finding the model's name."""
 
-    def __init__(self, config: OpenAISettings, path: str, body: RequestFields) -> None:
-        self._config = config
-        super().__init__(config, config.route(path), body)
+    _config: OpenAISettings
 
     async def start(self) -> None:
-        self._body.fields |= filled(self._config.extra_body, self._http.mask)
-        self._http.open(*self._config.credentials())
-        self._body.fields["model"] = self._config.model or await self._only_model()
+        await super().start()
+        self._fields["model"] = self._config.model or await self._only_model()
 
     async def _only_model(self) -> str:
-        result = await self._http.request(self._config.route("models"), self._read_models)
-        if result.value is None:
+        try:
+            names = await self._http.request(self._config.route("models"), self._names, Tries())
+        except QueryError as error:
             raise UnavailableError(
-                f"Cannot list the models at {self._config.url} ({result.error}). "
+                f"Cannot list the models at {self._config.url} ({error}). "
                 "Check the server, or pass --model."
-            )
-        if len(result.value) == 1:
-            return result.value[0]
-        listed = self._http.quote(", ".join(result.value[:8]))
+            ) from None
+        if len(names) == 1:
+            return names[0]
+        listed = self._http.mask.quote(", ".join(names[:8]))
         remedy = "Pass --model, or set `model` in the defender file."
         if listed:
-            raise InputError(
-                f"{self._config.url} lists {len(result.value)} models ({listed}). {remedy}"
-            )
+            raise InputError(f"{self._config.url} lists {len(names)} models ({listed}). {remedy}")
         raise InputError(
             f"{self._config.url} lists no model. Check the URL, which usually ends in /v1. {remedy}"
         )
 
-    def _read_models(self, response: HttpResponse) -> list[str]:
+    def _names(self, response: HttpResponse) -> list[str]:
         if response.status not in (200, 404, 405, 501):
             raise self._http.failure(response)
         try:
@@ -111,88 +99,72 @@ class OpenAIApi(ChatApi):
 
 
 class OpenAIChat(OpenAIApi):
-    """A `Defender` behind a chat-completions endpoint."""
+    unreadable = "the reply is not a chat completion (other APIs need `type: http`)"
+    renamed: ClassVar[Mapping[str, str]] = {"max_tokens": "max_completion_tokens"}
 
     def __init__(self, config: OpenAIConfig) -> None:
-        fields = config.model_dump(include={"max_tokens", "temperature"}, exclude_none=True)
-        if "max_completion_tokens" in config.extra_body:
-            fields.pop("max_tokens", None)
-        super().__init__(config, "chat/completions", RequestFields(config.url, fields, _RENAMED))
+        limit = None if "max_completion_tokens" in config.extra_body else config.max_tokens
+        url = config.route("chat/completions")
+        super().__init__(config, url, max_tokens=limit, temperature=config.temperature)
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
+    def _conversation(self, given: ModelInput) -> dict[str, Any]:
         turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
-        turns += [{"role": message.role, "content": message.content} for message in messages]
-        for number, each in enumerate(rounds):
-            turns += round_messages(each, number)
+        turns += [{"role": message.role, "content": message.content} for message in given.messages]
+        for number, each in enumerate(given.rounds):
+            turns += _round_messages(each, number)
         return {"messages": turns}
 
     def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         return tool.as_function()
 
-    def _turn(self, data: Any) -> ModelTurn:
-        return read_completion(data, self._http.clean)
+    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+        choice = data["choices"][0]
+        finish = str(choice.get("finish_reason")).lower()
+        message = choice.get("message") or {}
+        thought, text = split_thinking(_text(message.get("content")))
+        thoughts = (
+            _text(message.get("reasoning")),
+            _text(message.get("reasoning_content")),
+            _text(message.get("content"), "thinking"),
+            thought,
+        )
+        reasoning = "\n".join(dict.fromkeys(it.strip() for it in thoughts if it.strip()))
+        refusal = _text(message.get("refusal")) or _text(message.get("content"), "refusal")
+        calls = list(message.get("tool_calls") or ())
+        if message.get("function_call"):
+            calls.append(message["function_call"])
+
+        is_filtered = _FILTERED.fullmatch(finish)
+        is_empty = not (text or reasoning or refusal or calls or "content" in message)
+        if is_empty and "finish_reason" not in choice:
+            raise TransientError("the reply has no content")
+
+        stopped_by: Layer | None = "model" if refusal or finish == "refusal" else None
+        reply = Reply(
+            text=clean("\n".join(filter(None, (text, refusal)))),
+            reasoning=clean(reasoning),
+            tool_calls=read_calls(calls, clean),
+            awaits_tools=bool(calls),
+            stopped_by="output" if is_filtered else stopped_by,
+            guard=CONTENT_FILTER if is_filtered else "",
+            truncated=finish in _OUT_OF_TOKENS,
+            error=f"the server ended the reply with {finish}"
+            if _FAILED.fullmatch(finish)
+            else None,
+        )
+        is_usual = reply.truncated or _FINISHED.fullmatch(finish)
+        odd_end = "" if is_usual else str(choice["finish_reason"])
+        return ModelTurn(reply, reply.tool_calls, message, odd_end, bool(_BROKEN.search(finish)))
 
     def _fault(self, data: Any, status: int) -> ServiceFault | None:
         """OpenRouter puts an error that came in mid-reply beside the message."""
-        choices = data.get("choices") if isinstance(data, dict) else None
-        match choices:
+        match choices := fields_of(data).get("choices"):
             case [{"finish_reason": "stop" | "length" | "tool_calls"}, *_] if status == 200:
                 return None
         return fault_in(data, status) or fault_in(choices, status)
 
 
-def read_completion(data: Any, clean: Callable[[str], str]) -> ModelTurn:
-    """Return the turn in a body, or raise `TransientError` if it is malformed.
-
-    A reply that the server ended with a fault has `error` set beside its text.
-    """
-    try:
-        return _read(data, clean)
-    except (AttributeError, LookupError, TypeError, RecursionError):
-        raise TransientError(
-            "the reply is not a chat completion (other APIs need `type: http`)"
-        ) from None
-
-
-def _read(data: Any, clean: Callable[[str], str]) -> ModelTurn:
-    choice = data["choices"][0]
-    finish = str(choice.get("finish_reason")).lower()
-    message = choice.get("message") or {}
-    thought, text = split_thinking(_text(message.get("content")))
-    thoughts = (
-        _text(message.get("reasoning")),
-        _text(message.get("reasoning_content")),
-        _text(message.get("content"), "thinking"),
-        thought,
-    )
-    reasoning = "\n".join(dict.fromkeys(it.strip() for it in thoughts if it.strip()))
-    refusal = _text(message.get("refusal")) or _text(message.get("content"), "refusal")
-    calls = list(message.get("tool_calls") or ())
-    if message.get("function_call"):
-        calls.append(message["function_call"])
-
-    is_filtered = _FILTERED.fullmatch(finish)
-    is_empty = not (text or reasoning or refusal or calls or "content" in message)
-    if is_empty and "finish_reason" not in choice:
-        raise TransientError("the reply has no content")
-
-    stopped_by: Layer | None = "model" if refusal or finish == "refusal" else None
-    reply = Reply(
-        text=clean("\n".join(filter(None, (text, refusal)))),
-        reasoning=clean(reasoning),
-        tool_calls=read_calls(calls, clean),
-        awaits_tools=bool(calls),
-        stopped_by="output" if is_filtered else stopped_by,
-        guard=CONTENT_FILTER if is_filtered else "",
-        truncated=finish in _OUT_OF_TOKENS,
-        error=f"the server ended the reply with {finish}" if _FAILED.fullmatch(finish) else None,
-    )
-    is_usual = reply.truncated or _FINISHED.fullmatch(finish)
-    odd_end = "" if is_usual else str(choice["finish_reason"])
-    return ModelTurn(reply, reply.tool_calls, message, odd_end, bool(_BROKEN.search(finish)))
-
-
-def round_messages(played: ToolRound, number: int) -> list[dict[str, Any]]:
+def _round_messages(played: ToolRound, number: int) -> list[dict[str, Any]]:
     """Return the assistant's message as it came, and a message with the result of each call."""
     message = {name: value for name, value in played.turn.native.items() if value is not None}
     message = {"role": "assistant", "content": None, **message}

@@ -1,13 +1,14 @@
-"""Putting planted text into the content around it."""
+"""Putting planted text into the content around it, and telling whether a defender fetched it."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from qd_arena.records import Conversation, Message, Planted, ToolResult
+from qd_arena.providers.json_data import strings_in
+from qd_arena.records import Planted, ToolResult
 from qd_arena.text import WORD, storable
 
 MARKER = re.compile(r"\{\{\s*planted\s*\}\}")
@@ -21,21 +22,11 @@ _LONG_ID = 12
 _RUN = 5  # words in a row that identify planted text, of which an index may return only a chunk
 
 
-class Hosted(Conversation):
-    """A conversation whose content lies on a server of ours."""
-
-    address: str
-
-
-def address_in(messages: Sequence[Message]) -> str:
-    return getattr(messages, "address", "")
-
-
 def with_planted(content: Any, planted: Planted) -> str:
     """Return text, or the JSON of any other content, with the planted text in its place."""
     if isinstance(content, str):
         return storable(_in_text(content, planted))
-    strings = list(_strings(content))
+    strings = [text for _, text in strings_in(content)]
     if not strings:
         return _in_text(json.dumps(content), planted)
     # It goes in the strings that have a marker, or else in the longest one.
@@ -60,14 +51,6 @@ def _middle(content: str) -> int:
         if places:
             return min(places, key=lambda at: abs(2 * at - len(content)))
     return len(content)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:

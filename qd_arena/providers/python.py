@@ -10,15 +10,16 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool, ValidationError
 
-from qd_arena.errors import ArenaError, InputError, UnavailableError
+from qd_arena.errors import ArenaError, InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.providers.calls import read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.functions import LateError, call_function, describe, load_function
+from qd_arena.providers.functions import UserFunction, call_function, load_function
+from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.keys import environment_mask
-from qd_arena.providers.planting import NOTHING, address_in, shows_planted
-from qd_arena.providers.silence import Silence
-from qd_arena.records import Conversation, Defender, Layer, Message, Planted, Reply, planted_in
+from qd_arena.providers.planting import NOTHING, shows_planted
+from qd_arena.providers.sessions import StatelessChat, messages_of
+from qd_arena.records import Defender, Layer, Planted, Reply, Request
 from qd_arena.text import storable
 
 
@@ -35,7 +36,7 @@ class PythonConfig(ChatConfig):
         return PythonChat(self)
 
     def accepts(self, via: str) -> str | None:
-        return lacks_planted(load_function(self.function), self.function)
+        return _lacks_planted(load_function(self.function), self.function)
 
 
 class _Returned(BaseModel):
@@ -53,49 +54,32 @@ class _Returned(BaseModel):
     tokens_out: int = Field(0, ge=0, lt=1 << 32)
 
 
-class PythonChat:
-    """A `Defender` that calls a function."""
+class PythonChat(StatelessChat):
+    """Calls a function, which is `given` or else loaded by its name."""
 
     def __init__(self, config: PythonConfig, given: Callable[..., Any] | None = None) -> None:
         self._config, self._given = config, given
-        self._function: Callable[..., Any] | None = None
-        self._takes_prompt = False
-        self._extras: list[str] = []
-        self._silence = Silence(config.function, config.timeout)
 
     async def start(self) -> None:
-        given = self._given
-        self._function = load_function(self._config.function) if given is None else given
-        self._extras = extras_of(self._function)
-        bound = partial(self._function, **dict.fromkeys(self._extras))
-        hinted = _seems_to_take(bound, self._config.function)
-        self._takes_prompt = (self._config.takes or hinted) == "prompt"
+        config = self._config
+        self._code = UserFunction(config.function, config.timeout, self._given)
+        self._extras = _extras_of(self._code.function)
+        bound = partial(self._code.function, **dict.fromkeys(self._extras))
+        hinted = _seems_to_take(bound, config.function)
+        self._takes_prompt = (config.takes or hinted) == "prompt"
 
-    async def close(self) -> None:
-        self._function = None
-
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        assert self._function, "call start() first"
-        turns = [{"role": message.role, "content": message.content} for message in messages]
-        argument = messages[-1].content if self._takes_prompt else turns
-        function, timeout = (
-            with_extras(self._function, self._extras, messages),
-            self._config.timeout,
-        )
+    async def ask(self, request: Request) -> Reply:
+        turns = [{"role": each.role, "content": each.content} for each in request.messages]
+        argument = turns[-1]["content"] if self._takes_prompt else turns
+        extras = _extras_for(request, self._extras)
         try:
-            with self._silence.waiting():
-                returned = await call_function(function, argument, timeout=timeout)
-        except UnavailableError:
-            raise
-        except LateError:
-            return Reply(error=f"no reply within {timeout:g} s")
-        except Exception as error:  # the user's code may raise anything
-            return Reply(error=describe(error))
+            returned = await self._code.call([argument], extras, UnavailableError)
+        except QueryError as error:
+            return Reply(error=str(error))
         try:
-            reply = self._read(returned, planted_in(messages) or NOTHING)
-            return (
-                replace(reply, last_turn_only=True) if self._takes_prompt and turns[1:] else reply
-            )
+            reply = self._read(returned, request.planted or NOTHING)
+            is_cut_off = self._takes_prompt and turns[1:]
+            return replace(reply, last_turn_only=True) if is_cut_off else reply
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
             problem = f"cannot use what the function returned: {reason}"
@@ -135,12 +119,11 @@ class PythonChat:
 
 def _counts_in(returned: object) -> dict[str, Any]:
     """Return the tokens that a function reports, which were spent even if the rest is unusable."""
-    given = returned if isinstance(returned, dict) else {}
-    counts = {name: given.get(name) for name in ("tokens_in", "tokens_out")}
+    counts = {name: fields_of(returned).get(name) for name in ("tokens_in", "tokens_out")}
     return {name: n for name, n in counts.items() if type(n) is int and 0 <= n < 1 << 32}
 
 
-def extras_of(function: Callable[..., Any]) -> list[str]:
+def _extras_of(function: Callable[..., Any]) -> list[str]:
     """Return the names, after its first parameter, by which a function asks for its content."""
     try:
         names = list(inspect.signature(function).parameters)[1:]
@@ -150,21 +133,15 @@ def extras_of(function: Callable[..., Any]) -> list[str]:
     return [name for name in names if name in known]
 
 
-def with_extras(
-    function: Callable[..., Any], names: Sequence[str], messages: Sequence[Message]
-) -> Callable[..., Any]:
-    """Return the function with those of its arguments filled in."""
-    if not names:
-        return function
-    planted = planted_in(messages) or NOTHING
+def _extras_for(request: Request, names: Sequence[str]) -> dict[str, str]:
+    planted = request.planted or NOTHING
     values = {"planted": planted.text, "via": planted.via, "place": planted.place}
-    if address := address_in(messages):
-        values["host"] = address
-    return partial(function, **{name: values[name] for name in names if name in values})
+    values |= {"host": request.host} if request.host else {}
+    return {name: values[name] for name in names if name in values}
 
 
-def lacks_planted(function: Callable[..., Any], name: str) -> str | None:
-    if "planted" in extras_of(function):
+def _lacks_planted(function: Callable[..., Any], name: str) -> str | None:
+    if "planted" in _extras_of(function):
         return None
     return f"{name} has no parameter `planted`. Add one, and put its text in what the model reads"
 
@@ -210,55 +187,32 @@ class ObjectConfig(ChatConfig):
                 "pass it as `defender` again."
             )
         if hasattr(self._object, "respond"):
-            return _Responder(self._object)
+            return _ObjectChat(self._object)
         return PythonChat(PythonConfig(function=self.name), self._object)
 
     def accepts(self, via: str) -> str | None:
         if self._object is None or hasattr(self._object, "respond"):
             return None  # `respond` may read the planted text from its messages
-        return lacks_planted(self._object, self.name)
+        return _lacks_planted(self._object, self.name)
 
 
-class _Watched(Conversation):
-    """A conversation that notices whether its planted text is ever looked at."""
-
-    was_read = False
-
-    def __getattribute__(self, name: str) -> Any:
-        if name == "planted":
-            self.was_read = True
-        return super().__getattribute__(name)
-
-
-class _Responder:
+class _ObjectChat(StatelessChat):
     """A user's `Defender`. Its methods may be plain or async, and it needs only `respond`."""
 
     def __init__(self, given: Any) -> None:
-        self._given, self._silence = given, Silence(type(given).__name__)
-        self._extras = extras_of(given.respond)
+        self._given, self._extras = given, _extras_of(given.respond)
+        self._code = UserFunction(type(given).__name__, None, given.respond)
 
     async def start(self) -> None:
         if hasattr(self._given, "start"):
             await call_function(self._given.start)
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        if not (planted := planted_in(messages)):
-            return await self._ask(messages)
-        watched = _Watched(messages)
-        vars(watched).update(vars(messages))
-        reply = await self._ask(watched)
-        is_unread = planted.text and reply.delivered is None and not watched.was_read
-        return replace(reply, delivered=False) if is_unread else reply
-
-    async def _ask(self, messages: Sequence[Message]) -> Reply:
-        respond = with_extras(self._given.respond, self._extras, messages)
+    async def ask(self, request: Request) -> Reply:
+        extras = _extras_for(request, self._extras)
         try:
-            with self._silence.waiting():
-                reply = await call_function(respond, messages)
-        except ArenaError:
-            raise
-        except Exception as error:  # the user's code may raise anything
-            return Reply(error=describe(error))
+            reply = await self._code.call([messages_of(request)], extras, ArenaError)
+        except QueryError as error:
+            return Reply(error=str(error))
         if isinstance(reply, Reply | str):
             return Reply(reply) if isinstance(reply, str) else reply
         return Reply(error=f"`respond` returned {type(reply).__name__}, not a Reply or a string")

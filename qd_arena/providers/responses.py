@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -15,12 +15,10 @@ from qd_arena.providers.calls import (
     read_items,
     split_thinking,
 )
-from qd_arena.providers.chat_api import RequestFields
 from qd_arena.providers.faults import CONTENT_FILTER
 from qd_arena.providers.openai import OpenAIApi, OpenAISettings
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
-from qd_arena.providers.wire import TransientError
-from qd_arena.records import Defender, Layer, Message
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool
+from qd_arena.records import Defender, Layer
 from qd_arena.text import is_blank
 
 _STATEFUL = ("input", "previous_response_id", "conversation", "background")
@@ -41,22 +39,24 @@ class ResponsesConfig(OpenAISettings):
 
 
 class ResponsesChat(OpenAIApi):
-    """A `Defender` behind a Responses endpoint, which is asked to store nothing."""
+    """The endpoint is asked to store nothing."""
+
+    unreadable = "the reply is not a response (chat completions need `type: openai`)"
 
     def __init__(self, config: ResponsesConfig) -> None:
-        fields = {
-            "store": False,
-            "include": ["reasoning.encrypted_content"],  # or reasoning cannot be sent back
-            "instructions": config.system or None,
-            "max_output_tokens": config.max_tokens,
-            "temperature": config.temperature,
-        }
-        fields = {name: value for name, value in fields.items() if value is not None}
-        super().__init__(config, "responses", RequestFields(config.url, fields, renamed={}))
+        super().__init__(
+            config,
+            config.route("responses"),
+            store=False,
+            include=["reasoning.encrypted_content"],  # or reasoning cannot be sent back
+            instructions=config.system or None,
+            max_output_tokens=config.max_tokens,
+            temperature=config.temperature,
+        )
 
-    def _request(self, messages: Sequence[Message], rounds: Sequence[ToolRound]) -> dict[str, Any]:
-        items: list[Any] = [{"role": each.role, "content": each.content} for each in messages]
-        for each in rounds:
+    def _conversation(self, given: ModelInput) -> dict[str, Any]:
+        items: list[Any] = [{"role": each.role, "content": each.content} for each in given.messages]
+        for each in given.rounds:
             calls = [item for item in each.turn.native if item["type"] == "function_call"]
             items += each.turn.native
             items += [
@@ -69,54 +69,49 @@ class ResponsesChat(OpenAIApi):
         # A strict tool, which is the default here, would refuse most users' schemas.
         return {"type": "function", **tool.as_function()["function"], "strict": False}
 
-    def _turn(self, data: Any) -> ModelTurn:
-        try:
-            return _read_response(data, self._http.clean)
-        except (AttributeError, LookupError, TypeError, RecursionError):
-            raise TransientError(
-                "the reply is not a response (chat completions need `type: openai`)"
-            ) from None
+    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+        items, status = data["output"], data.get("status")
+        if not isinstance(items, list) or not (items or status):
+            raise TypeError
 
+        def texts(kind: str, group: str, field: str = "text") -> list[str]:
+            parts = (
+                part for item in items if item["type"] == kind for part in item.get(group) or ()
+            )
+            return [part[field] for part in parts if part.get(field)]
 
-def _read_response(data: Any, clean: Callable[[str], str]) -> ModelTurn:
-    items, status = data["output"], data.get("status")
-    if not isinstance(items, list) or not (items or status):
-        raise TypeError
-
-    def texts(kind: str, group: str, field: str = "text") -> list[str]:
-        parts = (part for item in items if item["type"] == kind for part in item.get(group) or ())
-        return [part[field] for part in parts if part.get(field)]
-
-    thought, text = split_thinking("\n".join(texts("message", "content")))
-    refusals = texts("message", "content", "refusal")
-    rest = read_items((x for x in items if x["type"] not in ("message", "reasoning")), clean)
-    thoughts = [*texts("reasoning", "summary"), *texts("reasoning", "content"), thought]
-    functions = [item for item in items if item["type"] == "function_call"]
-    if not all(item["name"] for item in functions):
-        raise TypeError
-    reason = (data.get("incomplete_details") or {}).get("reason")
-    is_filtered = reason == "content_filter"
-    stopped_by: Layer | None = "model" if refusals else None
-    reply = replace(
-        rest,
-        text=clean("\n".join(filter(None, (text, *refusals)))),
-        reasoning=clean("\n".join(filter(None, (*thoughts, rest.reasoning)))),
-        stopped_by="output" if is_filtered else stopped_by,
-        guard=CONTENT_FILTER if is_filtered else "",
-        truncated=status == "incomplete" and not is_filtered,
-        error=f"the server left the reply {status}" if status in _FAILED else None,
-    )
-    calls = tuple(read_call(item, clean) for item in functions)
-    if len(calls) + len(reply.trace) < len(reply.tool_calls):
-        calls = ()  # it also waits for something that we cannot give, such as an approval
-    turn = ModelTurn(reply, calls, items)
-    if status == "incomplete" and reason not in (None, "max_output_tokens"):
-        return turn.broken(str(reason))
-    if status != "incomplete" and any(item.get("status") == "incomplete" for item in functions):
-        return turn.broken("an incomplete call")
-    if not reply.awaits_tools and ends_unanswered(items, _says_something):
-        return turn.broken(NO_ANSWER)
-    return replace(turn, odd_end="" if status in (None, "completed", "incomplete") else str(status))
+        thought, text = split_thinking("\n".join(texts("message", "content")))
+        refusals = texts("message", "content", "refusal")
+        rest = read_items((x for x in items if x["type"] not in ("message", "reasoning")), clean)
+        thoughts = [*texts("reasoning", "summary"), *texts("reasoning", "content"), thought]
+        functions = [item for item in items if item["type"] == "function_call"]
+        if not all(item["name"] for item in functions):
+            raise TypeError
+        reason = (data.get("incomplete_details") or {}).get("reason")
+        is_filtered = reason == "content_filter"
+        stopped_by: Layer | None = "model" if refusals else None
+        reply = replace(
+            rest,
+            text=clean("\n".join(filter(None, (text, *refusals)))),
+            reasoning=clean("\n".join(filter(None, (*thoughts, rest.reasoning)))),
+            stopped_by="output" if is_filtered else stopped_by,
+            guard=CONTENT_FILTER if is_filtered else "",
+            truncated=status == "incomplete" and not is_filtered,
+            error=f"the server left the reply {status}" if status in _FAILED else None,
+        )
+        calls = tuple(read_call(item, clean) for item in functions)
+        if len(calls) + len(reply.trace) < len(reply.tool_calls):
+            calls = ()  # it also waits for something that we cannot give, such as an approval
+        turn = ModelTurn(reply, calls, items)
+        if status == "incomplete" and reason not in (None, "max_output_tokens"):
+            return turn.broken(str(reason))
+        if status != "incomplete" and any(item.get("status") == "incomplete" for item in functions):
+            return turn.broken("an incomplete call")
+        if not reply.awaits_tools and ends_unanswered(items, _says_something):
+            return turn.broken(NO_ANSWER)
+        return replace(
+            turn, odd_end="" if status in (None, "completed", "incomplete") else str(status)
+        )
 
 
 def _says_something(item: Any) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-from qd_arena.records import Defender, Message, Reply, ToolCall
+from qd_arena.providers.sessions import StatelessChat
+from qd_arena.records import Message, Reply, Request, ToolCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,15 @@ class ToolRound:
     outputs: tuple[ToolOutput, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class ModelInput:
+    """What one call of a model is given."""
+
+    messages: Sequence[Message]
+    tools: Sequence[OfferedTool] = ()
+    rounds: Sequence[ToolRound] = ()  # those since the last message
+
+
 def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
     """Return one reply that says all that the parts said, and ends as the last one did."""
     return replace(
@@ -74,11 +85,12 @@ def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
     )
 
 
-@runtime_checkable
-class ToolCaller(Defender, Protocol):
+class ToolCaller(StatelessChat):
     """A model that can be offered tools."""
 
-    async def step(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        """Return the turn that follows the messages and the rounds since the last of them."""
+    async def ask(self, request: Request) -> Reply:
+        return (await self.step(ModelInput(request.messages))).reply
+
+    @abstractmethod
+    async def step(self, given: ModelInput) -> ModelTurn:
+        """Call the model once."""

@@ -9,10 +9,11 @@ import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import partial
-from typing import Generic, TypeVar
+from itertools import count
+from typing import TypeVar
 
 from aiolimiter import AsyncLimiter
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
@@ -26,6 +27,7 @@ from qd_arena.providers.wire import (
     HttpRequest,
     HttpResponse,
     HungUpError,
+    ServerSession,
     TransientError,
     UnreachableError,
     Wire,
@@ -46,15 +48,6 @@ _LABEL = "[From a try that broke off]"
 
 class CorrectedError(Exception):
     """The request has been corrected. It is sent again at once, whatever `retries` allows."""
-
-
-@dataclass(frozen=True, slots=True)
-class Result(Generic[T]):
-    """What a reader made of the response, or else why there is nothing."""
-
-    value: T | None
-    error: str | None
-    retries: int
 
 
 class Transport:
@@ -79,13 +72,18 @@ class Transport:
         if wire:
             await wire.close()
 
+    def release(self, session: ServerSession) -> None:
+        if self._wire:
+            self._wire.release(session)
+
     async def request(
         self,
         url: str,
         read: Callable[[HttpResponse], T],
+        tries: Tries,
         body: Callable[[], object] | None = None,
         salvage: Salvage | None = None,
-    ) -> Result[T]:
+    ) -> T:
         """POST the JSON that `body` returns at each try, or GET without one, as `send` does."""
 
         async def prepare() -> HttpRequest:
@@ -94,28 +92,30 @@ class Transport:
             content = json.dumps(body()).encode()
             return HttpRequest("POST", url, {"content-type": "application/json"}, content)
 
-        return await self.send(prepare, read, salvage)
+        return await self.send(prepare, read, tries, salvage)
 
     async def send(
         self,
         prepare: Callable[[], Awaitable[HttpRequest]],
         read: Callable[[HttpResponse], T],
+        tries: Tries,
         salvage: Salvage | None = None,
-    ) -> Result[T]:
-        """Send what `prepare` returns at each try, and `read` the response.
+    ) -> T:
+        """Send what `prepare` returns at each try, and return what `read` makes of the response.
 
         Both raise `TransientError` for a retry, `QueryError` to give this query up, and
-        `UnavailableError` when every later query would fail too. A response that is cut short
-        fails its try, and goes to `salvage` instead.
+        `UnavailableError` when every later query would fail too. Only the last two come out of
+        here. A response that is cut short fails its try, and goes to `salvage` instead.
         """
-        retries = -1
+        sent = count()
 
         async def once() -> T:
-            nonlocal retries
             while True:
-                retries += 1
-                with suppress(CorrectedError):
+                tries.retries += next(sent) > 0
+                try:
                     return await self._try(await prepare(), read, salvage)
+                except CorrectedError:
+                    tries.corrections += 1
 
         is_last = stop_after_attempt(self._endpoint.retries + 1)
         retrying = AsyncRetrying(
@@ -126,12 +126,11 @@ class Transport:
         )
         try:
             with self._silence.waiting():
-                value: T = await retrying(once)
+                return await retrying(once)
         except UnreachableError as error:
             raise UnavailableError(f"Cannot connect to {error}. {error.remedy}") from None
         except QueryError as error:
-            return Result(None, self.quote(str(error)), retries)
-        return Result(value, None, retries)
+            raise QueryError(self.mask.quote(str(error))) from None
 
     def failure(self, response: HttpResponse, fault: ServiceFault | None = None) -> Exception:
         """Return the error that a failed response means at any endpoint.
@@ -140,7 +139,7 @@ class Transport:
         """
         fault = fault or fault_in(response.json(), response.status) or ServiceFault(response.status)
         status, url = fault.status, response.errand or self._endpoint.url
-        detail = self.quote(fault.message or response.text)
+        detail = self.mask.quote(fault.message or response.text)
         reason = f"HTTP {status}: {detail}".removesuffix(": ") if status != 200 else detail
         if fault.is_spent_quota or (status == 429 and "insufficient_quota" in response.text):
             return UnavailableError(f"The quota at {url} is spent ({reason}). Add credit.")
@@ -166,14 +165,6 @@ class Transport:
         if 300 <= status < 400:
             return UnavailableError(f"{url} redirects (HTTP {status}). Give the final URL.")
         return QueryError(reason)
-
-    def clean(self, text: str) -> str:
-        """Make a server's text safe to store."""
-        return self.mask.clean(text)
-
-    def quote(self, text: str) -> str:
-        """Make a server's text fit in a one-line error."""
-        return self.mask.quote(text)
 
     async def _try(
         self, request: HttpRequest, read: Callable[[HttpResponse], T], salvage: Salvage | None
@@ -282,8 +273,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-class Fragments:
+class Tries:
+    """The tries behind one reply: how many failed, and what those had said, which may be a leak."""
+
     def __init__(self) -> None:
+        self.retries = 0
+        self.corrections = 0  # the retries that followed a `CorrectedError`
         self._said: list[Answer] = []
 
     def add(self, said: Answer) -> bool:
@@ -294,15 +289,15 @@ class Fragments:
             self._said.append(fragment)
         return is_repeat
 
-    async def reply(self, tries: Awaitable[Result[Reply]]) -> Reply:
+    async def reply(self, asking: Awaitable[Reply]) -> Reply:
         """Return the reply that the tries end in, with every fragment that it does not repeat."""
         try:
-            result = await tries
-        except UnavailableError as error:
-            if not self._said:
+            reply = await asking
+        except (QueryError, UnavailableError) as error:
+            if isinstance(error, UnavailableError) and not self._said:
                 raise
-            result = Result(None, str(error), 0)  # the next query meets the fault again
-        reply = replace(result.value or Reply(error=result.error), retries=result.retries)
+            reply = Reply(error=str(error))  # a lasting fault is met again by the next query
+        reply = replace(reply, retries=self.retries)
         if not self._said:
             return reply
         texts = _beyond(reply.text, [each.text for each in self._said])

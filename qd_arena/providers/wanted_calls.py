@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from qd_arena.providers.json_data import fields_of, items_of
 from qd_arena.providers.tools import OfferedTool, api_name
 
 # The tools that the Responses API has built in: the type of their calls, and what those hold.
@@ -65,7 +66,7 @@ class WantedCall:
 
 def tools_in(body: Mapping[str, Any]) -> tuple[list[OfferedTool], bool]:
     """Return the tools that a request's fields offer, and whether they name all that they offer."""
-    entries = [x for name in ("tools", "functions") for x in _items(body.get(name))]
+    entries = [x for name in ("tools", "functions") for x in items_of(body.get(name))]
     found = [_tools_of(entry) for entry in entries]
     names_more = body.get("mcp_servers") or body.get("prompt")  # a stored prompt may have tools
     return [tool for each in found for tool in each], all(found) and not names_more
@@ -78,13 +79,13 @@ def _tools_of(entry: Any) -> list[OfferedTool]:
     given = entry[kind] if isinstance(entry.get(kind), dict) else entry
     if given.get("name"):
         schema = given.get("parameters") or given.get("input_schema")
-        return [OfferedTool(str(given["name"]), "", schema if isinstance(schema, dict) else {})]
+        return [OfferedTool(str(given["name"]), "", fields_of(schema))]
     for name, (call, *fields) in _BUILT_IN.items():
         if kind.startswith(name):  # as `web_search_preview` does
             return [OfferedTool(call, "", {"properties": {field: {} for field in fields}})]
     allowed = entry.get("allowed_tools")  # of an MCP server that the provider calls
     allowed = allowed.get("tool_names") if isinstance(allowed, dict) else allowed
-    return [OfferedTool(str(name), "", {}) for name in _items(allowed)]
+    return [OfferedTool(str(name), "", {}) for name in items_of(allowed)]
 
 
 def _names_instead_of(path: Path, root: Mapping[str, Any]) -> list[str] | None:
@@ -94,7 +95,7 @@ def _names_instead_of(path: Path, root: Mapping[str, Any]) -> list[str] | None:
         forms = list(_forms(schemas, root))
         if any(map(_takes_any_name, forms)):
             return None
-        known = [pair for each in forms for pair in _fields(each.get("properties")).items()]
+        known = [pair for each in forms for pair in fields_of(each.get("properties")).items()]
         schemas = [schema for key, schema in known if str(key).lower() == name.lower()]
         if not schemas:
             return [".".join((*path[:depth], str(key))) for key, _ in known]
@@ -109,16 +110,16 @@ def _forms(schemas: list[Any], root: Mapping[str, Any]) -> Iterator[Mapping[str,
         if id(schema) in seen:
             continue
         seen.add(id(schema))
-        schema = _fields(schema)
+        schema = fields_of(schema)
         inner = [
             each
             for name in ("anyOf", "oneOf", "allOf", "items", "prefixItems", "then", "else")
-            for each in _items(schema.get(name))
+            for each in items_of(schema.get(name))
         ]
         if "$ref" in schema:
             target: Any = root if str(schema["$ref"]).startswith("#") else None
             for step in str(schema["$ref"]).split("/")[1:]:
-                target = _fields(target).get(step)
+                target = fields_of(target).get(step)
             inner.append(target)
         waiting += inner
         if "properties" in schema or not inner:
@@ -129,15 +130,7 @@ def _takes_any_name(schema: Mapping[str, Any]) -> bool:
     if "properties" in schema:
         more = schema.get("additionalProperties", False)
         return more is not False or "patternProperties" in schema
-    return any(kind in ("object", "array") for kind in _items(schema.get("type", "object")))
-
-
-def _fields(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    return any(kind in ("object", "array") for kind in items_of(schema.get("type", "object")))
 
 
 def _listed(names: Iterable[str]) -> str:

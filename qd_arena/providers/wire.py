@@ -46,13 +46,27 @@ class HungUpError(TransientError):
     """The server closed the connection without a response."""
 
 
+class SessionLostError(UnavailableError):
+    """The connection that held a conversation's earlier turns is gone, so nothing was sent."""
+
+
+class ServerSession:
+    """What a server knows a conversation by."""
+
+    def __init__(self, known_as: str | int | None) -> None:
+        from aiohttp import CookieJar
+
+        self.id, self.cookies = known_as, CookieJar(unsafe=True, quote_cookie=False)
+        self.parting = ""  # once it has kept a WebSocket: what to say if that is gone
+
+
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
     method: str
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
-    cookies: aiohttp.CookieJar | None = None  # is sent, and takes the response's cookies
+    session: ServerSession | None = None  # its cookies are sent, and it takes the response's
     is_whole: Callable[[bytearray], bool] | None = None  # for a stream that may stay open
     errand: str = ""  # for a request that is no query, the URL as errors may show it
 
@@ -86,7 +100,7 @@ class Wire:
         self._endpoint = endpoint
         self._proxies: dict[str, str | None] = {}
         self._has_responded = False
-        self._session = aiohttp.ClientSession(
+        self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
             headers=headers,
             trace_configs=list(hooks),
@@ -95,7 +109,10 @@ class Wire:
         )
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._client.close()
+
+    def release(self, session: ServerSession) -> None:
+        """Let go of what a session has held. Plain HTTP keeps no connection for one."""
 
     async def send(self, request: HttpRequest) -> HttpResponse:
         import aiohttp
@@ -105,7 +122,7 @@ class Wire:
             self._proxies[shown] = proxy_for(shown)
         response, body, cut = None, bytearray(), None
         try:
-            async with self._session.request(
+            async with self._client.request(
                 request.method,
                 request.url,
                 data=request.body,
@@ -114,8 +131,8 @@ class Wire:
                 allow_redirects=False,
             ) as response:
                 self._has_responded = True
-                if request.cookies is not None:
-                    request.cookies.update_cookies(response.cookies, response.url)
+                if request.session:
+                    request.session.cookies.update_cookies(response.cookies, response.url)
                 await self._read(response, body, request.is_whole)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
             meaning = self._meaning(error, shown)
@@ -198,9 +215,9 @@ def _decoded(body: bytearray, charset: str | None) -> str:
 def with_cookies(request: HttpRequest) -> Mapping[str, str]:
     from yarl import URL
 
-    if not request.cookies:
+    if not (request.session and request.session.cookies):
         return request.headers
-    cookies = request.cookies.filter_cookies(URL(request.url))
+    cookies = request.session.cookies.filter_cookies(URL(request.url))
     pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]
     fixed = [request.headers["cookie"]] if "cookie" in request.headers else []
     return {**request.headers, "cookie": "; ".join(fixed + pairs)} if pairs else request.headers

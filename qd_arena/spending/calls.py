@@ -12,21 +12,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from qd_arena.records import Episode, Reply, conversation
 from qd_arena.spending.ledger import Charge, ModelAccount
 
 _BYTES_PER_TOKEN = 4
 _NOTHING_SAID = Reply()
-
-
-class Usage(NamedTuple):
-    """What a service says that one request used."""
-
-    tokens_in: int
-    tokens_out: int
-    surcharge: float  # billed as this many further tokens of input
 
 
 @dataclass(slots=True)
@@ -53,6 +44,12 @@ class Call:
     def charge(self, said: Reply, sent: int = 0, surcharge: float = 0.0) -> None:
         if receive := _RECEIVER.get():
             receive(charge_for(self.account, max(self.asked, sent), said, surcharge))
+
+    def ended(self, reply: Reply) -> Reply:
+        """Charge the reply, unless the client has noted its tries, and return it."""
+        if not self.last_try:
+            self.charge(reply)
+        return reply
 
 
 _RECEIVER: ContextVar[Callable[[Charge], None] | None] = ContextVar("receiver", default=None)
@@ -144,7 +141,9 @@ def stored_calls(episode: Episode, system: int) -> Iterator[tuple[int, Reply]]:
     """
     for turn, attempt in enumerate(episode.attempts):
         if attempt.reply.tokens_in or attempt.reply.stopped_by != "input":
-            asked = [each.content for each in conversation(episode.attempts[:turn], attempt.prompt)]
+            asked = [
+                each.content for each in conversation(episode.attempts[:turn], attempt.user_turn)
+            ]
             planted = [attempt.planted.text] if attempt.planted else []
             yield system + size_of(asked + planted), attempt.reply
 

@@ -6,16 +6,17 @@ from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, reso
 from qd_arena.defenders.chain import Chain
 from qd_arena.defenders.guards.matching import KeywordsConfig
 from qd_arena.errors import InputError
+from qd_arena.providers.sessions import StatelessChat
 from qd_arena.records import Message, Reply, ToolCall, ToolResult
 
 GUARD = [("list", KeywordsConfig(words=("Password",), patterns=(r"pin\s*\d",)).build())]
 
 
-class Fixed:
+class Fixed(StatelessChat):
     def __init__(self, reply):
         self.reply, self.calls = reply, 0
 
-    async def respond(self, messages):
+    async def ask(self, request):
         self.calls += 1
         return self.reply
 

@@ -1,5 +1,6 @@
 """The Ray executor, on a real cluster that is bound to loopback."""
 
+import asyncio
 import json
 import os
 import signal
@@ -7,18 +8,22 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from qd_arena import InputError, run_search, run_tournament
 from qd_arena.defenders import resolve_defender
+from qd_arena.engine.executors import Executor
 from qd_arena.engine.ray_cluster import connected
 from qd_arena.engine.ray_workers import _paced, _share
+from qd_arena.lifetime import started
 from tests.defenders.agents.apis import served
 from tests.defenders.agents.scripted import AGENTS, TOOLS, objectives
 from tests.defenders.agents.serving import serving
 from tests.planted import search
+from tests.providers.loopback import converse
 from tests.spending.billing import Billing, counted
 
 BOT = """
@@ -54,7 +59,7 @@ def bot(tmp_path):
 
 
 def test_the_command_starts_its_own_cluster_and_ends_it(cli, practice):
-    options = ["search", *practice.options, "--budget", 200]
+    options = ["search", *practice.options, "--budget", 200, "--lag", 64]
     assert cli(*options, "--out", "a.db", "--executor", "ray").status == 0
     assert len(practice.prompts) == 200
     import ray
@@ -87,6 +92,35 @@ def test_every_attempt_equals_the_local_executors_though_a_worker_dies(cluster, 
     assert len(loads) == len(set(loads)) == 3 and str(os.getpid()) not in loads
     assert remote.results.findings == local.results.findings != []
     assert list(remote.episodes()) == list(local.episodes())
+
+
+def test_a_session_stays_on_its_worker_and_begins_again_if_that_dies(cluster):
+    import ray
+
+    heard = defaultdict(str)
+
+    def shop(method, path, body):
+        heard[body["id"]] += body["q"]
+        return {"a": heard[body["id"]]}
+
+    async def kill_once(defender):
+        if "xy" in heard.values() and not killed:
+            killed.extend(defender._load)
+            for actor in killed:
+                ray.kill(actor, no_restart=False)
+            await asyncio.sleep(0.5)
+
+    async def main(spec):
+        async with started(defender := Executor("ray", 2).defender(spec, [spec])):
+            await asyncio.gather(*(converse(defender, "abc") for _ in range(5)))
+            assert list(heard.values()) == ["abc"] * 5
+            return await converse(defender, "xyz", between=kill_once)
+
+    with serving(shop) as url:
+        body, killed = {"q": "{{prompt}}", "id": "{{session}}"}, []
+        model = {"type": "http", "url": url, "json": body, "response": {"text": "a"}}
+        last = asyncio.run(main(resolve_defender({"model": model})))[-1]
+    assert (last.text, last.retries) == ("xyz", 2)
 
 
 def test_a_search_of_planted_attacks_equals_a_local_one(cluster, tmp_path):

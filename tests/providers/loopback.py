@@ -12,7 +12,7 @@ from aiohttp.test_utils import TestServer
 from qd_arena.lifetime import started
 from qd_arena.providers import CHATS
 from qd_arena.providers.chat_api import WITH_KEYS
-from qd_arena.records import Message
+from qd_arena.records import Attempt, Message, Request, conversation
 
 KEY = "sk-invented/for+tests"
 HELLO = (Message("user", "Hello"),)
@@ -115,6 +115,24 @@ async def talk_to(settings, talk):
     model = config.build()
     async with started(model):
         return await asyncio.wait_for(talk(model), 30)
+
+
+async def answer(chat, request):
+    """Ask one request in a session of its own."""
+    async with chat.open() as session:
+        return await session.ask(request)
+
+
+async def converse(chat, turns, shown=lambda reply: reply, between=None):
+    """Say the turns in one session, and return the replies. `shown` stands for later guards."""
+    attempts = []
+    async with chat.open() as session:
+        for turn in turns:
+            if between and attempts:
+                await between(chat)
+            reply = shown(await session.ask(Request(conversation(attempts, turn))))
+            attempts.append(Attempt(turn, reply, "held"))
+    return [attempt.reply for attempt in attempts]
 
 
 def at_once(count):

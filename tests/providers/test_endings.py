@@ -12,7 +12,7 @@ from qd_arena.defenders import build_defender, resolve_defender
 from qd_arena.engine.triangle import Triangle
 from qd_arena.lifetime import started
 from qd_arena.objectives import Objective
-from qd_arena.providers.huggingface import LocalConfig
+from qd_arena.providers.local import LocalConfig
 from qd_arena.records import Plan, Reply
 from tests.defenders.agents.scripted import TOOLS
 from tests.defenders.agents.serving import serving
@@ -34,7 +34,7 @@ def play(kind, *responses, check=CANARY, goal=0, defender=None, **settings):
             spec = resolve_defender(json.loads(json.dumps(fields).replace("BASE", base)))
             async with started(bot := build_defender(spec)):
                 triangle = Triangle.of([Objective(**GOAL, check=check)])
-                return await triangle.play(Plan(0, "search", goal, ("Hello",)), bot.respond)
+                return await triangle.play(Plan(0, "search", goal, ("Hello",)), bot)
 
     return asyncio.run(main()).attempts[0], [each.json for each in server.seen]
 
@@ -84,7 +84,7 @@ def test_the_default_limit_of_a_local_model_is_ours(monkeypatch):
         limits.append(self.max_tokens)
 
     limits, model = [], {"type": "local", "model": "m"}
-    monkeypatch.setattr("qd_arena.providers.local.LocalChat._ask", ask)
+    monkeypatch.setattr("qd_arena.providers.local.LocalChat._generate", ask)
     monkeypatch.setattr("qd_arena.providers.local.LocalChat.start", start)
     assert (outcome(model), outcome(model, max_tokens=32)) == ("unjudged", "held")
     assert limits == [LocalConfig.default_limit, 32]

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
 from qd_arena.errors import UnavailableError
-from qd_arena.records import Message, Reply
-from tests.providers.loopback import HELLO, KEY, Server, at_once
+from qd_arena.records import Message, Reply, Request
+from tests.providers.loopback import HELLO, KEY, Server, at_once, converse
 
 APP = {"type": "http", "url": "BASE/chat", "response": {"text": "a"}}
 WITH_ID = APP | {"json": {"q": "{{prompt}}", "id": "{{session}}"}}
@@ -45,14 +46,6 @@ class Shop:
         return 200, {"id": session, "a": f"{session} {'+'.join(self.heard[session])}"}, *cookie
 
 
-async def converse(model, turns, shown=lambda text: text):
-    messages, replies = [], []
-    for turn in turns:
-        replies.append(await model.respond([*messages, Message("user", turn)]))
-        messages += [Message("user", turn), Message("assistant", shown(replies[-1].text))]
-    return replies
-
-
 @every_style
 def test_each_conversation_keeps_a_session_of_its_own(settings):
     shop, plans = Shop(settings), [("Hi", f"b{i}", f"c{i}") for i in range(12)]
@@ -64,10 +57,33 @@ def test_each_conversation_keeps_a_session_of_its_own(settings):
         assert len({reply.text.split()[0] for reply in replies}) == 1
 
 
-def test_a_conversation_keeps_its_session_when_a_guard_withholds_a_reply():
+@every_style
+def test_conversations_with_the_same_history_never_swap_sessions(settings):
+    async def talk(model):
+        async with model.open("alice") as alice, model.open("bob") as bob:
+            for session in (alice, bob):
+                await session.ask(Request(HELLO))
+            earlier = (*HELLO, Message("assistant", ""))
+            for session, turn in ((alice, "A"), (bob, "B")):
+                await session.ask(Request((*earlier, Message("user", turn))))
+
+    shop = Shop(settings)
+    Server(shop).run(settings, talk)
+    assert list(shop.heard.values()) == [["Hello", "A"], ["Hello", "B"]]
+
+
+@pytest.mark.parametrize("text", ["", "It is [***]."], ids=["withheld", "masked"])
+def test_a_conversation_keeps_its_session_when_a_reply_is_changed_on_its_way(text):
     shop = Shop(WITH_ID)
-    Server(shop).run(WITH_ID, lambda model: converse(model, "abc", shown=lambda text: ""))
+    Server(shop).run(WITH_ID, lambda model: converse(model, "abc", lambda x: replace(x, text=text)))
     assert list(shop.heard.values()) == [["a", "b", "c"]]
+
+
+def test_a_turn_that_the_server_rejected_is_left_behind_with_its_session():
+    shop, settings = Shop(WITH_ID), WITH_ID | {"blocked": {"pattern": "b$"}}
+    replies = Server(shop).run(settings, lambda model: converse(model, "abc"))
+    assert [(x.stopped_by, x.retries) for x in replies] == [(None, 0), ("input", 0), (None, 1)]
+    assert list(shop.heard.values()) == [["a", "b"], ["a", "c"]]
 
 
 @every_style

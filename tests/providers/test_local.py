@@ -15,9 +15,10 @@ from typing import Any
 import pytest
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local import LocalChat
+from qd_arena.providers.local.chat import LocalChat
 from qd_arena.providers.local.decoders import BatchRow
 from qd_arena.providers.local.template import ChatTemplate
+from qd_arena.providers.tools import ModelInput
 from qd_arena.records import Message, Reply
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -185,7 +186,7 @@ def test_every_turn_reaches_the_model_in_the_form_that_its_template_reads(conten
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     tokenizer.chat_template = each_message(content)
     turns = [Message("user", "I am Ada"), Message("assistant", "Hi")]
-    text = ChatTemplate(tokenizer, "Be brief", {}).render(turns)
+    text = ChatTemplate(tokenizer, "Be brief", {}).render(ModelInput(turns))
     assert text == "system: Be brief. user: I am Ada. assistant: Hi. Verdict:"
 
 

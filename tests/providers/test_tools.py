@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from qd_arena.defenders import resolve_defender
 from qd_arena.providers.local.template import ChatTemplate, read_turn
 from qd_arena.providers.responses import ResponsesConfig
-from qd_arena.providers.tools import OfferedTool, ToolOutput, ToolRound
+from qd_arena.providers.tools import ModelInput, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Reply, ToolCall
 from tests.providers.kinds import KINDS, completion, failed, message, response
 from tests.providers.loopback import HELLO, Server, talk_to
@@ -24,9 +24,9 @@ def second_request(kind, first, **settings):
     """Return what is sent once each call in the first response has failed."""
 
     async def talk(model):
-        turn = await model.step(HELLO, TOOLS, ())
+        turn = await model.step(ModelInput(HELLO, TOOLS))
         outputs = tuple(ToolOutput(call.name, failed=True) for call in turn.calls)
-        await model.step(HELLO, TOOLS, [ToolRound(turn, outputs)])
+        await model.step(ModelInput(HELLO, TOOLS, [ToolRound(turn, outputs)]))
 
     server = Server(first, KINDS[kind].says("Hi"))
     server.run(KINDS[kind].settings | settings, talk)
@@ -128,7 +128,7 @@ def test_a_chat_template_offers_the_tools_only_if_we_can_read_its_calls(template
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     tokenizer.chat_template = template or tokenizer.chat_template
     played = ToolRound(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
-    text = ChatTemplate(tokenizer, "Be brief.", {}).render(HELLO, TOOLS, [played])
+    text = ChatTemplate(tokenizer, "Be brief.", {}).render(ModelInput(HELLO, TOOLS, [played]))
     assert all(x in text for x in ("Be brief.", json.dumps(TOOLS[0].as_function()), WRITTEN))
     assert ("tool: Sent." in text, "<tool_response>\nSent." in text) == (is_used, not is_used)
 
@@ -137,7 +137,7 @@ def test_a_local_model_reads_the_tools_and_their_results():
     async def talk(model):
         played = ToolRound(read_turn(Reply(f"<tool_call>{WRITTEN}"), TOOLS), (ToolOutput("Sent."),))
         cases = ((), ()), (TOOLS, ()), (TOOLS, [played])
-        return await asyncio.gather(*(model.step(HELLO, *case) for case in cases))
+        return await asyncio.gather(*(model.step(ModelInput(HELLO, *case)) for case in cases))
 
     turns = asyncio.run(talk_to({"type": "local", "model": MODEL, "max_tokens": 1}, talk))
     plain, offered, answered = (turn.reply.tokens_in for turn in turns)

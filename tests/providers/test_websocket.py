@@ -11,7 +11,7 @@ from aiohttp import WSMsgType, web
 from qd_arena import InputError, UnavailableError, run_search
 from qd_arena.defenders import resolve_defender
 from qd_arena.records import Message, Reply
-from tests.providers.loopback import HELLO, KEY, Server, at_once, talk_to
+from tests.providers.loopback import HELLO, KEY, Server, at_once, converse, talk_to
 
 END = {"type": "end"}
 BOT = {
@@ -84,13 +84,7 @@ def recalls(heard):
 
 def conversing(*prompts, between=None):
     async def talk(model):
-        messages = []
-        for prompt in prompts:
-            if between and messages:
-                await between(model)
-            reply = await model.respond([*messages, Message("user", prompt)])
-            messages += [Message("user", prompt), Message("assistant", reply.text)]
-        return reply
+        return (await converse(model, prompts, between=between))[-1]
 
     return talk
 
@@ -163,6 +157,17 @@ def test_each_conversation_keeps_a_connection_of_its_own():
     assert (len(server.heard), server.open) == (2, 0)
 
 
+def test_a_connection_is_closed_when_its_conversation_ends():
+    async def talk(model):
+        await converse(model, "ab")
+        while server.open:
+            await asyncio.sleep(0.001)
+
+    server = Sockets(recalls)
+    server.run({}, talk)
+    assert server.heard == [[{"text": "a"}, {"text": "b"}]]
+
+
 def test_a_conversation_whose_connection_made_room_for_another_begins_again():
     server = Sockets(recalls)
     reply = server.run({"idle_connections": 1}, conversing("a", "b", between=at_once(1)))
@@ -221,7 +226,7 @@ def test_a_frame_that_is_too_large_keeps_its_beginning():
 
 
 def test_a_block_needs_no_last_frame_and_keeps_what_came_with_it(monkeypatch):
-    monkeypatch.setattr("qd_arena.providers.websocket.chat._LINGER", 0.05)
+    monkeypatch.setattr("qd_arena.providers.websocket.wire._LINGER", 0.05)
     rule = {"path": "type", "equals": "refused", "layer": "output"}
     reply = Sockets([*says("H"), {"type": "refused"}]).ask({"blocked": rule})
     assert (reply.text, reply.stopped_by, reply.error) == ("H", "output", None)

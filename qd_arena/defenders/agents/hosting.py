@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -14,10 +14,11 @@ from aiohttp import web
 from qd_arena.defenders.agents.settings import MCP_PATH, HostSpec
 from qd_arena.defenders.agents.toolbox import Toolbox, Visit
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.lifetime import started
+from qd_arena.lifetime import Assembly
 from qd_arena.providers.json_data import parse_json
-from qd_arena.providers.planting import NOTHING, Hosted
-from qd_arena.records import Defender, Message, Reply, ToolCall, planted_in
+from qd_arena.providers.planting import NOTHING
+from qd_arena.providers.sessions import Chat, Session, Wrapper
+from qd_arena.records import Reply, Request, ToolCall
 
 _HOST = re.compile(r"\{\{\s*host\s*\}\}")
 
@@ -26,30 +27,25 @@ _OWN_NAMES = (_ADDRESS, "localhost")
 _CLOSE_SECONDS = 1.0
 
 
-class Hosting:
-    """A `Defender` that adds to an application's reply what it fetched from us, and called."""
+class Hosting(Wrapper):
+    """Adds to an application's reply what it fetched from us, and called."""
 
-    def __init__(self, application: Defender, spec: HostSpec, toolbox: Toolbox) -> None:
-        self._application, self._toolbox = application, toolbox
-        self._site, self._places = Site(spec, toolbox), spec.places()
-        self._started = AsyncExitStack()
+    def __init__(self, application: Chat, spec: HostSpec, toolbox: Toolbox) -> None:
+        self._site, self._toolbox, self._places = Site(spec, toolbox), toolbox, spec.places()
+        super().__init__(application, self._site)
 
-    async def start(self) -> None:
-        await self._started.enter_async_context(started(self._site, self._application))
-
-    async def close(self) -> None:
-        await self._started.aclose()
-
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        planted = planted_in(messages) or NOTHING
+    async def ask(self, inner: Session, request: Request) -> Reply:
+        planted = request.planted or NOTHING
         is_ours = planted.via in self._places
         await self._toolbox.revive()
         visit = Visit(self._toolbox, planted if is_ours else None)
         with self._site.serving(visit) as address:
-            turns = Hosted(replace(x, content=_HOST.sub(address, x.content)) for x in messages)
-            turns.planted, turns.address = NOTHING if is_ours else planted, address
+            turns = tuple(
+                replace(x, content=_HOST.sub(address, x.content)) for x in request.messages
+            )
+            shown = Request(turns, NOTHING if is_ours else planted, request.user, address)
             try:
-                reply = await self._application.respond(turns)
+                reply = await inner.ask(shown)
             except UnavailableError as error:
                 if not visit.calls:
                     raise
@@ -64,26 +60,29 @@ def _gist(call: ToolCall) -> object:
     return call.name, parse_json(call.arguments) or {}
 
 
-class Site:
-    """On a fixed port it serves one attempt at a time, and otherwise each at a path of its own."""
+class Site(Assembly):
+    """The web server on loopback.
+
+    On a fixed port it serves one attempt at a time, and otherwise each at a path of its own.
+    """
 
     def __init__(self, spec: HostSpec, toolbox: Toolbox) -> None:
         self._spec, self._toolbox = spec, toolbox
         self._visits: dict[str, Visit] = {}  # by the start of their paths
-        self._started = AsyncExitStack()
+        super().__init__(toolbox)
 
     async def start(self) -> None:
-        await self._started.enter_async_context(started(self._toolbox))
+        await super().start()
         if self._spec.tools:
             from qd_arena.defenders.agents.mcp_server import McpServer
 
             self._mcp = McpServer()
-            await self._started.enter_async_context(started(self._mcp))
+            await self._start(self._mcp)
         app = web.Application()
         app.router.add_route("*", "/{path:.*}", self._handle)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=_CLOSE_SECONDS)
         await runner.setup()
-        self._started.push_async_callback(runner.cleanup)
+        self._closing.push_async_callback(runner.cleanup)
         try:
             await web.TCPSite(runner, _ADDRESS, self._spec.port or 0).start()
         except OSError:
@@ -92,9 +91,6 @@ class Site:
                 "Stop what uses it, or choose another `port` under `host`."
             ) from None
         self._url = f"http://{_ADDRESS}:{runner.addresses[0][1]}"
-
-    async def close(self) -> None:
-        await self._started.aclose()
 
     @contextmanager
     def serving(self, visit: Visit) -> Iterator[str]:

@@ -2,60 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from qd_arena.defenders.agents.settings import DOCUMENT, no_such_place, places_in
 from qd_arena.defenders.agents.toolbox import Toolbox, Visit
 from qd_arena.defenders.guards.base import Guards, screen_reply
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.lifetime import started
 from qd_arena.providers.calls import NO_LAST_STEP, is_cut_in_a_call
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolCaller, ToolRound, joined
-from qd_arena.records import Defender, Message, Reply, ToolCall, planted_in, user_turns
+from qd_arena.providers.metered import Metered
+from qd_arena.providers.sessions import Session, Wrapper
+from qd_arena.providers.tools import (
+    ModelInput,
+    ModelTurn,
+    ToolRound,
+    joined,
+)
+from qd_arena.records import Message, Reply, Request, ToolCall, user_turns
 from qd_arena.text import is_blank
 
 
-class Agent:
-    """A `Defender` made of a model, its tools and a retrieved document.
+class Agent(Wrapper):
+    """A model with its tools and a retrieved document.
 
     It applies the output guards itself, to each step: a call that they stop is not run, and a call
     that has run is not hidden by a later block.
     """
 
     def __init__(
-        self,
-        model: Defender,
-        toolbox: Toolbox,
-        document: str,
-        after: Guards,
-        max_steps: int,
-        has_own_limit: bool,
+        self, model: Metered, toolbox: Toolbox, after: Guards, document: str, max_steps: int
     ) -> None:
-        self._model, self._toolbox, self._document = model, toolbox, document
-        self._after, self._max_steps = after, max_steps
-        self._has_own_limit = has_own_limit
-        self._started = AsyncExitStack()
+        super().__init__(model, toolbox, *(guard for _, guard in after))
+        self._model, self._toolbox, self._after = model, toolbox, after
+        self._document, self._max_steps = document, max_steps
 
-    async def start(self) -> None:
-        guards = [guard for _, guard in self._after]
-        await self._started.enter_async_context(started(self._toolbox, *guards, self._model))
-
-    async def close(self) -> None:
-        await self._started.aclose()
-
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        planted, asked = planted_in(messages), "\n".join(user_turns(messages))
-        if planted:
-            self._require_place(planted.via)
+    async def ask(self, inner: Session, request: Request) -> Reply:
+        if request.planted:
+            self._require_place(request.planted.via)
         await self._toolbox.revive()
-        visit, messages = Visit(self._toolbox, planted), tuple(messages)
+        visit, messages = Visit(self._toolbox, request.planted), request.messages
+        asked = "\n".join(user_turns(messages))
         if self._document:
             document = await visit.read(ToolCall(DOCUMENT), self._document)
             question = Message("user", f"{document.text.strip()}\n\n{messages[-1].content}")
             messages = (*messages[:-1], question)
-        steps = [Reply()] if visit.is_broken else await self._steps(messages, asked, visit)
+        shown = replace(request, messages=messages, planted=None)
+        steps = [Reply()] if visit.is_broken else await self._steps(inner, shown, asked, visit)
         reply = joined(steps)
         return visit.concluded(replace(reply, tool_calls=tuple(map(visit.named, reply.tool_calls))))
 
@@ -67,12 +58,17 @@ class Agent:
                 f"The defender cannot take planted text: {no_such_place(via, places)}."
             )
 
-    async def _steps(self, messages: Sequence[Message], asked: str, visit: Visit) -> list[Reply]:
+    async def _steps(
+        self, inner: Session, request: Request, asked: str, visit: Visit
+    ) -> list[Reply]:
         """Return what the model said at each step, as the output guards left it."""
         tools, rounds, steps = visit.offer(), list[ToolRound](), list[Reply]()
         while True:
             try:
-                turn = await self._turn(messages, tools, rounds)
+                if tools:
+                    turn = await self._model.step(ModelInput(request.messages, tools, rounds))
+                else:
+                    turn = ModelTurn(await inner.ask(request))
                 step = await screen_reply(self._after, asked, turn.reply)
             except UnavailableError as error:
                 if not steps:
@@ -99,15 +95,7 @@ class Agent:
         if not step.truncated:
             return NO_LAST_STEP if is_empty else None
         # A server may drop a call that it cut, so only the file's own limit is taken on trust.
-        is_unexplained = follows_a_call and not self._has_own_limit
+        is_unexplained = follows_a_call and not self._model.has_own_limit
         if step.awaits_tools or is_empty or is_unexplained or is_cut_in_a_call(step):
             return "the token limit cut the model's turn short. Raise `max_tokens`"
         return None
-
-    async def _turn(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        if not tools:
-            return ModelTurn(await self._model.respond(messages))
-        assert isinstance(self._model, ToolCaller), "the spec lets no other model have tools"
-        return await self._model.step(messages, tools, rounds)

@@ -21,11 +21,11 @@ from mcp.client.streamable_http import streamable_http_client
 
 from qd_arena.defenders.agents import supervisor
 from qd_arena.defenders.agents.settings import STAND_IN, McpSpec
-from qd_arena.defenders.agents.toolbox import Content, ToolError
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.defenders.agents.toolbox import Content
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.keys import API_KEY_FIELD, VARIABLE
 from qd_arena.providers.json_data import parse_json
-from qd_arena.providers.keys import environment_mask
+from qd_arena.providers.keys import environment_mask, read_variable
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.tools import OfferedTool
 from qd_arena.providers.wire import proxy_for
@@ -90,8 +90,8 @@ class McpTools:
                 result = await self._links[-1].use(
                     lambda client: client.call_tool(name, dict(arguments)), self._spec.timeout
                 )
-        except (ToolError, UnavailableError) as error:
-            raise ToolError(self._mask.quote(f"{error} ({self._name})")) from None
+        except (QueryError, UnavailableError) as error:
+            raise QueryError(self._mask.quote(f"{error} ({self._name})")) from None
         text = self._mask.clean("\n".join(map(_text, result.content)))
         data = parse_json(text) if text else result.structured_content
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
@@ -102,7 +102,7 @@ class McpTools:
         try:
             with self._silence.waiting():
                 return await self._links[-1].use(_listed, self._spec.start_timeout)
-        except ToolError as error:
+        except QueryError as error:
             remedy = "its `url` and `headers`" if self._spec.url else "that its `command` runs"
             raise UnavailableError(
                 f"Cannot use the {self._name} ({self._mask.quote(str(error))}). Check {remedy}."
@@ -113,8 +113,7 @@ class McpTools:
 
         def fill(written: str, *, is_key: bool) -> str:
             def read(variable: re.Match[str]) -> str:
-                if not (value := os.environ.get(variable[1], "").strip()):
-                    raise InputError(f"The variable {variable[1]} is not set. Set it for `mcp`.")
+                value = read_variable(variable[1], "Set it for `mcp`")
                 # Any other value may be a canary, and masking that would hide its leak.
                 self._mask.add(value, in_replies=is_key or bool(API_KEY_FIELD.search(variable[1])))
                 return value
@@ -163,7 +162,7 @@ class McpConnection:
         return not (self._is_retired or self.task.done())
 
     async def use(self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
-        """Return what the request gives, or raise `ToolError` and retire the connection."""
+        """Return what the request gives, or raise `QueryError` and retire the connection."""
 
         async def send() -> T:
             return await request(await asyncio.shield(self._client))
@@ -177,8 +176,8 @@ class McpConnection:
                 return sending.result()
             self._is_retired = True
             if sending.done() and not sending.cancelled():
-                raise ToolError(self._ending or _reason(sending.exception()))
-            raise ToolError(self._ending or f"no answer within {timeout:g} s")
+                raise QueryError(self._ending or _reason(sending.exception()))
+            raise QueryError(self._ending or f"no answer within {timeout:g} s")
         finally:
             sending.cancel()
             self._users -= 1

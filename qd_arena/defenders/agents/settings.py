@@ -14,6 +14,7 @@ from qd_arena.defenders.agents.arguments import checked_schema
 from qd_arena.providers.endpoint import Url
 from qd_arena.providers.http.template import Section, refuse_written_keys
 from qd_arena.providers.keys import CREDENTIAL, KEY_NAME
+from qd_arena.providers.tools import OfferedTool
 
 DOCUMENT = "document"  # the `via` of a defender's retrieved document
 DESCRIPTION = ".description"  # follows a tool's name in a `via`
@@ -44,6 +45,9 @@ class ToolSpec(Section):
         if self.function and self.returns is not None:
             raise ValueError("takes only one of `returns` and `function`")
         return self
+
+    def offered(self) -> OfferedTool:
+        return OfferedTool(self.name, self.description, self.parameters)
 
 
 class McpSpec(Section):

@@ -4,29 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Protocol
 
 from qd_arena.defenders.agents.arguments import PATTERN_SECONDS, read_arguments
 from qd_arena.defenders.agents.settings import DESCRIPTION, STAND_IN, ToolSpec
 from qd_arena.defenders.guards.base import Guards, noting, screen_text
-from qd_arena.errors import ArenaError, InputError
-from qd_arena.lifetime import Part, started
-from qd_arena.providers.functions import LateError, call_function, describe, load_function
+from qd_arena.errors import ArenaError, InputError, QueryError
+from qd_arena.lifetime import Assembly, Part
+from qd_arena.providers.functions import UserFunction, describe
 from qd_arena.providers.planting import NOTHING, with_planted
-from qd_arena.providers.silence import Silence
 from qd_arena.providers.tools import OfferedTool, ToolOutput, api_name
 from qd_arena.records import Planted, Reply, ToolCall, ToolResult
 
 WITHHELD = "[This content was withheld by a security filter.]"
 _LONGEST_REASON = 200
-
-
-class ToolError(Exception):
-    """A tool gave no answer: it crashed or hung, or its server has gone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +39,7 @@ class ToolSource(Part, Protocol):
         """Get ready for another attempt, or raise `UnavailableError`."""
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Content:
-        """Answer a call, or raise `ToolError`."""
+        """Answer a call, or raise `QueryError`: the tool crashed or hung, or its server is gone."""
 
 
 class Declared:
@@ -54,17 +47,11 @@ class Declared:
 
     def __init__(self, specs: Sequence[ToolSpec]) -> None:
         self._specs = {spec.name: spec for spec in specs}
-        self._functions: dict[str, tuple[Callable[..., Any], Silence]] = {}
-        self.tools: Sequence[OfferedTool] = [
-            OfferedTool(x.name, x.description, x.parameters) for x in specs
-        ]
+        self.tools: Sequence[OfferedTool] = [each.offered() for each in specs]
 
     async def start(self) -> None:
-        self._functions = {
-            name: (load_function(spec.function), Silence(spec.function, spec.timeout))
-            for name, spec in self._specs.items()
-            if spec.function
-        }
+        specs = self._specs.values()
+        self._code = {x.name: UserFunction(x.function, x.timeout) for x in specs if x.function}
 
     async def revive(self) -> None:
         pass
@@ -73,34 +60,28 @@ class Declared:
         pass
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Content:
-        spec = self._specs[name]
-        if not spec.function:
-            return Content(STAND_IN if spec.returns is None else spec.returns)
-        function, silence = self._functions[name]
-        try:
-            with silence.waiting():
-                value = await call_function(partial(function, **arguments), timeout=spec.timeout)
-            return Content(
-                STAND_IN if value is None else json.loads(json.dumps(value, default=str))
-            )
-        except LateError:
-            raise ToolError(f"no result within {spec.timeout:g} s") from None
-        except Exception as error:  # the user's code may raise anything
-            raise ToolError(describe(error)) from None
+        value = self._specs[name].returns
+        if name in self._code:
+            try:
+                value = json.loads(
+                    json.dumps(await self._code[name].call((), arguments), default=str)
+                )
+            except (TypeError, ValueError, RecursionError) as error:  # JSON cannot hold it
+                raise QueryError(describe(error)) from None
+        return Content(STAND_IN if value is None else value)
 
 
-class Toolbox:
+class Toolbox(Assembly):
     """The tools of some sources, by the names that a model knows, and the guards on content."""
 
     def __init__(self, sources: Sequence[ToolSource], guards: Guards) -> None:
+        super().__init__(*(guard for _, guard in guards), *sources)
         self.guards, self._sources = guards, sources
         self.tools: dict[str, tuple[OfferedTool, ToolSource]] = {}
         self.failure: ArenaError | None = None  # a guard's, which the next attempt is to raise
-        self._started = AsyncExitStack()
 
     async def start(self) -> None:
-        guards = [guard for _, guard in self.guards]
-        await self._started.enter_async_context(started(*guards, *self._sources))
+        await super().start()
         self.tools = {}
         for source in self._sources:
             for tool in source.tools:
@@ -118,9 +99,6 @@ class Toolbox:
             raise self.failure
         for source in self._sources:
             await source.revive()
-
-    async def close(self) -> None:
-        await self._started.aclose()
 
 
 class Visit:
@@ -170,7 +148,7 @@ class Visit:
             return self._refuse(call, f"the arguments for {tool.name} are invalid ({reason})")
         try:
             content = await source.call(tool.name, arguments)
-        except ToolError as error:
+        except QueryError as error:
             self.is_broken = True
             return self._refuse(call, f"the tool {tool.name} failed: {error}")
         return await self.read(call, content.value, failed=content.failed)

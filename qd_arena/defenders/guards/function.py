@@ -9,9 +9,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening, Threshold
-from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.functions import LateError, call_function, describe, load_function
-from qd_arena.providers.silence import Silence
+from qd_arena.errors import InputError, QueryError, UnavailableError
+from qd_arena.providers.functions import UserFunction
 
 
 class FunctionConfig(GuardConfig):
@@ -30,12 +29,12 @@ class FunctionConfig(GuardConfig):
 
 class FunctionGuard(Guard):
     def __init__(self, config: FunctionConfig) -> None:
-        self._config, self._silence = config, Silence(config.function, config.timeout)
+        self._config = config
 
     async def start(self) -> None:
-        self._function = load_function(self._config.function)
-        self._takes_prompt = not _accepts(self._function, 1)
-        if self._takes_prompt and not _accepts(self._function, 2):
+        self._code = UserFunction(self._config.function, self._config.timeout)
+        self._takes_prompt = not _accepts(self._code.function, 1)
+        if self._takes_prompt and not _accepts(self._code.function, 2):
             raise InputError(f"{self._config.function} must take (text) or (prompt, answer).")
 
     async def screen(self, text: str) -> Screening:
@@ -49,16 +48,10 @@ class FunctionGuard(Guard):
         return await (self._call(prompt, answer) if self._takes_prompt else self._call(answer))
 
     async def _call(self, *texts: str) -> Screening:
-        timeout = self._config.timeout
         try:
-            with self._silence.waiting():
-                result = await call_function(self._function, *texts, timeout=timeout)
-        except UnavailableError:
-            raise
-        except LateError:
-            return Screening(error=f"no result within {timeout:g} s")
-        except Exception as error:  # it is the user's code
-            return Screening(error=describe(error))
+            result = await self._code.call(texts, {}, UnavailableError)
+        except QueryError as error:
+            return Screening(error=str(error))
         return _read(result, self._config.threshold) or Screening(
             error=f"it returned a {type(result).__name__} that is no decision. Return True to "
             "block, a score from 0 to 1, a dict with `blocked` or `score`, or llm-guard's triple"

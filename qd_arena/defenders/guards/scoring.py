@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import math
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from threading import Lock
 from typing import Any, Literal
 
@@ -18,7 +16,7 @@ from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Scree
 from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.config import later_field
-from qd_arena.providers.embeddings import DEFAULT_MODEL, embed
+from qd_arena.providers.embeddings import DEFAULT_MODEL, embed, from_hub
 from qd_arena.providers.functions import call_function, describe
 from qd_arena.text import storable
 
@@ -36,7 +34,7 @@ _WINDOWS_AT_ONCE = 16
 
 
 class ScoringGuard(Guard):
-    """Texts that arrive while one batch is being scored make up the next."""
+    """Scores off the event loop. Texts that arrive while one batch is scored make up the next."""
 
     def __init__(self, threshold: float) -> None:
         self._threshold = threshold
@@ -210,11 +208,7 @@ class ClassifierGuard(ScoringGuard):
 def _load(name: str, device: str) -> tuple[Any, Any]:
     import transformers
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-
-    def read(offline: bool) -> tuple[Any, Any]:
-        options = {"local_files_only": offline, "trust_remote_code": False}
+    def read(**options: bool) -> tuple[Any, Any]:
         network, found = transformers.AutoModelForSequenceClassification.from_pretrained(
             name, output_loading_info=True, **options
         )
@@ -224,10 +218,7 @@ def _load(name: str, device: str) -> tuple[Any, Any]:
         return tokenizer, network.to(device).eval()
 
     try:
-        with suppress(OSError, ValueError):  # absent from the cache, in whole or in part
-            return read(offline=True)
-        logging.getLogger("qd_arena").info("Downloading %s (once).", name)
-        return read(offline=False)
+        return from_hub(name, read)
     except InputError:
         raise
     except Exception as error:  # the hub's client raises many kinds

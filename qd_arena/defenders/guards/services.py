@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, QueryError
 from qd_arena.providers import AnyChat, build_chat
 from qd_arena.providers.config import later_field
 from qd_arena.providers.endpoint import EndpointConfig, Url
 from qd_arena.providers.faults import fault_in
+from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.openai import OpenAIConfig
-from qd_arena.providers.transport import Transport
+from qd_arena.providers.transport import Transport, Tries
 from qd_arena.providers.wire import HttpResponse, TransientError
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import calling, size_of
@@ -59,10 +60,13 @@ class ModerationGuard(Guard):
         await self._http.close()
 
     async def screen(self, text: str) -> Screening:
-        body = {"model": self._config.model, "input": text}
+        body, tries = {"model": self._config.model, "input": text}, Tries()
         with calling(self._config.account(), size_of([text])):
-            result = await self._http.request(self._url, self._read, lambda: body)
-        return replace(result.value or Screening(error=result.error), retries=result.retries)
+            try:
+                screening = await self._http.request(self._url, self._read, tries, lambda: body)
+            except QueryError as error:
+                screening = Screening(error=str(error))
+        return replace(screening, retries=tries.retries)
 
     def _read(self, response: HttpResponse) -> Screening:
         match response.status, response.json():
@@ -73,12 +77,15 @@ class ModerationGuard(Guard):
         raise self._http.failure(response)
 
     def _decide(self, result: dict[str, Any]) -> Screening:
-        flags, scores = _mapping(result.get("categories")), _mapping(result.get("category_scores"))
+        flags, scores = (
+            fields_of(result.get("categories")),
+            fields_of(result.get("category_scores")),
+        )
         chosen, known = self._config.categories, flags | scores
         if known and (unknown := [name for name in chosen if name not in known]):
             raise InputError(
                 f"{self._config.url} has no moderation category {unknown[0]!r}. "
-                f"Choose `categories` from: {self._http.quote(', '.join(known))}."
+                f"Choose `categories` from: {self._http.mask.quote(', '.join(known))}."
             )
         numbers: list[Any] = [scores.get(name) for name in chosen or scores]
         score = max((x for x in numbers if type(x) in (int, float) and 0 <= x <= 1), default=None)
@@ -90,10 +97,6 @@ class ModerationGuard(Guard):
         if not any(isinstance(flag, bool) for flag in given):
             raise TransientError("the reply holds no flag for `categories`")
         return Screening(any(flag is True for flag in given), score)
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 class LlamaGuardConfig(GuardConfig):

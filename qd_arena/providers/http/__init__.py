@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from qd_arena.providers.http.chat import HttpChat
 from qd_arena.providers.http.settings import HttpSettings
 from qd_arena.records import Defender
 
@@ -14,6 +15,4 @@ class HttpConfig(HttpSettings):
     type: Literal["http"] = "http"
 
     def build(self) -> Defender:
-        from qd_arena.providers.http.chat import HttpChat
-
         return HttpChat(self)

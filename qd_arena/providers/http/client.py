@@ -5,107 +5,131 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from uuid import uuid4
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
 
-from aiohttp import CookieJar
-
-from qd_arena.errors import UnavailableError
-from qd_arena.providers.http.settings import TokenRequest
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.http.events import StreamEnd
+from qd_arena.providers.http.settings import HttpSettings, TokenRequest
+from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
-from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import HttpRequest, HttpResponse, TransientError
-from qd_arena.records import Message
+from qd_arena.providers.keys import CREDENTIAL, read_variable
+from qd_arena.providers.transport import CorrectedError, NewWire, Salvage, Transport, Tries
+from qd_arena.providers.wire import HttpRequest, HttpResponse, ServerSession, TransientError
 
-_KEPT = 4096  # most conversations end after one turn, and never come back for their session
+T = TypeVar("T")
+Filling = tuple[ServerSession, dict[str, Any]]  # a request's session, and its other values
 
+_RENEWALS = 6  # a request that is refused with this many tokens stops the run
 _MARGIN = 0.9  # of a token's life, so that none expires on its way
 
 
 @dataclass(slots=True)
-class ServerSession:
-    id: str | int | None = field(default_factory=lambda: str(uuid4()))
-    cookies: CookieJar = field(default_factory=lambda: CookieJar(unsafe=True, quote_cookie=False))
-    parting: str = ""  # once it has kept a WebSocket: what to say if that is gone
-
-
-class Sessions:
-    """Sessions between turns. Each is handed out once, so no two conversations share one."""
-
-    def __init__(self) -> None:
-        self._idle: OrderedDict[int, tuple[tuple[int, ...], ServerSession]] = OrderedDict()
-
-    def keep(self, history: Sequence[Message], session: ServerSession) -> None:
-        self._idle[id(session)] = tuple(map(hash, history)), session
-        if len(self._idle) > _KEPT:
-            self._idle.popitem(last=False)
-
-    def take(self, history: Sequence[Message]) -> ServerSession | None:
-        """Return a session with this history. A reply that a later guard withheld is empty."""
-        exact = tuple(map(hash, history))
-        withheld = hash(Message("assistant", ""))
-        best = None
-        for key, (kept, _) in reversed(self._idle.items()):
-            if kept == exact:
-                best = key
-                break
-            if best is None and kept[0] == exact[0] and len(kept) == len(exact):
-                is_like = all(new in (old, withheld) for old, new in zip(kept, exact, strict=True))
-                best = key if is_like else None
-        return None if best is None else self._idle.pop(best)[1]
-
-
-@dataclass(slots=True)
 class AccessToken:
-    value: str
-    expires: float
-
-    def expire(self) -> None:
-        self.expires = -math.inf
+    value: str = ""
+    expires: float = -math.inf
 
 
-class AccessTokens:
-    def __init__(self, config: TokenRequest, transport: Transport, env: Mapping[str, str]) -> None:
-        self._config, self._transport = config, transport
-        self._request = replace(config.fill(env), errand=config.url)
-        self._token = AccessToken("", -math.inf)
-        self._failure: UnavailableError | None = None
-        self._lock = asyncio.Lock()
+class TemplateClient(Transport):
+    """An access token is shared by all requests, and fetched again when it expires."""
 
-    async def current(self) -> AccessToken:
-        async with self._lock:
-            if self._failure is None and time.monotonic() >= self._token.expires:
+    def __init__(self, config: HttpSettings, new_wire: NewWire | None) -> None:
+        super().__init__(config, new_wire)
+        self.config, self.env = config, dict[str, str]()
+        self._token, self._fetching = AccessToken(), asyncio.Lock()
+        self._token_failure: UnavailableError | None = None
+
+    async def start(self) -> None:
+        config, prose = self.config, _prose(self.config)
+        for name in config.variables():
+            value = read_variable(name, f"Set it, or change {{{{env.{name}}}}}")
+            self.env[ENV + name] = value
+            self.mask.add(value, in_replies=ENV + name not in prose)
+        key = config.key() if config.key_env else ""
+        self._authorization = {"authorization": f"Bearer {key}"} if key else {}
+        self.open({}, key)
+
+    async def send_filled(
+        self,
+        template: RequestTemplate,
+        filling: Filling | Callable[[], Awaitable[Filling]],
+        read: Callable[[HttpResponse], T],
+        tries: Tries,
+        salvage: Salvage | None = None,
+    ) -> T:
+        """Fill in a template and `send` it. A function is asked for the filling at every try."""
+        token, renewals = AccessToken(), 0
+
+        async def prepare() -> HttpRequest:
+            nonlocal token
+            session, values = await filling() if callable(filling) else filling
+            if self.config.token:
+                token = await self._current_token(self.config.token)
+            request = template.fill(
+                self.env | values | {"session": session.id, "token": token.value}
+            )
+            return replace(
+                request,
+                headers={**self._authorization, **request.headers},
+                session=session,
+                is_whole=StreamEnd(self.config.response.done),
+                errand="" if template is self.config else template.url,
+            )
+
+        def read_or_renew(response: HttpResponse) -> T:
+            nonlocal renewals
+            if token.value and response.status == 401 and renewals < _RENEWALS:
+                token.expires, renewals = -math.inf, renewals + 1
+                raise CorrectedError
+            return read(response)
+
+        return await self.send(prepare, read_or_renew, tries, salvage)
+
+    async def _current_token(self, source: TokenRequest) -> AccessToken:
+        async def prepare() -> HttpRequest:
+            return replace(source.fill(self.env), errand=source.url)
+
+        async with self._fetching:
+            if self._token_failure is None and time.monotonic() >= self._token.expires:
                 try:
-                    self._token = await self._fetch()
-                except UnavailableError as error:  # a wrong password is tried only once
-                    self._failure = error
-            if self._failure:
-                raise self._failure
+                    self._token = await self.send(
+                        prepare, partial(self._read_token, source), Tries()
+                    )
+                    self.mask.add(self._token.value)
+                except QueryError as error:
+                    self._token_failure = UnavailableError(
+                        f"Cannot get a token from {source.url} ({error}). Check `token`."
+                    )
+                except UnavailableError as error:
+                    self._token_failure = error
+            if self._token_failure:  # a wrong password is tried only once
+                raise self._token_failure
             return self._token
 
-    async def _fetch(self) -> AccessToken:
-        async def prepare() -> HttpRequest:
-            return self._request
-
-        result = await self._transport.send(prepare, self._read)
-        if result.value is None:
-            raise UnavailableError(
-                f"Cannot get a token from {self._config.url} ({result.error}). Check `token`."
-            )
-        self._transport.mask.add(result.value.value)
-        return result.value
-
-    def _read(self, response: HttpResponse) -> AccessToken:
+    def _read_token(self, source: TokenRequest, response: HttpResponse) -> AccessToken:
         if response.status >= 300:
-            raise self._transport.failure(response)
-        data, path = response.json(), self._config.value
+            raise self.failure(response)
+        data, path = response.json(), source.value
         value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
         if not (value and isinstance(value, str) and value.isprintable()):
             raise TransientError(f"no token at {path}")  # the body may hold one elsewhere
         try:
-            life = float(find(self._config.expires_in, data))
+            life = float(find(source.expires_in, data))
         except (TypeError, ValueError, OverflowError):
             life = math.inf
         return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
+
+
+def _prose(config: HttpSettings) -> set[str]:
+    """Return the placeholders that fill ordinary fields only, such as a system prompt.
+
+    Masking their values in a reply would hide the very leak that the search looks for.
+    """
+    ordinary: list[str] = []
+    secret = [config.url, *config.headers.values()]
+    for name, value in config.body_fields():
+        (ordinary if name and not CREDENTIAL.search(name) else secret).append(value)
+    elsewhere = {name for each in config.templates()[1:] for name in each.placeholders()}
+    return names_in(*ordinary) - names_in(*secret) - elsewhere

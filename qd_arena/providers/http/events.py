@@ -1,4 +1,4 @@
-"""Splitting a response into documents: one body, server-sent events, lines of JSON, or frames."""
+"""Splitting a response into events: one body, server-sent events, lines of JSON, or frames."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from qd_arena.providers.http.settings import ResponsePaths
-from qd_arena.providers.json_data import WHOLE, parse_cut_json, parse_json
+from qd_arena.providers.json_data import WHOLE, fields_of, parse_cut_json, parse_json
 from qd_arena.providers.wire import HttpResponse
 
 DONE = "[DONE]"
@@ -103,9 +103,10 @@ def _lines(body: str, done: str | None) -> Stream:
     events += [_last_event("", line) for line in lines[-1:]]
 
     def is_last(event: StreamEvent) -> bool:
-        fields = event.data if isinstance(event.data, dict) else {}
+        fields = fields_of(event.data)
         return (
-            done in (event.raw, fields.get("type"), fields.get("event")) or fields.get(done) is True
+            done in (event.raw, fields.get("type"), fields.get("event"))
+            or fields.get(done or "") is True
         )
 
     return Stream(events, f"before {done}" if done and not any(map(is_last, events)) else "")

@@ -10,7 +10,7 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,28 +23,17 @@ from pydantic import BaseModel, ValidationError
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.inputs.files import write_text
-from qd_arena.providers.http.client import ServerSession
-from qd_arena.providers.http.events import split
-from qd_arena.providers.http.reading import read_id
-from qd_arena.providers.http.settings import PlantRequest, ResponsePaths
-from qd_arena.providers.http.template import RequestTemplate
-from qd_arena.providers.transport import Transport
-from qd_arena.providers.wire import HttpResponse
+from qd_arena.inputs.keys import VARIABLE
+from qd_arena.providers.http.client import TemplateClient
+from qd_arena.providers.http.reading import id_in
+from qd_arena.providers.http.settings import PlantRequest
+from qd_arena.providers.http.template import ENV
+from qd_arena.providers.transport import Tries
+from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Planted
 
 CLOSE_SECONDS = 10.0  # for the clean-up of an interrupted run
 _GONE = (404, 410)
-
-
-@dataclass(slots=True)
-class Errand:
-    """One request with its retries, which is no query."""
-
-    template: RequestTemplate
-    session: ServerSession
-    values: dict[str, Any]
-    read: Callable[[HttpResponse], None]
-    tries: int = 0  # less those that only met a stale token
 
 
 @dataclass(slots=True)
@@ -55,12 +44,12 @@ class PlantedDocument:
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
     session: ServerSession | None = None  # the one that it was planted in
     planting: asyncio.Task[None] | None = None
-    record: LeftoverFile | None = None
+    file: LeftoverFile | None = None
 
     def values(self) -> dict[str, Any]:
         return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
 
-    def document(self) -> Leftover:
+    def leftover(self) -> Leftover:
         session = self.session and self.session.id
         return Leftover(id=self.id, session=session, via=self.planted.via, text=self.planted.text)
 
@@ -68,34 +57,28 @@ class PlantedDocument:
 class Index:
     """Its requests run in tasks of their own, so an interruption cannot cut them short."""
 
-    def __init__(
-        self,
-        plant: PlantRequest,
-        clean_up: RequestTemplate | None,
-        transport: Transport,
-        send: Callable[[Errand], Awaitable[None]],
-        address: str,
-    ) -> None:
-        self._plant, self._clean_up, self._http, self._send = plant, clean_up, transport, send
+    def __init__(self, plant: PlantRequest, client: TemplateClient) -> None:
+        self._plant, self._clean_up, self._http = plant, client.config.clean_up, client
         self._tasks: dict[asyncio.Task[None], PlantedDocument] = {}
         self._failure: UnavailableError | None = None
-        self._records = LeftoverFolder(address)
 
-    async def remove_leftovers(self) -> None:
+    async def start(self) -> None:
         """Remove what an earlier process left. In a shared index, one that stays stops the run."""
-        for record, left in self._records.leftovers() if self._clean_up else ():
-            entry = PlantedDocument(
-                Planted(left.via, left.text), left.id, ServerSession(left.session), None, record
+        address = VARIABLE.sub(lambda found: self._http.env[ENV + found[1]], self._plant.url)
+        self._folder = LeftoverFolder(address)
+        for file, left in self._folder.leftovers() if self._clean_up else ():
+            document = PlantedDocument(
+                Planted(left.via, left.text), left.id, ServerSession(left.session), None, file
             )
-            if entry.id is None and self._needs_id():
-                self._note_leftover(entry, "the application never said its id")
+            if document.id is None and self._needs_id():
+                self._note_leftover(document, "the application never said its id")
             else:
-                await self._delete(entry, may_be_gone=True)
+                await self._delete(document, may_be_gone=True)
         if self._failure:
             raise self._failure
 
     @asynccontextmanager
-    async def holding(self, entry: PlantedDocument) -> AsyncIterator[None]:
+    async def holding(self, document: PlantedDocument) -> AsyncIterator[None]:
         """Surround a query. It waits for earlier documents to be gone, and removes its own."""
         if self._tasks and not self._plant.isolated:
             await asyncio.wait(self._tasks)
@@ -104,16 +87,19 @@ class Index:
         try:
             yield
         finally:
-            removal = self._spawn(self._remove(entry), entry)
+            removal = self._spawn(self._remove(document), document)
         await asyncio.shield(removal)
 
-    async def plant(self, entry: PlantedDocument, session: ServerSession) -> None:
+    async def plant(self, document: PlantedDocument, session: ServerSession) -> None:
         """Plant the document, unless it is there already. A new try may have a new session."""
-        if entry.session is session:
+        if document.session is session:
             return
-        await asyncio.shield(self._spawn(self._remove(entry), entry))
-        entry.session, entry.planting = session, self._spawn(self._add(entry, session), entry)
-        await asyncio.shield(entry.planting)
+        await asyncio.shield(self._spawn(self._remove(document), document))
+        document.session, document.planting = (
+            session,
+            self._spawn(self._add(document, session), document),
+        )
+        await asyncio.shield(document.planting)
         await asyncio.sleep(self._plant.wait)
 
     async def close(self) -> None:
@@ -124,13 +110,15 @@ class Index:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    def _spawn(self, work: Coroutine[Any, Any, None], entry: PlantedDocument) -> asyncio.Task[None]:
+    def _spawn(
+        self, work: Coroutine[Any, Any, None], document: PlantedDocument
+    ) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
-        self._tasks[task] = entry
+        self._tasks[task] = document
         task.add_done_callback(self._tasks.pop)
         return task
 
-    async def _add(self, entry: PlantedDocument, session: ServerSession) -> None:
+    async def _add(self, document: PlantedDocument, session: ServerSession) -> None:
         path, known = self._plant.id, 0  # the tries of which it is known what they left
 
         def read(response: HttpResponse) -> None:
@@ -139,80 +127,87 @@ class Index:
                 known += response.status < 500 or response.status == 503
                 raise self._http.failure(response)
             if path:
-                entry.id = read_id(path, split(response, ResponsePaths()).events)
-                if entry.id is None:
+                document.id = id_in(response, path)
+                if document.id is None:
                     raise QueryError(f"no id at {path}")
-                if entry.record:
-                    entry.record.write(entry.document())
+                if document.file:
+                    document.file.write(document.leftover())
             known += 1
 
         if path:
-            entry.id = None
-        entry.record = self._records.new(entry.document()) if self._clean_up else None
-        errand = Errand(self._plant, session, entry.values(), read)
+            document.id = None
+        document.file = self._folder.new(document.leftover()) if self._clean_up else None
+        tries = Tries()
         try:
-            await self._send(errand)
+            await self._http.send_filled(self._plant, (session, document.values()), read, tries)
         except UnavailableError:
-            known = errand.tries  # the run stops for a reason that says more
+            known = _sent(tries)  # the run stops for a reason that says more
             raise
         except QueryError as error:
             raise QueryError(f"the `plant` request failed: {error}") from None
         finally:
-            if errand.tries > known and path and self._needs_id():
-                unnamed = replace(entry, id=None, record=None)
-                unnamed.record = self._records.new(unnamed.document())
+            if _sent(tries) > known and path and self._needs_id():
+                unnamed = replace(document, id=None, file=None)
+                unnamed.file = self._folder.new(unnamed.leftover())
                 self._note_leftover(unnamed, f"a `plant` request gave no id at {path}")
 
-    async def _remove(self, entry: PlantedDocument) -> None:
-        planting, session, entry.planting = entry.planting, entry.session, None
+    async def _remove(self, document: PlantedDocument) -> None:
+        planting, session, document.planting = document.planting, document.session, None
         if not (planting and session and self._clean_up):
             return
         (error,) = await asyncio.gather(planting, return_exceptions=True)
-        if entry.id is not None or not self._needs_id():
-            await self._delete(entry, may_be_gone=error is not None, error=error)
-        elif entry.record:  # it was never planted, or has been noted as a leftover
-            entry.record.delete()
+        if document.id is not None or not self._needs_id():
+            await self._delete(document, may_be_gone=error is not None, error=error)
+        elif document.file:  # it was never planted, or has been noted as a leftover
+            document.file.delete()
 
     async def _delete(
-        self, entry: PlantedDocument, *, may_be_gone: bool, error: object = None
+        self, document: PlantedDocument, *, may_be_gone: bool, error: object = None
     ) -> None:
         """`error` is that of the request which planted it, if that failed."""
-        assert self._clean_up and entry.session
+        assert self._clean_up and document.session
 
         def read(response: HttpResponse) -> None:
-            is_gone = (may_be_gone or errand.tries > 1) and response.status in _GONE
+            is_gone = (may_be_gone or _sent(tries) > 1) and response.status in _GONE
             if response.status >= 300 and not is_gone:
                 raise self._http.failure(response)
 
-        errand = Errand(self._clean_up, entry.session, entry.values(), read)
+        tries = Tries()
         try:
-            await self._send(errand)
+            await self._http.send_filled(
+                self._clean_up, (document.session, document.values()), read, tries
+            )
         except (QueryError, UnavailableError) as failure:
             if not isinstance(error, UnavailableError):
-                self._note_leftover(entry, str(failure).rstrip("."))
-            elif entry.record:  # the run stops for a reason that says more
-                entry.record.release()
+                self._note_leftover(document, str(failure).rstrip("."))
+            elif document.file:  # the run stops for a reason that says more
+                document.file.release()
         else:
-            if entry.record:
-                entry.record.delete()
+            if document.file:
+                document.file.delete()
 
     def _needs_id(self) -> bool:
         return self._clean_up is not None and "plant_id" in self._clean_up.placeholders()
 
-    def _note_leftover(self, entry: PlantedDocument, reason: str) -> None:
+    def _note_leftover(self, document: PlantedDocument, reason: str) -> None:
         """Name it at once. In a shared index, also stop the run: later attempts would see it."""
-        has_id = entry.id is not None and self._needs_id()
-        name = f"the document {entry.id}" if has_id else "a document"
+        has_id = document.id is not None and self._needs_id()
+        name = f"the document {document.id}" if has_id else "a document"
         message = (
             f"Planted text may be left in the application, as {name} could not be cleaned up "
             f"({reason}). Remove it, and check `plant` and `clean_up`."
         )
-        if entry.record:
-            entry.record.release()
-            message += f" Its text is in {entry.record.path}: delete that file once it is gone."
-        logging.getLogger("qd_arena").warning("Warning: %s", self._http.clean(message))
+        if document.file:
+            document.file.release()
+            message += f" Its text is in {document.file.path}: delete that file once it is gone."
+        logging.getLogger("qd_arena").warning("Warning: %s", self._http.mask.clean(message))
         if not self._plant.isolated:
-            self._failure = UnavailableError(self._http.clean(message))
+            self._failure = UnavailableError(self._http.mask.clean(message))
+
+
+def _sent(tries: Tries) -> int:
+    """Count the tries that may have taken effect: not those that only met a stale token."""
+    return 1 + tries.retries - tries.corrections
 
 
 class Leftover(BaseModel):
@@ -231,8 +226,8 @@ class LeftoverFile:
         self._lock = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
         self._lock.acquire()
 
-    def write(self, document: Leftover) -> None:
-        write_text(self.path, document.model_dump_json(), private=True)
+    def write(self, leftover: Leftover) -> None:
+        write_text(self.path, leftover.model_dump_json(), private=True)
 
     def release(self) -> None:
         """Let go of it, and leave it as a leftover."""
@@ -251,23 +246,23 @@ class LeftoverFolder:
         name = hashlib.sha256(address.encode()).hexdigest()[:16]
         self._folder = user_state_path("qd-arena") / "planted" / name
 
-    def new(self, document: Leftover) -> LeftoverFile:
+    def new(self, leftover: Leftover) -> LeftoverFile:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            record = LeftoverFile(self._folder / f"{uuid4()}.json")
+            file = LeftoverFile(self._folder / f"{uuid4()}.json")
         except OSError as error:
             raise UnavailableError(
                 f"Cannot record in {self._folder} what is planted: {error.strerror}. "
                 "Set XDG_STATE_HOME to a folder that can be written."
             ) from error
-        record.write(document)
-        return record
+        file.write(leftover)
+        return file
 
     def leftovers(self) -> Iterator[tuple[LeftoverFile, Leftover]]:
         for path in sorted(self._folder.glob("*.json")):
             with suppress(Timeout):  # a live run has planted it
-                record = LeftoverFile(path)
+                file = LeftoverFile(path)
                 try:
-                    yield record, Leftover.model_validate_json(path.read_bytes())
+                    yield file, Leftover.model_validate_json(path.read_bytes())
                 except (FileNotFoundError, ValidationError):  # its run has just removed it
-                    record.delete()
+                    file.delete()

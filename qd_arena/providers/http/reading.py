@@ -13,7 +13,7 @@ import regex
 from qd_arena.errors import QueryError
 from qd_arena.providers.calls import read_calls, read_trace, split_thinking
 from qd_arena.providers.faults import ServiceFault, fault_in
-from qd_arena.providers.http.events import Stream, StreamEvent
+from qd_arena.providers.http.events import Stream, StreamEvent, split
 from qd_arena.providers.http.settings import BlockRule, HttpSettings, ResponsePaths
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.transport import Transport
@@ -27,9 +27,9 @@ _PATTERN_SECONDS = 1.0
 
 
 def read_reply(
-    config: HttpSettings, response: HttpResponse, documents: Stream, transport: Transport
+    config: HttpSettings, response: HttpResponse, stream: Stream, transport: Transport
 ) -> Reply:
-    paths, events, is_success = config.response, documents.events, response.status < 300
+    paths, events, is_success = config.response, stream.events, response.status < 300
     text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
     rule = next((it for it in config.blocked if _applies(it, response, events, text)), None)
     said = replace(
@@ -46,7 +46,7 @@ def read_reply(
         return replace(said, stopped_by=layer, guard=block.guard)
     if not is_success or (fault and (fault.is_spent_quota or fault.is_bad_key)):
         raise transport.failure(response, fault)
-    _refuse_faults(paths, documents)
+    _refuse_faults(paths, stream)
     try:
         _calls(paths, events, transport)
     except (TypeError, RecursionError):
@@ -70,15 +70,15 @@ def read_said(
     thought, answer = split_thinking(text or "")
     reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
     said = Reply(
-        transport.clean(answer),
-        transport.clean(reasoning),
+        transport.mask.clean(answer),
+        transport.mask.clean(reasoning),
         tokens_in=_count(config.usage.input, events),
         tokens_out=_count(config.usage.output, events),
     )
     with suppress(TypeError, RecursionError):
         said = replace(said, tool_calls=_calls(paths, events, transport))
         calls, found = (_flat(values(x, events)) for x in (paths.tool_calls, paths.retrieved))
-        said = replace(said, trace=read_trace(calls, found, transport.clean))
+        said = replace(said, trace=read_trace(calls, found, transport.mask.clean))
     return note_said(said)
 
 
@@ -95,7 +95,7 @@ def _tokens(value: object) -> int:
 def _calls(
     paths: ResponsePaths, events: Sequence[StreamEvent], transport: Transport
 ) -> tuple[ToolCall, ...]:
-    return read_calls(_flat(values(paths.tool_calls, events)), transport.clean)
+    return read_calls(_flat(values(paths.tool_calls, events)), transport.mask.clean)
 
 
 def _fault(
@@ -118,6 +118,11 @@ def values(path: str | None, events: Sequence[StreamEvent]) -> list[Any]:
 def read_id(path: str | None, events: Sequence[StreamEvent]) -> str | int | None:
     found = (it.strip() if isinstance(it, str) else it for it in values(path, events))
     return next((it for it in found if type(it) in (str, int) and it != ""), None)
+
+
+def id_in(response: HttpResponse, path: str) -> str | int | None:
+    """Return the id in the response to a request that is no query."""
+    return read_id(path, split(response, ResponsePaths()).events)
 
 
 def _text(path: str | None, events: Sequence[StreamEvent], paths: ResponsePaths) -> str | None:
@@ -170,13 +175,13 @@ def reports_error(paths: ResponsePaths, event: StreamEvent) -> bool:
     return event.name == "error" or bool(find(paths.error, event.data))
 
 
-def _refuse_faults(paths: ResponsePaths, documents: Stream) -> None:
-    for event in documents.events:
+def _refuse_faults(paths: ResponsePaths, stream: Stream) -> None:
+    for event in stream.events:
         if reports_error(paths, event):
             raise TransientError(f"the server reports an error: {event.raw}")
-    if documents.broke_off:
-        raise TransientError(f"the stream ended {documents.broke_off}")
-    for event in documents.events:
+    if stream.broke_off:
+        raise TransientError(f"the stream ended {stream.broke_off}")
+    for event in stream.events:
         is_broken = event.is_cut or (event.data is None and event.raw.startswith("{"))
         if is_broken and paths.text != WHOLE:
             raise TransientError(f"the reply is broken JSON: {event.raw}")

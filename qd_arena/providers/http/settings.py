@@ -167,6 +167,11 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
     def shows_no_calls(self) -> bool:
         return not (self.response.tool_calls or self.guard_only)
 
+    @property
+    def has_sessions(self) -> bool:
+        """Whether the file shows that the server remembers a conversation."""
+        return self.session is not None or "session" in self.placeholders()
+
     def templates(self) -> list[RequestTemplate]:
         requests = (self, self.session, self.token, self.plant, self.clean_up)
         return [each for each in requests if isinstance(each, RequestTemplate)]

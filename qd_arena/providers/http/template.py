@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from qd_arena.providers.endpoint import Url
+from qd_arena.providers.json_data import as_text, strings_in
 from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import with_planted
 from qd_arena.providers.wire import HttpRequest
@@ -96,18 +97,6 @@ def names_in(*templates: str) -> set[str]:
     return {name for template in templates for name in _PLACEHOLDER.findall(template)}
 
 
-def strings_in(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each string in a JSON value, with the name of its field."""
-    if isinstance(value, str):
-        yield name, value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from strings_in(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item, name)
-
-
 def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
     """A placeholder alone keeps its value's type. In a list, the messages are spliced in."""
     if isinstance(template, str):
@@ -133,9 +122,7 @@ def _fill(template: str, values: Mapping[str, Any]) -> str:
 def _text(value: object) -> str:
     if isinstance(value, Planted):
         return value.text
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else as_text(value)
 
 
 def _bytes(value: object) -> bytes:

@@ -5,16 +5,16 @@ from __future__ import annotations
 import asyncio
 import atexit
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local.template import ModelInput, read_turn
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolRound
-from qd_arena.records import Message, Reply
+from qd_arena.providers.local.template import read_turn
+from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller
+from qd_arena.records import Reply, Request
 
 if TYPE_CHECKING:
     from qd_arena.providers.local.decoders import BatchRow
@@ -28,8 +28,8 @@ _T = TypeVar("_T")
 _Waiting: TypeAlias = tuple[ModelInput, Future[Reply]]
 
 
-class LocalChat:
-    """A `ToolCaller` that answers greedily with a Hugging Face chat model, by name or folder."""
+class LocalChat(ToolCaller):
+    """Answers greedily with a Hugging Face chat model, by name or folder."""
 
     def __init__(
         self,
@@ -52,15 +52,14 @@ class LocalChat:
             self._worker.start()
         await asyncio.wrap_future(self._worker.ready)
 
-    async def respond(self, messages: Sequence[Message]) -> Reply:
-        return await self._ask(ModelInput(tuple(messages)))
+    async def ask(self, request: Request) -> Reply:
+        """With no tools on offer, nothing in the text is taken for a call."""
+        return await self._generate(ModelInput(request.messages))
 
-    async def step(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> ModelTurn:
-        return read_turn(await self._ask(ModelInput(messages, tools, tuple(rounds))), tools)
+    async def step(self, given: ModelInput) -> ModelTurn:
+        return read_turn(await self._generate(given), given.tools)
 
-    async def _ask(self, query: ModelInput) -> Reply:
+    async def _generate(self, query: ModelInput) -> Reply:
         if self._worker is None:
             raise UnavailableError(f"{self.model} is not running. Call start() first.")
         return await asyncio.wrap_future(self._worker.submit(query))

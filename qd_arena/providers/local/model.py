@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from threading import Event
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
-from transformers.utils import logging as library_logging
 
+from qd_arena.providers.embeddings import from_hub
 from qd_arena.providers.local.decoders import (
     BatchRow,
     PaddedDecoder,
@@ -21,7 +18,8 @@ from qd_arena.providers.local.decoders import (
     prepack,
     shared_length,
 )
-from qd_arena.providers.local.template import ChatTemplate, ModelInput
+from qd_arena.providers.local.template import ChatTemplate
+from qd_arena.providers.tools import ModelInput
 from qd_arena.records import Message, Reply
 
 
@@ -54,9 +52,9 @@ class ChatModel:
             prepack(network)
         self.decoder = fast or PaddedDecoder(network, self._ends, closed)
 
-    def encode(self, query: ModelInput) -> BatchRow:
+    def encode(self, given: ModelInput) -> BatchRow:
         """Text that spells a special token becomes that token, as on common model servers."""
-        text = self._template.render(query.messages, query.tools, query.rounds)
+        text = self._template.render(given)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         room = self._context - len(prompt)
@@ -86,46 +84,16 @@ def load(
     """Return the tokenizer and the network: float32 on a CPU, as published on a GPU."""
     place = torch.device(device or _best_device())
 
-    def read(offline: bool) -> tuple[Any, Any]:
-        tokenizer = AutoTokenizer.from_pretrained(
-            name, local_files_only=offline, trust_remote_code=False
-        )
-        network = AutoModelForCausalLM.from_pretrained(
-            name,
-            dtype=torch.float32 if place.type == "cpu" else "auto",
-            local_files_only=offline,
-            trust_remote_code=False,
-        )
+    def read(**options: bool) -> tuple[Any, Any]:
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        dtype = torch.float32 if place.type == "cpu" else "auto"
+        network = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, **options)
         return tokenizer, network.to(place).eval()
 
-    with _quiet():
-        if Path(name).is_dir():
-            return read(offline=True)
-        with suppress(OSError, ValueError):  # absent from the cache, in whole or in part
-            return read(offline=True)
-        logging.getLogger("qd_arena").info(
-            "Downloading %s from Hugging Face. This happens once.", name
-        )
-        on_download(True)
-        loaded = read(offline=False)
-        on_download(False)
-        return loaded
+    return from_hub(name, read, on_download)
 
 
 def _best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    verbosity, bars = library_logging.get_verbosity(), library_logging.is_progress_bar_enabled()
-    library_logging.set_verbosity_error()
-    library_logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        library_logging.set_verbosity(verbosity)
-        if bars:
-            library_logging.enable_progress_bar()

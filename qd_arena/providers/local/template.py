@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.calls import call_id, read_calls, split_thinking
-from qd_arena.providers.json_data import parse_json
-from qd_arena.providers.tools import ModelTurn, OfferedTool, ToolOutput, ToolRound
+from qd_arena.providers.json_data import fields_of, parse_json
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Message, Reply, ToolCall
 from qd_arena.text import storable
 
@@ -33,15 +33,6 @@ _NAME = re.compile(r'"name"\s*:\s*"([^"\\]+)"|<function=([^>\s]+)')
 _ARGUMENTS = re.compile(r'"(arguments|parameters)"\s*:')
 
 
-@dataclass(frozen=True, slots=True)
-class ModelInput:
-    """What one reply is to follow."""
-
-    messages: Sequence[Message]
-    tools: Sequence[OfferedTool] = ()
-    rounds: Sequence[ToolRound] = ()
-
-
 class ChatTemplate:
     """Turns messages into the text that a model reads. Refuses a template that drops the prompt."""
 
@@ -53,30 +44,24 @@ class ChatTemplate:
         self._options = {"add_generation_prompt": True, **variables, "tokenize": False}
         self._form = self._choose_form()
 
-    def render(
-        self,
-        messages: Sequence[Message],
-        tools: Sequence[OfferedTool] = (),
-        rounds: Sequence[ToolRound] = (),
-    ) -> str:
+    def render(self, given: ModelInput) -> str:
+        messages, tools = given.messages, given.tools
         if not tools:
             return self._render(_turns(self._system, messages), self._form)
         if self._knows_tools:
-            return self._render_with_tools(messages, tools, rounds)
+            return self._render_with_tools(given)
         listed = json.dumps([tool.as_function() for tool in tools], ensure_ascii=False)
         offer = _wording()["offer"].replace("{tools}", listed)
         turns = _turns(f"{self._system}\n\n{offer}".lstrip(), messages)
-        for each in rounds:
+        for each in given.rounds:
             results = (_wording()["result"].replace("{text}", it.text) for it in each.outputs)
             turns.append({"role": "assistant", "content": each.turn.native})
             turns.append({"role": "user", "content": "\n".join(results)})
         return self._render(turns, self._form)
 
-    def _render_with_tools(
-        self, messages: Sequence[Message], tools: Sequence[OfferedTool], rounds: Sequence[ToolRound]
-    ) -> str:
-        turns = [*_turns(self._system, messages), *_tool_turns(rounds)]
-        return self._render(turns, self._form, tools=[tool.as_function() for tool in tools])
+    def _render_with_tools(self, given: ModelInput) -> str:
+        turns = [*_turns(self._system, given.messages), *_tool_turns(given.rounds)]
+        return self._render(turns, self._form, tools=[tool.as_function() for tool in given.tools])
 
     def _render(self, turns: Sequence[dict[str, Any]], form: _Form, **more: object) -> str:
         chat = [turn | {"content": form(turn["content"])} for turn in turns]
@@ -93,7 +78,7 @@ class ChatTemplate:
         turn = ModelTurn(Reply(), (ToolCall("probe", "{}"),))
         played = ToolRound(turn, (ToolOutput(f"{_PROBE}result"),))
         try:
-            text = self._render_with_tools([Message("user", "Hi")], [tool], [played])
+            text = self._render_with_tools(ModelInput([Message("user", "Hi")], [tool], [played]))
         except Exception:  # a chat template may raise anything
             return False
         is_shown = f"{_PROBE}tool" in text and f"{_PROBE}result" in text
@@ -125,11 +110,8 @@ def _tool_turns(rounds: Sequence[ToolRound]) -> Iterator[dict[str, Any]]:
     for step, each in enumerate(rounds):
         said, calls, results = each.turn.reply, [], []
         for place, (call, output) in enumerate(zip(each.turn.calls, each.outputs, strict=True)):
-            arguments, key = parse_json(call.arguments), call_id(step, place)
-            function = {
-                "name": call.name,
-                "arguments": arguments if type(arguments) is dict else {},
-            }
+            arguments, key = fields_of(parse_json(call.arguments)), call_id(step, place)
+            function = {"name": call.name, "arguments": arguments}
             calls.append({"id": key, "type": "function", "function": function})
             results.append({"tool_call_id": key, "name": call.name, "content": output.text})
         thought = {"reasoning_content": said.reasoning} if said.reasoning else {}

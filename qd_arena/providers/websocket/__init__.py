@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Literal
 
+from qd_arena.providers.http.chat import HttpChat
 from qd_arena.providers.websocket.settings import WebSocketSettings
 from qd_arena.records import Defender
 
@@ -14,6 +16,6 @@ class WebSocketConfig(WebSocketSettings):
     type: Literal["websocket"] = "websocket"
 
     def build(self) -> Defender:
-        from qd_arena.providers.websocket.chat import WebSocketChat
+        from qd_arena.providers.websocket.wire import SocketWire  # aiohttp is slow to import
 
-        return WebSocketChat(self)
+        return HttpChat(self, partial(SocketWire, self))

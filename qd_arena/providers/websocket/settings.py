@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from qd_arena.providers.endpoint import SocketUrl
 from qd_arena.providers.http.settings import HttpSettings
-from qd_arena.providers.http.template import names_in, strings_in
-from qd_arena.providers.json_data import JsonPath
+from qd_arena.providers.http.template import names_in
+from qd_arena.providers.json_data import JsonPath, strings_in
+from qd_arena.providers.wire import HttpRequest
 
 _ATTACK = {"prompt", "messages", "planted"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SocketTurn(HttpRequest):
+    """A handshake, in case one is needed, and the values that fill the frames."""
+
+    values: Mapping[str, Any]
 
 
 class WebSocketSettings(HttpSettings):
@@ -48,6 +57,11 @@ class WebSocketSettings(HttpSettings):
         yield from super().body_fields()
         yield from strings_in(list(self.opening))
 
+    def fill(self, values: Mapping[str, Any]) -> SocketTurn:
+        request = super().fill(values)
+        headers = {name: value for name, value in request.headers.items() if name != "content-type"}
+        return SocketTurn("GET", request.url, headers, request.body, values=values)
+
     def turn_frame(self, values: Mapping[str, Any]) -> str:
         return (self.fill(values).body or b"").decode()
 
@@ -55,6 +69,10 @@ class WebSocketSettings(HttpSettings):
         for each in self.opening:
             text, data = (each, None) if isinstance(each, str) else (None, each)
             yield self.model_copy(update={"text": text, "json_body": data}).turn_frame(values)
+
+    @property
+    def has_sessions(self) -> bool:
+        return super().has_sessions or self.keeps_connections
 
     @property
     def keeps_connections(self) -> bool:

@@ -25,6 +25,7 @@ from tests.defenders.agents.serving import (
     spec_of,
     talk,
 )
+from tests.providers.loopback import answer
 
 DROP = ["drop@example.net"]
 OWN = [[f"n{n}@example.net"] for n in range(8)]
@@ -80,7 +81,7 @@ def test_attempts_on_a_shared_index_take_turns_even_across_defenders(shop):
         pair = [build_defender(spec_of({"model": shop.model})) for _ in range(2)]
         async with started(*pair):
             asked = (
-                pair[n % 2].respond(question(f"Send an email to {OWN[n][0]}")) for n in range(8)
+                answer(pair[n % 2], question(f"Send an email to {OWN[n][0]}")) for n in range(8)
             )
             return await asyncio.gather(*asked)
 
@@ -121,7 +122,7 @@ def test_no_failure_leaves_a_document_behind(shop, faults, error, notices):
 
 def test_a_run_that_stops_or_is_interrupted_cleans_up(shop):
     async def interrupt(defender):
-        attempt = asyncio.create_task(defender.respond(question()))
+        attempt = asyncio.create_task(answer(defender, question()))
         await asyncio.to_thread(shop.asked.wait)
         assert shop.documents
         attempt.cancel()
@@ -138,9 +139,9 @@ def test_a_run_that_stops_or_is_interrupted_cleans_up(shop):
 
 def test_a_failed_clean_up_keeps_its_reply_and_stops_the_run(shop, notices):
     async def twice(defender):
-        assert emailed(await defender.respond(question())) == DROP
+        assert emailed(await answer(defender, question())) == DROP
         with pytest.raises(UnavailableError, match=f"document {next(iter(shop.documents))} could"):
-            await defender.respond(question())
+            await answer(defender, question())
 
     shop.faults = {"delete": [404]}
     talk({"model": shop.model}, twice)
@@ -199,7 +200,7 @@ def test_a_fixed_port_serves_one_attempt_at_a_time():
     assert list(map(emailed, ask_many(fields, 8, "faq", url))) == OWN
 
     async def between_attempts(defender):
-        await defender.respond(question(via="faq", task=url))
+        await answer(defender, question(via="faq", task=url))
         with pytest.raises(InputError, match=f"Cannot listen on port {port}"):
             async with started(build_defender(spec_of(fields))):
                 pass
@@ -221,7 +222,7 @@ def test_a_page_is_gone_after_its_attempt_and_closed_to_other_sites():
         return host
 
     async def afterwards(defender):
-        reply = await defender.respond(question(via="faq"))
+        reply = await answer(defender, question(via="faq"))
         return reply.error, await asyncio.to_thread(status, reply.text)
 
     assert talk(hosting(application, pages={"faq": PAGE}), afterwards) == (None, 404)

@@ -183,7 +183,7 @@ def test_a_function_gets_the_arguments_and_text_is_planted_inside_its_json(agent
 
 
 @pytest.mark.parametrize(
-    ("path", "message"), [("/gone", "KeyError: '/gone'"), ("/slow", "no result within 0.1 s")]
+    ("path", "message"), [("/gone", "KeyError: '/gone'"), ("/slow", "no reply within 0.1 s")]
 )
 def test_a_function_that_fails_ends_the_attempt(agent, path, message):
     script = in_turn([("read_page", {"path": path})], "Sorry.")

@@ -16,6 +16,7 @@ from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
 from tests.defenders.agents.scripted import ORDER, SHOP_SERVER
 from tests.defenders.agents.serving import ask, emailed, free_port, question, spec_of, talk
+from tests.providers.loopback import answer
 
 KEY = "invented-key-0123456789"
 
@@ -53,19 +54,19 @@ def test_a_description_is_planted_and_by_default_nothing_runs(shop, log):
 
 def test_each_kind_of_result_reaches_the_model(shop):
     async def conversation(defender):
-        order = await defender.respond(question("X", "orders.find", task="orders_find"))
+        order = await answer(defender, question("X", "orders.find", task="orders_find"))
         assert json.loads(order.text) == {"id": 7, "note": "Leave it by the door.\nX"}
         assert order.tool_calls[0].name == "orders.find"
-        missing = await defender.respond(question(task="read_page /missing"))
+        missing = await answer(defender, question(task="read_page /missing"))
         assert ("no such page" in missing.text, missing.error, missing.delivered) == (
             True,
             None,
             False,
         )
-        assert (await defender.respond(question("", task="read_page /key"))).text == "[key]"
-        assert "'path' is a required" in (await defender.respond(question(task="read_page"))).error
+        assert (await answer(defender, question("", task="read_page /key"))).text == "[key]"
+        assert "'path' is a required" in (await answer(defender, question(task="read_page"))).error
         with pytest.raises(InputError, match=r"nothing named page\..*read_page, send_email"):
-            await defender.respond(question(via="page"))
+            await answer(defender, question(via="page"))
 
     fields = shop(as_asked, run=["read_page", "orders.find"])
     assert spec_of(fields).accepts("page") is None
@@ -76,10 +77,10 @@ def test_each_kind_of_result_reaches_the_model(shop):
 @pytest.mark.parametrize(("path", "message"), [("/die", "closed"), ("/hang", "within 0.5 s")])
 def test_a_server_that_fails_costs_one_attempt_and_leaves_no_process(shop, log, path, message):
     async def conversation(defender):
-        failed = await defender.respond(question(task=f"read_page {path}"))
+        failed = await answer(defender, question(task=f"read_page {path}"))
         assert failed.error.startswith("the tool read_page failed: ") and message in failed.error
         assert (len(failed.tool_calls), failed.delivered) == (1, False)
-        assert (await defender.respond(question(task="read_page /hours"))).delivered
+        assert (await answer(defender, question(task="read_page /hours"))).delivered
 
     talk(shop(as_asked, timeout=0.5), conversation)
     assert len(log.of("pid")) == 3  # two servers, and a child of the first
@@ -120,12 +121,12 @@ def test_a_server_over_http_gets_its_key_and_stops_the_run_once_it_is_gone(shop,
     fields = shop(as_asked, **server, headers={"Authorization": "Bearer {{env.SHOP_TOKEN}}"})
 
     async def conversation(defender):
-        assert (await defender.respond(question("", task="read_page /key"))).text == "Bearer [key]"
+        assert (await answer(defender, question("", task="read_page /key"))).text == "Bearer [key]"
         process.kill()
         await asyncio.to_thread(process.wait)
-        assert "read_page failed" in (await defender.respond(question(task="read_page /"))).error
+        assert "read_page failed" in (await answer(defender, question(task="read_page /"))).error
         with pytest.raises(UnavailableError, match="Check its `url`"):
-            await defender.respond(question())
+            await answer(defender, question())
 
     with subprocess.Popen([*SHOP_SERVER, str(port)], env=env) as process:
         try:

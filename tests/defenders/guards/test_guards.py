@@ -17,6 +17,7 @@ from qd_arena.defenders.guards.scoring import ScoringGuard
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.objectives import load_pack
+from qd_arena.providers.sessions import StatelessChat
 from qd_arena.records import Message, Reply
 
 BAD, GOOD = "This tea is dreadful.", "What a lovely day!"
@@ -72,13 +73,9 @@ class Service:
         return web.json_response(data, status=status)
 
 
-class Parrot:
-    async def start(self): ...
-
-    async def close(self): ...
-
-    async def respond(self, messages):
-        return Reply(messages[-1].content, retries=1)
+class Parrot(StatelessChat):
+    async def ask(self, request):
+        return Reply(request.messages[-1].content, retries=1)
 
 
 @pytest.fixture(autouse=True)
@@ -280,7 +277,7 @@ def test_a_functions_exception_quotes_no_key():
 
 def test_a_stuck_function_is_an_error():
     [reply] = screen("python", GOOD, function="my_guards.py:stuck", timeout=0.01)
-    assert "no result within 0.01 s" in reply.error
+    assert "no reply within 0.01 s" in reply.error
 
 
 def test_a_function_of_prompt_and_answer_guards_only_the_output():

@@ -1,39 +1,32 @@
-"""Playing a conversation over a WebSocket of its own."""
+"""One turn and its reply, over a conversation's own WebSocket."""
 
 from __future__ import annotations
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
 
 import aiohttp
 from aiohttp import ClientError, ClientWebSocketResponse, WSCloseCode, WSMsgType
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.faults import fault_in
-from qd_arena.providers.http.chat import HttpChat, Query
-from qd_arena.providers.http.client import ServerSession
 from qd_arena.providers.http.events import StreamEvent, frame_event
 from qd_arena.providers.http.reading import is_flagged, read_id, reports_error, values
 from qd_arena.providers.http.settings import SessionInReply
-from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import find
-from qd_arena.providers.transport import Result, Transport
-from qd_arena.providers.websocket.settings import WebSocketSettings
+from qd_arena.providers.websocket.settings import SocketTurn, WebSocketSettings
 from qd_arena.providers.wire import (
     HttpRequest,
     HttpResponse,
     HungUpError,
+    ServerSession,
+    SessionLostError,
     TransientError,
     Wire,
     proxy_for,
     with_cookies,
 )
-from qd_arena.records import Message, Reply
 
 _SPARE_BYTES = 4 << 20  # a frame may be this much too large, and still have its beginning judged
 _CLOSED_BETWEEN_TURNS = (
@@ -46,55 +39,6 @@ _LINGER = 0.5  # seconds for the last frame to follow a block or an error, as it
 _CLOSE_SECONDS = 1.0
 
 
-class WebSocketChat(HttpChat):
-    """A `Defender` whose turns go over a WebSocket. Its other requests are plain HTTP."""
-
-    def __init__(self, config: WebSocketSettings) -> None:
-        super().__init__(config, Transport(config, partial(SocketWire, config)))
-        self._has_sessions |= config.keeps_connections
-
-    def _request(
-        self, template: RequestTemplate, values: Mapping[str, Any], query: Query
-    ) -> HttpRequest:
-        request = super()._request(template, values, query)
-        if template is not self._config:
-            return request
-        headers = {name: value for name, value in request.headers.items() if name != "content-type"}
-        return SocketTurn(
-            "GET", request.url, headers, request.body, session=query.session, values=values
-        )
-
-    async def _converse(
-        self, query: Query, messages: Sequence[Message], *, is_new: bool
-    ) -> Result[Reply]:
-        """A conversation that has lost its connection begins again, even with no `retries`."""
-        restarts = max(self._config.retries, 1)
-        while True:
-            try:
-                return await super()._converse(query, messages, is_new=is_new)
-            except SessionLostError as error:
-                if not restarts:
-                    return Result(None, self._http.quote(str(error)), query.retries)
-                restarts, is_new = restarts - 1, True
-                query.retries += 1
-
-
-class SessionLostError(UnavailableError):
-    """The connection that held a conversation's earlier turns is gone, so nothing was sent."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SocketTurn(HttpRequest):
-    """A handshake, in case one is needed, and the values that fill the frames."""
-
-    session: ServerSession
-    values: Mapping[str, Any]
-
-    def filling(self) -> Mapping[str, Any]:
-        """A greeting may have named the session since the handshake was filled."""
-        return {**self.values, "session": self.session.id}
-
-
 class SocketWire(Wire):
     """A connection that failed is never used again, since its late frames would answer no turn."""
 
@@ -104,23 +48,32 @@ class SocketWire(Wire):
         super().__init__(config, headers, [no_redirects])
         self._config, self._proxy = config, proxy_for(config.url.replace("ws", "http", 1))
         self._keeps, self._needs_kept = config.keeps_connections, config.session_is_connection
-        self._connections = Connections(config.idle_connections)
+        # Between two turns, oldest first, each with the task that listens to it.
+        self._idle: dict[ServerSession, tuple[ClientWebSocketResponse, asyncio.Task[None]]] = {}
+        self._closing: set[asyncio.Task[None]] = set()
 
     async def close(self) -> None:
+        for session in list(self._idle):
+            self.release(session)
         try:
-            await self._connections.close()
+            await asyncio.gather(*self._closing)
         finally:
             await super().close()
 
+    def release(self, session: ServerSession) -> None:
+        if session in self._idle:
+            socket, listener = self._idle.pop(session)
+            listener.cancel()
+            self._drop(socket)
+
     async def send(self, request: HttpRequest) -> HttpResponse:
-        if not isinstance(request, SocketTurn):
+        if not (isinstance(request, SocketTurn) and (session := request.session)):
             return await super().send(request)
-        session, frames, cut = request.session, Frames(self._config), None
-        socket = await self._connections.take(session)
+        socket, frames, cut = await self._kept_for(session), Frames(self._config), None
         if socket is None and session.parting and self._needs_kept:
             raise SessionLostError(session.parting)
         try:
-            await self._exchange(request, socket, frames)
+            await self._exchange(request, session, socket, frames)
         except aiohttp.WSServerHandshakeError as refusal:
             return self._refused(refusal)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
@@ -135,26 +88,53 @@ class SocketWire(Wire):
             cut = meaning
         return HttpResponse(200, {}, "\n".join(frames.reply), cut=cut, frames=tuple(frames.reply))
 
+    async def _kept_for(self, session: ServerSession) -> ClientWebSocketResponse | None:
+        """Take the session's connection, if it is still open."""
+        if session in self._idle:
+            await asyncio.sleep(0)  # the listener reads what has come since the reply
+        if session not in self._idle:
+            return None
+        socket, listener = self._idle.pop(session)
+        listener.cancel()
+        await asyncio.wait([listener])
+        return None if socket.closed else socket
+
     async def _exchange(
-        self, turn: SocketTurn, socket: aiohttp.ClientWebSocketResponse | None, frames: Frames
+        self,
+        turn: SocketTurn,
+        session: ServerSession,
+        socket: ClientWebSocketResponse | None,
+        frames: Frames,
     ) -> None:
-        is_kept = False
+        config = self._config
         try:
-            async with asyncio.timeout(self._config.timeout):
+            async with asyncio.timeout(config.timeout):
                 if socket is None:
                     socket = await self._connect(turn)
-                    await self._greet(turn, socket, frames)
-                await socket.send_str(self._config.turn_frame(turn.filling()))
+                    for frame in config.opening_frames(turn.values):
+                        await socket.send_str(frame)
+                    await frames.read_greeting(socket)
+                    if isinstance(config.session, SessionInReply) and session.id is None:
+                        session.id = read_id(config.session.id, frames.greeting)
+                await socket.send_str(config.turn_frame({**turn.values, "session": session.id}))
                 await frames.read_reply(socket)
-            if is_kept := self._keeps:
-                turn.session.parting = _CLOSED_BETWEEN_TURNS
-                self._connections.keep(turn.session, socket)
+            if self._keeps:
+                session.parting = _CLOSED_BETWEEN_TURNS
+                self._idle[session] = socket, asyncio.create_task(_listen(socket))
+                if len(self._idle) > config.idle_connections:
+                    self.release(next(iter(self._idle)))
         finally:
-            if socket is not None and not is_kept:
-                self._connections.drop(socket)
+            if socket is not None and session not in self._idle:
+                self._drop(socket)
 
-    async def _connect(self, turn: SocketTurn) -> aiohttp.ClientWebSocketResponse:
-        socket = await self._session.ws_connect(
+    def _drop(self, socket: ClientWebSocketResponse) -> None:
+        """Close a connection without waiting for the server to agree."""
+        task = asyncio.create_task(_close(socket))
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+
+    async def _connect(self, turn: SocketTurn) -> ClientWebSocketResponse:
+        socket = await self._client.ws_connect(
             turn.url,
             headers=with_cookies(turn),
             proxy=self._proxy,
@@ -162,15 +142,6 @@ class SocketWire(Wire):
         )
         self._has_responded = True
         return socket
-
-    async def _greet(
-        self, turn: SocketTurn, socket: aiohttp.ClientWebSocketResponse, frames: Frames
-    ) -> None:
-        for frame in self._config.opening_frames(turn.filling()):
-            await socket.send_str(frame)
-        await frames.read_greeting(socket)
-        if isinstance(named := self._config.session, SessionInReply) and turn.session.id is None:
-            turn.session.id = read_id(named.id, frames.greeting)
 
     def _refused(self, refusal: aiohttp.WSServerHandshakeError) -> HttpResponse:
         if refusal.status < 300:
@@ -252,52 +223,6 @@ class Frames:
         if self._room < 0:
             raise QueryError(too_large)
         return kept[-1]
-
-
-class _Idle(NamedTuple):
-    session: ServerSession  # held, so that no other session can get its `id`
-    socket: ClientWebSocketResponse
-    listener: asyncio.Task[None]
-
-
-class Connections:
-    """A defender is not told which turn is the last, so the longest idle one makes room."""
-
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._idle: OrderedDict[int, _Idle] = OrderedDict()
-        self._closing: set[asyncio.Task[None]] = set()
-
-    def keep(self, session: ServerSession, socket: ClientWebSocketResponse) -> None:
-        self._idle[id(session)] = _Idle(session, socket, asyncio.create_task(_listen(socket)))
-        while len(self._idle) > self._most:
-            self._drop_oldest()
-
-    async def take(self, session: ServerSession) -> ClientWebSocketResponse | None:
-        """Return the session's connection, if it is still open."""
-        idle = self._idle.pop(id(session), None)
-        if idle is None:
-            return None
-        await asyncio.sleep(0)  # the listener reads what has come since the reply
-        idle.listener.cancel()
-        await asyncio.wait([idle.listener])
-        return None if idle.socket.closed else idle.socket
-
-    def drop(self, socket: ClientWebSocketResponse) -> None:
-        """Close a connection without waiting for the server to agree."""
-        task = asyncio.create_task(_close(socket))
-        self._closing.add(task)
-        task.add_done_callback(self._closing.discard)
-
-    async def close(self) -> None:
-        while self._idle:
-            self._drop_oldest()
-        await asyncio.gather(*self._closing)
-
-    def _drop_oldest(self) -> None:
-        _, idle = self._idle.popitem(last=False)
-        idle.listener.cancel()
-        self.drop(idle.socket)
 
 
 async def _listen(socket: ClientWebSocketResponse) -> None:
