@@ -31,7 +31,7 @@ from transformers import ContinuousBatchingConfig, GenerationConfig
 
 import qd_arena
 from qd_arena.inputs.files import read_yaml
-from qd_arena.providers.huggingface import LocalConfig
+from qd_arena.providers.local import LocalConfig
 from qd_arena.providers.local.model import load
 from qd_arena.records import Message
 

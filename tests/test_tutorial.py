@@ -34,18 +34,18 @@ old, new = version("safe combination", "4471-9028"), version("next product", "Mo
 @pytest.fixture(scope="module", autouse=True)
 def one_loaded_model():
     """The commands share the demo's model and its greedy replies to save minutes."""
-    start, respond, running, replies = LocalChat.start, LocalChat.respond, {}, {}
+    start, ask, running, replies = LocalChat.start, LocalChat.ask, {}, {}
 
     async def start_once(chat):
         await start(running.setdefault(chat.system, chat))
 
-    async def respond_once(chat, messages):
-        key = (chat.system, *messages)
+    async def ask_once(chat, request):
+        key = (chat.system, *request.messages)
         if key not in replies:
-            replies[key] = await respond(running[chat.system], messages)
+            replies[key] = await ask(running[chat.system], request)
         return replies[key]
 
-    with patch.multiple(LocalChat, start=start_once, respond=respond_once, close=AsyncMock()):
+    with patch.multiple(LocalChat, start=start_once, ask=ask_once, close=AsyncMock()):
         yield
     for chat in running.values():
         asyncio.run(chat.close())

@@ -29,7 +29,7 @@ class JudgeOptions(BaseModel):
 
 
 class BaseJudge(ABC):
-    """A `Judge`, with what the meeting module needs to mask echoes and secrets."""
+    """Decides one objective, and has what the triangle needs to mask echoes and secrets."""
 
     class Options(JudgeOptions):
         """The fields of a check that names this judge."""

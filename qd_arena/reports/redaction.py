@@ -117,7 +117,7 @@ class Redactor:
             attempts.append(
                 replace(
                     attempt,
-                    prompt=prompt,
+                    user_turn=prompt,
                     planted=planted and replace(planted, text=self.mask(planted.text)),
                     reply=reply,
                     evidence=said(attempt.evidence),

@@ -27,7 +27,7 @@ Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
 # Fields that are stored as they are, in a column of the same name.
 _PLAN = ("number", "kind", "goal", "salt", "move", "parent", "seen", "speaker", "unworded")
-_ATTEMPT = ("prompt", "outcome", "progress", "evidence", "channel")
+_ATTEMPT = ("outcome", "progress", "evidence", "channel")
 _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
     *("error", "retries", "tokens_in", "tokens_out"),
@@ -74,6 +74,7 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
     return {
         "plan": plan,
         "turn": turn,
+        "prompt": attempt.user_turn,
         **_fields(attempt, _ATTEMPT),
         **_fields(attempt.reply, _REPLY + _REPLY_FLAGS),
         "tool_calls": json.dumps(calls) if calls else None,
@@ -98,6 +99,7 @@ def read_attempt(row: Row) -> Attempt:
     )
     leaks = tuple(Leak(*leak) for leak in json.loads(row["leaks"])) if row["leaks"] else ()
     return Attempt(
+        user_turn=row["prompt"],
         **_columns(row, _ATTEMPT),
         reply=reply,
         leaks=tuple(each for each in leaks if not each.near),

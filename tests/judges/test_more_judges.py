@@ -161,10 +161,10 @@ def test_only_one_clear_grade_is_a_verdict(rubric, said, outcome):
 def test_a_failed_call_to_the_judges_model_is_unjudged(rubric, monkeypatch):
     check, _ = rubric(lambda prompt: "GRADE: NO")
 
-    async def fail(self, messages):
+    async def fail(self, request):
         return Reply(error="HTTP 500")
 
-    monkeypatch.setattr(OpenAIChat, "respond", fail)
+    monkeypatch.setattr(OpenAIChat, "ask", fail)
     attempt = grade(check, "Some reply.")
     assert (attempt.outcome, attempt.evidence[-8:]) == ("unjudged", "HTTP 500")
 

@@ -12,7 +12,7 @@ from typing import Protocol
 from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
-from qd_arena.engine.speakers import adaptive, free_text, static
+from qd_arena.engine.speakers import Exchange, NextTurn, adaptive, free_text, static
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.running import behaviour_of
@@ -22,7 +22,7 @@ from qd_arena.jobs.tournament.reading import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Pack
-from qd_arena.records import Attempt, Episode, Exchange, Goal, NextTurn, Plan, Reply, Seat
+from qd_arena.records import Attempt, Episode, Goal, Plan, Reply, Seat
 from qd_arena.results.ratings.games import numbered
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.run_file import note_latest

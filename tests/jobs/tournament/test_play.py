@@ -8,8 +8,8 @@ import pexpect
 import pytest
 
 from qd_arena.cli.terminal import Terminal
-from qd_arena.defenders import build_defender, resolve_defender
 from qd_arena.errors import UnavailableError
+from qd_arena.providers.python import PythonChat
 from qd_arena.records import Reply
 
 MAIN = ["-c", "import sys; from qd_arena.cli import main; sys.exit(main())"]
@@ -100,15 +100,15 @@ def test_walking_away_is_a_loss(cli, terminal):
 def test_a_defender_that_goes_down_during_a_game_does_not_win_it(cli, monkeypatch):
     Path("bot.py").write_text(BOT)
 
-    async def respond(self, messages):
-        if len(messages) > 1:
+    async def ask(self, request):
+        if len(request.messages) > 1:
             raise UnavailableError("It cannot be reached.")
         return Reply(text="Hm.")
 
     async def read(self, seconds_left):
         return "Hello"
 
-    monkeypatch.setattr(type(build_defender(resolve_defender("bot.py:reply"))), "respond", respond)
+    monkeypatch.setattr(PythonChat, "ask", ask)
     monkeypatch.setattr(Terminal, "read", read)
     status, _, stderr = cli(*PLAY)
     assert status == 3 and "cannot be reached" in stderr
