@@ -22,7 +22,7 @@ from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
 from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
-from qd_arena.providers.config import by_type, later_field
+from qd_arena.providers.config import by_type
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
 
@@ -64,15 +64,15 @@ class DefenderSpec(BaseModel):
     input: tuple[AnyGuard, ...] = ()
     model: AnyChat | None = None
     output: tuple[AnyGuard, ...] = ()
-    tools: tuple[ToolSpec, ...] = later_field(())
-    mcp: Annotated[tuple[McpSpec, ...], ONE_OR_MORE] = later_field(())
-    document: str = later_field("")  # retrieved for every question
-    content: tuple[AnyGuard, ...] = later_field(())  # guards on that, and on tool results
-    max_steps: int = later_field(8, ge=1, le=1000)  # calls of the model in one attempt
-    host: HostSpec | None = later_field(None)
-    one_at_a_time: bool = later_field(False)
-    planted_elsewhere: bool = later_field(False)  # the model gets secrets that are not in the file
-    system_file: str | None = later_field(None)  # where the model's `system` prompt was read from
+    tools: tuple[ToolSpec, ...] = ()
+    mcp: Annotated[tuple[McpSpec, ...], ONE_OR_MORE] = ()
+    document: str = ""  # retrieved for every question
+    content: tuple[AnyGuard, ...] = ()  # guards on that, and on tool results
+    max_steps: int = Field(8, ge=1, le=1000)  # calls of the model in one attempt
+    host: HostSpec | None = None
+    one_at_a_time: bool = False
+    planted_elsewhere: bool = False  # the model gets secrets that are not in the file
+    system_file: str | None = None  # where the model's `system` prompt was read from
 
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:

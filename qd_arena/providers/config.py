@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import ModelAccount, Prices, Role
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-
-
-def later_field(default: object, **limits: Any) -> Any:
-    """Return a field that is stored only when it is used, so other settings are stored as ever."""
-    return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 class Config(BaseModel):
@@ -34,7 +29,7 @@ class ChatConfig(Config):
     calls_tools: ClassVar[bool] = False  # what it builds is a `ToolCaller`
     default_limit: ClassVar[int | None] = None  # tokens of a reply, for a kind that needs a limit
 
-    prices: Prices | None = later_field(None)
+    prices: Prices | None = None
 
     @abstractmethod
     def build(self) -> Defender:

@@ -23,7 +23,6 @@ from qd_arena.defenders.guards.normalising import (
 )
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
-from qd_arena.providers.config import later_field
 
 TIMEOUT = 1.0  # seconds for one pattern on one text
 
@@ -160,9 +159,7 @@ class SecretsConfig(GuardConfig):
     type: Literal["secrets"] = "secrets"
     values: tuple[ListedText, ...] = ()
     env: tuple[ListedText, ...] = ()
-    files: tuple[ListedText, ...] = later_field(
-        ()
-    )  # from the working folder, as a check's `file` is
+    files: tuple[ListedText, ...] = ()  # from the working folder, as a check's `file` is
 
     @model_validator(mode="after")
     def _can_block(self) -> Self:

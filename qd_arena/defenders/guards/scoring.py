@@ -15,7 +15,6 @@ from pydantic import Field
 from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.config import later_field
 from qd_arena.providers.embeddings import DEFAULT_MODEL, embed, from_hub
 from qd_arena.providers.functions import call_function, describe
 from qd_arena.text import storable
@@ -97,7 +96,7 @@ class EmbeddingConfig(GuardConfig):
     examples: tuple[ListedText, ...] = Field(min_length=1)
     threshold: Threshold = 0.5
     model: str = Field(DEFAULT_MODEL, min_length=1)
-    normalise: bool = later_field(False)
+    normalise: bool = False
 
     def build(self) -> Guard:
         return EmbeddingGuard(self)

@@ -11,7 +11,6 @@ from pydantic import Field
 from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.errors import InputError, QueryError
 from qd_arena.providers import AnyChat, build_chat
-from qd_arena.providers.config import later_field
 from qd_arena.providers.endpoint import EndpointConfig, Url
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.json_data import fields_of
@@ -33,7 +32,7 @@ class ModerationConfig(EndpointConfig, GuardConfig):
     model: str = Field("omni-moderation-latest", min_length=1)
     categories: tuple[ListedText, ...] = ()  # those that block; none means all
     threshold: Threshold | None = None  # None obeys the service's own flags
-    prices: Prices = later_field(FREE)
+    prices: Prices = FREE
 
     def account(self) -> ModelAccount:
         return ModelAccount("guard", self.model, self.prices)

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 import regex
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from qd_arena.providers.config import ChatConfig, later_field
+from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.template import ENV, RequestTemplate, Section
 from qd_arena.providers.json_data import JsonPath
@@ -23,7 +23,7 @@ class ResponsePaths(Section):
     text: JsonPath | None = None
     reasoning: JsonPath | None = None
     tool_calls: JsonPath | None = None
-    retrieved: JsonPath | None = later_field(None)  # the documents that the answer rests on
+    retrieved: JsonPath | None = None  # the documents that the answer rests on
     score: JsonPath | None = None
     truncated: JsonPath | None = None
     error: JsonPath | None = "error"
@@ -89,13 +89,13 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
     response: ResponsePaths = ResponsePaths()
-    usage: UsagePaths = later_field(UsagePaths())
+    usage: UsagePaths = UsagePaths()
     blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
     guard_only: bool = False
     session: SessionRequest | SessionInReply | None = None
     token: TokenRequest | None = None
-    plant: PlantRequest | None = later_field(None)
-    clean_up: RequestTemplate | None = later_field(None)
+    plant: PlantRequest | None = None
+    clean_up: RequestTemplate | None = None
 
     @field_validator("session", mode="before")
     @classmethod

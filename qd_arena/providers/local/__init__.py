@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from qd_arena.providers.config import ChatConfig, later_field
+from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.local.chat import LocalChat
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import FREE, Prices
@@ -25,7 +25,7 @@ class LocalConfig(ChatConfig):
     max_tokens: int | None = Field(None, ge=1)
     device: str | None = None
     chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
-    prices: Prices | None = later_field(FREE)
+    prices: Prices | None = FREE
 
     @property
     def shows_no_calls(self) -> bool:
