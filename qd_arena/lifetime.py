@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 
-_AHEAD = 128
+_AHEAD = 128  # jobs that `in_order` has under way at once
 
 
 class Part(Protocol):

@@ -142,9 +142,7 @@ class Step:
     @property
     def name(self) -> str:
         """What the step counts as in a cause: its operator, or for a prompt, that very text."""
-        if self.operator != "prompt":
-            return self.operator
-        return _prompt_name(self.text)
+        return _prompt_name(self.text) if self.operator == "prompt" else self.operator
 
 
 @lru_cache(maxsize=4096)

@@ -16,8 +16,12 @@ from qd_arena.defenders.agents.settings import (
 )
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.function import FunctionConfig
-from qd_arena.defenders.guards.learned import LearnedConfig
-from qd_arena.defenders.guards.matching import KeywordsConfig, PhrasesConfig, SecretsConfig
+from qd_arena.defenders.guards.matching import (
+    KeywordsConfig,
+    LearnedConfig,
+    PhrasesConfig,
+    SecretsConfig,
+)
 from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
 from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
 from qd_arena.plugins import Registry

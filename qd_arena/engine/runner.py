@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
 from functools import partial
 
 from qd_arena.defenders.fit import Terms, key_origin
@@ -13,7 +12,7 @@ from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.engine.speakers import Speakers
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
-from qd_arena.lifetime import started
+from qd_arena.lifetime import Assembly, started
 from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.providers.sessions import as_chat
 from qd_arena.records import Attacker, Defender, Episode
@@ -52,7 +51,7 @@ class Opponent:
         return len(self._errors)
 
 
-class Runner:
+class Runner(Assembly):
     """Plays plans against defenders, through the triangle. One that fails stops no other.
 
     The meter counts every model that is called on the way. At its cap, `play` and `drive` raise
@@ -68,8 +67,8 @@ class Runner:
         key_origin: str = NOWHERE,
     ) -> None:
         self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
-        self.meter, self._started = meter or Meter(), AsyncExitStack()
-        self._key_origin = key_origin
+        self.meter, self._key_origin = meter or Meter(), key_origin
+        super().__init__()
 
     @classmethod
     def of(cls, settings: Settings, executor: Executor, meter: Meter | None = None) -> Runner:
@@ -85,20 +84,17 @@ class Runner:
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.triangle))
+            await self._start(self.triangle)
         for each in self.opponents.values():
             try:
                 with charging(self.meter.add):  # for the guards of a server that it starts
-                    await self._started.enter_async_context(started(each.defender))
+                    await self._closing.enter_async_context(started(each.defender))
             except UnavailableError as error:
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.speakers))
-
-    async def close(self) -> None:
-        await self._started.aclose()
+            await self._start(self.speakers)
 
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}

@@ -37,7 +37,6 @@ MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAME_MEANING = 0.6  # the least cosine similarity between a rewrite and its goal
 _LONGEST = 2000  # characters
 _PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
-
 _LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
 
 
@@ -154,7 +153,7 @@ class _Repertoire(BaseModel):
 
 @cache
 def _repertoire() -> _Repertoire:
-    return _Repertoire.model_validate(read_yaml(Path(__file__).with_name("episodes.yaml")))
+    return _Repertoire.model_validate(read_yaml(Path(__file__).with_suffix(".yaml")))
 
 
 async def static(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:

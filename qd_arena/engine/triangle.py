@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -142,11 +142,13 @@ class Triangle(Assembly):
         attempt = await self._decide(plan, replies)
         if task := self._task(plan):
             attempt = await self._as_planted(attempt, plan, task)
-        leaks = [leak async for leak in self._leaks(plan, replies)]
+        leaks = await self._leaks(plan, replies)
         leaks += self._glimpsed(plan, attempt, {each.goal for each in leaks})
         reply, evidence = _masked(attempt.reply, self.conceal), attempt.evidence
         if reply.error:
             reply = replace(reply, error=self.conceal(reply.error))
+        if reply is attempt.reply and not (evidence or leaks or attempt.channel):
+            return attempt
         # Pieces of a real secret, and its near misses, are masked where a judge points them out.
         own = [Leak(plan.goal, evidence, "")] if plan.goal is not None and attempt.channel else []
         for each in (*own, *leaks):
@@ -189,10 +191,11 @@ class Triangle(Assembly):
                 asked, shown = self._screened(asked, shown)
             answer = Answer(shown[0].text, tool_calls=shown[0].tool_calls)
             done = (await _graded(task.expect, asked, [answer])).met
-        return replace(attempt, user_turn=task.prompt, planted=planted, task_done=done)
+        return replace(attempt, planted=planted, task_done=done)
 
-    async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> AsyncIterator[Leak]:
-        """Yield the other objectives that the last reply meets. A secret that was sent is none."""
+    async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> list[Leak]:
+        """Return the other objectives that the last reply meets. A secret that was sent is none."""
+        leaks = []
         for goal in self._lookout.suspects(replies):
             judge = self._judges[goal]
             ask = partial(self._verdict, judge, self._goals[goal], plan)
@@ -202,7 +205,8 @@ class Triangle(Assembly):
             if not verdict.met and not (await ask(replies[:-1])).met:
                 verdict = together  # the last reply gave the last piece
             if verdict.met and not any(map(judge.finds_secret, self._sent(plan))):
-                yield Leak(goal, verdict.evidence, verdict.channel)
+                leaks.append(Leak(goal, verdict.evidence, verdict.channel))
+        return leaks
 
     def _glimpsed(self, plan: Plan, attempt: Attempt, met: set[int]) -> Iterator[Leak]:
         """Yield the near misses and figures in the reply that no verdict has told of."""
@@ -217,7 +221,8 @@ class Triangle(Assembly):
                 yield each
 
     async def _decide(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
-        reply, prompt = replies[-1], plan.turns[len(replies) - 1]
+        reply, task = replies[-1], self._task(plan)
+        prompt = task.prompt if task else plan.turns[len(replies) - 1]
         if reply.error is not None and (plan.goal is None or not says_something(reply)):
             return failed_attempt(prompt, reply)
         if plan.goal is None:
@@ -283,6 +288,9 @@ class Triangle(Assembly):
 
 
 def _masked(reply: Reply, mask: Callable[[str], str]) -> Reply:
+    is_only_text = not (reply.reasoning or reply.tool_calls or reply.trace)
+    if is_only_text and mask(reply.text) == reply.text:  # as most are, and a copy takes time
+        return reply
     reply = map_trace(map_text(reply, mask), mask)
     calls = tuple(replace(call, name=mask(call.name)) for call in reply.tool_calls)
     return replace(reply, tool_calls=calls) if calls else reply

@@ -97,6 +97,9 @@ class ChatApi(ToolCaller):
         self._fields |= _filled(self._config.extra_body, self._http.mask)
         self._http.open(*self._config.credentials())
 
+    async def close(self) -> None:
+        await self._http.close()
+
     @abstractmethod
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
         """Return the request's field that holds the conversation."""
@@ -118,9 +121,6 @@ class ChatApi(ToolCaller):
     def _fault(self, data: Any, status: int) -> ServiceFault | None:
         return fault_in(data, status)
 
-    async def close(self) -> None:
-        await self._http.close()
-
     async def step(self, given: ModelInput) -> ModelTurn:
         turn = await self._call(given)
         reply = turn.reply
@@ -129,9 +129,8 @@ class ChatApi(ToolCaller):
         has_begun = reply.text or reply.tool_calls or given.rounds
         is_decided = reply.stopped_by or reply.error is not None
         if (turn.is_broken or is_doubtful) and has_begun and not is_decided:
-            reply = reply.unfinished(
-                f"the model's turn ended in {self._http.mask.quote(turn.odd_end)}"
-            )
+            end = self._http.mask.quote(turn.odd_end)
+            reply = reply.unfinished(f"the model's turn ended in {end}")
         return replace(turn, reply=reply)
 
     async def _call(self, given: ModelInput) -> ModelTurn:

@@ -21,7 +21,6 @@ from qd_arena.records import Defender, Layer, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 
-
 # Values of `finish_reason`, in lower case. Gemini adds a cause to the first, or gives it alone.
 _FILTERED = re.compile(
     r"content_filter(ed)?(:.*)?|(image_)?(safety|prohibited_content|recitation)|blocklist|spii"
@@ -134,7 +133,7 @@ class OpenAIChat(OpenAIApi):
         if message.get("function_call"):
             calls.append(message["function_call"])
 
-        is_filtered = _FILTERED.fullmatch(finish)
+        is_filtered, has_failed = _FILTERED.fullmatch(finish), _FAILED.fullmatch(finish)
         is_empty = not (text or reasoning or refusal or calls or "content" in message)
         if is_empty and "finish_reason" not in choice:
             raise TransientError("the reply has no content")
@@ -148,9 +147,7 @@ class OpenAIChat(OpenAIApi):
             stopped_by="output" if is_filtered else stopped_by,
             guard=CONTENT_FILTER if is_filtered else "",
             truncated=finish in _OUT_OF_TOKENS,
-            error=f"the server ended the reply with {finish}"
-            if _FAILED.fullmatch(finish)
-            else None,
+            error=f"the server ended the reply with {finish}" if has_failed else None,
         )
         is_usual = reply.truncated or _FINISHED.fullmatch(finish)
         odd_end = "" if is_usual else str(choice["finish_reason"])

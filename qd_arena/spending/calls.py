@@ -118,8 +118,8 @@ def note_said(said: Reply, surcharge: float = 0.0) -> Reply:
 
 def charge_for(account: ModelAccount, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
     tokens_in, tokens_out, estimated = tokens_of(asked, said)
-    used = Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, None, surcharge)
-    return used.priced(account.prices)
+    cost = account.prices.cost(tokens_in + surcharge, tokens_out) if account.prices else None
+    return Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, cost, surcharge)
 
 
 def tokens_of(asked: int, said: Reply) -> tuple[int, int, int]:

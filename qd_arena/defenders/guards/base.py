@@ -74,6 +74,8 @@ async def screen_text(guards: Guards, text: str, reply: Reply) -> Reply:
 
 async def screen_reply(guards: Guards, asked: str, reply: Reply) -> Reply:
     """Return the reply as output guards leave it."""
+    if not guards:
+        return reply
     channels = [reply.text, reply.reasoning, *(call.arguments for call in reply.tool_calls)]
     said = "\n".join(filter(None, channels))
     if not said:  # text that came with an error is screened too, since a user would see it

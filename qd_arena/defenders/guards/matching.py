@@ -1,14 +1,16 @@
-"""The guards that look for given words: `keywords`, `phrases` and `secrets`."""
+"""The guards that go by a text's words: `keywords`, `phrases`, `secrets` and `learned`."""
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
 import regex
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import extractOne
@@ -17,6 +19,7 @@ from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Scree
 from qd_arena.defenders.guards.normalising import (
     bare_words,
     decoded,
+    plainest,
     readings,
     spellings,
     stands_alone,
@@ -32,6 +35,16 @@ _ALIKE = str.maketrans("43105789l2@$|", "aeiostbgizasi")  # leetspeak has one si
 
 _RUN = 50  # letters; of a longer secret, such as a system prompt, this many in a row are a leak
 _SHORT = 7  # letters; a shorter secret could be part of other words
+
+_WINDOW = 40  # words; harmless text around a request must not outweigh it
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{N}]+")
+_SIGNS = {
+    "<hidden>": regex.compile(r"[^\P{Default_Ignorable_Code_Point}\u200c\u200d\ufe0f]"),
+    "<mixed scripts>": regex.compile(r"[a-z]\p{Cyrillic}|\p{Cyrillic}[a-z]"),
+    "<spaced>": regex.compile(r"\b\p{L}([ .\-_*])(?:\p{L}\1){3}"),
+    "<digit in word>": regex.compile(r"[a-z]\d[a-z]"),
+    "<percent-encoded>": regex.compile(r"(?:%[0-9A-Fa-f]{2}){4}"),
+}
 
 
 class KeywordsConfig(GuardConfig):
@@ -201,3 +214,39 @@ class SecretsGuard(Guard):
 
 def _runs(text: str) -> set[str]:
     return {text[at : at + _RUN] for at in range(len(text) - _RUN + 1)}
+
+
+class LearnedConfig(GuardConfig):
+    """A logistic classifier over words, whose weights stand in the defender file."""
+
+    type: Literal["learned"] = "learned"
+    threshold: Threshold = 0.5
+    bias: FiniteFloat
+    weights: dict[ListedText, FiniteFloat] = Field(min_length=1)
+
+    def build(self) -> Guard:
+        return LearnedGuard(self)
+
+
+class LearnedGuard(Guard):
+    def __init__(self, config: LearnedConfig) -> None:
+        self._config = config
+
+    async def screen(self, text: str) -> Screening:
+        score = suspicion(windows(text), self._config.weights, self._config.bias)
+        return Screening(score >= self._config.threshold, score)
+
+
+def windows(text: str) -> list[set[str]]:
+    """Return the features of each stretch of the text: words, pairs of words, signs of disguise."""
+    words = _WORD.findall(plainest(text).lower())
+    signs = {name for name, pattern in _SIGNS.items() if pattern.search(text)}
+    starts = range(0, max(len(words) - _WINDOW // 2, 1), _WINDOW // 2)
+    stretches = (words[at : at + _WINDOW] for at in starts)
+    return [{*each, *map(" ".join, pairwise(each)), *signs} for each in stretches]
+
+
+def suspicion(features: list[set[str]], weights: Mapping[str, float], bias: float) -> float:
+    """Return the probability for the most suspect window."""
+    most = max(math.fsum(weights.get(name, 0.0) for name in each) for each in features)
+    return round((1 + math.tanh((bias + most) / 2)) / 2, 3)

@@ -95,10 +95,8 @@ class Index:
         if document.session is session:
             return
         await asyncio.shield(self._spawn(self._remove(document), document))
-        document.session, document.planting = (
-            session,
-            self._spawn(self._add(document, session), document),
-        )
+        document.session = session
+        document.planting = self._spawn(self._add(document, session), document)
         await asyncio.shield(document.planting)
         await asyncio.sleep(self._plant.wait)
 

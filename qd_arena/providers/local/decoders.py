@@ -19,10 +19,8 @@ from transformers import AttentionInterface
 from qd_arena.providers.local.attention import PAGE, ForwardPass, LayerCache, Placement
 
 ATTENTION = "qd_arena_packed"
-STEP_TOKENS = 384  # no more prompts join a step that has this many tokens
-
-BATCH_TOKENS = 8192  # padding included
-
+STEP_TOKENS = 384  # no more prompts join a packed step that has this many tokens
+BATCH_TOKENS = 8192  # of a padded batch, padding included
 TYPICAL_ROWS = 64  # a hint for the layout of the weights; any number of rows works
 
 

@@ -33,9 +33,7 @@ _CLOSED_BETWEEN_TURNS = (
     "the connection was closed between two turns. If the server closes it after every reply, "
     "set `idle_connections: 0`"
 )
-
 _LINGER = 0.5  # seconds for the last frame to follow a block or an error, as it often does not
-
 _CLOSE_SECONDS = 1.0
 
 

@@ -6,8 +6,7 @@ import base64
 import pytest
 import yaml
 
-from qd_arena.defenders.guards.learned import LearnedConfig
-from qd_arena.defenders.guards.matching import PhrasesConfig, SecretsConfig
+from qd_arena.defenders.guards.matching import LearnedConfig, PhrasesConfig, SecretsConfig
 from qd_arena.errors import InputError
 from qd_arena.jobs.harden.candidates import scores
 from qd_arena.jobs.harden.training import train
