@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from qd_arena.defenders.guards.learned import LearnedConfig, suspicion, windows
+from qd_arena.defenders.guards.matching import LearnedConfig, suspicion, windows
 from qd_arena.text import is_filler
 
 FEWEST_EXAMPLES = 20  # of each kind
