@@ -8,6 +8,7 @@ With the lag `auto`, feedback is applied as it arrives, and the run file keeps t
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
@@ -23,6 +24,7 @@ from qd_arena.store.settings import Lag
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 OnEpisode = Callable[[Episode], None]
 
+_SPARE = 0.5  # plans for each slot that are chosen ahead, with the lag `auto`
 _NOTICEABLE = 0.5  # seconds
 
 
@@ -54,7 +56,9 @@ class Loop:
         slots: int,
     ) -> None:
         self._attacker, self._play, self._record, self._observe = attacker, play, record, observe
-        self._ordered, self._room = lag != "auto", slots if lag == "auto" else lag
+        self._ordered = lag != "auto"
+        # Spare plans wait for a slot, so that none stands empty while the attacker is choosing.
+        self._room = slots + math.ceil(slots * _SPARE) if lag == "auto" else lag
         self._waiting = Waiting(min(slots, self._room))
         self._untold: dict[int, Episode] = {}  # by number, in order of issue
         self._arrived: deque[int] = deque()
@@ -86,6 +90,8 @@ class Loop:
             if not self._ordered:  # it could not be asked for again: it depends on timing
                 self._record(episode)
             self._issue(episode)
+            if not self._ordered:  # let queries go out and replies come in between two choices
+                await asyncio.sleep(0)
         elif self._untold:
             await self._tell(held_up=full and self._ordered)
         else:

@@ -64,3 +64,19 @@ def test_with_lag_auto_feedback_comes_in_the_order_of_finishing():
     attacker = SpyAttacker(30)
     played, _ = run(attacker, lag="auto")
     assert played == attacker.told != sorted(played)
+
+
+def test_with_lag_auto_a_slot_that_comes_free_finds_a_plan_waiting():
+    attacker, slots, known = SpyAttacker(30), asyncio.Semaphore(4), {}
+
+    async def play(episode):
+        async with slots:
+            known[episode.plan.number] = len(attacker.told)
+            for _ in range(50):
+                await asyncio.sleep(0)
+        return Episode(episode.plan, (Attempt("text", Reply(), "held"),))
+
+    ignore = [].append
+    wait_for(Loop(attacker, play, ignore, ignore, lag="auto", slots=4).run(Past()))
+    assert [plan.seen for plan in attacker.issued[:7]] == [0, 0, 0, 0, 0, 0, 1]
+    assert known[4] == 0  # it was sent before the attacker spent any time on the first reply
