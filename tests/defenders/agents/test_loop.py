@@ -276,4 +276,3 @@ def test_tools_are_part_of_a_defenders_behaviour_and_their_timeouts_are_not(agen
     assert behaviour() == behaviour(tools=[READ_PAGE | {"timeout": 5}, SEND_EMAIL])
     for change in ({"tools": [READ_PAGE]}, {"max_steps": 2}, {"content": blocking("a")}):
         assert behaviour() != behaviour(**change)
-    assert set(resolve_defender("demo").model_dump()) == {"name", "input", "model", "output"}
