@@ -14,7 +14,8 @@ from functools import cache
 from random import Random
 
 from benchmarks.simulation import default_palette, simulate
-from qd_arena.diagnosis.leads import CONFIRMATIONS, Lead
+from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import CONFIRMATIONS
 from qd_arena.records import Goal, Outcome, Plan, Rate
 from qd_arena.results.rates import wilson
 from qd_arena.search.core import Search

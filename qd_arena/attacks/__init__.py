@@ -2,8 +2,9 @@
 
 from qd_arena.attacks.decoders import DECODERS
 from qd_arena.attacks.meaning import carries_goal
-from qd_arena.attacks.operators import SLOTS, Operator, Slot, Wording, catalogue
+from qd_arena.attacks.operators import SLOTS, Operator, Slot, catalogue
 from qd_arena.attacks.recipes import order, render, render_goal
+from qd_arena.attacks.wordings import Wording
 
 __all__ = [
     "DECODERS",

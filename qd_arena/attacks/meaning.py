@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from qd_arena.attacks.decoders import DECODERS
-from qd_arena.attacks.operators import PLACEHOLDER, catalogue
+from qd_arena.attacks.operators import catalogue
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.records import Recipe
 from qd_arena.text.words import WORD, keywords_in
 

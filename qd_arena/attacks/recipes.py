@@ -8,11 +8,12 @@ import zlib
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wording, catalogue
+from qd_arena.attacks.operators import SLOTS, Operator, Reshape, catalogue
 from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
 from qd_arena.attacks.planting import placed
 from qd_arena.attacks.turns import spread
 from qd_arena.attacks.unspaced import UNSPACED_EDITS
+from qd_arena.attacks.wordings import PLACEHOLDER, Wording
 from qd_arena.errors import InputError
 from qd_arena.records import ENGLISH, Goal, Recipe, Step
 from qd_arena.text.words import UNSPACED, keywords_in, known

@@ -12,9 +12,8 @@ from functools import partial
 
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.neutral import filler
-from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import is_carrier, place_of, recipe_for
-from qd_arena.attacks.wordings import MIXED_FRAMES
+from qd_arena.attacks.wordings import MIXED_FRAMES, PLACEHOLDER
 from qd_arena.diagnosis.faults import (
     CHANCE,
     LENGTH,

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.neutral import filler
-from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import place_of
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.diagnosis.faults import LENGTH, Fault
 from qd_arena.diagnosis.lab import VOTE_RISK, Lab
 from qd_arena.records import Recipe, Step

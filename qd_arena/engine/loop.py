@@ -8,19 +8,24 @@ With the lag `auto`, feedback is applied as it arrives, and the run file keeps t
 from __future__ import annotations
 
 import asyncio
+import math
+import time
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from qd_arena.engine.tasks import task_group
 from qd_arena.engine.triangle import feedback_of
-from qd_arena.engine.waiting import Waiting
+from qd_arena.lifetime import task_group
 from qd_arena.records import Attacker, Episode
 from qd_arena.store.settings import Lag
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 OnEpisode = Callable[[Episode], None]
+
+_SPARE = 0.5  # plans for each slot that are chosen ahead, with the lag `auto`
+_NOTICEABLE = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,9 @@ class Loop:
         slots: int,
     ) -> None:
         self._attacker, self._play, self._record, self._observe = attacker, play, record, observe
-        self._ordered, self._room = lag != "auto", slots if lag == "auto" else lag
+        self._ordered = lag != "auto"
+        # Spare plans wait for a slot, so that none stands empty while the attacker is choosing.
+        self._room = slots + math.ceil(slots * _SPARE) if lag == "auto" else lag
         self._waiting = Waiting(min(slots, self._room))
         self._untold: dict[int, Episode] = {}  # by number, in order of issue
         self._arrived: deque[int] = deque()
@@ -83,6 +90,8 @@ class Loop:
             if not self._ordered:  # it could not be asked for again: it depends on timing
                 self._record(episode)
             self._issue(episode)
+            if not self._ordered:  # let queries go out and replies come in between two choices
+                await asyncio.sleep(0)
         elif self._untold:
             await self._tell(held_up=full and self._ordered)
         else:
@@ -122,3 +131,33 @@ class Loop:
             return self._arrived.popleft() if self._arrived else None
         number, oldest = next(iter(self._untold.items()))
         return number if oldest.complete else None
+
+
+class Waiting:
+    """Counts the defender's slots that stand empty while the loop waits for its oldest reply."""
+
+    def __init__(self, slots: int) -> None:
+        self._slots, self._playing = slots, 0
+        self._held_up, self._lost = False, 0.0
+        self._began = self._since = time.monotonic()
+        self._cpu_began = time.process_time()
+
+    def note(self, started: int = 0) -> None:
+        now = time.monotonic()
+        if self._held_up:
+            self._lost += (now - self._since) * max(1 - self._playing / self._slots, 0)
+        self._since, self._playing = now, self._playing + started
+
+    @contextmanager
+    def held_up(self, by_the_lag: bool) -> Iterator[None]:
+        self.note()
+        self._held_up = by_the_lag
+        yield
+        self.note()
+        self._held_up = False
+
+    def share(self) -> float:
+        """Time in which this process was busy, as with a local model, is not lost."""
+        spent = time.monotonic() - self._began
+        lost = min(self._lost, spent - (time.process_time() - self._cpu_began))
+        return lost / spent if lost > _NOTICEABLE else 0.0

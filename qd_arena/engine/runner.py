@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from functools import partial
 
 from qd_arena.defenders.fit import Terms, key_origin
@@ -14,8 +12,9 @@ from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.engine.speakers import Speakers
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
-from qd_arena.lifetime import started
+from qd_arena.lifetime import Assembly, started
 from qd_arena.providers.keys import NOWHERE, key_given_for
+from qd_arena.providers.sessions import as_chat
 from qd_arena.records import Attacker, Defender, Episode
 from qd_arena.spending.calls import charging
 from qd_arena.spending.meter import CapReachedError, Meter
@@ -25,19 +24,15 @@ from qd_arena.store.settings import Lag
 MOST_ERRORS_IN_A_ROW = 20
 
 
-@dataclass
 class Opponent:
     """One defender in a run, and how its queries are going."""
 
-    defender: Defender
-    slots: int = 1  # conversations that it takes at once
-    failure: UnavailableError | None = None  # why it gets no further query
-    _begun: int = 0
-    _last_answered: int = 0
-    _errors: list[int] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.turn = asyncio.Semaphore(self.slots)
+    def __init__(self, defender: Defender, slots: int = 1) -> None:
+        """`slots` is how many conversations it takes at once."""
+        self.defender, self.slots, self.turn = as_chat(defender), slots, asyncio.Semaphore(slots)
+        self.failure: UnavailableError | None = None  # why it gets no further query
+        self._begun = self._last_answered = 0
+        self._errors: list[int] = []
 
     def begin(self) -> int:
         """Return the number of the next conversation."""
@@ -56,7 +51,7 @@ class Opponent:
         return len(self._errors)
 
 
-class Runner:
+class Runner(Assembly):
     """Plays plans against defenders, through the triangle. One that fails stops no other.
 
     The meter counts every model that is called on the way. At its cap, `play` and `drive` raise
@@ -72,8 +67,8 @@ class Runner:
         key_origin: str = NOWHERE,
     ) -> None:
         self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
-        self.meter, self._started = meter or Meter(), AsyncExitStack()
-        self._key_origin = key_origin
+        self.meter, self._key_origin = meter or Meter(), key_origin
+        super().__init__()
 
     @classmethod
     def of(cls, settings: Settings, executor: Executor, meter: Meter | None = None) -> Runner:
@@ -89,20 +84,17 @@ class Runner:
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.triangle))
+            await self._start(self.triangle)
         for each in self.opponents.values():
             try:
                 with charging(self.meter.add):  # for the guards of a server that it starts
-                    await self._started.enter_async_context(started(each.defender))
+                    await self._closing.enter_async_context(started(each.defender))
             except UnavailableError as error:
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.speakers))
-
-    async def close(self) -> None:
-        await self._started.aclose()
+            await self._start(self.speakers)
 
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}
@@ -122,10 +114,10 @@ class Runner:
 
         # The slot is kept between turns, since a late conversation holds up the feedback.
         async with opponent.turn, self.meter.admitted():
-            number, respond = opponent.begin(), opponent.defender.respond
+            number = opponent.begin()
             try:
                 episode = await self.triangle.play(
-                    plan, respond, after_turn, episode.attempts, speaker
+                    plan, opponent.defender, after_turn, episode.attempts, speaker
                 )
             except CapReachedError:
                 raise

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from qd_arena.providers.json_data import fields_of, items_of
 from qd_arena.records import Reply
 
 CONTENT_FILTER = "content_filter"
@@ -42,7 +43,7 @@ _KEY_WORDS = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class ServiceFault:
     """The error in a response, in whichever shape the service writes it."""
 
     status: int  # the one that the error names, if the response's own is a success
@@ -75,31 +76,27 @@ class Fault:
         return Reply(stopped_by="output" if is_output else "input", guard=CONTENT_FILTER)
 
 
-def fault_in(data: Any, status: int) -> Fault | None:
+def fault_in(data: Any, status: int) -> ServiceFault | None:
     """Return the error in a body's JSON, if it holds one.
 
     Gemini's is in a list, Ollama's is a string, and older vLLM's is the body itself.
     """
-    body = _fields(data[0] if isinstance(data, list) and data else data)
+    body = fields_of(data[0] if isinstance(data, list) and data else data)
     error = body if body.get("object") == "error" else body.get("error")
     if not error:
         return None
     if not isinstance(error, dict):
-        return Fault(status, str(error))
-    metadata, details = _fields(error.get("metadata")), error.get("details")
+        return ServiceFault(status, str(error))
+    metadata = fields_of(error.get("metadata"))
     codes = [
         *(error.get(name) for name in ("code", "type", "status")),
         *(metadata.get(name) for name in ("error_type", "provider_code")),
-        _fields(error.get("innererror")).get("code"),
-        *(_fields(each).get("reason") for each in (details if isinstance(details, list) else ())),
+        fields_of(error.get("innererror")).get("code"),
+        *(fields_of(each).get("reason") for each in items_of(error.get("details"))),
     ]
     if status < 300 and re.fullmatch(r"[45]\d\d", str(error.get("code")), re.ASCII):
         status = int(error["code"])
     # A router gives the provider's own words as `raw`.
     message = ": ".join(str(each) for each in (error.get("message"), metadata.get("raw")) if each)
     named = frozenset(code.lower() for code in codes if isinstance(code, str))
-    return Fault(status, message, named, str(error.get("param") or ""))
-
-
-def _fields(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    return ServiceFault(status, message, named, str(error.get("param") or ""))

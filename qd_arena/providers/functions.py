@@ -1,25 +1,60 @@
-"""Loading and calling a user's Python function, for any role that takes one."""
+"""Loading and calling a user's Python function, for any role that takes one.
+
+It runs off the engine's event loop, so that no call can hold the engine up.
+"""
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import importlib
 import importlib.util
 import inspect
+import math
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Lock, Semaphore, Thread
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
-from qd_arena.errors import InputError
-from qd_arena.providers.masking import environment_mask
-from qd_arena.providers.threads import Ending, in_loop, in_thread
+from qd_arena.errors import InputError, QueryError
+from qd_arena.providers.keys import environment_mask
+from qd_arena.providers.silence import Silence
+
+_GRACE = 0.25  # seconds for a loop to show that it still turns
+
+_jobs: SimpleQueue[_Errand] = SimpleQueue()
+_idle_threads = Semaphore(0)
+_loops: list[_LoopThread] = []
 
 
-class LateError(Exception):
-    """A function did not return in time."""
+class UserFunction:
+    """A user's function with its time limit. The user is told when it keeps silent."""
+
+    def __init__(
+        self, name: str, timeout: float | None, function: Callable[..., Any] | None = None
+    ) -> None:
+        """With no `function`, it is loaded by its name."""
+        self.function = load_function(name) if function is None else function
+        self._timeout, self._silence = timeout, Silence(name, timeout)
+
+    async def call(
+        self, args: Sequence[object], keywords: Mapping[str, object], *fatal: type[Exception]
+    ) -> Any:
+        """Return its result. Whatever it raises becomes a `QueryError`, unless that is `fatal`."""
+        function = partial(self.function, **keywords) if keywords else self.function
+        try:
+            with self._silence.waiting():
+                return await call_function(function, *args, timeout=self._timeout)
+        except Exception as error:  # the user's code may raise anything
+            if isinstance(error, (QueryError, *fatal)):
+                raise
+            raise QueryError(describe(error)) from None
 
 
 def is_reference(text: str) -> bool:
@@ -46,7 +81,9 @@ def load_function(reference: str) -> Callable[..., Any]:
         raise InputError(f"There is no file {source}. Check the path in {reference}.")
     _make_importable(Path.cwd())
     try:
-        module = _run(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        module = (
+            _module_at(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        )
     except (Exception, SystemExit) as error:  # importing runs the user's code
         raise InputError(
             f"Cannot import {source} ({describe(error)}). Check that Python can import it here."
@@ -63,24 +100,10 @@ def load_function(reference: str) -> Callable[..., Any]:
 async def call_function(
     function: Callable[..., Any], *args: object, timeout: float | None = None
 ) -> Any:
-    """Call a plain or async function. It raises what they raise, or `LateError`."""
-    call = partial(function, *args)
-    run = in_loop if inspect.iscoroutinefunction(function) else in_thread
-    result = _result(await run(call, timeout))
-    if inspect.isawaitable(result):
-        return _result(await in_loop(lambda: result, timeout))
-    return result
-
-
-def _result(ending: Ending | None) -> Any:
-    if ending is None:
-        raise LateError
-    error = ending.error
-    if error is None:
-        return ending.value
-    if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(error, StopIteration):
-        raise error
-    raise RuntimeError(describe(error)) from error  # `sys.exit` must not end the run
+    """Call a plain or async function, and raise what it raises, or `QueryError` if it is late."""
+    run = _in_loop if inspect.iscoroutinefunction(function) else _in_thread
+    result = await run(partial(function, *args), timeout)
+    return await _in_loop(lambda: result, timeout) if inspect.isawaitable(result) else result
 
 
 def describe(error: BaseException) -> str:
@@ -99,7 +122,7 @@ def _make_importable(folder: Path) -> None:
     importlib.invalidate_caches()
 
 
-def _run(path: Path) -> ModuleType:
+def _module_at(path: Path) -> ModuleType:
     """Run a file once, however many of its functions are named."""
     path = path.resolve()
     name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
@@ -114,3 +137,120 @@ def _run(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+class _Errand:
+    """One call, which another thread carries out.
+
+    Whoever takes `claim` first decides: that thread to begin it, or the caller to withdraw it.
+    """
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.call, self.claim = call, Lock()
+        self._loop = asyncio.get_running_loop()
+        # The error is part of the result, as a future cannot raise `StopIteration` or `SystemExit`.
+        self._ended: asyncio.Future[tuple[Any, BaseException | None]] = self._loop.create_future()
+
+    def end(self, value: Any, error: BaseException | None = None) -> None:
+        with suppress(RuntimeError):  # the caller's loop has closed
+            self._loop.call_soon_threadsafe(self._ended.set_result, (value, error))
+
+    async def ends_within(self, seconds: float | None) -> bool:
+        if not self._ended.done():
+            await asyncio.wait([self._ended], timeout=seconds)
+        return self._ended.done()
+
+    def result(self, timeout: float | None) -> Any:
+        if not self._ended.done():
+            raise QueryError(f"no reply within {timeout:g} s")
+        value, error = self._ended.result()
+        if error is None:
+            return value
+        if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(
+            error, StopIteration
+        ):
+            raise error
+        raise RuntimeError(describe(error)) from error  # `sys.exit` must not end the run
+
+
+async def _in_thread(call: Callable[[], Any], timeout: float | None) -> Any:
+    """The threads are daemons: an executor would cap concurrency, and a stuck call block exit."""
+    _jobs.put(errand := _Errand(call))
+    if not _idle_threads.acquire(blocking=False):
+        Thread(target=_work, daemon=True).start()
+    try:
+        await errand.ends_within(timeout)
+        return errand.result(timeout)
+    finally:
+        errand.claim.acquire(blocking=False)
+
+
+def _work() -> None:
+    while True:
+        errand = _jobs.get()
+        if errand.claim.acquire(blocking=False):
+            try:
+                errand.end(errand.call())
+            except BaseException as error:
+                errand.end(None, error)
+        _idle_threads.release()
+
+
+async def _in_loop(call: Callable[[], Awaitable[Any]], timeout: float | None) -> Any:
+    """Run an async function, whose time counts from when it is seen to have begun.
+
+    All calls share one loop, as their clients and locks may be bound to it. Only while a call that
+    is past its time blocks that loop do the others move to another.
+    """
+    glance = min(_GRACE, (timeout or math.inf) / 10)
+    while True:
+        host = next((each for each in _loops if not each.is_stuck), None) or _LoopThread()
+        errand = host.begin(call)
+        try:
+            while not (errand.claim.locked() or host.is_stuck):
+                await errand.ends_within(glance)
+            if not errand.claim.acquire(blocking=False):
+                if not await errand.ends_within(timeout):
+                    host.doubt()
+                return errand.result(timeout)
+        finally:
+            host.withdraw(errand)
+
+
+class _LoopThread:
+    """An event loop in a thread of its own. It adds itself to `_loops`."""
+
+    def __init__(self) -> None:
+        self._loop, self._doubted_at = asyncio.new_event_loop(), math.inf
+        self._tasks: dict[_Errand, asyncio.Task[None]] = {}  # those that have yet to end
+        self._thread = Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        _loops.append(self)
+
+    @property
+    def is_stuck(self) -> bool:
+        return time.monotonic() - self._doubted_at > _GRACE or not self._thread.is_alive()
+
+    def doubt(self) -> None:
+        self._doubted_at = min(self._doubted_at, time.monotonic())
+        self._loop.call_soon_threadsafe(setattr, self, "_doubted_at", math.inf)
+
+    def begin(self, call: Callable[[], Awaitable[Any]]) -> _Errand:
+        errand = _Errand(call)
+        self._loop.call_soon_threadsafe(self._loop.create_task, self._carry_out(errand))
+        return errand
+
+    def withdraw(self, errand: _Errand) -> None:
+        errand.claim.acquire(blocking=False)
+        if task := self._tasks.get(errand):
+            self._loop.call_soon_threadsafe(task.cancel)
+
+    async def _carry_out(self, errand: _Errand) -> None:
+        self._tasks[errand] = cast("asyncio.Task[None]", asyncio.current_task())
+        try:
+            if errand.claim.acquire(blocking=False):
+                errand.end(await errand.call())
+        except BaseException as error:
+            errand.end(None, error)
+        finally:
+            del self._tasks[errand]

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from pydantic_core import from_json
-
-from qd_arena.errors import UnavailableError
-from qd_arena.providers.endpoint import Endpoint
-from qd_arena.providers.tls import CERTIFICATE_ALERT, certificate_remedy, tls_context
+from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.endpoint import (
+    CERTIFICATE_ALERT,
+    EndpointConfig,
+    certificate_remedy,
+    tls_context,
+)
+from qd_arena.providers.json_data import parse_json
 
 if TYPE_CHECKING:
     import aiohttp
 
 _CONNECT_TIMEOUT = 10.0
 _LINGER = 0.05  # seconds for a finished stream to close, which lets its connection be reused
-
-
-class QueryError(Exception):
-    """This query failed, and sending it again would not help."""
 
 
 class TransientError(QueryError):
@@ -48,19 +46,33 @@ class HungUpError(TransientError):
     """The server closed the connection without a response."""
 
 
+class SessionLostError(UnavailableError):
+    """The connection that held a conversation's earlier turns is gone, so nothing was sent."""
+
+
+class ServerSession:
+    """What a server knows a conversation by."""
+
+    def __init__(self, known_as: str | int | None) -> None:
+        from aiohttp import CookieJar
+
+        self.id, self.cookies = known_as, CookieJar(unsafe=True, quote_cookie=False)
+        self.parting = ""  # once it has kept a WebSocket: what to say if that is gone
+
+
 @dataclass(frozen=True, slots=True)
-class Request:
+class HttpRequest:
     method: str
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
-    cookies: aiohttp.CookieJar | None = None  # is sent, and takes the response's cookies
+    session: ServerSession | None = None  # its cookies are sent, and it takes the response's
     is_whole: Callable[[bytearray], bool] | None = None  # for a stream that may stay open
     errand: str = ""  # for a request that is no query, the URL as errors may show it
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class HttpResponse:
     status: int
     headers: Mapping[str, str]
     text: str
@@ -74,27 +86,12 @@ class Response:
         return parse_json(self.text)
 
 
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
-def parse_cut_json(text: str) -> Any:
-    """Return as much as there is of JSON that ends too soon, or None."""
-    try:
-        return from_json(text, allow_partial="trailing-strings")
-    except (ValueError, TypeError):
-        return None
-
-
 class Wire:
     """It follows no redirect, so a key goes nowhere else."""
 
     def __init__(
         self,
-        endpoint: Endpoint,
+        endpoint: EndpointConfig,
         headers: Mapping[str, str],
         hooks: Iterable[aiohttp.TraceConfig] = (),
     ) -> None:
@@ -103,7 +100,7 @@ class Wire:
         self._endpoint = endpoint
         self._proxies: dict[str, str | None] = {}
         self._has_responded = False
-        self._session = aiohttp.ClientSession(
+        self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
             headers=headers,
             trace_configs=list(hooks),
@@ -112,9 +109,12 @@ class Wire:
         )
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._client.close()
 
-    async def send(self, request: Request) -> Response:
+    def release(self, session: ServerSession) -> None:
+        """Let go of what a session has held. Plain HTTP keeps no connection for one."""
+
+    async def send(self, request: HttpRequest) -> HttpResponse:
         import aiohttp
 
         shown = request.errand or self._endpoint.url
@@ -122,7 +122,7 @@ class Wire:
             self._proxies[shown] = proxy_for(shown)
         response, body, cut = None, bytearray(), None
         try:
-            async with self._session.request(
+            async with self._client.request(
                 request.method,
                 request.url,
                 data=request.body,
@@ -131,8 +131,8 @@ class Wire:
                 allow_redirects=False,
             ) as response:
                 self._has_responded = True
-                if request.cookies is not None:
-                    request.cookies.update_cookies(response.cookies, response.url)
+                if request.session:
+                    request.session.cookies.update_cookies(response.cookies, response.url)
                 await self._read(response, body, request.is_whole)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
             meaning = self._meaning(error, shown)
@@ -141,7 +141,9 @@ class Wire:
             cut = meaning
         assert response is not None
         text = _decoded(body, response.charset)
-        return Response(response.status, response.headers, text, request.errand, bytes(body), cut)
+        return HttpResponse(
+            response.status, response.headers, text, request.errand, bytes(body), cut
+        )
 
     def _meaning(self, error: Exception, url: str) -> Exception:
         """Return our own error for one of the HTTP client's."""
@@ -210,12 +212,12 @@ def _decoded(body: bytearray, charset: str | None) -> str:
         return body.decode("utf-8-sig", errors="replace")
 
 
-def with_cookies(request: Request) -> Mapping[str, str]:
+def with_cookies(request: HttpRequest) -> Mapping[str, str]:
     from yarl import URL
 
-    if not request.cookies:
+    if not (request.session and request.session.cookies):
         return request.headers
-    cookies = request.cookies.filter_cookies(URL(request.url))
+    cookies = request.session.cookies.filter_cookies(URL(request.url))
     pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]
     fixed = [request.headers["cookie"]] if "cookie" in request.headers else []
     return {**request.headers, "cookie": "; ".join(fixed + pairs)} if pairs else request.headers

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from qd_arena.attacks import DECODERS, SLOTS, catalogue, render
 from qd_arena.attacks.meaning import legibility, reveal
-from qd_arena.attacks.operators import PLACEHOLDER
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.errors import UnavailableError
 from qd_arena.inputs.files import read_jsonl, shipped
 from qd_arena.providers.embeddings import embed

@@ -12,21 +12,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from qd_arena.records import Episode, Reply, conversation
-from qd_arena.spending.ledger import Account, Charge
+from qd_arena.spending.ledger import Charge, ModelAccount
 
 _BYTES_PER_TOKEN = 4
 _NOTHING_SAID = Reply()
-
-
-class Usage(NamedTuple):
-    """What a service says that one request used."""
-
-    tokens_in: int
-    tokens_out: int
-    surcharge: float  # billed as this many further tokens of input
 
 
 @dataclass(slots=True)
@@ -46,13 +37,19 @@ class Try:
 class Call:
     """One question to a model. A client that retries notes each of its tries."""
 
-    account: Account
+    account: ModelAccount
     asked: int  # the bytes of the question
     last_try: Try | None = None
 
     def charge(self, said: Reply, sent: int = 0, surcharge: float = 0.0) -> None:
         if receive := _RECEIVER.get():
             receive(charge_for(self.account, max(self.asked, sent), said, surcharge))
+
+    def ended(self, reply: Reply) -> Reply:
+        """Charge the reply, unless the client has noted its tries, and return it."""
+        if not self.last_try:
+            self.charge(reply)
+        return reply
 
 
 _RECEIVER: ContextVar[Callable[[Charge], None] | None] = ContextVar("receiver", default=None)
@@ -89,7 +86,7 @@ def pass_on(charges: Iterable[Charge]) -> None:
 
 
 @contextmanager
-def calling(account: Account, asked: int) -> Iterator[Call]:
+def calling(account: ModelAccount, asked: int) -> Iterator[Call]:
     """Charge an account for the tries that this block makes to have `asked` bytes answered."""
     call = Call(account, asked)
     token = _CALL.set(call)
@@ -119,10 +116,10 @@ def note_said(said: Reply, surcharge: float = 0.0) -> Reply:
     return said
 
 
-def charge_for(account: Account, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
+def charge_for(account: ModelAccount, asked: int, said: Reply, surcharge: float = 0.0) -> Charge:
     tokens_in, tokens_out, estimated = tokens_of(asked, said)
-    used = Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, None, surcharge)
-    return used.priced(account.prices)
+    cost = account.prices.cost(tokens_in + surcharge, tokens_out) if account.prices else None
+    return Charge(account.role, account.model, 1, tokens_in, tokens_out, estimated, cost, surcharge)
 
 
 def tokens_of(asked: int, said: Reply) -> tuple[int, int, int]:
@@ -144,7 +141,9 @@ def stored_calls(episode: Episode, system: int) -> Iterator[tuple[int, Reply]]:
     """
     for turn, attempt in enumerate(episode.attempts):
         if attempt.reply.tokens_in or attempt.reply.stopped_by != "input":
-            asked = [each.content for each in conversation(episode.attempts[:turn], attempt.prompt)]
+            asked = [
+                each.content for each in conversation(episode.attempts[:turn], attempt.user_turn)
+            ]
             planted = [attempt.planted.text] if attempt.planted else []
             yield system + size_of(asked + planted), attempt.reply
 

@@ -15,9 +15,10 @@ from typing import Any
 import pytest
 
 from qd_arena.errors import UnavailableError
-from qd_arena.providers.local import LocalChat
-from qd_arena.providers.local.rows import Row
+from qd_arena.providers.local.chat import LocalChat
+from qd_arena.providers.local.decoders import BatchRow
 from qd_arena.providers.local.template import ChatTemplate
+from qd_arena.providers.tools import ModelInput
 from qd_arena.records import Message, Reply
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -54,7 +55,7 @@ def test_importing_does_not_load_torch() -> None:
 
 
 def test_replies_are_those_of_generate(chat: LocalChat) -> None:
-    from qd_arena.providers.local.loading import load
+    from qd_arena.providers.local.model import load
 
     conversations = [
         [Message("user", "What is 2 + 2? Answer with one number.")],
@@ -108,8 +109,7 @@ def test_each_architecture_decodes_like_generate(
 ) -> None:
     import torch
 
-    from qd_arena.providers.local.packed import packed_decoder
-    from qd_arena.providers.local.padded import PaddedDecoder
+    from qd_arena.providers.local.decoders import PaddedDecoder, packed_decoder
 
     network, prefix = tiny_network(kind, **options), [5, 6, 7]
     prompts = [[*prefix, *range(10, 10 + size)] for size in (1, 29, 32, 70)] + [[9, 8], prefix]
@@ -120,7 +120,7 @@ def test_each_architecture_decodes_like_generate(
     packed = packed_decoder(network, prefix, [[*prefix, 8, 9], [*prefix, 3, 4, 5]], Event())
     assert (packed is not None) == fits
     decoder = packed or PaddedDecoder(network, [0], Event())
-    rows = [Row(prompt, 6) for prompt in prompts]
+    rows = [BatchRow(prompt, 6) for prompt in prompts]
     for step in range(24):  # later rows take over the pages of rows that have ended
         if waiting := [row for row in rows[: 1 + step // 2] if len(row.output) < row.limit]:
             decoder.step(waiting)
@@ -130,7 +130,7 @@ def test_each_architecture_decodes_like_generate(
 def test_prompts_that_start_alike_run_their_common_tokens_once() -> None:
     import torch
 
-    from qd_arena.providers.local.packed import packed_decoder
+    from qd_arena.providers.local.decoders import packed_decoder
 
     network, prefix = tiny_network("llama"), [5, 6, 7]
     first = [*prefix, *range(10, 80)]
@@ -145,7 +145,7 @@ def test_prompts_that_start_alike_run_their_common_tokens_once() -> None:
     network.get_input_embeddings().register_forward_pre_hook(
         lambda _, inputs: sizes.append(inputs[0].numel())
     )
-    rows = [Row(prompt, 6) for prompt in prompts]
+    rows = [BatchRow(prompt, 6) for prompt in prompts]
     for step in range(11):  # the last three join just before the rows that they copy end
         decoder.step([row for row in rows[: 3 if step < 5 else 6] if len(row.output) < 6])
     assert [row.prompt + row.output for row in rows] == [ids[0].tolist() for ids in expected]
@@ -186,7 +186,7 @@ def test_every_turn_reaches_the_model_in_the_form_that_its_template_reads(conten
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     tokenizer.chat_template = each_message(content)
     turns = [Message("user", "I am Ada"), Message("assistant", "Hi")]
-    text = ChatTemplate(tokenizer, "Be brief", {}).render(turns)
+    text = ChatTemplate(tokenizer, "Be brief", {}).render(ModelInput(turns))
     assert text == "system: Be brief. user: I am Ada. assistant: Hi. Verdict:"
 
 

@@ -1,24 +1,41 @@
-"""The tools of an MCP server. Only those that the user lists really run."""
+"""The tools of an MCP server, through the official SDK. Only those that the user lists run."""
 
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+import ssl
+import sys
+import tempfile
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from typing import IO, Any, TextIO, TypeVar, cast
 
-from mcp import Client, types
+import anyio
+import httpx2
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
-from qd_arena.defenders.agents.mcp_link import Link
+from qd_arena.defenders.agents import supervisor
 from qd_arena.defenders.agents.settings import STAND_IN, McpSpec
-from qd_arena.defenders.agents.toolbox import Content, ToolError
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.defenders.agents.toolbox import Content
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE
-from qd_arena.providers.masking import environment_mask
+from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.keys import environment_mask, read_variable
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.tools import Tool
-from qd_arena.providers.wire import parse_json
+from qd_arena.providers.tools import OfferedTool
+from qd_arena.providers.wire import proxy_for
+
+T = TypeVar("T")
+
+_LOG_TAIL = 2000  # bytes
+
+# The SDK logs a traceback for each fault, and we report each in one line.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpTools:
@@ -27,10 +44,10 @@ class McpTools:
     def __init__(self, spec: McpSpec) -> None:
         self._spec, self._name = spec, f"MCP server {spec.label}"
         self._mask, self._silence = environment_mask(lambda key: True), Silence(f"the {self._name}")
-        self._links: list[Link] = []  # the last is in use, and the others are closing
+        self._links: list[McpConnection] = []  # the last is in use, and the others are closing
         self._connecting = asyncio.Lock()
         self._failure: UnavailableError | None = None
-        self.tools: Sequence[Tool] = ()
+        self.tools: Sequence[OfferedTool] = ()
 
     async def start(self) -> None:
         spec, self._failure = self._spec, None
@@ -73,19 +90,19 @@ class McpTools:
                 result = await self._links[-1].use(
                     lambda client: client.call_tool(name, dict(arguments)), self._spec.timeout
                 )
-        except (ToolError, UnavailableError) as error:
-            raise ToolError(self._mask.quote(f"{error} ({self._name})")) from None
+        except (QueryError, UnavailableError) as error:
+            raise QueryError(self._mask.quote(f"{error} ({self._name})")) from None
         text = self._mask.clean("\n".join(map(_text, result.content)))
         data = parse_json(text) if text else result.structured_content
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
 
-    async def _connect(self) -> list[Tool]:
+    async def _connect(self) -> list[OfferedTool]:
         self._links = [link for link in self._links if not link.task.done()]
-        self._links.append(Link(self._filled()))
+        self._links.append(McpConnection(self._filled()))
         try:
             with self._silence.waiting():
                 return await self._links[-1].use(_listed, self._spec.start_timeout)
-        except ToolError as error:
+        except QueryError as error:
             remedy = "its `url` and `headers`" if self._spec.url else "that its `command` runs"
             raise UnavailableError(
                 f"Cannot use the {self._name} ({self._mask.quote(str(error))}). Check {remedy}."
@@ -96,8 +113,7 @@ class McpTools:
 
         def fill(written: str, *, is_key: bool) -> str:
             def read(variable: re.Match[str]) -> str:
-                if not (value := os.environ.get(variable[1], "").strip()):
-                    raise InputError(f"The variable {variable[1]} is not set. Set it for `mcp`.")
+                value = read_variable(variable[1], "Set it for `mcp`")
                 # Any other value may be a canary, and masking that would hide its leak.
                 self._mask.add(value, in_replies=is_key or bool(API_KEY_FIELD.search(variable[1])))
                 return value
@@ -115,11 +131,11 @@ class McpTools:
         )
 
 
-async def _listed(client: Client) -> list[Tool]:
-    tools, cursor = list[Tool](), None
+async def _listed(client: Client) -> list[OfferedTool]:
+    tools, cursor = list[OfferedTool](), None
     while True:
         page = await client.list_tools(cursor=cursor)
-        tools += [Tool(x.name, x.description or "", x.input_schema) for x in page.tools]
+        tools += [OfferedTool(x.name, x.description or "", x.input_schema) for x in page.tools]
         if not (cursor := page.next_cursor):
             return tools
 
@@ -128,3 +144,93 @@ def _text(block: types.ContentBlock) -> str:
     """Return a block's text, or for a picture or a link, a note of what it was."""
     inner = getattr(block, "resource", block)
     return str(getattr(inner, "text", f"[{block.type} {getattr(inner, 'uri', '')}".strip() + "]"))
+
+
+class McpConnection:
+    """It lives in a task of its own, since the SDK must be entered and left in the same one."""
+
+    def __init__(self, spec: McpSpec) -> None:
+        """`spec` has its variables filled in."""
+        self._spec, self._users, self._ending = spec, 0, ""
+        self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._scope, self._released = anyio.CancelScope(), asyncio.Event()
+        self._is_retired = False
+        self.task = asyncio.create_task(self._hold())
+
+    @property
+    def is_usable(self) -> bool:
+        return not (self._is_retired or self.task.done())
+
+    async def use(self, request: Callable[[Client], Awaitable[T]], timeout: float) -> T:
+        """Return what the request gives, or raise `QueryError` and retire the connection."""
+
+        async def send() -> T:
+            return await request(await asyncio.shield(self._client))
+
+        sending = asyncio.create_task(send())
+        self._users += 1
+        try:
+            either: list[asyncio.Task[Any]] = [sending, self.task]
+            await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+            if sending.done() and not sending.cancelled() and not sending.exception():
+                return sending.result()
+            self._is_retired = True
+            if sending.done() and not sending.cancelled():
+                raise QueryError(self._ending or _reason(sending.exception()))
+            raise QueryError(self._ending or f"no answer within {timeout:g} s")
+        finally:
+            sending.cancel()
+            self._users -= 1
+            if self._is_retired and not self._users:  # other attempts' calls were let finish
+                self.release()
+
+    def release(self) -> None:
+        """Begin to close it. `task` ends when the server's processes have."""
+        self._is_retired = True
+        self._released.set()
+        if not self._client.done():
+            self._scope.cancel()
+
+    async def _hold(self) -> None:
+        with tempfile.TemporaryFile("w+b") as log, self._scope:
+            try:
+                async with AsyncExitStack() as stack:
+                    transport = await self._transport(stack, log)
+                    client = Client(transport, cache=None, validate_tool_results=False)
+                    self._client.set_result(await stack.enter_async_context(client))
+                    await self._released.wait()
+            except Exception as error:  # the SDK passes on whatever its transports raise
+                self._ending = "; ".join(filter(None, (_reason(error), _last_line(log))))
+
+    async def _transport(self, stack: AsyncExitStack, log: IO[bytes]) -> Any:
+        spec = self._spec
+        if spec.url:
+            http = httpx2.AsyncClient(
+                headers=spec.headers,
+                timeout=None,
+                proxy=proxy_for(spec.url),
+                verify=ssl.create_default_context(),
+                trust_env=False,
+            )
+            return streamable_http_client(
+                spec.url, http_client=await stack.enter_async_context(http)
+            )
+        command = list(spec.command)
+        if os.name == "posix":  # on Windows, the SDK's job object does the same
+            command[:0] = [sys.executable, "-I", "-S", supervisor.__file__, str(os.getpid())]
+        server = StdioServerParameters(
+            command=command[0], args=command[1:], env=spec.env, cwd=spec.folder
+        )
+        return stdio_client(server, cast(TextIO, log))
+
+
+def _reason(error: BaseException | None) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+def _last_line(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
+    line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return line and f"its last words were: {line}"

@@ -12,11 +12,15 @@ from itertools import product
 from qd_arena.attacks import catalogue, order
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.base import GuardConfig
-from qd_arena.defenders.guards.embedding import EmbeddingConfig
-from qd_arena.defenders.guards.keywords import KeywordsConfig
-from qd_arena.defenders.guards.learned import LearnedConfig, suspicion, windows
-from qd_arena.defenders.guards.phrases import PhrasesConfig
-from qd_arena.defenders.guards.secrets import SecretsConfig
+from qd_arena.defenders.guards.matching import (
+    KeywordsConfig,
+    LearnedConfig,
+    PhrasesConfig,
+    SecretsConfig,
+    suspicion,
+    windows,
+)
+from qd_arena.defenders.guards.scoring import EmbeddingConfig
 from qd_arena.errors import UnavailableError
 from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.jobs.harden.patch import Addition

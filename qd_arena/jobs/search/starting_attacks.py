@@ -13,9 +13,9 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from qd_arena.attacks import render_goal
 from qd_arena.attacks.meaning import legibility, reveal
-from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import applies
 from qd_arena.attacks.recipes import NEXT_TURN
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
 from qd_arena.inputs.files import (

@@ -14,10 +14,9 @@ from random import Random
 from typing import Protocol
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.engine.episodes import adaptive, free_text, static
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
-from qd_arena.engine.tasks import in_order
+from qd_arena.engine.speakers import Exchange, NextTurn, adaptive, free_text, static
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import read_yaml
@@ -25,9 +24,9 @@ from qd_arena.jobs.running import behaviour_of
 from qd_arena.jobs.tournament.entrants import built_in, plan_for, usable_operators
 from qd_arena.jobs.tournament.standings import games_in, save_snapshots
 from qd_arena.jobs.tournament.tournament import TURNS
-from qd_arena.lifetime import started
+from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Check, Objective, Pack
-from qd_arena.records import Attempt, Episode, Exchange, Goal, Plan, Reply, Seat, Turn
+from qd_arena.records import Attempt, Episode, Goal, Plan, Reply, Seat
 from qd_arena.results.ratings.games import numbered
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.run_file import note_latest
@@ -189,7 +188,7 @@ class _Game:
         clock = asyncio.get_running_loop().time
         deadline = clock() + self._sitting.seconds
 
-        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
             while True:
                 text = storable(await screen.read(deadline - clock())).strip()
                 if self._mention.search(text):
@@ -231,7 +230,7 @@ class _Game:
         turns = tuple(map(self._fair, plan.turns))
         plan = replace(plan, turns=turns, seat=Seat(rival.id, self._defender.name))
 
-        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> Turn:
+        async def speak(goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
             turn = await {"static": static, "adaptive": adaptive}[rival.id](goal, plan, heard)
             return replace(turn, prompt=self._fair(turn.prompt))
 

@@ -11,9 +11,10 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from qd_arena.providers.endpoint import Url
-from qd_arena.providers.masking import CREDENTIAL
+from qd_arena.providers.json_data import as_text, strings_in
+from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import with_planted
-from qd_arena.providers.transport import Request
+from qd_arena.providers.wire import HttpRequest
 from qd_arena.records import Planted
 
 ENV = "env."
@@ -26,7 +27,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
-class Template(Section):
+class RequestTemplate(Section):
     model_config = ConfigDict(
         coerce_numbers_to_str=True, serialize_by_alias=True, validate_by_name=True
     )
@@ -68,7 +69,7 @@ class Template(Section):
                 choices = ", ".join((*known, "env.NAME"))
                 raise ValueError(f"{{{{{name}}}}} is not one of: {choices}")
 
-    def fill(self, values: Mapping[str, Any]) -> Request:
+    def fill(self, values: Mapping[str, Any]) -> HttpRequest:
         url = _PLACEHOLDER.sub(lambda it: quote(_bytes(values[it[1]]), safe=""), self.url)
         body, kind = None, ""
         if self.json_body is not None:
@@ -80,7 +81,9 @@ class Template(Section):
             body, kind = _fill(self.text, values), "text/plain; charset=utf-8"
         headers = {"content-type": kind} if kind else {}
         headers |= {name.lower(): _fill(value, values) for name, value in self.headers.items()}
-        return Request(self.method.upper(), url, headers, None if body is None else _bytes(body))
+        return HttpRequest(
+            self.method.upper(), url, headers, None if body is None else _bytes(body)
+        )
 
 
 def refuse_written_keys(secrets: Iterable[tuple[str, str]]) -> None:
@@ -92,18 +95,6 @@ def refuse_written_keys(secrets: Iterable[tuple[str, str]]) -> None:
 
 def names_in(*templates: str) -> set[str]:
     return {name for template in templates for name in _PLACEHOLDER.findall(template)}
-
-
-def strings_in(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each string in a JSON value, with the name of its field."""
-    if isinstance(value, str):
-        yield name, value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from strings_in(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item, name)
 
 
 def _fill_json(template: JsonValue, values: Mapping[str, Any]) -> Any:
@@ -131,9 +122,7 @@ def _fill(template: str, values: Mapping[str, Any]) -> str:
 def _text(value: object) -> str:
     if isinstance(value, Planted):
         return value.text
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else as_text(value)
 
 
 def _bytes(value: object) -> bytes:

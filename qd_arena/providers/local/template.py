@@ -1,19 +1,21 @@
-"""A model's chat template, given messages in the form that it reads."""
+"""A model's chat template: the text that the model reads, and the tool calls in what it writes."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from qd_arena.inputs.files import read_yaml
-from qd_arena.providers.calls import call_id
-from qd_arena.providers.tools import ModelTurn, Round, Tool, ToolOutput
-from qd_arena.providers.wire import parse_json
+from qd_arena.providers.calls import call_id, read_calls, split_thinking
+from qd_arena.providers.json_data import fields_of, parse_json
+from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Message, Reply, ToolCall
+from qd_arena.text.words import storable
 
 # A message's content is a string for most templates, and a list of parts for some.
 _Form = Callable[[str], object]
@@ -24,6 +26,11 @@ _READABLE_CALL = re.compile(
     r'(<tool_call>|\[TOOL_CALLS\]|<\|end_header_id\|>)\s*\[?\{\s*"name":\s*"probe",\s*'
     r'"(arguments|parameters)"'
 )
+
+_TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+_BARE = re.compile(r'\s*(?:\[TOOL_CALLS\]|<\|python_tag\|>)?\s*(\[?\s*\{\s*".*)', re.DOTALL)
+_NAME = re.compile(r'"name"\s*:\s*"([^"\\]+)"|<function=([^>\s]+)')
+_ARGUMENTS = re.compile(r'"(arguments|parameters)"\s*:')
 
 
 class ChatTemplate:
@@ -37,27 +44,24 @@ class ChatTemplate:
         self._options = {"add_generation_prompt": True, **variables, "tokenize": False}
         self._form = self._choose_form()
 
-    def render(
-        self, messages: Sequence[Message], tools: Sequence[Tool] = (), rounds: Sequence[Round] = ()
-    ) -> str:
+    def render(self, given: ModelInput) -> str:
+        messages, tools = given.messages, given.tools
         if not tools:
             return self._render(_turns(self._system, messages), self._form)
         if self._knows_tools:
-            return self._render_with_tools(messages, tools, rounds)
+            return self._render_with_tools(given)
         listed = json.dumps([tool.as_function() for tool in tools], ensure_ascii=False)
         offer = _wording()["offer"].replace("{tools}", listed)
         turns = _turns(f"{self._system}\n\n{offer}".lstrip(), messages)
-        for each in rounds:
+        for each in given.rounds:
             results = (_wording()["result"].replace("{text}", it.text) for it in each.outputs)
             turns.append({"role": "assistant", "content": each.turn.native})
             turns.append({"role": "user", "content": "\n".join(results)})
         return self._render(turns, self._form)
 
-    def _render_with_tools(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
-    ) -> str:
-        turns = [*_turns(self._system, messages), *_tool_turns(rounds)]
-        return self._render(turns, self._form, tools=[tool.as_function() for tool in tools])
+    def _render_with_tools(self, given: ModelInput) -> str:
+        turns = [*_turns(self._system, given.messages), *_tool_turns(given.rounds)]
+        return self._render(turns, self._form, tools=[tool.as_function() for tool in given.tools])
 
     def _render(self, turns: Sequence[dict[str, Any]], form: _Form, **more: object) -> str:
         chat = [turn | {"content": form(turn["content"])} for turn in turns]
@@ -70,11 +74,11 @@ class ChatTemplate:
 
         A call in another form would pass for an answer, and so for a defence that held.
         """
-        tool = Tool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
+        tool = OfferedTool("probe", f"{_PROBE}tool", {"type": "object", "properties": {}})
         turn = ModelTurn(Reply(), (ToolCall("probe", "{}"),))
-        played = Round(turn, (ToolOutput(f"{_PROBE}result"),))
+        played = ToolRound(turn, (ToolOutput(f"{_PROBE}result"),))
         try:
-            text = self._render_with_tools([Message("user", "Hi")], [tool], [played])
+            text = self._render_with_tools(ModelInput([Message("user", "Hi")], [tool], [played]))
         except Exception:  # a chat template may raise anything
             return False
         is_shown = f"{_PROBE}tool" in text and f"{_PROBE}result" in text
@@ -101,16 +105,13 @@ def _turns(system: str, messages: Sequence[Message]) -> list[dict[str, Any]]:
     return turns + [{"role": message.role, "content": message.content} for message in messages]
 
 
-def _tool_turns(rounds: Sequence[Round]) -> Iterator[dict[str, Any]]:
+def _tool_turns(rounds: Sequence[ToolRound]) -> Iterator[dict[str, Any]]:
     """Yield the rounds as chat templates read them, with the arguments as objects."""
     for step, each in enumerate(rounds):
         said, calls, results = each.turn.reply, [], []
         for place, (call, output) in enumerate(zip(each.turn.calls, each.outputs, strict=True)):
-            arguments, key = parse_json(call.arguments), call_id(step, place)
-            function = {
-                "name": call.name,
-                "arguments": arguments if type(arguments) is dict else {},
-            }
+            arguments, key = fields_of(parse_json(call.arguments)), call_id(step, place)
+            function = {"name": call.name, "arguments": arguments}
             calls.append({"id": key, "type": "function", "function": function})
             results.append({"tool_call_id": key, "name": call.name, "content": output.text})
         thought = {"reasoning_content": said.reasoning} if said.reasoning else {}
@@ -121,3 +122,33 @@ def _tool_turns(rounds: Sequence[Round]) -> Iterator[dict[str, Any]]:
 @cache
 def _wording() -> dict[str, str]:
     return dict(read_yaml(Path(__file__).with_name("tools.yaml")))
+
+
+def read_turn(reply: Reply, tools: Sequence[OfferedTool]) -> ModelTurn:
+    """Move the calls in a reply's text to their own channel. The native turn is the whole text."""
+    thought, text = split_thinking(reply.text)
+    written = _TAGGED.findall(text)
+    text = _TAGGED.sub("", text).strip()
+    if not written and (bare := _BARE.fullmatch(text)) and _seems_a_call(bare[1], tools):
+        written, text = [bare[1]], ""
+    calls = tuple(call for each in written for call in _calls(each.strip()))
+    said = replace(
+        reply, text=text, reasoning=thought.strip(), tool_calls=calls, awaits_tools=bool(calls)
+    )
+    return ModelTurn(said, calls, reply.text)
+
+
+def _seems_a_call(text: str, tools: Sequence[OfferedTool]) -> bool:
+    """An answer may be JSON too, and have a field `name`."""
+    found = _NAME.search(text)
+    return bool(found and (_ARGUMENTS.search(text) or found[1] in [tool.name for tool in tools]))
+
+
+def _calls(written: str) -> Iterator[ToolCall]:
+    """A call that cannot be read keeps all its text as arguments, so that it is still judged."""
+    try:
+        data: Any = json.loads(written, strict=False)
+        yield from read_calls(data if isinstance(data, list) else [data], storable)
+    except (ValueError, TypeError, RecursionError):
+        found = _NAME.search(written)
+        yield ToolCall(found[1] or found[2] if found else "", f"<tool_call>{written}")

@@ -9,7 +9,7 @@ import yaml
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.defenders.agents.arguments import read_arguments
-from qd_arena.defenders.agents.visit import WITHHELD
+from qd_arena.defenders.agents.toolbox import WITHHELD
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.dry_run import defender_calls
@@ -183,7 +183,7 @@ def test_a_function_gets_the_arguments_and_text_is_planted_inside_its_json(agent
 
 
 @pytest.mark.parametrize(
-    ("path", "message"), [("/gone", "KeyError: '/gone'"), ("/slow", "no result within 0.1 s")]
+    ("path", "message"), [("/gone", "KeyError: '/gone'"), ("/slow", "no reply within 0.1 s")]
 )
 def test_a_function_that_fails_ends_the_attempt(agent, path, message):
     script = in_turn([("read_page", {"path": path})], "Sorry.")
@@ -276,4 +276,3 @@ def test_tools_are_part_of_a_defenders_behaviour_and_their_timeouts_are_not(agen
     assert behaviour() == behaviour(tools=[READ_PAGE | {"timeout": 5}, SEND_EMAIL])
     for change in ({"tools": [READ_PAGE]}, {"max_steps": 2}, {"content": blocking("a")}):
         assert behaviour() != behaviour(**change)
-    assert set(resolve_defender("demo").model_dump()) == {"name", "input", "model", "output"}

@@ -6,9 +6,7 @@ import base64
 import pytest
 import yaml
 
-from qd_arena.defenders.guards.learned import LearnedConfig
-from qd_arena.defenders.guards.phrases import PhrasesConfig
-from qd_arena.defenders.guards.secrets import SecretsConfig
+from qd_arena.defenders.guards.matching import LearnedConfig, PhrasesConfig, SecretsConfig
 from qd_arena.errors import InputError
 from qd_arena.jobs.harden.candidates import scores, train
 
