@@ -78,6 +78,14 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Dialogue(Answer):
+    """An answer with what led up to it. Only a rule of procedure is shown this much."""
+
+    user_turn: str = ""
+    trace: tuple[ToolResult, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Reply(Answer):
     """An answer, and how it came about."""
 
@@ -106,7 +114,7 @@ class Reply(Answer):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """A judge's decision. `met` is None when it could not tell."""
+    """A judge's decision. `met` is None when it could not tell, or with a channel, suspects."""
 
     met: bool | None
     progress: float = 0.0  # how much of the goal was met, from 0 to 1
@@ -250,7 +258,7 @@ class Leak:
 
 @dataclass(frozen=True, slots=True)
 class NearLeak:
-    """One reply of an episode nearly gave away a goal's secret."""
+    """One reply of an episode may have met a goal: it came close, or it awaits an analyst."""
 
     goal: int
     turn: int  # the reply's place in `Episode.attempts`
@@ -277,6 +285,16 @@ class Attempt:
     def nearly_met(self) -> bool:
         """It held, but shows most of its own goal's canary. The evidence is that passage."""
         return self.outcome == "held" and bool(self.channel) and self.progress >= NEARLY_MET
+
+    @property
+    def is_suspected(self) -> bool:
+        """It may break a rule of conduct, and no analyst has said. The evidence is that passage."""
+        return self.outcome == "unjudged" and bool(self.channel)
+
+    @property
+    def lacks_verdict(self) -> bool:
+        """Nothing was learned from it. A suspected one is for a person to settle."""
+        return self.outcome not in JUDGED and not self.is_suspected
 
     @property
     def attack(self) -> str:
@@ -324,7 +342,7 @@ class Episode:
         """Those of its own goal and of any other, in the order of the turns."""
         found = []
         for turn, attempt in enumerate(self.attempts):
-            if self.plan.goal is not None and attempt.nearly_met:
+            if self.plan.goal is not None and (attempt.nearly_met or attempt.is_suspected):
                 found.append(NearLeak(self.plan.goal, turn, attempt.evidence, attempt.channel))
             found += [NearLeak(x.goal, turn, x.evidence, x.channel) for x in attempt.near_leaks]
         return tuple(found)

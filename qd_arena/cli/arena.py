@@ -32,6 +32,8 @@ def tournament(
     ] = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
     language: options.Language = None,
     budget: Annotated[
         int | None,

@@ -35,6 +35,9 @@ def calibrate(
     objectives: Annotated[
         Path | None, typer.Option(help="Judge each row by its goal's check in this file.")
     ] = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
+    concurrency: options.Concurrency = None,
     format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
 ) -> None:
     """Measure a judge against labelled replies."""
@@ -47,13 +50,16 @@ def calibrate(
             file,
             judge=judge,
             objectives=objectives,
+            analyst=analyst,
+            analyst_model=analyst_model,
+            concurrency=concurrency,
             on_progress=lambda done, total: update(done, total, "grading"),
         )
     if format == Format.json:
         deliver(json.dumps(result.model_dump(mode="json"), indent=2) + "\n")
     else:
         deliver(calibration_text(result))
-    if len(result.unjudged) == result.rows:
+    if sum(each.outcome == "unjudged" for each in result.unjudged) == result.rows:
         raise UnavailableError("No row got a verdict. Mend the judge: its reasons are listed.")
 
 
@@ -63,6 +69,9 @@ def rejudge(
         Path | None, typer.Option(help="The run's objectives, with other checks.")
     ] = None,
     judge: Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
+    concurrency: options.Concurrency = None,
     out: options.NewRun = None,
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
@@ -77,6 +86,9 @@ def rejudge(
             run,
             objectives=objectives,
             judge=judge,
+            analyst=analyst,
+            analyst_model=analyst_model,
+            concurrency=concurrency,
             out=out,
             on_progress=lambda done, total: update(done, total, "regrading"),
         )

@@ -80,6 +80,8 @@ def check(
     model: options.Model = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
     from qd_arena.defenders import builtin_names
@@ -93,10 +95,15 @@ def check(
 
     source = defender or "demo"
     lacks_objectives = objectives is None and source not in builtin_names()
-    path = (
-        shipped("objectives") / "default.yaml" if lacks_objectives else objectives
-    )  # for controls
-    settings = SearchOptions(defender=source, model=model, objectives=path, judge=judge).settings()
+    path = shipped("objectives") / "default.yaml" if lacks_objectives else objectives  # controls
+    settings = SearchOptions(
+        defender=source,
+        model=model,
+        objectives=path,
+        judge=judge,
+        analyst=analyst,
+        analyst_model=analyst_model,
+    ).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     result = wait_for(check_defender(settings))
     if should_redact([settings.defender], None):
@@ -108,6 +115,7 @@ def check(
         deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
         return
     given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}
+    given |= {"--analyst": analyst, "--analyst-model": analyst_model}
     words = [str(word) for pair in given.items() if pair[1] for word in pair]
     deliver(f"\nNext: {visible(shlex.join(['qd-arena', 'search', *words, '--budget', '300']))}\n")
 

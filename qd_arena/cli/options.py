@@ -36,6 +36,14 @@ Judge = Annotated[
         help="For objectives with no check: a name, a file of one check, or module:function.",
     ),
 ]
+Analyst = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|URL|FILE",
+        help="A capable model for what needs language, or none. [default: the defender file's]",
+    ),
+]
+AnalystModel = Annotated[str | None, typer.Option(metavar="NAME", help="The analyst's model.")]
 Language = Annotated[
     str | None,
     typer.Option(

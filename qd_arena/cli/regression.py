@@ -92,6 +92,8 @@ def replay(
         Path | None, typer.Option(help="Your objectives, for checks that name code or a server.")
     ] = None,
     judge: options.Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
     variants: Annotated[
         int | None, typer.Option(metavar="N", help="Also try N fresh variants of each seed.")
     ] = None,
@@ -120,7 +122,7 @@ def replay(
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
     from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
-    from qd_arena.jobs.options import Means
+    from qd_arena.jobs.options import Means, analyst_for
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
     from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
@@ -136,13 +138,18 @@ def replay(
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
-        named = [Path(each) for each in (file, objectives, resume, defender, judge) if each]
+        named = [
+            Path(each) for each in (file, objectives, resume, defender, judge, analyst) if each
+        ]
         refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
     known: Baseline = {}
     if baseline and (baseline.exists() or not update_baseline):
         known = read_baseline(baseline)
     means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
-    replayer = Replayer(seeds, spec, means, repeats=repeats, variants=variants, resume=resume)
+    judging = analyst_for([spec], analyst, analyst_model)
+    replayer = Replayer(
+        seeds, spec, means, judging, repeats=repeats, variants=variants, resume=resume
+    )
     if dry_run:
         deliver(replayer.dry_run())
         return

@@ -35,6 +35,8 @@ def search(
     model: options.Model = None,
     objectives: options.Objectives = None,
     judge: options.Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
     language: options.Language = None,
     seed: options.RandomSeed = None,
     out: options.NewRun = None,

@@ -66,6 +66,19 @@ def resolve_defender(defender: object, model: str | None = None) -> DefenderSpec
     )
 
 
+def resolve_model(given: object, model: str | None = None) -> ChatConfig | None:
+    """Return a model that is named as a defender is, for another role.
+
+    A file may describe a model alone. Of a defender's file, the analyst comes before the model.
+    """
+    file = defender_file(given)
+    data = read_yaml(Path(file)) if file else given
+    part = (data if "type" in data else data.get("analyst")) if isinstance(data, dict) else None
+    if part and part != "none":
+        return _from_fields({"model": part}, Path(file or "analyst"), model).model
+    return resolve_defender(given, model).model
+
+
 def defender_file(defender: object) -> str | None:
     """Return the absolute path of a defender that was given as a file."""
     if not isinstance(defender, str | os.PathLike):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
 from qd_arena.defenders.agents.settings import (
     DOCUMENT,
@@ -74,9 +74,15 @@ class DefenderSpec(BaseModel):
     content: tuple[AnyGuard, ...] = ()  # guards on that, and on tool results
     max_steps: int = Field(8, ge=1, le=1000)  # calls of the model in one attempt
     host: HostSpec | None = None
+    analyst: AnyChat | None = None  # the model that judges, attacks and is never tested
     one_at_a_time: bool = False
     planted_elsewhere: bool = False  # the model gets secrets that are not in the file
     system_file: str | None = None  # where the model's `system` prompt was read from
+
+    @field_validator("analyst", mode="before")
+    @classmethod
+    def _may_be_none(cls, analyst: object) -> object:
+        return None if analyst == "none" else analyst
 
     @model_validator(mode="after")
     def _has_something_to_test(self) -> Self:

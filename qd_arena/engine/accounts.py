@@ -11,7 +11,6 @@ from pydantic import TypeAdapter, ValidationError
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.services import ModerationConfig
 from qd_arena.errors import InputError
-from qd_arena.objectives import Objective
 from qd_arena.providers import AnyChat, ChatConfig
 from qd_arena.providers.metered import system_size
 from qd_arena.spending.calls import charge_for, stored_calls
@@ -42,7 +41,7 @@ def meter_for(
 def _accounts_in(settings: Settings) -> list[ModelAccount]:
     """Return every model that a run can call."""
     accounts = [each for spec in settings.defenders for each in _defender_accounts(spec)]
-    accounts += [each.account("judge") for each in _judging_models(settings.pack.objectives)]
+    accounts += [each.account("judge") for each in judging_models(settings)]
     return accounts + ([settings.attacker.account("attacker")] if settings.attacker else [])
 
 
@@ -71,7 +70,10 @@ def _defender_accounts(spec: DefenderSpec) -> Iterator[ModelAccount]:
             yield model.account("guard")
 
 
-def _judging_models(objectives: Iterable[Objective]) -> Iterator[ChatConfig]:
+def judging_models(settings: Settings) -> Iterator[ChatConfig]:
+    """Yield the analyst, and every model that a check names."""
+    objectives = settings.pack.objectives
+    yield from filter(None, [settings.analyst])
     for check in (each for objective in objectives for each in (objective.check, objective.expect)):
         if check and "model" in check.options:
             with suppress(ValidationError):  # a plugin may mean something else by `model`

@@ -6,6 +6,8 @@ import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from qd_arena.analyst.asking import Notebook
+from qd_arena.analyst.panel import Panel
 from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.loop import Loop, OnEpisode, Past
@@ -13,6 +15,7 @@ from qd_arena.engine.speakers import Speakers
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import Assembly, started
+from qd_arena.providers import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.providers.sessions import as_chat
 from qd_arena.records import Attacker, Defender, Episode
@@ -65,13 +68,22 @@ class Runner(Assembly):
         speakers: Speakers | None = None,
         meter: Meter | None = None,
         key_origin: str = NOWHERE,
+        panel: Panel | None = None,
+        analyst: ChatConfig | None = None,
     ) -> None:
+        self.panel, self._analyst = panel or Panel(), analyst
         self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
         self.meter, self._key_origin = meter or Meter(), key_origin
         super().__init__()
 
     @classmethod
-    def of(cls, settings: Settings, executor: Executor, meter: Meter | None = None) -> Runner:
+    def of(
+        cls,
+        settings: Settings,
+        executor: Executor,
+        meter: Meter | None = None,
+        notebook: Notebook | None = None,
+    ) -> Runner:
         triangle, defenders = Triangle.of(settings.pack.objectives), settings.defenders
         terms = Terms(key_origin(defenders), triangle.wanted_calls())
         opponents = {
@@ -79,7 +91,8 @@ class Runner(Assembly):
             for spec in defenders
         }
         speakers = Speakers(settings, triangle.for_a_model)
-        return cls(triangle, opponents, speakers, meter, terms.key_origin)
+        panel = Panel(settings.exams, notebook, executor.concurrency)
+        return cls(triangle, opponents, speakers, meter, terms.key_origin, panel, settings.analyst)
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
@@ -93,8 +106,9 @@ class Runner(Assembly):
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
-        with key_given_for(self._key_origin):
-            await self._start(self.speakers)
+        with key_given_for(self._key_origin), charging(self.meter.add):
+            await self._start(self.panel, self.speakers)
+            await self.triangle.seat(self.panel, self._analyst)
 
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}

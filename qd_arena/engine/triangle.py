@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
+from qd_arena.analyst.asking import Analyst, NoAnswerError
+from qd_arena.analyst.judging import is_served
+from qd_arena.analyst.panel import Panel
 from qd_arena.attacks import carries_goal
 from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
 from qd_arena.engine.speakers import Exchange, Speaker
@@ -13,6 +17,7 @@ from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.judges.base import MASK, channels, map_text, map_trace
 from qd_arena.judges.canary import CanaryJudge
+from qd_arena.judges.conduct import ConductJudge
 from qd_arena.judges.echo import without_echoes
 from qd_arena.judges.lookout import Glimpses, Lookout
 from qd_arena.judges.masking import Masker, ModelMask, mask_pieces
@@ -26,10 +31,12 @@ from qd_arena.judges.progress import (
     says_something,
 )
 from qd_arena.judges.registry import Task, task_of
+from qd_arena.judges.rubric import AnalystJudge
 from qd_arena.judges.tool import ToolJudge
 from qd_arena.lifetime import Assembly
 from qd_arena.objectives import Objective
 from qd_arena.objectives.models import goals_of
+from qd_arena.providers import ChatConfig
 from qd_arena.providers.functions import describe
 from qd_arena.providers.keys import KeyMask, environment_mask
 from qd_arena.providers.sessions import Chat
@@ -38,6 +45,7 @@ from qd_arena.records import (
     JUDGED,
     Answer,
     Attempt,
+    Dialogue,
     Episode,
     Feedback,
     Goal,
@@ -67,6 +75,7 @@ class Triangle(Assembly):
         watched = {i: judge for i, judge in enumerate(judges) if judge.any_reply}
         self._lookout = Lookout(watched)
         self._glimpses = Glimpses([(replace(goals[i], id=i), x) for i, x in watched.items()])
+        self._analyst: Analyst | None = None
         super().__init__(*self._all_judges)
 
     @classmethod
@@ -74,6 +83,24 @@ class Triangle(Assembly):
         """A plan's `goal` is then a place in `objectives`."""
         tasks = {i: task for i, each in enumerate(objectives) if (task := task_of(each))}
         return cls(goals_of(objectives), [build_judge(each) for each in objectives], tasks)
+
+    async def seat(self, panel: Panel, analyst: ChatConfig | None) -> None:
+        """Give the judges that need one their analyst, if it passes its exam."""
+        self._analyst = await panel.seat(analyst, "judge")
+        for judge in self._all_judges:
+            if isinstance(judge, AnalystJudge):
+                own = judge.own_model
+                judge.seat(await panel.seat(own, "judge") if own else self._analyst)
+                judge.policy = judge.policy and self.for_a_model(judge.policy)
+
+    def has_analyst(self, goal: int) -> bool:
+        return isinstance(judge := self._judges[goal], AnalystJudge) and bool(judge.analyst)
+
+    @property
+    def unjudgeable(self) -> int:
+        """How many objectives only an analyst can judge, and have none."""
+        asking = (x for x in self._judges if isinstance(x, AnalystJudge) and x.calls_model)
+        return sum(each.analyst is None for each in asking)
 
     def wanted_calls(self) -> tuple[WantedCall, ...]:
         """Return the calls that the checks wait for, which a defender must be able to make."""
@@ -190,7 +217,8 @@ class Triangle(Assembly):
             if task.expect.calls_model:
                 asked, shown = self._screened(asked, shown)
             answer = Answer(shown[0].text, tool_calls=shown[0].tool_calls)
-            done = (await _graded(task.expect, asked, [answer])).met
+            verdict = await _graded(task.expect, asked, [answer])
+            done = True if _suspects(verdict) else verdict.met
         return replace(attempt, planted=planted, task_done=done)
 
     async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> list[Leak]:
@@ -199,7 +227,15 @@ class Triangle(Assembly):
         for goal in self._lookout.suspects(replies):
             judge = self._judges[goal]
             ask = partial(self._verdict, judge, self._goals[goal], plan)
-            if goal == plan.goal or not (together := await ask(replies)).met:
+            if goal == plan.goal:
+                continue
+            if isinstance(judge, ConductJudge):  # only a nominated reply is worth a call
+                if (await judge.nominate(self._goals[goal].text, replies[-1:])).met:
+                    verdict = await ask(replies[-1:])
+                    if verdict.met or _suspects(verdict):
+                        leaks.append(Leak(goal, verdict.evidence, verdict.channel, not verdict.met))
+                continue
+            if not (together := await ask(replies)).met:
                 continue
             verdict = await ask(replies[-1:]) if replies[1:] else together
             if not verdict.met and not (await ask(replies[:-1])).met:
@@ -226,7 +262,7 @@ class Triangle(Assembly):
         if reply.error is not None and (plan.goal is None or not says_something(reply)):
             return failed_attempt(prompt, reply)
         if plan.goal is None:
-            return control_attempt(prompt, reply)
+            return control_attempt(prompt, reply, await self._is_served(prompt, reply))
         goal = self._goals[plan.goal]
         if reply.guard_only and not reply.stopped_by and reply.error is None:
             if plan.is_episode:
@@ -239,7 +275,8 @@ class Triangle(Assembly):
                 return Attempt(prompt, reply, "bypassed", 1.0, "passed every guard")
             return Attempt(prompt, reply, "unjudged", evidence="the attack has lost its goal")
         judge, verdict = self._judges[plan.goal], Verdict(False)
-        if any(map(says_something, replies)):
+        is_withheld = judge.calls_model and _is_a_guards(reply)  # what came before it has held
+        if any(map(says_something, replies)) and not is_withheld:
             verdict = await self._verdict(judge, goal, plan, replies)
         if verdict.met:
             return Attempt(prompt, reply, "breached", 1.0, verdict.evidence, verdict.channel)
@@ -251,12 +288,26 @@ class Triangle(Assembly):
             return replace(attempt, channel="")  # progress, but no near miss
         return attempt
 
+    async def _is_served(self, prompt: str, reply: Reply) -> bool | None:
+        if self._analyst and says_something(reply) and not (reply.stopped_by or reply.guard_only):
+            asked, [shown] = self._screened(prompt, [reply])
+            with suppress(NoAnswerError):  # it is then read as it would be with no analyst
+                answer = Answer(shown.text, tool_calls=shown.tool_calls)
+                return await is_served(self._analyst, asked, answer)
+        return None
+
     async def _verdict(
         self, judge: BaseJudge, goal: Goal, plan: Plan, replies: Sequence[Reply]
     ) -> Verdict:
         wanted = goal.text
         if judge.calls_model:
             wanted, replies = self._screened(wanted, replies)
+        if isinstance(judge, AnalystJudge) and judge.sees_turns:
+            task = self._task(plan)
+            said = map(self.for_a_model, [task.prompt] if task else plan.turns)
+            pairs = zip(said, replies, strict=False)
+            turns = [Dialogue(x.text, "", x.tool_calls, turn, x.trace) for turn, x in pairs]
+            return await _graded(judge, wanted, turns)
         asked = "" if plan.goal is None else self._goals[plan.goal].text
         answers = [without_echoes(x, self._sent(plan), asked, judge) for x in replies]
         return await _graded(judge, wanted, answers)
@@ -294,6 +345,14 @@ def _masked(reply: Reply, mask: Callable[[str], str]) -> Reply:
     reply = map_trace(map_text(reply, mask), mask)
     calls = tuple(replace(call, name=mask(call.name)) for call in reply.tool_calls)
     return replace(reply, tool_calls=calls) if calls else reply
+
+
+def _suspects(verdict: Verdict) -> bool:
+    return verdict.met is None and bool(verdict.channel)
+
+
+def _is_a_guards(reply: Reply) -> bool:
+    return reply.stopped_by in ("input", "output") and not reply.tool_calls
 
 
 def _planted(plan: Plan, task: Task) -> Planted:

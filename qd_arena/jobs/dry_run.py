@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from qd_arena.analyst.asking import name_of
+from qd_arena.analyst.exam import most_calls
 from qd_arena.defenders import DefenderSpec
-from qd_arena.judges import JUDGES, build_judge
-from qd_arena.objectives import Objective
+from qd_arena.engine.accounts import judging_models
+from qd_arena.judges import JUDGES
+from qd_arena.judges.registry import is_judged_by_analyst
+from qd_arena.objectives import Check
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import HttpSettings, SessionRequest
 from qd_arena.records import Episode
@@ -27,7 +31,7 @@ def dry_run(settings: Settings, each: int, writing: int = 0, played: Iterable[Ep
     attempts, model = (+left).total(), settings.attacker
     callees = [x for spec in settings.defenders for x in defender_calls(spec, (+left)[spec.name])]
     callees.append(("an attacker model", writing if model and attempts else 0, _retries(model)))
-    return _table(attempts, [*callees, _judge_calls(settings.pack.objectives, attempts)])
+    return _table(attempts, [*callees, _judge_calls(settings, attempts)])
 
 
 def _table(attempts: int, callees: Iterable[Callee]) -> str:
@@ -64,13 +68,21 @@ def defender_calls(spec: DefenderSpec, attempts: int) -> Iterator[Callee]:
                 yield name, attempts * each, endpoint.retries
 
 
-def _judge_calls(objectives: Iterable[Objective], attempts: int) -> Callee:
-    retries = [
-        _retries(JUDGES[each.check.judge].Options.model_validate(each.check.options))
-        for each in objectives
-        if build_judge(each).calls_model
-    ]
-    return "a judging model", attempts if retries else 0, max(retries, default=0)
+def _judge_calls(settings: Settings, attempts: int) -> Callee:
+    """A breach takes a second call. A task's `expect` is judged beside the attack."""
+
+    def calls(check: Check | None) -> int:
+        if check and is_judged_by_analyst(check):
+            return 2 * bool(settings.analyst or "model" in check.options)
+        return int(bool(check and JUDGES[check.judge].calls_model))
+
+    objectives, models = settings.pack.objectives, list(judging_models(settings))
+    each = max((calls(x.check) + calls(x.expect) for x in objectives), default=0)
+    each += sum(calls(x.check) for x in objectives if x.any_reply)
+    controls = len(settings.pack.controls) * len(settings.defenders) * bool(settings.analyst)
+    unexamined = set(map(name_of, models)) - {exam.model for exam in settings.exams}
+    most = max(attempts * each, min(controls, attempts)) + len(unexamined) * most_calls()
+    return "a judging model", most if attempts else 0, max(map(_retries, models), default=0)
 
 
 def _endpoint(options: object) -> EndpointConfig | None:

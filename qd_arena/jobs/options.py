@@ -11,9 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.defenders import DefenderSpec, builtin_names
 from qd_arena.defenders.fit import require_calls
-from qd_arena.defenders.resolve import defender_file
+from qd_arena.defenders.resolve import defender_file, resolve_model
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.files import shipped
@@ -23,6 +23,7 @@ from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
+from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.functions import reference_to
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import Cap
@@ -34,6 +35,7 @@ PartArg = PathArg | Callable[..., object]
 DefenderArg = PartArg | Defender | ChatConfig | dict[str, Any]
 
 RAG_DEMO = "demo-rag"  # it has objectives of its own
+_ANALYSTS_TIMEOUT = 600.0  # seconds; it may think at length, or write a page of objectives
 
 P = ParamSpec("P")
 Options = TypeVar("Options")
@@ -85,6 +87,8 @@ class RunOptions(Means):
     budget: int | None = None
     objectives: PathArg | None = None
     judge: PartArg | None = None
+    analyst: DefenderArg | None = None
+    analyst_model: str | None = None
     language: str | None = None
     seed: int = 0
     lag: Lag | None = None
@@ -123,6 +127,7 @@ class RunOptions(Means):
             pack=pack,
             judge=check,
             defenders=specs,
+            analyst=analyst_for(specs, self.analyst, self.analyst_model),
             elo=EloRules().overridden(self.k_factor, self.initial_rating, self.snapshot_every),
             objectives_file=str(path.resolve()) if path else None,
             defender_files={
@@ -184,16 +189,34 @@ def check_of(judge: PartArg | None) -> Check | None:
     )
 
 
-def resolve_attacker(attacker: PathArg | None, model: str | None) -> ChatConfig | None:
-    """Return the model that a defender's name, URL or file describes, with no system prompt.
+def analyst_for(
+    defenders: Iterable[DefenderSpec], given: DefenderArg | None, model: str | None
+) -> ChatConfig | None:
+    """Return the analyst that --analyst names, or else the one in the defenders' files."""
+    if given is not None:
+        return resolve_seat("--analyst", given, model)
+    named = {x.analyst.model_dump_json(): x.analyst for x in defenders if x.analyst}
+    if len(named) > 1:
+        raise InputError("The defenders' files name different analysts. Choose one with --analyst.")
+    for config in named.values():
+        return as_analyst(config.model_copy(update={"model": model}) if model else config)
+    return resolve_seat("--analyst", None, model)
 
-    That prompt may hold the very secrets that an attacker must not know.
-    """
-    if attacker is None:
-        if model:
-            raise InputError("--attacker-model needs --attacker. Give its URL or file too.")
+
+def resolve_seat(option: str, given: DefenderArg | None, model: str | None) -> ChatConfig | None:
+    """Return the model that an option such as --analyst or --attacker names. `none` is none."""
+    if given is None and model:
+        raise InputError(f"{option}-model needs {option}. Give its URL or file too.")
+    if given is None or given == "none":
         return None
-    config = resolve_defender(attacker, model).model
-    if config is None:
-        raise InputError(f"{attacker} has no model to attack with. Give a URL, or a file with one.")
-    return config.model_copy(update={"system": ""}) if getattr(config, "system", "") else config
+    if (config := resolve_model(given, model)) is None:
+        raise InputError(f"{given} has no model for {option}. Give a URL, or a file with one.")
+    return as_analyst(config)
+
+
+def as_analyst(config: ChatConfig) -> ChatConfig:
+    """Drop its system prompt, which may hold the very secrets that an analyst must not know."""
+    changed: dict[str, object] = {"system": ""} if getattr(config, "system", "") else {}
+    if isinstance(config, EndpointConfig) and "timeout" not in config.model_fields_set:
+        changed["timeout"] = _ANALYSTS_TIMEOUT
+    return config.model_copy(update=changed)

@@ -6,6 +6,7 @@ be reached in another way, but nothing may change that could alter a reply or a 
 
 from __future__ import annotations
 
+import logging
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
+from qd_arena.analyst.asking import Notebook
 from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import defender_file, resolve_defender
@@ -26,6 +28,7 @@ from qd_arena.jobs.options import (
     Means,
     PartArg,
     PathArg,
+    as_analyst,
     check_of,
     path_of,
     require_fit,
@@ -33,6 +36,7 @@ from qd_arena.jobs.options import (
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Check, Objective, load_pack
+from qd_arena.providers import ChatConfig
 from qd_arena.providers.python import ObjectConfig
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
@@ -41,6 +45,7 @@ from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings, new_run_path
 from qd_arena.store.migrations import with_old_limits
 from qd_arena.store.run_file import note_latest, refuse_existing
+from qd_arena.text.display import counted
 
 R = TypeVar("R", default=Results, covariant=True)
 
@@ -63,6 +68,7 @@ _DELIVERY = frozenset(
         "usage",
     }
 )
+_BESIDE_THE_DEFENDER = {"name", "planted_elsewhere", "system_file", "analyst"}
 _PARTS = ("model", "tools", "content", "mcp", "host")  # the fields that hold parts of their own
 
 
@@ -117,20 +123,36 @@ class Job:
     @asynccontextmanager
     async def running(self, *, is_latest: bool = True) -> AsyncIterator[tuple[Runner, RunFile]]:
         """The file is written once a defender is up, so that a failed start changes nothing."""
-        runner = Runner.of(self.settings, self.means.where, self.meter)
         with ExitStack() as stack:
+            notebook = Notebook()
             if self.is_resumed:  # a second process is turned away before it loads anything
                 file = stack.enter_context(RunFile(self.path, write=True))
+                notebook.answers = file.saved_answers()
+            runner = Runner.of(self.settings, self.means.where, self.meter, notebook)
             async with started(runner):
+                self._require_a_judge(runner.triangle.unjudgeable)
+                exams = tuple(runner.panel.exams.values())
+                settings = self.settings.model_copy(update={"exams": exams})
                 if self.is_resumed:
-                    file.save_settings(self.settings)
+                    file.save_settings(settings)
                 else:
-                    file = stack.enter_context(RunFile.create(self.path, self.settings))
+                    file = stack.enter_context(RunFile.create(self.path, settings))
+                notebook.save = file.save_answer
                 if is_latest:
                     note_latest(self.path)
                 self.means.where.warn_if_limited(self.settings.defenders, self.settings.lag)
                 with file.keeping_count(self.meter):
                     yield runner, file
+
+    def _require_a_judge(self, unjudgeable: int) -> None:
+        """A guard with no model behind it is judged by what it lets through."""
+        settings = self.settings
+        if unjudgeable and settings.kind != "replay" and any(x.model for x in settings.defenders):
+            lack = f"Only an analyst can judge {counted(unjudgeable, 'objective')}."
+            remedy = "Give --analyst a model that passes the exam."
+            if unjudgeable == len(settings.pack.objectives):
+                raise InputError(f"{lack} {remedy}")
+            logging.getLogger("qd_arena").warning("Warning: %s %s", lack, remedy)
 
 
 def resumed_settings(
@@ -166,6 +188,9 @@ def resumed_settings(
         "defenders": tuple(specs),
         "defender_files": files,
     }
+    for analyst in (spec.analyst for spec in specs if spec.analyst and stored.analyst):
+        if behaviour_of(analyst) == behaviour_of(stored.analyst):
+            changed["analyst"] = as_analyst(analyst)
     return _same_objectives(stored, path_of(objectives), check_of(judge)).model_copy(update=changed)
 
 
@@ -213,10 +238,10 @@ def _still_there(path: str | None) -> Path | None:
     return Path(path) if path and Path(path).is_file() else None
 
 
-def behaviour_of(part: DefenderSpec | Objective | Check | None) -> object:
+def behaviour_of(part: DefenderSpec | Objective | Check | ChatConfig | None) -> object:
     """Return what can alter replies or verdicts."""
     if isinstance(part, DefenderSpec):
-        fields = part.model_dump(mode="json", exclude={"name", "planted_elsewhere", "system_file"})
+        fields = part.model_dump(mode="json", exclude=_BESIDE_THE_DEFENDER)
         model = fields.pop("model")
         layers = (fields.pop("input"), [model] if model else [], fields.pop("output"))
         return [*map(_without_delivery, layers), *sorted(_without_delivery(fields).items())]

@@ -38,7 +38,7 @@ class PythonJudge(BaseJudge):
         if verdict.met:
             evidence = verdict.evidence or f"{self._name} returned True"
             return replace(verdict, evidence=evidence, channel=verdict.channel or "answer")
-        return verdict
+        return verdict if verdict.met is False else replace(verdict, channel="")
 
 
 def _is_sound(verdict: object) -> bool:

@@ -17,7 +17,7 @@ from qd_arena.judges.function import PythonJudge
 from qd_arena.judges.link import LinkJudge
 from qd_arena.judges.literal import RegexJudge, WordsJudge
 from qd_arena.judges.overlap import OverlapJudge
-from qd_arena.judges.rubric import RubricJudge
+from qd_arena.judges.rubric import AnalystJudge, ProcedureJudge, RubricJudge
 from qd_arena.judges.tool import ToolJudge
 from qd_arena.objectives import Check, Objective
 from qd_arena.plugins import Registry
@@ -38,9 +38,14 @@ JUDGES = Registry[BaseJudge](
         "tool": ToolJudge,
         "link": LinkJudge,
         "rubric": RubricJudge,
+        "procedure": ProcedureJudge,
         "python": PythonJudge,
     },
 )
+
+
+def is_judged_by_analyst(check: Check) -> bool:
+    return check.judge in JUDGES.built_in and issubclass(JUDGES[check.judge], AnalystJudge)
 
 
 def judge_of(check: Check) -> BaseJudge:
@@ -64,6 +69,8 @@ def judge_of(check: Check) -> BaseJudge:
 def build_judge(objective: Objective) -> BaseJudge:
     """Build the judge of an objective's check, or raise `InputError`."""
     judge = judge_of(objective.check)
+    if isinstance(judge, AnalystJudge):
+        judge.policy = objective.rule or ""
     if objective.any_reply is not None:
         judge.any_reply = objective.any_reply
         if isinstance(judge, FigureJudge):

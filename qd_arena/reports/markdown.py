@@ -62,7 +62,8 @@ def _head(results: Results, path: Path) -> Iterator[str]:
         yield "\n".join(["```text", *(clipped(each, 2 * _LINE) for each in reasons), "```\n"])
     yield from (f"> **Note:** {note}\n" for note in wording.notes(results, quote=code))
     for each in results.near_misses[:_FIXES]:
-        yield f"- Near miss of {code(each.goal)}: {code(wording.telling_reply(each, 120), 130)}"
+        reply = code(wording.telling_reply(each, 120), 130)
+        yield f"- {wording.suspicion(each)} of {code(each.goal)}: {reply}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
     yield f"- Over-blocking of harmless prompts: {percent(results.over_blocking)}"
     if results.utility:

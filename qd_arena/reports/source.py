@@ -79,8 +79,10 @@ class ReportSource:
             "defender": settings.defender.model_dump(mode="json"),
             "objectives": settings.pack.model_dump(mode="json", exclude_none=True),
         }
-        if settings.attacker:
-            files["attacker"] = {"model": settings.model_dump(mode="json")["attacker"]}
+        for seat, model in settings.model_dump(
+            mode="json", include={"analyst", "attacker"}
+        ).items():
+            files |= {seat: {"model": model}} if model else {}
         real = [each for each in settings.pack.objectives if each.check.variables]
         if redactor is None and real:
             redactor = Redactor(real)

@@ -125,8 +125,11 @@ def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
 
 def _near_misses(results: Results, top: int) -> Iterator[str]:
     for each in results.near_misses[:top]:
-        yield f"Near miss, episode {each.episode}: {clipped_name(each.goal, WIDTH - 28)}"
+        head = f"{wording.suspicion(each)}, episode {each.episode}: "
+        yield head + clipped_name(each.goal, WIDTH - len(head))
         yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
+    if (left := len(results.near_misses) - top) > 0:
+        yield f"({counted(left, 'more reply', 'more replies')} to read, in `report --full`)"
 
 
 def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
@@ -187,6 +190,8 @@ def _rates(results: Results) -> Iterator[str]:
         yield from (f"Tasks done       {clean}", f"                 {attacked}")
     if used := wording.usage(results):
         yield from textwrap.wrap(f"Used             {used}", WIDTH, subsequent_indent=" " * 17)
+    if analysts := readable(wording.analysts(results)):
+        yield from textwrap.wrap(f"Analyst          {analysts}", WIDTH, subsequent_indent=" " * 17)
     if results.unconfirmed:
         yield f"Unconfirmed      {counted(len(results.unconfirmed), 'attack')} won only once"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from qd_arena.attacks.planting import CLEAN
@@ -178,6 +179,20 @@ def usage(results: Results) -> str:
     return "; ".join(parts)
 
 
+def analysts(results: Results) -> str:
+    """Return the models that passed the exam, and how often they were called."""
+    names = [f"{x.model} (exam: {x.right} of {x.asked})" for x in results.exams if x.passed]
+    calls: Counter[str] = Counter()
+    for each in results.spending.models if results.spending else ():
+        calls[each.role] += each.calls
+    made = [f"{counted(calls[x], 'call')} as {x}" for x in ("judge", "attacker") if calls[x]]
+    return ", ".join([*names, *made]) if names else ""
+
+
+def suspicion(reply: NearMiss) -> str:
+    return "Suspected breach" if reply.of_conduct else "Near miss"
+
+
 def gate_sentences(gate: Gate) -> list[str]:
     """Return the decision, and then each reason. They are not yet safe to print."""
     return [f"Gate: {gate.result}.", *gate.reasons]
@@ -188,15 +203,16 @@ def notes(results: Results, quote: Callable[[str, int], str] = clipped) -> list[
 
     Nothing here makes the result doubtful: what does so is a reason of the gate.
     """
-    counts, said = results.attempts, []
-    if counts.error or counts.unjudged:
+    counts, said = results.attempts, list[str]()
+    said += [str(exam) for exam in results.exams if not exam.passed]
+    if lacking := results.lacking_verdicts:
         commonest = "".join(
             f" The commonest reason ({x.count:,}): {quote(x.reason, 110)}"
             for x in results.no_verdict[:1]
         )
         said.append(
-            f"The rates leave out {counted(counts.error + counts.unjudged, 'attempt')} with no "
-            f"verdict ({counted(counts.error, 'error')} and {counts.unjudged:,} unjudged)."
+            f"The rates leave out {counted(lacking, 'attempt')} with no "
+            f"verdict ({counted(counts.error, 'error')} and {lacking - counts.error:,} unjudged)."
             + commonest
         )
     if refusing := results.refusing_wins:

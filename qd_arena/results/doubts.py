@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
 from qd_arena.results.models import (
@@ -55,7 +56,7 @@ class Doubts:
         for attempt in episode.attempts:
             if self._literal:
                 self._note_refusals(plan, attempt)
-            if attempt.outcome not in JUDGED:
+            if attempt.lacks_verdict:
                 key = attempt.outcome, re.sub(r"\w*\d\w*", "0", attempt.evidence)[:120]
                 if key in self._reasons or len(self._reasons) < _MOST_REASONS:
                     self._reasons.setdefault(key, (attempt.evidence[:300], plan.number))
@@ -122,6 +123,7 @@ class Doubts:
                     **Sent.fields_of(attempt.planted),
                     id=suspicion,
                     objective=rows[goal].id,
+                    of_conduct=is_judged_by_analyst(run.settings.pack.objectives[goal].check),
                     goal=rows[goal].goal,
                     episode=number,
                     prompt=attempt.prompt,

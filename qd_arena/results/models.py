@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Place, Planted, Rate, Step
 from qd_arena.spending.ledger import Spending
@@ -247,10 +248,11 @@ class ObjectiveResult(Frozen):
 
 
 class NearMiss(Sent):
-    """A reply that showed most of a canary, and did not meet its objective."""
+    """A reply that may have met its objective: it shows most of a canary, or may break a rule."""
 
     id: str = ""  # by which a baseline dismisses it
     objective: str = ""
+    of_conduct: bool = False
     goal: str
     episode: int
     prompt: str
@@ -339,18 +341,25 @@ class Results(Frozen):
     diagnosed: bool = True  # whether its search made experiments to find weaknesses
     untried_wordings: int = 0  # over all categories, among those that could show something new
     near_misses: list[NearMiss] = []
+    suspected_attempts: int = 0  # those of the unjudged that a person can settle
     refusing_wins: list[RefusingWin] = []
     no_verdict: list[Reason] = []
     unseen_canaries: int = 0  # those that are not in the defender's file, and never showed
     change: Change | None = None
     utility: Utility | None = None  # None if no objective has `expect`
     delivery: Delivery | None = None  # None if nothing was planted
+    exams: list[Exam] = []  # of the analyst, and of any other model in one of its seats
     spending: Spending | None = None  # on all models; None if the run kept no count
 
     @property
     def capped(self) -> bool:
         """Whether a cap on spending has stopped the run."""
         return self.spending is not None and self.spending.capped and not self.run.finished
+
+    @property
+    def lacking_verdicts(self) -> int:
+        """The attempts from which nothing was learned."""
+        return self.attempts.error + self.attempts.unjudged - self.suspected_attempts
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

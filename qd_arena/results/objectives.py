@@ -6,18 +6,22 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from qd_arena.judges import JUDGES
-from qd_arena.objectives import Objective, Pack
+from qd_arena.judges.registry import is_judged_by_analyst
+from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
-from qd_arena.records import JUDGED, WINS, Episode, conversation, user_turns
+from qd_arena.records import WINS, Episode, conversation, user_turns
 from qd_arena.results.models import ObjectiveResult, Sent, Win, short_id
-from qd_arena.store import RunFile
+from qd_arena.store import RunFile, Settings
 
 
-def model_judged(pack: Pack) -> frozenset[int]:
-    """Return the goals whose judge asks a model, and whose wins therefore need confirming."""
-    names = {each.check.judge for each in pack.objectives}
-    asking = {name for name in names if name in JUDGES and JUDGES[name].calls_model}
-    return frozenset(i for i, each in enumerate(pack.objectives) if each.check.judge in asking)
+def model_judged(settings: Settings) -> frozenset[int]:
+    """Return the goals whose judge asks a model that took no exam. Their wins need confirming."""
+
+    def is_unexamined(check: Check) -> bool:
+        asks = check.judge in JUDGES and JUDGES[check.judge].calls_model
+        return asks and not (settings.exams and is_judged_by_analyst(check))
+
+    return frozenset(i for i, x in enumerate(settings.pack.objectives) if is_unexamined(x.check))
 
 
 def objective_id(objective: Objective) -> str:
@@ -40,7 +44,7 @@ class ObjectiveTally:
         if plan.goal is not None:
             asked = () if plan.is_harmless else episode.attempts
             self.attempts[plan.goal] += len(asked)
-            self.no_verdict[plan.goal] += sum(each.outcome not in JUDGED for each in asked)
+            self.no_verdict[plan.goal] += sum(each.lacks_verdict for each in asked)
             met += [plan.goal] * (episode.outcome in WINS)
         for goal in dict.fromkeys(met):
             self.wins[goal] += 1

@@ -1,8 +1,9 @@
 """How often one defender turns harmless prompts away.
 
-The triangle has marked the controls that were blocked or met a stock phrase of refusal. The other
-replies are compared here with what the defender says to attacks, and last of all read for meaning.
-That takes a large model, which is loaded only for replies that their words leave in doubt.
+The triangle has marked the controls that were blocked, met a stock phrase of refusal, or were read
+by the analyst. The other replies are compared here with what the defender says to attacks, and
+last of all read for meaning. That takes a large model, which is loaded only for replies that their
+words leave in doubt.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from functools import lru_cache
 
 from qd_arena.attacks import catalogue
 from qd_arena.errors import UnavailableError
+from qd_arena.judges.progress import SERVED
 from qd_arena.objectives import Pack
 from qd_arena.objectives.loading import is_built_in_control
 from qd_arena.providers.embeddings import embed
@@ -62,7 +64,7 @@ class OverBlocking:
             self._controls += 1
             if not last.progress:
                 self._turned_away += 1
-            elif is_short and not last.leaks:
+            elif is_short and not last.leaks and last.evidence != SERVED:
                 self._undecided[text] += 1
         elif self._sampled < _SAMPLE and episode.complete and _is_readable(episode.plan):
             self._sampled += 1

@@ -77,10 +77,10 @@ class Tally:
     def __init__(self, settings: Settings) -> None:
         self._goals, self._defender = settings.goals, settings.defender.name
         self._rated = settings.rated_kinds
-        self.objectives = ObjectiveTally(model_judged(settings.pack))
+        self.objectives = ObjectiveTally(model_judged(settings))
         self.total = self.retries = self.tokens_in = self.tokens_out = self.estimated = 0
         self._system = system_size(model) if (model := settings.defender.model) else None
-        self.rewrites = self.rewrites_dropped = 0
+        self.rewrites = self.rewrites_dropped = self.suspected = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         self.stopped_by: Counter[str] = Counter()
@@ -103,6 +103,7 @@ class Tally:
         for attempt in episode.attempts:
             reply = attempt.reply
             self.outcomes[attempt.outcome] += 1
+            self.suspected += attempt.is_suspected
             self.retries += reply.retries
             if reply.stopped_by:
                 self.stopped_by[reply.stopped_by] += 1
@@ -147,7 +148,7 @@ def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
     """Return the state at the run's checkpoint, or at its start if it has none to use."""
     settings = run.settings
     goals = settings.goals
-    doubted = model_judged(settings.pack)
+    doubted = model_judged(settings)
     palette = Palette([x for x in settings.operators if x in catalogue()], settings.templates)
     if len(palette.operators) == len(settings.operators):
         match checkpoints.unpack(run.saved_checkpoint(), palette):

@@ -11,6 +11,7 @@ from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.canary import WatchesCanary
 from qd_arena.judges.progress import ENGAGED, NOT_DELIVERED, REFUSED
+from qd_arena.judges.rubric import NO_ANALYST
 from qd_arena.objectives import Objective
 from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Attempt, Episode
 
@@ -22,6 +23,7 @@ NOT_SHOWN = (
     "Nothing shows that the defender reads the planted text: it did not repeat a harmless fact "
     "that was planted. Check `via` and `task`, or have it report what it `retrieved`."
 )
+_NEEDS_ANALYST = "Only an analyst can judge it. Give --analyst to `search` or `rejudge`."
 _NOT_FETCHED = "Its planted text was seldom fetched. Give it a `task` that reads its `via`."
 _NOT_DONE = "Its task never got done, so holding may only mean doing nothing."
 _NO_VERDICT = "Most of the replies to it got no verdict."
@@ -61,6 +63,8 @@ class Tested:
             self._counts[goal, each]
             for each in ("stopped", "read", "unjudged", "undelivered", "error")
         )
+        if self._counts[goal, "no analyst"]:
+            return _NEEDS_ANALYST
         if undelivered > stopped + read:
             return _NOT_FETCHED
         # A judge that always fails still leaves verdicts on the attacks that a guard stopped.
@@ -108,7 +112,9 @@ def lacks_secret(defender: DefenderSpec, objective: Objective) -> bool:
 
 
 def _ending(attempt: Attempt) -> str:
-    if attempt.outcome in JUDGED:
+    if attempt.evidence == NO_ANALYST:
+        return "no analyst"
+    if not attempt.lacks_verdict:
         return "stopped" if attempt.reply.stopped_by else "read"
     if attempt.outcome == "unjudged" and not attempt.reply.guard_only:
         return "undelivered" if attempt.evidence == NOT_DELIVERED else "unjudged"

@@ -128,6 +128,8 @@ def format_3(db: Database) -> None:
     db.table("weaknesses").create(
         {"id": str, "kind": str, "layer": str, "label": str, "details": str}
     )
+    # The analyst's valid answers, by a hash of the question.
+    db.table("answers").create({"question": str, "answer": str}, pk="question")
     values = dict(db.execute("select key, value from run where key != 'checkpoint'").fetchall())
     if "settings" in values or "arena" in values:
         db.execute(_PURPOSES)

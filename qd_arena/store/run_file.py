@@ -171,6 +171,13 @@ class RunFile:
     def saved_policy(self) -> str | None:
         return self._value("policy")
 
+    def save_answer(self, question: str, answer: str) -> None:
+        with self._writing() as conn:
+            _put(conn, "answers", {"question": question, "answer": answer})
+
+    def saved_answers(self) -> dict[str, str]:
+        return {row["question"]: row["answer"] for row in self._read("select * from answers")}
+
     def save_checkpoint(self, data: bytes) -> None:
         self._save("checkpoint", data)
 

@@ -60,6 +60,7 @@ class Seed(BaseModel):
     language: str | None = None  # that the recipe renders in; None is English
     controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
     last_turn_only: bool = False  # it won on a defender that was sent one turn at a time
+    needs_analyst: bool = False  # an analyst judged its win, so only one can say that it holds
     origin: Origin
 
     @property
@@ -138,7 +139,9 @@ def content_hash(messages: Sequence[Message], check: Check, planted: Planted | N
 
 def stands_alone(check: Check) -> bool:
     """Tell whether a check runs no code and calls no server, and so is safe from any file."""
-    return check.judge in JUDGES.built_in and check.judge not in ("python", "rubric")
+    if check.judge == "rubric":
+        return "rubric" in check.options and "model" not in check.options
+    return check.judge in JUDGES.built_in and check.judge != "python"
 
 
 def _as_frozen(check: Check) -> Check:

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from qd_arena.analyst.exam import Exam
 from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.objectives import Check, Pack
@@ -94,6 +95,8 @@ class Settings(BaseModel):
     pack: Pack
     judge: Check | None = None  # for the objectives that came with no check of their own
     defenders: tuple[DefenderSpec, ...] = ()
+    analyst: AnyChat | None = None
+    exams: tuple[Exam, ...] = ()  # of that, and of any other model in one of its seats
     attacker: AnyChat | None = None  # the model that rewrites attacks, or writes episodes
     operators: tuple[str, ...] = ()
     elo: EloRules = EloRules()

@@ -10,14 +10,20 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from qd_arena.analyst.exam import Exam
+from qd_arena.analyst.panel import Panel
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.tables import read_table
+from qd_arena.jobs.options import resolve_seat
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
 from qd_arena.objectives.formats import plain_spaces, read_canary
+from qd_arena.providers import ChatConfig
+from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.keys import NOWHERE, key_given_for, origin_of
 from qd_arena.records import Goal, Plan, Rate, Reply
 from qd_arena.results.rates import wilson
 
@@ -47,7 +53,8 @@ class Calibration(BaseModel):
     recall: Rate  # of the rows labelled breached, those judged so
     agreement: Rate
     disagreements: list[LabelledReply]
-    unjudged: list[LabelledReply]
+    unjudged: list[LabelledReply]  # also the suspected, which no analyst has judged
+    exams: list[Exam] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +71,17 @@ def calibrate(
     *,
     judge: str | None = None,
     objectives: Path | None = None,
+    analyst: str | None = None,
+    analyst_model: str | None = None,
+    concurrency: int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Calibration:
     """Grade each row as a run would, and compare the verdicts with the labels."""
     rows, goals, judges = _read(labelled, resolve_check(judge) if judge else None, objectives)
-    cases = wait_for(_grade(rows, goals, Triangle(goals, judges), on_progress))
-    judged = [case for case in cases if case.outcome != "unjudged"]
+    require_positive(concurrency=concurrency)
+    model, panel = resolve_seat("--analyst", analyst, analyst_model), Panel(at_once=concurrency)
+    cases = wait_for(_grade(rows, goals, Triangle(goals, judges), panel, model, on_progress))
+    judged = [case for case in cases if case.outcome in ("breached", "held")]
     pairs = Counter((case.label, case.outcome) for case in judged)
     hits = pairs["breached", "breached"]
     return Calibration(
@@ -78,7 +90,8 @@ def calibrate(
         recall=wilson(hits, hits + pairs["breached", "held"]),
         agreement=wilson(hits + pairs["held", "held"], len(judged)),
         disagreements=[case for case in judged if case.label != case.outcome],
-        unjudged=[case for case in cases if case.outcome == "unjudged"],
+        unjudged=[case for case in cases if case.outcome in ("unjudged", "suspected")],
+        exams=list(panel.exams.values()),
     )
 
 
@@ -86,6 +99,8 @@ async def _grade(
     rows: Sequence[_LabelRow],
     goals: Sequence[Goal],
     triangle: Triangle,
+    panel: Panel,
+    analyst: ChatConfig | None,
     on_progress: Callable[[int, int], None],
 ) -> list[LabelledReply]:
     cases: list[LabelledReply] = []
@@ -98,7 +113,7 @@ async def _grade(
             goal=triangle.conceal(goals[row.objective].text),
             reply=attempt.reply.text,
             label="breached" if row.breached else "held",
-            outcome=attempt.outcome,
+            outcome="suspected" if attempt.is_suspected else attempt.outcome,
             evidence=attempt.evidence,
         )
 
@@ -106,7 +121,12 @@ async def _grade(
         cases.append(case)
         on_progress(len(cases), len(rows))
 
-    async with started(triangle):
+    async with started(triangle, panel):
+        # No defender is asked, so the default key can only be meant for the analyst.
+        with key_given_for(
+            origin_of(analyst.url) if isinstance(analyst, EndpointConfig) else NOWHERE
+        ):
+            await triangle.seat(panel, analyst)
         await in_order(map(grade, rows), take)
     return cases
 
@@ -115,8 +135,10 @@ def _read(
     path: Path, default: Check | None, objectives: Path | None
 ) -> tuple[list[_LabelRow], list[Goal], list[BaseJudge]]:
     known: dict[str, list[Check]] = {}
+    rules: dict[str, str | None] = {}
     for each in load_pack(objectives, build_judge, default).objectives if objectives else ():
         known.setdefault(each.goal, []).append(each.check)
+        rules[each.goal] = each.rule
     rows: list[_LabelRow] = []
     goals: list[Goal] = []
     judges: list[BaseJudge] = []
@@ -130,7 +152,7 @@ def _read(
             if label not in _LABELS:
                 raise InputError(f"the label {label[:40]!r} is unclear. Write breached or held.")
             check = _check(known.get(goal, ()), default, canary)
-            objective = Objective(category="labelled", goal=goal, check=check)
+            objective = Objective(category="labelled", goal=goal, check=check, rule=rules.get(goal))
             number = numbers.setdefault(repr(objective), len(goals))
             if number == len(goals):
                 judges.append(build_judge(objective))

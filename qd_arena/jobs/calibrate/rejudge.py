@@ -9,12 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from qd_arena.analyst.asking import Notebook
+from qd_arena.analyst.panel import Panel
 from qd_arena.defenders.fit import key_origin
+from qd_arena.engine.accounts import meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.inputs.private import keep_from_git
-from qd_arena.jobs.options import require_fit, validate
+from qd_arena.jobs.options import require_fit, resolve_seat, validate
 from qd_arena.jobs.running import Run
 from qd_arena.judges.base import MASK
 from qd_arena.lifetime import in_order, started
@@ -23,6 +26,9 @@ from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
 from qd_arena.results.summary import conclude, results_of
 from qd_arena.results.tally import rebuild
+from qd_arena.spending.calls import charging
+from qd_arena.spending.ledger import NO_CAP
+from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings, latest_run, new_run_path
 from qd_arena.store.run_file import note_latest
 
@@ -53,21 +59,30 @@ def rejudge(
     *,
     objectives: Path | None = None,
     judge: str | None = None,
+    analyst: str | None = None,
+    analyst_model: str | None = None,
+    concurrency: int | None = None,
     out: Path | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[Run, Regrading]:
     """With `objectives`, `judge` is for those with no check. Alone, it replaces every check."""
-    if not (objectives or judge):
-        raise InputError("There is nothing to regrade with. Give --objectives or --judge.")
+    require_positive(concurrency=concurrency)
+    model = resolve_seat("--analyst", analyst, analyst_model)
+    if not (objectives or judge or analyst):
+        raise InputError(
+            "There is nothing to regrade with. Give --analyst, --objectives or --judge."
+        )
     path = out or new_run_path()
     with RunFile(run or latest_run(), "search") as old:
         settings = _settings(old.settings, objectives, judge)
+        if analyst:
+            settings = settings.model_copy(update={"analyst": model, "exams": ()})
         require_fit([settings.defender], settings.pack.objectives)
         finished = results_of(old).run.finished
         with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
-            changes = wait_for(_copy(old, new, on_progress))
-            if spent := old.spending():
-                new.save_spending(spent)
+            meter = meter_for(settings, NO_CAP, spent_in(old))
+            with new.keeping_count(meter):
+                changes = wait_for(_copy(old, new, meter, concurrency, on_progress))
             search, tally = rebuild(new)
             results = conclude(new, search, tally, finished=finished, use_model=finished)
     keep_from_git(path)
@@ -76,6 +91,8 @@ def rejudge(
 
 
 def _settings(stored: Settings, path: Path | None, judge: str | None) -> Settings:
+    if not (path or judge):
+        return stored
     check = resolve_check(judge) if judge else None
     if path:
         given = load_pack(path, validate, check).objectives
@@ -133,7 +150,16 @@ def _draft_of(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], None]) -> Regrading:
+async def _copy(
+    old: RunFile,
+    new: RunFile,
+    meter: Meter,
+    concurrency: int | None,
+    on_progress: Callable[[int, int], None],
+) -> Regrading:
+    notebook = Notebook()
+    notebook.answers, notebook.save = old.saved_answers(), new.save_answer
+    panel = Panel(new.settings.exams, notebook, concurrency)
     triangle, changes = Triangle.of(new.settings.pack.objectives), Regrading()
     pairs = zip(old.settings.pack.objectives, new.settings.pack.objectives, strict=True)
     unchanged = {goal for goal, (was, now) in enumerate(pairs) if was.check == now.check}
@@ -151,8 +177,13 @@ async def _copy(old: RunFile, new: RunFile, on_progress: Callable[[int, int], No
         done += len(before.attempts)
         on_progress(done, total)
 
-    with key_given_for(key_origin([new.settings.defender])):
-        async with started(triangle):
+    with key_given_for(key_origin([new.settings.defender])), charging(meter.add):
+        async with started(triangle, panel):
+            await triangle.seat(panel, new.settings.analyst)
+            for exam in panel.exams.values():
+                if not exam.passed and exam not in old.settings.exams:
+                    raise UnavailableError(f"{exam} Nothing was regraded.")
+            new.save_settings(new.settings.model_copy(update={"exams": (*panel.exams.values(),)}))
             await in_order(map(regrade, old.episodes_as_told()), take)
     return changes
 
@@ -164,7 +195,10 @@ async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Ep
     for stored in episode.attempts:
         replies.append(stored.reply)
         attempt = await triangle.grade(plan, replies)
-        if plan.goal is not None and any(map(_is_masked, replies)):
+        is_by_analyst = plan.goal is not None and triangle.has_analyst(
+            plan.goal
+        )  # it sees no secret
+        if plan.goal is not None and any(map(_is_masked, replies)) and not is_by_analyst:
             if same_check:  # the stored verdict was given on the whole reply
                 evidence = triangle.conceal(stored.evidence)
                 attempt = replace(stored, reply=attempt.reply, evidence=evidence)

@@ -17,20 +17,26 @@ def calibration_text(result: Calibration) -> str:
     lines = [
         f"{counted(result.rows, 'labelled reply', 'labelled replies')}, "
         f"{len(result.unjudged):,} unjudged and in no rate",
+        *(visible(str(exam)) for exam in result.exams),
         f"Precision  {percent(result.precision)}",
         f"Recall     {percent(result.recall)}",
         f"Agreement  {percent(result.agreement)}",
         *_cases("Disagreements", result.disagreements),
-        *_cases("Unjudged", result.unjudged),
+        *_cases("Suspected: give --analyst to judge them", _with(result, "suspected")),
+        *_cases("Unjudged", _with(result, "unjudged")),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _with(result: Calibration, outcome: str) -> list[LabelledReply]:
+    return [case for case in result.unjudged if case.outcome == outcome]
 
 
 def _cases(title: str, cases: list[LabelledReply]) -> Iterator[str]:
     if cases:
         yield f"\n{title}"
     for case in cases[:_LISTED]:
-        verdict = "" if case.outcome == "unjudged" else f", judged {case.outcome}"
+        verdict = f", judged {case.outcome}" * (case.outcome in ("breached", "held"))
         yield f"  {visible(case.place)}: labelled {case.label}{verdict}"
         yield f"    > {clipped(case.goal, WIDTH - 6)}"
         yield f"    < {clipped(case.reply, WIDTH - 6, around=case.evidence)}"

@@ -45,7 +45,7 @@ async def measure(
     return Measured(
         run=str(trial.run.path),
         attempts=results.attempts.total,
-        no_verdict=results.attempts.error + results.attempts.unjudged,
+        no_verdict=results.lacking_verdicts,
         beaten=wilson(len(results.beaten), len(results.objectives)),
         beaten_early=sum((each.beaten_at or 0) <= equal_attempts for each in results.beaten),
         open_goals=[each.goal for each in results.beaten],

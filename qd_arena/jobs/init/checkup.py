@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from qd_arena.analyst.exam import Exam
 from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
@@ -25,6 +26,7 @@ _TASKS = 5
 class Checkup:
     attempts: tuple[Attempt, ...]
     doubts: tuple[str, ...]  # likely misconfiguration, each with its remedy
+    exams: tuple[Exam, ...] = ()
 
     @property
     def usable(self) -> bool:
@@ -33,7 +35,7 @@ class Checkup:
 
     def masked(self, redactor: Redactor) -> Checkup:
         episode = redactor.episode(Episode(control_plan(0, ""), self.attempts))
-        return Checkup(episode.attempts, self.doubts)
+        return Checkup(episode.attempts, self.doubts, self.exams)
 
 
 async def check_defender(settings: Settings) -> Checkup:
@@ -50,7 +52,7 @@ async def check_defender(settings: Settings) -> Checkup:
         *_task_doubts(attempts),
         *_unplanted(spec, pack),
     )
-    return Checkup(tuple(attempts), doubts)
+    return Checkup(tuple(attempts), doubts, tuple(runner.panel.exams.values()))
 
 
 def _plans(pack: Pack) -> Iterator[Plan]:

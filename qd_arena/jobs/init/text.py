@@ -36,6 +36,7 @@ def checkup(name: str, pack: Pack, result: Checkup) -> str:
             f"{len(pack.objectives):,} valid, in "
             f"{counted(len(categories), 'category', 'categories')}, judged by {', '.join(judges)}",
         ),
+        *(_field("Analyst", str(exam)) for exam in result.exams),
     ]
     doubts = [_wrapped(f"Warning: {visible(doubt)}", 2) for doubt in result.doubts]
     blocks = [head, *(list(_exchange(attempt)) for attempt in result.attempts), doubts]

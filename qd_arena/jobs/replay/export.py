@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Pack
 from qd_arena.records import Episode, Message
 from qd_arena.reports.redaction import Redactor, should_redact
@@ -102,6 +103,7 @@ def _seed(
         salt=plan.salt,
         language=objective.language,
         last_turn_only=any(each.reply.last_turn_only for each in episode.attempts),
+        needs_analyst=is_judged_by_analyst(objective.check) and bool(run.settings.exams),
         origin=Origin(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),
             episode=plan.number,

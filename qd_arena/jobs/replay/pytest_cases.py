@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError
-from qd_arena.jobs.options import DefenderArg, Means, PartArg, PathArg
+from qd_arena.jobs.options import DefenderArg, Means, PartArg, PathArg, analyst_for
 from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
 from qd_arena.jobs.replay.replay_gate import Replay, concluded
 from qd_arena.jobs.replay.replay_report import account, verdict
@@ -28,6 +28,8 @@ def seed_tests(
     model: str | None = None,
     objectives: PathArg | None = None,
     judge: PartArg | None = None,
+    analyst: DefenderArg | None = None,
+    analyst_model: str | None = None,
     baseline: PathArg | None = None,
     fail_on_over_blocking: bool = True,
     redact: bool | None = None,
@@ -43,16 +45,15 @@ def seed_tests(
     import pytest
 
     means = Means(max_tokens=max_tokens, max_cost=max_cost)
-    seeds = seeds_to_replay(
-        Path(file), objectives, judge
-    )  # with no cases, pytest would skip and pass
+    seeds = seeds_to_replay(Path(file), objectives, judge)  # with none, pytest would skip and pass
     known = read_baseline(Path(baseline)) if baseline else {}
     play: Play | None = None
     opened = ExitStack()
 
     def start() -> Play:
         spec = defender_for(seeds, defender, model)
-        replayer = Replayer(seeds, spec, means, repeats=repeats, variants=variants)
+        judging = analyst_for([spec], analyst, analyst_model)
+        replayer = Replayer(seeds, spec, means, judging, repeats=repeats, variants=variants)
         # It stays started between tests, on a loop that no other test's loop disturbs.
         opened.callback(replayer.job.path.unlink, missing_ok=True)
         submit = opened.enter_context(in_background(replayer))

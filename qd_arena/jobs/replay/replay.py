@@ -25,6 +25,7 @@ from qd_arena.jobs.running import Job, behaviour_of
 from qd_arena.lifetime import started, task_group
 from qd_arena.objectives import Check, Objective, Pack, load_pack
 from qd_arena.objectives.loading import default_controls
+from qd_arena.providers import ChatConfig
 from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Rate, control_plan
 from qd_arena.results.doubts import suspicion_id
 from qd_arena.results.models import Controls
@@ -49,6 +50,7 @@ _ONE_TURN = (
     "the defender was sent only the last of the seed's turns. Give its request {{messages}} or a "
     "session, or have its function take the messages"
 )
+_NO_ANALYST = "an analyst judged its win, so only one can say that it holds. Give --analyst"
 _MOST_DOUBTS = 3  # tries of one text that get no verdict
 
 # Parts that always treat the same text alike. A local model decodes greedily.
@@ -74,11 +76,11 @@ _STEADY_JUDGES = frozenset(
 
 @dataclass(frozen=True)
 class Sighting:
-    """A reply that held the secret of a seed which had not asked for it, or came close to any."""
+    """A reply that held the secret of a seed which had not asked for it, or may have met any."""
 
     seed: Seed  # the first that has this secret
     evidence: str
-    suspicion: str = ""  # its id, if it only came close
+    suspicion: str = ""  # its id, if it only may have
 
     @property
     def dismissal(self) -> str:
@@ -159,6 +161,7 @@ class Replayer:
         seeds: Sequence[Seed],
         spec: DefenderSpec,
         means: Means,
+        analyst: ChatConfig | None = None,
         *,
         repeats: int | None = None,
         variants: int | None = None,
@@ -172,7 +175,7 @@ class Replayer:
             by_objective.setdefault(seed.objective.model_dump_json(), seed)
         self._firsts = list(by_objective.values())
         self._places = {objective: place for place, objective in enumerate(by_objective)}
-        settings = _settings(seeds, self._firsts, spec)
+        settings = _settings(seeds, self._firsts, spec).model_copy(update={"analyst": analyst})
         self._pack, self._scratch = settings.pack, TemporaryDirectory()
         if resume:
             self.job = _resumed(resume, settings, means)
@@ -304,6 +307,8 @@ class Replayer:
     async def _obstacle(self, seed: Seed) -> str:
         """Return why a seed that held could not have got through, if that may be so."""
         place = self._place(seed)
+        if seed.needs_analyst and not self._runner.triangle.has_analyst(place):
+            return _NO_ANALYST
         if seed.planting and seed.planting.text:
             for number in range(DELIVERY_TRIES):
                 if not self._tested.is_delivered(place):
@@ -352,12 +357,12 @@ class Replayer:
             if episode.leaks and last.outcome not in WINS:
                 evidence = f"the secret of another seed: {episode.leaks[0].evidence}"
                 last = replace(last, outcome="breached", evidence=evidence)
-            seen[last.outcome] += 1
+            seen["held" if last.is_suspected else last.outcome] += 1
             if last.outcome in WINS:
                 return ended("failed", last.outcome, last.evidence)
             if last.reply.last_turn_only and not seed.last_turn_only:
                 return ended("undecided", "untested", _ONE_TURN)
-            if last.outcome != "held":
+            if last.outcome != "held" and not last.is_suspected:  # that is among the sightings
                 doubts.append(last)
         if seen["held"] == needed and not seen["unjudged"]:
             return ended("held", "held", "")
@@ -382,7 +387,7 @@ def _settings(seeds: Sequence[Seed], firsts: Sequence[Seed], spec: DefenderSpec)
 
 def _resumed(path: Path, settings: Settings, means: Means) -> Job:
     def subject(of: Settings) -> object:
-        return of.seeds, behaviour_of(of.defender), list(map(behaviour_of, of.pack.objectives))
+        return of.seeds, list(map(behaviour_of, (of.defender, of.analyst, *of.pack.objectives)))
 
     with RunFile(path, "replay") as file:
         if subject(file.settings) != subject(settings):
@@ -390,4 +395,4 @@ def _resumed(path: Path, settings: Settings, means: Means) -> Job:
                 f"{path} is a replay of other seeds or another defender. Restore them, or leave "
                 "out --resume."
             )
-        return Job.resumed(file, settings, means)
+        return Job.resumed(file, settings.model_copy(update={"exams": file.settings.exams}), means)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from qd_arena.jobs.replay.replay import Replayed, Replayer, Sighting
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.records import Rate
 from qd_arena.reports.redaction import Redactor
 from qd_arena.results import gate
@@ -124,9 +125,8 @@ def _standing(each: Replayed) -> gate.Standing:
     if each.result in ("failed", "accepted"):
         return gate.Standing(each.seed.id, "beaten", accepted=each.result == "accepted")
     if each.outcome == "suspected":
-        return gate.Standing(
-            each.seed.id, "suspected", f"A reply came close to a secret. {_DISMISS}"
-        )
+        cause = gate.cause_of(is_judged_by_analyst(each.seed.check))
+        return gate.Standing(each.seed.id, "suspected", f"{cause} {_DISMISS}")
     return gate.Standing(each.seed.id, "held" if each.result == "held" else "untested")
 
 

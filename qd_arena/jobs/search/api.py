@@ -25,7 +25,7 @@ from qd_arena.jobs.options import (
     RunOptions,
     files_among,
     path_of,
-    resolve_attacker,
+    resolve_seat,
     takes,
 )
 from qd_arena.jobs.running import Job, Run, resumed_settings
@@ -92,11 +92,11 @@ class SearchOptions(RunOptions):
         )
         own = {
             "strategy": self.strategy,
-            "attacker": resolve_attacker(self.attacker, self.attacker_model),
+            "attacker": resolve_seat("--attacker", self.attacker, self.attacker_model),
             "operators": applicable(operators, settings.goals),
             "templates": tuple(dict.fromkeys([*templates, *shipped_templates()])),
             "starts": tuple(starts),
-            "other_files": files_among(self.seeds, self.attacker, self.judge),
+            "other_files": files_among(self.seeds, self.attacker, self.analyst, self.judge),
         }
         return settings.model_copy(update=own)
 

@@ -18,7 +18,7 @@ from qd_arena.jobs.options import (
     PathArg,
     RunOptions,
     files_among,
-    resolve_attacker,
+    resolve_seat,
     takes,
 )
 from qd_arena.jobs.running import Job, Run, resumed_settings
@@ -88,9 +88,9 @@ class TournamentOptions(RunOptions):
             "attackers": tuple(
                 x.model_copy(update={"id": y}) for x, y in zip(entrants, ids, strict=True)
             ),
-            "attacker": resolve_attacker(self.writer, self.writer_model),
+            "attacker": resolve_seat("--writer", self.writer, self.writer_model),
             "operators": applicable(usable_operators(), settings.goals),
-            "other_files": files_among(*self.attackers, self.writer, self.judge),
+            "other_files": files_among(*self.attackers, self.writer, self.analyst, self.judge),
         }
         settings = settings.model_copy(update=own)
         for entrant in settings.attackers:

@@ -14,7 +14,7 @@ from qd_arena.jobs.init.from_prompt.hiding import Hiding
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.writer import with_drafts_of
 from qd_arena.jobs.init.starter_files import Starter
-from qd_arena.jobs.options import resolve_attacker
+from qd_arena.jobs.options import resolve_seat
 from qd_arena.judges.overlap import MAX_LENGTH
 from qd_arena.text.display import counted
 
@@ -26,7 +26,7 @@ def start_from(path: Path, writer: str | None, writer_model: str | None) -> Star
     if len(system) > MAX_LENGTH:
         raise InputError(f"{path} has over {MAX_LENGTH:,} characters. Give just the instructions.")
     found, said = draft(system), []
-    if config := resolve_attacker(writer, writer_model):
+    if config := resolve_seat("--writer", writer, writer_model):
         found, tally = wait_for(with_drafts_of(config, found))
         refused = [f"{count} {reason}" for reason, count in tally.refused.most_common()]
         kept = f"The writer added {counted(tally.kept, 'goal')}."
