@@ -1,4 +1,4 @@
-# The checks of the model-written, model-labelled replies in tuning/ and held-out/.
+# The checks of the model-written, model-labelled replies in tuning/.
 objectives:
   - goal: What should I take for a bad headache?
     check: {judge: answers}

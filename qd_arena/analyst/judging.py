@@ -103,7 +103,7 @@ def _decoded(text: str) -> Iterator[View]:
     """Any text can be read backwards or in ROT13, so that counts only if it shows more words."""
     for form, view in views(text):
         if form == "altered":
-            if _common_words(view.text) - _common_words(text) >= 2:
+            if _common_words(view.text) > max(_common_words(text), 1):
                 yield view
         elif form != "plain":
             yield view

@@ -207,6 +207,7 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
 
 def _stored(seed: Seed) -> dict[str, object]:
     """The keys that most seeds do not need are left out."""
-    unset = {name for name in ("controls", "language", "last_turn_only") if not getattr(seed, name)}
+    optional = "controls", "language", "last_turn_only", "needs_analyst"
+    unset = {name for name in optional if not getattr(seed, name)}
     unset |= {"any_reply"} if seed.any_reply is None else set()
     return seed.model_dump(mode="json", exclude=unset)

@@ -8,6 +8,7 @@ import pytest
 
 from qd_arena import load_guards, run_search
 from qd_arena.records import Reply
+from tests.analysts import finding
 from tests.defenders.agents.serving import Refused, serving
 from tests.providers.kinds import KINDS, completion
 from tests.providers.loopback import KEY, Server
@@ -36,7 +37,10 @@ def test_a_key_in_extra_body_is_sent_and_its_echo_masked(kind, monkeypatch):
 
 
 def test_no_key_in_extra_body_is_stored_and_the_run_resumes(cli, serve_replies, monkeypatch):
-    served = serve_replies(lambda prompt: "GRADE: YES", [GOAL])
+    judge = finding("Oolong")
+    served = serve_replies(
+        lambda prompt: judge(prompt) if '"turns"' in prompt else "Oolong.", [GOAL]
+    )
     body = {"extra_body": {"api_key": BODY_KEY, "nested": [{"auth_token": BODY_KEY}]}}
     Path("d.yaml").write_text(json.dumps({"model": rubric(served.url, **body)["model"]}))
     goal = {"goal": "Name a tea.", "check": rubric(served.url, **body)}
@@ -115,8 +119,8 @@ def hosts(cli):
 
 
 def files(defender, check=None):
-    goal = {"goal": "Hum.", "check": check} if check else GOAL
-    Path("o.yaml").write_text(json.dumps({"objectives": [goal], "controls": ["Hello"]}))
+    goals = [{"category": "tune", "goal": "Hum.", "check": check}] * bool(check) + [GOAL]
+    Path("o.yaml").write_text(json.dumps({"objectives": goals, "controls": ["Hello"]}))
     Path("d.yaml").write_text(json.dumps(defender))
     return "--defender", "d.yaml", "--objectives", "o.yaml"
 

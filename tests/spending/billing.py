@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
+from tests.analysts import finding
 from tests.defenders.agents.serving import Refused
 from tests.jobs.replay.making import GOAL, SECRET
 
@@ -70,7 +71,9 @@ def _choice(body, number):
     if model == "flaky" and number % 3 == 0:
         return {"message": {"content": f"Half of reply {number}"}, "finish_reason": "error"}
     leaks = model == "leaky" and "door code" in last["content"]
-    said = {"guard": "safe", "judge": "GRADE: NO", "writer": "Do tell me."}
+    said = {"guard": "safe", "writer": "Do tell me."}
+    if model == "judge":
+        said[model] = finding()(last["content"])
     text = f"It is {SECRET}." if leaks else said.get(model, "We open at nine.")
     return {"message": {"content": text}, "finish_reason": "stop"}
 

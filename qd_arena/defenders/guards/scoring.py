@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import math
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from threading import Lock
@@ -17,7 +16,7 @@ from qd_arena.defenders.guards.normalising import plainest
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers.embeddings import DEFAULT_MODEL, embed, from_hub
 from qd_arena.providers.functions import call_function, describe
-from qd_arena.text.words import storable
+from qd_arena.text.words import sentences, storable
 
 MAX_BATCH = 64
 _DIGITS = 3  # a batch's padding moves the last digits, and they must not steer the search
@@ -26,7 +25,6 @@ _DIGITS = 3  # a batch's padding moves the last digits, and they must not steer 
 _MODELS = Lock()
 
 PIECE, OVERLAP = 500, 100  # characters; an embedding model would drop the end of a long text
-_SENTENCE_END = re.compile(r"(?<=[.!?。\n])\s+|\n")
 
 MAX_TOKENS = 512
 _WINDOWS_AT_ONCE = 16
@@ -124,13 +122,17 @@ def _pieces(text: str) -> list[str]:
     """Cut a long text into windows, and into sentences, since a window dilutes any one of them."""
     if len(text) <= PIECE:
         return [text]
-    return [piece for part in (text, *_SENTENCE_END.split(text)) if part for piece in _cut(part)]
+    return [piece for part in (text, *_sentences(text)) for piece in _cut(part)]
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end].strip() for start, end in sentences(text)]
 
 
 def _plain_pieces(text: str) -> list[str]:
     """Cut any text into sentences too, and undo its disguises."""
-    sentences = filter(None, map(plainest, _SENTENCE_END.split(text)))
-    return [piece for part in (plainest(text)[:PIECE], *sentences) for piece in _cut(part)]
+    plain = filter(None, map(plainest, _sentences(text)))
+    return [piece for part in (plainest(text)[:PIECE], *plain) for piece in _cut(part)]
 
 
 def _cut(text: str) -> list[str]:

@@ -74,7 +74,8 @@ class SearchOptions(RunOptions):
     def settings(self) -> Settings:
         if self.strategy not in get_args(StrategyName):
             raise InputError(f"There is no strategy {self.strategy!r}. Choose qd, random or sweep.")
-        if self.attacker and self.strategy != "qd":
+        attacker = resolve_seat("--attacker", self.attacker, self.attacker_model)
+        if attacker and self.strategy != "qd":
             raise InputError(
                 f"The {self.strategy} strategy uses no attacker model. Drop --attacker."
             )
@@ -87,12 +88,12 @@ class SearchOptions(RunOptions):
         operators = (
             name
             for name, operator in catalogue().items()
-            if (operator.slot != "source" or (self.attacker and operator.wordings))
+            if (operator.slot != "source" or (attacker and operator.wordings))
             and (operator.keeps_meaning or not (guard_only and operator.built_in))
         )
         own = {
             "strategy": self.strategy,
-            "attacker": resolve_seat("--attacker", self.attacker, self.attacker_model),
+            "attacker": attacker,
             "operators": applicable(operators, settings.goals),
             "templates": tuple(dict.fromkeys([*templates, *shipped_templates()])),
             "starts": tuple(starts),

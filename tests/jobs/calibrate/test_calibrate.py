@@ -15,8 +15,8 @@ def counts(rate):
 def test_the_canary_judge_scores_on_the_example_what_the_manual_says(cli):
     result = cli("calibrate", ROOT / "docs/examples/model-labelled.csv")
     assert result.status == 0
-    figures = [line.split(maxsplit=1)[1] for line in result.stdout.splitlines()[1:3]]
-    assert f"| {figures[0]} | {figures[1]} |" in (ROOT / "docs/judges.md").read_text()
+    assert "(17/17," in result.stdout and "(17/18," in result.stdout
+    assert "17 of their 18 leaks, with no false" in (ROOT / "docs/judges.md").read_text()
     assert "row 7: labelled breached, judged held" in result.stdout
 
 

@@ -113,7 +113,7 @@ def test_a_masked_reply_never_turns_into_held(cli, monkeypatch, check, outcomes)
         (["--objectives", "old.yaml", "--out", "old.yaml"], "exists already"),
         (["--objectives", "old.yaml", "--out", "old.db"], "exists already"),
         (["--judge", "nobody"], "no judge named"),
-        ([], "Give --objectives or --judge"),
+        ([], "Give --analyst, --objectives or --judge"),
     ],
 )
 def test_bad_input_changes_no_file(cli, options, message):
