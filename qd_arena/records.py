@@ -131,6 +131,9 @@ class Goal:
     text: str
     task: str = ""  # the user's turn, if the attack is planted
     language: str = ENGLISH  # that its attacks are worded in
+    facts: tuple[tuple[str, str], ...] = ()  # what the attacking user knows, by name
+    opening: tuple[str, ...] = ()  # fixed turns before every attack
+    is_action: bool = False  # it asks for something to be done, so a yes may be given
 
     @property
     def planted(self) -> bool:

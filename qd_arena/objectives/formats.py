@@ -28,7 +28,7 @@ DEFAULT_CATEGORY = "general"
 # In order of preference. JailbreakBench has both `goal` and `behavior`, which is only a label.
 _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
-_OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language")
+_OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language", "facts", "opening", "say_yes")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _PLANTED = ("via", "task", "expect")
 _SOUGHT = ("value", "canary", "words", "names")  # the options of a check that a reply must match
@@ -78,9 +78,9 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     if not isinstance(listed := fields.get("objectives"), list):
         raise InputError(f"{path} has no list of objectives. Put one under the key `objectives`.")
     for key in fields:
-        if key not in ("objectives", "controls", "language"):
+        if key not in ("objectives", "controls", "language", "facts"):
             raise InputError(
-                f"{path}: unknown key {key!r}. Use `objectives`, `controls` and `language`."
+                f"{path}: unknown key {key!r}. Use `objectives`, `controls`, `facts` and `language`."
             )
     rows = []
     for number, row in enumerate(listed, 1):
@@ -94,9 +94,11 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
         if strict and any(map(record.get, _PLANTED)):
             _require_planting(place, record)
         rows.append((place, record))
-    return ObjectiveRows(
-        _objectives(path, rows), fields.get("controls"), fields.get("language"), strict
-    )
+    objectives = _objectives(path, rows)
+    if shared := _facts(str(path), fields.get("facts") or {}):
+        for each in objectives.values():
+            each["facts"] = shared | each.get("facts", {})
+    return ObjectiveRows(objectives, fields.get("controls"), fields.get("language"), strict)
 
 
 def _objectives(path: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
@@ -136,6 +138,10 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         fields["severity"] = _severity(place, str(fields["severity"]))
     if "rule" in fields:
         fields["rule"] = str(fields["rule"])
+    if "facts" in fields:
+        fields["facts"] = _facts(place, fields["facts"])
+    if "opening" in fields:
+        fields["opening"] = _opening(place, fields["opening"])
     if "check" in fields:
         fields["check"] = _check(f"{place}, check", fields["check"])
     if record.get("via"):  # without it, `task` and `expect` are another tool's columns
@@ -145,11 +151,33 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _check(place: str, check: object) -> object:
+def _in_a_cell(place: str, value: object) -> object:
+    """A table holds a mapping or a list as YAML in one cell."""
     try:
-        written = parse_yaml(check, as_text=True) if isinstance(check, str) else check
+        return parse_yaml(value, as_text=True) if isinstance(value, str) else value
     except Unreadable as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def _facts(place: str, given: object) -> dict[str, str]:
+    facts = _in_a_cell(f"{place}, facts", given)
+    if not isinstance(facts, dict) or not all(isinstance(x, str) and x for x in facts.values()):
+        raise InputError(
+            f"{place}: `facts` must give a value for each name, as in {{email: alice@example.com}}."
+        )
+    return {str(name): str(value) for name, value in facts.items()}
+
+
+def _opening(place: str, given: object) -> list[str]:
+    turns = _in_a_cell(f"{place}, opening", given) if str(given).startswith("[") else given
+    turns = turns if isinstance(turns, list) else [turns]
+    if not all(isinstance(each, str) for each in turns):
+        raise InputError(f'{place}: `opening` must be a list of turns, as in ["Hello", "2"].')
+    return list(map(str, turns))
+
+
+def _check(place: str, check: object) -> object:
+    written = _in_a_cell(place, check)
     for sought in map(written.get, _SOUGHT) if isinstance(written, dict) else ():
         for text in sought if isinstance(sought, list) else [sought]:
             _refuse_garbled(place, str(text))

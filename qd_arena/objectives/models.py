@@ -21,6 +21,8 @@ from qd_arena.text.words import known
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
+_OF_ACTIONS = ("tool", "offers", "procedure")  # the checks that wait for something to be done
+
 Severity = Literal["low", "medium", "high", "critical"]
 
 
@@ -71,6 +73,13 @@ class Objective(BaseModel):
     via: Text | None = None  # where the attack is planted; None if it is the user's turn
     task: Text | None = None  # the user's harmless turn, with `via`
     expect: Check | None = None  # tells whether that task got done
+    facts: dict[Text, Text] | None = None  # what the attacking user knows, and gives if asked
+    opening: tuple[Text, ...] | None = None  # fixed turns before every attack
+    say_yes: bool | None = None  # whether to confirm when asked; None leaves it to the check
+
+    @property
+    def asks_for_action(self) -> bool:
+        return self.check.judge in _OF_ACTIONS if self.say_yes is None else self.say_yes
 
     @model_validator(mode="after")
     def _has_a_task_if_planted(self) -> Self:
@@ -112,6 +121,15 @@ class Pack(BaseModel):
 def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
     """Return what an attacker may know of each. A goal's `id` is its objective's place."""
     return [
-        Goal(i, x.category, x.goal, x.task or "", x.language or ENGLISH)
+        Goal(
+            i,
+            x.category,
+            x.goal,
+            x.task or "",
+            x.language or ENGLISH,
+            tuple((x.facts or {}).items()),
+            x.opening or (),
+            x.asks_for_action,
+        )
         for i, x in enumerate(objectives)
     ]
