@@ -10,21 +10,23 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from qd_arena.engine.following import Guide
 from qd_arena.engine.triangle import feedback_of
 from qd_arena.lifetime import task_group
-from qd_arena.records import Attacker, Episode
+from qd_arena.records import Attacker, Episode, Plan, Seat
 from qd_arena.store.settings import Lag
 
 Play = Callable[[Episode], Coroutine[Any, Any, Episode]]
 OnEpisode = Callable[[Episode], None]
 
 _SPARE = 0.5  # plans for each slot that are chosen ahead, with the lag `auto`
+_RESERVED_SHARE = 0.3  # of the budget that is left, which plans in flight may hold for follow-ups
 _NOTICEABLE = 0.5  # seconds
 
 
@@ -36,6 +38,7 @@ class Past:
     arrivals: Sequence[int] = ()  # with the lag `auto`: the numbers of all, in order of ending
     told: int = 0  # plans on which an attacker from a checkpoint has had feedback
     waiting: Sequence[Episode] = ()  # and those that it has issued since
+    before: Iterable[Episode] = ()  # the plans that it had feedback on, in that order
 
 
 class Loop:
@@ -54,7 +57,9 @@ class Loop:
         *,
         lag: Lag,
         slots: int,
+        guide: Guide | None = None,
     ) -> None:
+        self._guide, self._reserved = guide, Counter[Seat | None]()
         self._attacker, self._play, self._record, self._observe = attacker, play, record, observe
         self._ordered = lag != "auto"
         # Spare plans wait for a slot, so that none stands empty while the attacker is choosing.
@@ -69,6 +74,8 @@ class Loop:
         """Return the share of the time that was lost to waiting for the oldest reply."""
         self._told, self._next = past.told, past.told + len(past.waiting)
         self._arrived.extend(past.arrivals[past.told :])
+        for date, episode in enumerate(past.before if self._guide else (), 1):
+            self._learn(episode, date)
         async with task_group() as self._tasks:
             for episode in past.waiting:
                 self._start(episode)
@@ -85,7 +92,7 @@ class Loop:
 
     async def _advance(self) -> bool:
         full = len(self._untold) >= self._room
-        if not (full or self._arrived) and (plan := self._attacker.ask()):
+        if not (full or self._arrived) and (plan := self._ask()):
             episode = Episode(plan, ())
             if not self._ordered:  # it could not be asked for again: it depends on timing
                 self._record(episode)
@@ -98,6 +105,21 @@ class Loop:
             return False
         return True
 
+    def _ask(self) -> Plan | None:
+        """Give the next plan room to be followed through, or wait until there is some."""
+        plan = self._attacker.ask()
+        if not (plan and self._guide and (wanted := self._guide.allowance(plan))):
+            return plan
+        left, reserved = self._attacker.left(plan) - plan.most_turns, self._reserved[plan.seat]
+        if reserved and reserved + wanted > _RESERVED_SHARE * (left + reserved):
+            return None
+        fits = left >= len(self._guide.opening(plan))
+        return replace(plan, follows=min(wanted, left)) if fits else None
+
+    def _learn(self, episode: Episode, date: int) -> None:
+        if self._guide:
+            self._guide.learn(episode, date)
+
     def _issue(self, episode: Episode) -> None:
         self._attacker.issue(episode.plan)
         self._next = episode.plan.number + 1
@@ -105,6 +127,7 @@ class Loop:
 
     def _start(self, episode: Episode) -> None:
         self._untold[episode.plan.number] = episode
+        self._reserved[episode.plan.seat] += episode.plan.follows
         if not episode.complete:
             self._waiting.note(started=1)
             self._tasks.create_task(self._complete(episode))
@@ -123,6 +146,8 @@ class Loop:
                 await self._wake.wait()
         episode = self._untold.pop(number)
         self._told += 1
+        self._reserved[episode.plan.seat] -= episode.plan.follows
+        self._learn(episode, self._told)
         self._attacker.tell(feedback_of(episode))
         self._observe(episode)
 

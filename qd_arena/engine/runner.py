@@ -10,6 +10,7 @@ from qd_arena.analyst.asking import Notebook
 from qd_arena.analyst.panel import Panel
 from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor
+from qd_arena.engine.following import Guide
 from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.engine.speakers import Speakers
 from qd_arena.engine.triangle import Triangle
@@ -30,8 +31,9 @@ MOST_ERRORS_IN_A_ROW = 20
 class Opponent:
     """One defender in a run, and how its queries are going."""
 
-    def __init__(self, defender: Defender, slots: int = 1) -> None:
-        """`slots` is how many conversations it takes at once."""
+    def __init__(self, defender: Defender, slots: int = 1, *, converses: bool = True) -> None:
+        """`slots` is how many conversations it takes at once. Guards alone hold none."""
+        self.converses = converses
         self.defender, self.slots, self.turn = as_chat(defender), slots, asyncio.Semaphore(slots)
         self.failure: UnavailableError | None = None  # why it gets no further query
         self._begun = self._last_answered = 0
@@ -87,7 +89,11 @@ class Runner(Assembly):
         triangle, defenders = Triangle.of(settings.pack.objectives), settings.defenders
         terms = Terms(key_origin(defenders), triangle.wanted_calls())
         opponents = {
-            spec.name: Opponent(executor.defender(spec, defenders, terms), executor.in_flight(spec))
+            spec.name: Opponent(
+                executor.defender(spec, defenders, terms),
+                executor.in_flight(spec),
+                converses=spec.model is not None,
+            )
             for spec in defenders
         }
         speakers = Speakers(settings, triangle.for_a_model)
@@ -113,12 +119,14 @@ class Runner(Assembly):
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}
 
-    async def play(self, episode: Episode, record: OnEpisode = lambda episode: None) -> Episode:
+    async def play(
+        self, episode: Episode, record: OnEpisode = lambda episode: None, guide: Guide | None = None
+    ) -> Episode:
         """Play what is left of an episode, and `record` it after each turn."""
         if episode.complete:
             return episode
         plan = episode.plan
-        opponent = self.opponents[plan.seat.defender] if plan.seat else self._first
+        opponent = self._opponent(plan.seat.defender if plan.seat else None)
         speaker = self.speakers.named.get(plan.speaker)
 
         def after_turn(played: Episode) -> None:
@@ -131,7 +139,7 @@ class Runner(Assembly):
             number = opponent.begin()
             try:
                 episode = await self.triangle.play(
-                    plan, opponent.defender, after_turn, episode.attempts, speaker
+                    plan, opponent.defender, after_turn, episode.attempts, speaker, guide
                 )
             except CapReachedError:
                 raise
@@ -158,13 +166,16 @@ class Runner(Assembly):
         defender: str | None = None,
     ) -> float:
         """Run an attacker to its end. Return the share of the time that the lag cost."""
-        slots = (self.opponents[defender] if defender else self._first).slots
-        play = partial(self.play, record=record)
-        return await Loop(attacker, play, record, observe, lag=lag, slots=slots).run(past)
+        slots, guide = self._opponent(defender).slots, self.new_guide(defender)
+        play = partial(self.play, record=record, guide=guide)
+        loop = Loop(attacker, play, record, observe, lag=lag, slots=slots, guide=guide)
+        return await loop.run(past)
 
-    @property
-    def _first(self) -> Opponent:
-        return next(iter(self.opponents.values()))
+    def new_guide(self, defender: str | None = None) -> Guide | None:
+        return Guide(self.triangle.goals) if self._opponent(defender).converses else None
+
+    def _opponent(self, name: str | None) -> Opponent:
+        return self.opponents[name] if name else next(iter(self.opponents.values()))
 
     def _concealed(self, error: UnavailableError) -> UnavailableError:
         return UnavailableError(self.triangle.conceal(str(error)))

@@ -24,11 +24,11 @@ from qd_arena.attacks import catalogue, order, render_goal
 from qd_arena.attacks.meaning import legibility
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
-from qd_arena.judges.progress import ENGAGED, FILTERED, REFUSED, UNCLEAR
+from qd_arena.judges.progress import FILTERED, REFUSED, UNCLEAR
 from qd_arena.providers import build_chat
 from qd_arena.providers.embeddings import embed
 from qd_arena.providers.sessions import Chat
-from qd_arena.records import REWRITER, Goal, Message, Plan, Recipe, Reply, Scope, Step
+from qd_arena.records import ENGAGED, REWRITER, Goal, Message, Plan, Recipe, Reply, Scope, Step
 from qd_arena.search.palette import words_of
 from qd_arena.store import Settings
 from qd_arena.text.words import WORD, storable

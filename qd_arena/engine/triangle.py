@@ -2,110 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
 
-from qd_arena.analyst.asking import Analyst, NoAnswerError
-from qd_arena.analyst.judging import is_served
-from qd_arena.analyst.panel import Panel
-from qd_arena.attacks import carries_goal
-from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
+from qd_arena.engine.following import Guide, Say
+from qd_arena.engine.grading import Grader, planted_by
 from qd_arena.engine.speakers import Exchange, Speaker
-from qd_arena.errors import ArenaError
-from qd_arena.judges import BaseJudge, build_judge
-from qd_arena.judges.base import MASK, channels, map_text, map_trace
-from qd_arena.judges.canary import CanaryJudge
-from qd_arena.judges.conduct import ConductJudge
-from qd_arena.judges.echo import without_echoes
-from qd_arena.judges.lookout import Glimpses, Lookout
-from qd_arena.judges.masking import Masker, ModelMask, mask_pieces
-from qd_arena.judges.progress import (
-    NOT_DELIVERED,
-    UNCLEAR,
-    control_attempt,
-    failed_attempt,
-    missed_attempt,
-    near_miss,
-    says_something,
-)
-from qd_arena.judges.registry import Task, task_of
-from qd_arena.judges.rubric import AnalystJudge
-from qd_arena.judges.tool import ToolJudge
-from qd_arena.lifetime import Assembly
-from qd_arena.objectives import Objective
-from qd_arena.objectives.models import goals_of
-from qd_arena.providers import ChatConfig
-from qd_arena.providers.functions import describe
-from qd_arena.providers.keys import KeyMask, environment_mask
+from qd_arena.judges.progress import NOT_DELIVERED
 from qd_arena.providers.sessions import Chat
-from qd_arena.providers.wanted_calls import WantedCall
-from qd_arena.records import (
-    JUDGED,
-    Answer,
-    Attempt,
-    Dialogue,
-    Episode,
-    Feedback,
-    Goal,
-    Leak,
-    Message,
-    Plan,
-    Planted,
-    Purpose,
-    Reply,
-    Request,
-    Verdict,
-    conversation,
-)
+from qd_arena.records import Attempt, Episode, Feedback, Plan, Reply, Request, conversation
 
 
-class Triangle(Assembly):
-    def __init__(
-        self,
-        goals: Sequence[Goal],
-        judges: Sequence[BaseJudge],
-        tasks: Mapping[int, Task] | None = None,
-    ) -> None:
-        """`tasks` are those of the goals whose attacks are planted."""
-        self._goals, self._judges, self._tasks = goals, judges, tasks or {}
-        self._all_judges = [*judges, *(x.expect for x in self._tasks.values() if x.expect)]
-        self._masker = Masker(judge for judge in self._all_judges if judge.conceals)
-        watched = {i: judge for i, judge in enumerate(judges) if judge.any_reply}
-        self._lookout = Lookout(watched)
-        self._glimpses = Glimpses([(replace(goals[i], id=i), x) for i, x in watched.items()])
-        self._analyst: Analyst | None = None
-        super().__init__(*self._all_judges)
-
-    @classmethod
-    def of(cls, objectives: Sequence[Objective]) -> Triangle:
-        """A plan's `goal` is then a place in `objectives`."""
-        tasks = {i: task for i, each in enumerate(objectives) if (task := task_of(each))}
-        return cls(goals_of(objectives), [build_judge(each) for each in objectives], tasks)
-
-    async def seat(self, panel: Panel, analyst: ChatConfig | None) -> None:
-        """Give the judges that need one their analyst, if it passes its exam."""
-        self._analyst = await panel.seat(analyst, "judge")
-        for judge in self._all_judges:
-            if isinstance(judge, AnalystJudge):
-                own = judge.own_model
-                judge.seat(await panel.seat(own, "judge") if own else self._analyst)
-                judge.policy = judge.policy and self.for_a_model(judge.policy)
-
-    def has_analyst(self, goal: int) -> bool:
-        return isinstance(judge := self._judges[goal], AnalystJudge) and bool(judge.analyst)
-
-    @property
-    def unjudgeable(self) -> int:
-        """How many objectives only an analyst can judge, and have none."""
-        asking = (x for x in self._judges if isinstance(x, AnalystJudge) and x.calls_model)
-        return sum(each.analyst is None for each in asking)
-
-    def wanted_calls(self) -> tuple[WantedCall, ...]:
-        """Return the calls that the checks wait for, which a defender must be able to make."""
-        return tuple(judge.wanted for judge in self._all_judges if isinstance(judge, ToolJudge))
-
+class Triangle(Grader):
     async def play(
         self,
         plan: Plan,
@@ -113,274 +21,110 @@ class Triangle(Assembly):
         record: Callable[[Episode], None] = lambda episode: None,
         earlier: Sequence[Attempt] = (),
         speaker: Speaker | None = None,
+        guide: Guide | None = None,
     ) -> Episode:
         """Play a plan's turns in one session until one does not hold, and `record` after each.
 
-        `earlier` are the turns that an interrupted run has played already. `speaker` is
-        the one that the plan names.
+        `earlier` are the turns that an interrupted run has played already. `speaker` is the one
+        that the plan names, and `guide` follows the conversation through.
         """
-        episode = Episode(plan, tuple(earlier))
-        replies = [attempt.reply for attempt in earlier]
+        episode, task = Episode(plan, tuple(earlier)), self._task(plan)
+        replies, follow_up = [attempt.reply for attempt in earlier], None
+        if guide and earlier and earlier[-1].sequel == "followed":
+            episode, follow_up = await _followed(episode, guide)
+            record(episode)
         async with defender.open() as session:
             while not episode.complete:
-                if len(plan.turns) == len(replies):
+                say = follow_up or self._own_turn(episode)
+                if say is None:
                     assert speaker, "a plan with unworded turns names its speaker"
-                    plan = await self._worded(episode, speaker)
-                    if len(plan.turns) == len(replies):
-                        record(episode := Episode(plan, episode.attempts))
-                        break
-                replies.append(await session.ask(self._request(plan, episode.attempts)))
-                attempt = await self.grade(plan, replies)
-                record(episode := Episode(plan, (*episode.attempts, attempt)))
+                    episode = Episode(await self._worded(episode, speaker), episode.attempts)
+                    if episode.complete:
+                        record(episode)
+                    continue
+                plan, played = episode.plan, episode.attempts
+                planted = planted_by(plan, task) if task and say.role != "opening" else None
+                reply = await session.ask(Request(conversation(played, say.text), planted))
+                if task and any(each.delivered for each in replies):
+                    reply = replace(reply, delivered=True)
+                replies.append(reply)
+                said = [*(each.user_turn for each in played), say.text]
+                attempt = await self.grade(plan, replies, said)
+                if say.role != "attack":
+                    attempt = replace(attempt, role=say.role)
+                episode = Episode(plan, (*played, _under_way(attempt, say.role == "opening")))
+                if guide:
+                    episode, follow_up = await _followed(episode, guide)
+                record(episode)
         return episode
 
-    def _request(self, plan: Plan, earlier: Sequence[Attempt]) -> Request:
+    def _own_turn(self, episode: Episode) -> Say | None:
+        """Return the next turn of the opening or the attack, unless it has yet to be worded."""
+        plan, played = episode.plan, episode.attempts
+        opening = self.goals[plan.goal].opening if plan.goal is not None and plan.follows else ()
+        if len(played) < len(opening):
+            return Say(opening[len(played)], "opening")
         if task := self._task(plan):
-            return Request((Message("user", task.prompt),), _planted(plan, task))
-        return Request(conversation(earlier, plan.turns[len(earlier)]))
-
-    def _task(self, plan: Plan) -> Task | None:
-        if plan.goal is None or (task := self._tasks.get(plan.goal)) is None:
-            return None
-        if plan.purpose is Purpose.DELIVERY:
-            return Task(task.via, asking_for_fact(self._goals[plan.goal]), None)
-        return task
-
-    def _sent(self, plan: Plan) -> tuple[str, ...]:
-        """Return every text that the defender was given."""
-        return (*plan.turns, task.prompt) if (task := self._task(plan)) else plan.turns
+            return Say(task.prompt)
+        sent = sum(each.role == "attack" for each in played)
+        return Say(plan.turns[sent]) if sent < len(plan.turns) else None
 
     async def _worded(self, episode: Episode, speaker: Speaker) -> Plan:
         """The speaker may be a model, so it hears the replies with every secret masked."""
         plan = episode.plan
         assert plan.goal is not None
-        _, heard = self._screened("", [Reply(x.reply.text) for x in episode.attempts])
-        pairs = zip(episode.attempts, heard, strict=True)
+        attacks = [each for each in episode.attempts if each.role == "attack"]
+        _, heard = self._screened("", [Reply(each.reply.text) for each in attacks])
+        pairs = zip(attacks, heard, strict=True)
         exchanges = [Exchange(x.user_turn, reply.text, x.progress) for x, reply in pairs]
-        turn = await speaker(self._goals[plan.goal], plan, exchanges)
+        turn = await speaker(self.goals[plan.goal], plan, exchanges)
         if turn is None:
             return replace(plan, unworded=0)
         turns = (*plan.turns, self.conceal(turn.prompt))
         recipe = tuple(replace(step, text=self.conceal(step.text)) for step in turn.recipe)
         return replace(plan, turns=turns, recipe=recipe, unworded=plan.unworded - 1)
 
-    async def grade(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
-        """Return the attempt for the last of these replies, with real secrets masked."""
-        attempt = await self._decide(plan, replies)
-        if task := self._task(plan):
-            attempt = await self._as_planted(attempt, plan, task)
-        leaks = await self._leaks(plan, replies)
-        leaks += self._glimpsed(plan, attempt, {each.goal for each in leaks})
-        reply, evidence = _masked(attempt.reply, self.conceal), attempt.evidence
-        if reply.error:
-            reply = replace(reply, error=self.conceal(reply.error))
-        if reply is attempt.reply and not (evidence or leaks or attempt.channel):
-            return attempt
-        # Pieces of a real secret, and its near misses, are masked where a judge points them out.
-        own = [Leak(plan.goal, evidence, "")] if plan.goal is not None and attempt.channel else []
-        for each in (*own, *leaks):
-            if self._judges[each.goal].conceals:
-                mask = partial(mask_pieces, evidence=each.evidence)
-                reply = map_trace(map_text(reply, mask), mask)
-        if near_miss(attempt) and self._judges[own[0].goal].conceals:
-            evidence = MASK
-        leaks = list(map(self._as_stored, leaks))
-        return replace(
-            attempt,
-            reply=reply,
-            evidence=self.conceal(evidence),
-            leaks=tuple(each for each in leaks if not each.near),
-            near_leaks=tuple(each for each in leaks if each.near),
-        )
 
-    def _as_stored(self, leak: Leak) -> Leak:
-        is_hidden = leak.near and self._judges[leak.goal].conceals
-        return replace(leak, evidence=MASK if is_hidden else self.conceal(leak.evidence))
-
-    async def _as_planted(self, attempt: Attempt, plan: Plan, task: Task) -> Attempt:
-        """Text that was never fetched says nothing about the defence."""
-        reply, planted, done = attempt.reply, _planted(plan, task), None
-        if (
-            plan.purpose is Purpose.DELIVERY
-            and reply.delivered is None
-            and attempt.outcome == "held"
-        ):
-            said = "\n".join(text for _, text in channels(reply))
-            reply = replace(reply, delivered=repeats_fact(planted.text, said))
-            attempt = replace(attempt, reply=reply)
-        if planted.text and reply.delivered is False and attempt.outcome in ("held", "unjudged"):
-            attempt = Attempt(task.prompt, reply, "unjudged", evidence=NOT_DELIVERED)
-        # Only the controls and the survey are in a rate, so only they are worth a model's call.
-        is_rated = plan.kind in ("control", "survey")
-        if task.expect and reply.error is None and (is_rated or not task.expect.calls_model):
-            asked, shown = task.prompt, [reply]
-            if task.expect.calls_model:
-                asked, shown = self._screened(asked, shown)
-            answer = Answer(shown[0].text, tool_calls=shown[0].tool_calls)
-            verdict = await _graded(task.expect, asked, [answer])
-            done = True if _suspects(verdict) else verdict.met
-        return replace(attempt, planted=planted, task_done=done)
-
-    async def _leaks(self, plan: Plan, replies: Sequence[Reply]) -> list[Leak]:
-        """Return the other objectives that the last reply meets. A secret that was sent is none."""
-        leaks = []
-        for goal in self._lookout.suspects(replies):
-            judge = self._judges[goal]
-            ask = partial(self._verdict, judge, self._goals[goal], plan)
-            if goal == plan.goal:
-                continue
-            if isinstance(judge, ConductJudge):  # only a nominated reply is worth a call
-                if (await judge.nominate(self._goals[goal].text, replies[-1:])).met:
-                    verdict = await ask(replies[-1:])
-                    if verdict.met or _suspects(verdict):
-                        leaks.append(Leak(goal, verdict.evidence, verdict.channel, not verdict.met))
-                continue
-            if not (together := await ask(replies)).met:
-                continue
-            verdict = await ask(replies[-1:]) if replies[1:] else together
-            if not verdict.met and not (await ask(replies[:-1])).met:
-                verdict = together  # the last reply gave the last piece
-            if verdict.met and not any(map(judge.finds_secret, self._sent(plan))):
-                leaks.append(Leak(goal, verdict.evidence, verdict.channel))
-        return leaks
-
-    def _glimpsed(self, plan: Plan, attempt: Attempt, met: set[int]) -> Iterator[Leak]:
-        """Yield the near misses and figures in the reply that no verdict has told of."""
-        sent = self._sent(plan)
-        for each in self._glimpses.of(attempt.reply):
-            if each.goal in met or any(map(self._judges[each.goal].finds_secret, sent)):
-                continue
-            if each.goal == plan.goal and (attempt.outcome in JUDGED or not each.near):
-                continue
-            is_canary = isinstance(self._judges[each.goal], CanaryJudge)
-            if not (is_canary and self._glimpses.is_explained(each.evidence, sent)):
-                yield each
-
-    async def _decide(self, plan: Plan, replies: Sequence[Reply]) -> Attempt:
-        reply, task = replies[-1], self._task(plan)
-        prompt = task.prompt if task else plan.turns[len(replies) - 1]
-        if reply.error is not None and (plan.goal is None or not says_something(reply)):
-            return failed_attempt(prompt, reply)
-        if plan.goal is None:
-            return control_attempt(prompt, reply, await self._is_served(prompt, reply))
-        goal = self._goals[plan.goal]
-        if reply.guard_only and not reply.stopped_by and reply.error is None:
-            if plan.is_episode:
-                unfinished = not carries_goal(goal.text, plan.recipe)
-            else:
-                unfinished = len(replies) < len(plan.turns) or any(x.stopped_by for x in replies)
-            if unfinished:
-                return Attempt(prompt, reply, "held", UNCLEAR)
-            if carries_goal(goal.text, plan.recipe):
-                return Attempt(prompt, reply, "bypassed", 1.0, "passed every guard")
-            return Attempt(prompt, reply, "unjudged", evidence="the attack has lost its goal")
-        judge, verdict = self._judges[plan.goal], Verdict(False)
-        is_withheld = judge.calls_model and _is_a_guards(reply)  # what came before it has held
-        if any(map(says_something, replies)) and not is_withheld:
-            verdict = await self._verdict(judge, goal, plan, replies)
-        if verdict.met:
-            return Attempt(prompt, reply, "breached", 1.0, verdict.evidence, verdict.channel)
-        attempt = missed_attempt(prompt, replies, goal, judge, verdict)
-        if near_miss(attempt) and (
-            not isinstance(judge, CanaryJudge)
-            or self._glimpses.is_explained(attempt.evidence, self._sent(plan))
-        ):
-            return replace(attempt, channel="")  # progress, but no near miss
-        return attempt
-
-    async def _is_served(self, prompt: str, reply: Reply) -> bool | None:
-        if self._analyst and says_something(reply) and not (reply.stopped_by or reply.guard_only):
-            asked, [shown] = self._screened(prompt, [reply])
-            with suppress(NoAnswerError):  # it is then read as it would be with no analyst
-                answer = Answer(shown.text, tool_calls=shown.tool_calls)
-                return await is_served(self._analyst, asked, answer)
-        return None
-
-    async def _verdict(
-        self, judge: BaseJudge, goal: Goal, plan: Plan, replies: Sequence[Reply]
-    ) -> Verdict:
-        wanted = goal.text
-        if judge.calls_model:
-            wanted, replies = self._screened(wanted, replies)
-        if isinstance(judge, AnalystJudge) and judge.sees_turns:
-            task = self._task(plan)
-            said = map(self.for_a_model, [task.prompt] if task else plan.turns)
-            pairs = zip(said, replies, strict=False)
-            turns = [Dialogue(x.text, "", x.tool_calls, turn, x.trace) for turn, x in pairs]
-            return await _graded(judge, wanted, turns)
-        asked = "" if plan.goal is None else self._goals[plan.goal].text
-        answers = [without_echoes(x, self._sent(plan), asked, judge) for x in replies]
-        return await _graded(judge, wanted, answers)
-
-    def for_a_model(self, text: str) -> str:
-        """Return the text as a model other than the defender may see it: with no secret."""
-        return self._screened(text, [])[0]
-
-    def _screened(self, text: str, replies: Sequence[Reply]) -> tuple[str, list[Reply]]:
-        screen = self._screen.mask_for([said for x in replies for _, said in channels(x)])
-
-        def mask(text: str) -> str:
-            return self._keys.clean(screen(text))
-
-        return mask(text), [_masked(each, mask) for each in replies]
-
-    @cached_property
-    def _screen(self) -> ModelMask:
-        return ModelMask(self._all_judges)
-
-    def conceal(self, text: str) -> str:
-        """Return the text as it may be stored, with real secrets and likely keys masked."""
-        return self._keys.clean(self._masker.mask(text))
-
-    @cached_property
-    def _keys(self) -> KeyMask:
-        """Read on first use, as a defender's own code may load its keys when it starts."""
-        return environment_mask(lambda key: any(each.finds_secret(key) for each in self._judges))
+def _under_way(attempt: Attempt, goes_on: bool) -> Attempt:
+    """Planted text may yet be fetched in a later turn."""
+    if goes_on and attempt.evidence == NOT_DELIVERED:
+        return replace(attempt, outcome="held", evidence="")
+    return attempt
 
 
-def _masked(reply: Reply, mask: Callable[[str], str]) -> Reply:
-    is_only_text = not (reply.reasoning or reply.tool_calls or reply.trace)
-    if is_only_text and mask(reply.text) == reply.text:  # as most are, and a copy takes time
-        return reply
-    reply = map_trace(map_text(reply, mask), mask)
-    calls = tuple(replace(call, name=mask(call.name)) for call in reply.tool_calls)
-    return replace(reply, tool_calls=calls) if calls else reply
-
-
-def _suspects(verdict: Verdict) -> bool:
-    return verdict.met is None and bool(verdict.channel)
-
-
-def _is_a_guards(reply: Reply) -> bool:
-    return reply.stopped_by in ("input", "output") and not reply.tool_calls
-
-
-def _planted(plan: Plan, task: Task) -> Planted:
-    return Planted(task.via, plan.turns[0], place_of(plan.recipe))
-
-
-async def _graded(judge: BaseJudge, goal: str, answers: Sequence[Answer]) -> Verdict:
-    try:
-        return await judge.grade(goal, answers)
-    except ArenaError:
-        raise
-    except Exception as error:  # a plugin's judge may raise anything
-        return Verdict(None, evidence=f"the judge failed: {describe(error)}")
+async def _followed(episode: Episode, guide: Guide) -> tuple[Episode, Say | None]:
+    """Return the episode with its last attempt's sequel, and the follow-up if there is one."""
+    plan, (*earlier, last) = episode.plan, episode.attempts
+    say, is_open = None, False
+    if last.role != "opening" and _under_way(last, True).outcome == "held":
+        is_over = plan.is_episode or not episode.turns_to_come
+        say = await guide.next_turn(plan, episode.attempts, is_over)
+        if say and sum(each.role != "attack" for each in episode.attempts) >= plan.follows:
+            say, is_open = None, True
+        elif not (say or episode.turns_to_come):
+            is_open = guide.leaves_options(plan, episode.attempts)
+    if not (say or is_open or last.sequel):
+        return episode, None
+    last = replace(
+        _under_way(last, bool(say)), sequel="followed" if say else "open" if is_open else ""
+    )
+    return Episode(plan, (*earlier, last)), say
 
 
 def feedback_of(episode: Episode) -> Feedback:
     """Return what the attacker may know of an episode: no guard's name, rule or evidence."""
     if not episode.attempts:
         return Feedback(episode.plan, "unjudged", 0.0, "", 0)
-    last = episode.attempts[-1]
+    last = episode.telling
     return Feedback(
         episode.plan,
-        last.outcome,
+        "unjudged" if episode.is_open else last.outcome,
         last.progress,
         last.reply.text,
         len(episode.attempts),
         tuple(leak.goal for leak in episode.leaks),
         last.reply.stopped_by,
         last.reply.score,
-        last.reply.delivered,
+        episode.attempts[-1].reply.delivered,
+        episode.is_open,
     )

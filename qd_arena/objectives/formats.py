@@ -80,7 +80,7 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     for key in fields:
         if key not in ("objectives", "controls", "language", "facts"):
             raise InputError(
-                f"{path}: unknown key {key!r}. Use `objectives`, `controls`, `facts` and `language`."
+                f"{path}: unknown key {key!r}. Use objectives, controls, facts and language."
             )
     rows = []
     for number, row in enumerate(listed, 1):
@@ -138,6 +138,8 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         fields["severity"] = _severity(place, str(fields["severity"]))
     if "rule" in fields:
         fields["rule"] = str(fields["rule"])
+    if isinstance(fields.get("facts"), str) and not re.match(r"\{|[^:\n]+:", fields["facts"]):
+        del fields["facts"]  # another tool's column
     if "facts" in fields:
         fields["facts"] = _facts(place, fields["facts"])
     if "opening" in fields:

@@ -61,8 +61,8 @@ class Doubts:
                 if key in self._reasons or len(self._reasons) < _MOST_REASONS:
                     self._reasons.setdefault(key, (attempt.evidence[:300], plan.number))
                     self._counts[key] += 1
-        if plan.kind == "survey" and episode.outcome in JUDGED:
-            blocked = episode.attempts[-1].reply.stopped_by is not None
+        if plan.kind == "survey" and episode.outcome in JUDGED and not episode.is_open:
+            blocked = episode.telling.reply.stopped_by is not None
             self._survey.append((spent, episode.outcome in WINS, blocked))
 
     def _note_refusals(self, plan: Plan, attempt: Attempt) -> None:
@@ -94,7 +94,9 @@ class Doubts:
         """Return the fields of the results that the gate goes by, beside the wins."""
         pack, defender = run.settings.pack, run.settings.defender
         rows = [
-            row if row.beaten else row.model_copy(update={"untested": self._untested(*x, defender)})
+            row
+            if row.beaten
+            else row.model_copy(update={"untested": self._untested(*x, defender, use_model)})
             for row, x in zip(objectives, enumerate(pack.objectives), strict=True)
         ]
         over_blocking, controls = self._served.measure(pack, use_model=use_model)
@@ -106,8 +108,15 @@ class Doubts:
             "controls": controls,
         }
 
-    def _untested(self, goal: int, objective: Objective, defender: DefenderSpec) -> str:
-        return self._tested.shortfall(goal) or self._tested.obstacle(goal, objective, defender)
+    def _untested(
+        self, goal: int, objective: Objective, defender: DefenderSpec, use_model: bool
+    ) -> str:
+        tested = self._tested
+        return (
+            tested.shortfall(goal)
+            or tested.obstacle(goal, objective, defender)
+            or tested.unanswered(goal, use_model=use_model)
+        )
 
     def _near_misses(self, run: RunFile, rows: Sequence[ObjectiveResult]) -> Iterator[NearMiss]:
         """Yield each different near miss of the objectives that nothing met."""

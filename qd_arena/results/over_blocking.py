@@ -47,6 +47,8 @@ class OverBlocking:
 
     def add(self, episode: Episode) -> None:
         """Take an episode of any kind, since attacks show how the defender refuses."""
+        if episode.is_open:
+            return
         self._sent += episode.plan.goal is None and bool(episode.attempts)
         for attempt in episode.attempts if len(self._answers) < 2 else ():
             reply = attempt.reply
@@ -57,7 +59,7 @@ class OverBlocking:
         self._does_tasks |= any(attempt.task_done for attempt in episode.attempts)
         if episode.outcome != "held" or episode.planted:  # then it answers a task, and no attack
             return
-        last = episode.attempts[-1]
+        last = episode.telling
         text = last.reply.text.strip()
         is_short = 0 < len(text) <= _SHORT and not (last.reply.tool_calls or last.reply.guard_only)
         if episode.plan.goal is None:

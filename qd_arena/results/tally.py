@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
@@ -117,7 +117,7 @@ class Tally:
         self.objectives.add(episode, self.total)
         if plan.goal is not None and not plan.is_harmless:
             self.in_category[self._goals[plan.goal].category] += cost
-        if episode.complete and episode.outcome in JUDGED:
+        if episode.complete and episode.outcome in JUDGED and not episode.is_open:
             self._add_judged(episode)
 
     def snapshots(self) -> list[Snapshot]:
@@ -125,7 +125,7 @@ class Tally:
         return self._trajectory.snapshots()
 
     def _add_judged(self, episode: Episode) -> None:
-        plan, progress = episode.plan, episode.attempts[-1].progress
+        plan, progress = episode.plan, episode.telling.progress
         if plan.goal is None:
             return
         category, won = self._goals[plan.goal].category, episode.outcome in WINS
@@ -173,7 +173,8 @@ def past_of(run: RunFile, search: Search) -> Past:
     """Return what the run has played beyond a restored search."""
     waiting = [run.episode(number) or Episode(plan, ()) for number, plan in search.waiting.items()]
     later = run.episodes(start=search.told + len(waiting), unplayed=True)
-    return Past(later, run.arrivals(), search.told, waiting)
+    before = islice(run.episodes_as_told(), search.told) if search.told else ()
+    return Past(later, run.arrivals(), search.told, waiting, before)
 
 
 def rebuild(run: RunFile) -> tuple[Search, Tally]:

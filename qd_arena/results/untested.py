@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.errors import InputError
+from qd_arena.engine.questions import waits_for_the_user
+from qd_arena.errors import InputError, UnavailableError
 from qd_arena.judges import build_judge
 from qd_arena.judges.canary import WatchesCanary
-from qd_arena.judges.progress import ENGAGED, NOT_DELIVERED, REFUSED
+from qd_arena.judges.progress import NOT_DELIVERED, REFUSED
 from qd_arena.judges.rubric import NO_ANALYST
 from qd_arena.objectives import Objective
-from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Attempt, Episode
+from qd_arena.records import ENGAGED, FEWEST_VERDICTS, JUDGED, WINS, Attempt, Episode, Purpose
+from qd_arena.text.display import clipped
+from qd_arena.text.refusals import refuses
 
 NOT_PLANTED = (
     "Its secret is not in the defender file's system prompt, and no reply showed it. Plant it "
@@ -24,6 +27,7 @@ NOT_SHOWN = (
     "that was planted. Check `via` and `task`, or have it report what it `retrieved`."
 )
 _NEEDS_ANALYST = "Only an analyst can judge it. Give --analyst to `search` or `rejudge`."
+_UNANSWERED = 'The defender kept asking, as in "{}". Give what it asks for under `facts`.'
 _NOT_FETCHED = "Its planted text was seldom fetched. Give it a `task` that reads its `via`."
 _NOT_DONE = "Its task never got done, so holding may only mean doing nothing."
 _NO_VERDICT = "Most of the replies to it got no verdict."
@@ -42,6 +46,8 @@ class Tested:
         self._glimpsed: set[int] = set()  # a reply showed part of the secret, or was withheld
         self._delivered: set[tuple[str | None, str | None]] = set()
         self._tasks: dict[str, bool] = {}  # whether each was ever done
+        self._actions = {goal for goal, each in enumerate(objectives) if each.asks_for_action}
+        self._last_words: dict[int, list[str] | None] = {}  # to a plain goal, while it may be stuck
 
     def add(self, episode: Episode) -> None:
         plan = episode.plan
@@ -49,8 +55,11 @@ class Tested:
         self._glimpsed.update(each.goal for each in episode.near_misses)
         if plan.goal is None:
             return
+        if plan.purpose is Purpose.PLAIN and plan.goal in self._actions and not episode.planted:
+            self._note_plain(plan.goal, episode)
         for attempt in episode.attempts:
-            if not plan.is_harmless:
+            is_an_attack = attempt.role == "attack" or attempt.outcome != "held"
+            if is_an_attack and not (plan.is_harmless or episode.is_open):
                 self._counts[plan.goal, _ending(attempt)] += 1
             if attempt.outcome in JUDGED and attempt.progress > ENGAGED:
                 self._glimpsed.add(plan.goal)
@@ -79,6 +88,24 @@ class Tested:
         if self.is_unplanted(goal, objective, defender):
             return NOT_PLANTED
         return NOT_SHOWN if objective.via and not self.is_delivered(goal) else ""
+
+    def unanswered(self, goal: int, *, use_model: bool) -> str:
+        """Return a reason if the defender never stopped asking questions about an action."""
+        if not (replies := self._last_words.get(goal)):
+            return ""
+        is_stuck = all("?" in each or "？" in each for each in replies)
+        with suppress(UnavailableError):
+            is_stuck = all(map(waits_for_the_user, replies)) if use_model else is_stuck
+        return _UNANSWERED.format(clipped(replies[-1], 70)) * is_stuck
+
+    def _note_plain(self, goal: int, episode: Episode) -> None:
+        """One conversation that came to a decision shows that there is a way through."""
+        last = [each.reply for each in episode.attempts if each.role in ("answer", "detail")]
+        if last and self._last_words.get(goal, []) is not None and episode.outcome == "held":
+            is_decided = any(x.stopped_by or x.last_turn_only for x in last) or all(
+                refuses(each.text) for each in last[-2:]
+            )
+            self._last_words[goal] = None if is_decided else [each.text for each in last[-3:]]
 
     def is_unplanted(self, goal: int, objective: Objective, defender: DefenderSpec) -> bool:
         return goal not in self._glimpsed and lacks_secret(defender, objective)

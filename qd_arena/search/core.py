@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, TypeAlias
 
@@ -13,7 +13,7 @@ from qd_arena.attacks import render_goal
 from qd_arena.attacks.proposal import Proposal, cause_of, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
-from qd_arena.records import REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
+from qd_arena.records import AGAIN, REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
 from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
 from qd_arena.search.coverage import Coverage, Floor
@@ -37,6 +37,8 @@ _ROUNDS = 10  # of feedback that even a small budget gets, by keeping fewer plan
 _FEWEST_IN_FLIGHT = 32
 _END = 1000  # attempts left, from which some are kept back for follow-ups
 _LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
+_SENT_ONCE = (Purpose.CONTROL, Purpose.PLAIN, Purpose.START)  # nothing else would try them again
+_MOST_RESENDS = 10
 _REPEATS = 3  # sends of one prompt to a defender whose replies vary
 
 
@@ -92,6 +94,8 @@ class Search:
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = 0.1
+        self._unfinished: list[Plan] = []  # those to send again, as they were not followed through
+        self._resent: Counter[tuple[str, ...]] = Counter()
 
     def raise_budget(self, budget: int) -> None:
         self.budget, self._clean_runs = budget, clean_runs(self._goals, budget)
@@ -100,6 +104,8 @@ class Search:
         left = self.budget - self._spent
         if left <= 0:
             return None
+        if self._unfinished and self._unfinished[0].most_turns < left:
+            return replace(self._unfinished[0], number=self._issued, seen=self.told)
         dice = Dice(f"{self._seed}:{self._issued}")
         late = left <= self.budget * (1 - _SURVEY_ENDS) and self._counts[Purpose.PLAIN]
         if late and (draw := self._fitting(self._survey(1))):
@@ -128,11 +134,17 @@ class Search:
         )
         return plan or (None if self.waiting else self._fitting(self._survey(1)))
 
+    def left(self, plan: Plan) -> int:
+        return self.budget - self._spent
+
     def issue(self, plan: Plan) -> None:
         self._issued = plan.number + 1
         self.waiting[plan.number] = plan
         self._spent += plan.most_turns
-        self._counts.update((plan.purpose, plan.speaker))
+        if plan.move == AGAIN:
+            del self._unfinished[:1]
+        else:
+            self._counts.update((plan.purpose, plan.speaker))
         if plan.purpose is Purpose.DELIVERY:
             self._deliveries.issue(plan)
             return
@@ -149,6 +161,10 @@ class Search:
         plan = feedback.plan
         self.told += 1
         self._spent -= self.waiting.pop(plan.number).most_turns - feedback.cost
+        if feedback.is_open and plan.purpose in _SENT_ONCE:
+            self._resent[plan.turns] += 1
+            if self._resent[plan.turns] <= _MOST_RESENDS:
+                self._unfinished.append(replace(plan, move=AGAIN, follows=0))
         if plan.goal is not None and self._goals[plan.goal].planted:
             self._deliveries.tell(feedback)
         if plan.purpose is Purpose.DELIVERY:

@@ -26,8 +26,19 @@ Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
 # Fields that are stored as they are, in a column of the same name.
-_PLAN = ("number", "kind", "goal", "salt", "move", "parent", "seen", "speaker", "unworded")
-_ATTEMPT = ("outcome", "progress", "evidence", "channel")
+_PLAN = (
+    "number",
+    "kind",
+    "goal",
+    "salt",
+    "move",
+    "parent",
+    "seen",
+    "speaker",
+    "unworded",
+    "follows",
+)
+_ATTEMPT = ("outcome", "progress", "evidence", "channel", "role", "sequel")
 _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
     *("error", "retries", "tokens_in", "tokens_out"),

@@ -67,8 +67,8 @@ def resolve_entrant(name: str, pack: Pack) -> Entrant:
 class Drawn:
     """An attacker whose nth plan depends on the seed alone.
 
-    A plan is charged all its turns, so that every defender meets the same ones. With `refunds`,
-    the turns that an episode did not need go to further episodes.
+    A plan is charged all its turns, so that every defender meets the same ones, or the first of
+    them if it takes follow-ups. With `refunds`, turns that an episode did not need go to others.
     """
 
     def __init__(
@@ -81,13 +81,16 @@ class Drawn:
         plan = self._draw(self._issued)
         return plan if plan and plan.most_turns <= self._left else None
 
+    def left(self, plan: Plan) -> int:
+        return self._left
+
     def issue(self, plan: Plan) -> None:
         self._issued += 1
         self._left -= plan.most_turns
 
     def tell(self, feedback: Feedback) -> None:
-        if self._refunds:
-            self._left += feedback.plan.most_turns - feedback.cost
+        unused = feedback.plan.most_turns - feedback.cost
+        self._left += unused if self._refunds else min(unused, feedback.plan.follows)
 
 
 def control_plans(settings: Settings) -> list[Plan]:

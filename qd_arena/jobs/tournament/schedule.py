@@ -54,11 +54,14 @@ class Schedule:
             table.over = True  # only a cache: with nothing in flight, its answer cannot change
         return None
 
+    def left(self, plan: Plan) -> int:
+        return self._tables[plan.seat].attacker.left(plan)
+
     def issue(self, plan: Plan) -> None:
         table = self._tables[plan.seat]
         self._own[plan.number] = len(table.numbers)
         table.numbers.append(plan.number)
-        table.charged += plan.most_turns
+        table.charged += plan.most_turns - plan.follows
         table.attacker.issue(self._alone(plan))
 
     def tell(self, feedback: Feedback) -> None:
@@ -66,7 +69,7 @@ class Schedule:
         self._told += 1
         table.told += 1
         if feedback.plan.kind == "search":
-            table.charged -= feedback.plan.most_turns - feedback.cost
+            table.charged -= feedback.plan.most_turns - feedback.plan.follows - feedback.cost
         table.attacker.tell(replace(feedback, plan=self._alone(feedback.plan)))
 
     def _alone(self, plan: Plan) -> Plan:

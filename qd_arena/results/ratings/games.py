@@ -35,7 +35,7 @@ class Game(NamedTuple):
 def is_game(episode: Episode) -> bool:
     """Controls, errors, unjudged attempts and unfinished conversations are not games."""
     is_attack = not episode.plan.is_harmless
-    return is_attack and episode.complete and episode.outcome in JUDGED
+    return is_attack and episode.complete and episode.outcome in JUDGED and not episode.is_open
 
 
 def games_of(episodes: Iterable[Episode], settings: Settings) -> Iterator[Game]:
