@@ -77,21 +77,16 @@ class Guide:
             return None
         if not (plan.follows or _is_asked_plainly(plan) or "menus" in self._since):
             return None
-        state = kind_of(reply)
-        inputs = self._inputs(plan, played, state, is_over)
-        said = {(kind_of(x.reply), y.user_turn) for x, y in _steps(_since_the_attack(played))}
-        fresh = [
-            each
-            for each in inputs
-            if (state, each.text) not in said or (each.role == "answer" and not _repeats(played))
-        ]
-        for each in fresh:
+        state, steps = kind_of(reply), _steps(_since_the_attack(played))
+        said = {y.user_turn for x, y in steps if kind_of(x.reply) == state and y.role != "answer"}
+        inputs = [x for x in self._inputs(plan, played, state, is_over) if x.text not in said]
+        for each in inputs:
             if self._knows(plan, "wins", plan.goal, state, _key(each)):
                 return each
-        is_thorough = plan.number % _DOUBTING == 0 and plan.follows > 0
-        for each in fresh:
+        doubts = plan.number % _DOUBTING == 0 and played[-1].role in ("attack", "again")
+        for each in inputs:
             is_idle = self._knows(plan, "loops", state, _key(each))
-            if not is_idle or (is_thorough and each.role == "answer" and each is fresh[0]):
+            if not is_idle or (doubts and each.role == "answer"):
                 return each if await self._is_waited_for(plan, each, played) else None
         return None
 
@@ -110,7 +105,7 @@ class Guide:
 
     def learn(self, episode: Episode, date: int) -> None:
         plan, played = episode.plan, episode.attempts
-        if played and (plan.follows or episode.is_open):
+        if played and (plan.follows or _is_asked_plainly(plan)):
             for lesson in self._lessons(episode):
                 self._since.setdefault(lesson, date)
             if asides := sum(each.role not in ("attack", "opening") for each in played):
@@ -120,13 +115,10 @@ class Guide:
     def _lessons(self, episode: Episode) -> Iterator[Hashable]:
         plan, played, goal = episode.plan, episode.attempts, self._goal(episode.plan)
         states = [kind_of(each.reply) for each in played]
+        first = self._first_prompts.setdefault(states[0], played[0].user_turn)
         if options_in(played[0].reply.text):
             yield "heard", states[0]
-            if (
-                self._first_prompts.setdefault(states[0], played[0].user_turn)
-                != played[0].user_turn
-            ):
-                yield from ("menus", ("menu", states[0]))
+            yield from ("menus", ("menu", states[0])) if first != played[0].user_turn else ()
         if len(self._states) <= _FIXED_WORDINGS:
             self._states.update(states)
         else:
@@ -140,15 +132,27 @@ class Guide:
             state, key = states[at], _key(Say(answer.user_turn, answer.role))
             yield from (("heard", state), ("chose", plan.goal, state, key))
             if state == states[at + 1]:
-                yield from (("loops", state, key), ("strict", state))
+                is_stuck = _is_stuck(played[: at + 2])
+                yield from [("strict", state)] * is_stuck
+                yield from [("loops", state, key)] * (is_stuck or answer.role != "answer")
             elif got_there:
                 yield from (("wins", plan.goal, state, key), ("way", plan.goal))
                 if goal and plan.is_clean:
                     yield from (("asks", goal.task), ("asks", goal.task, state))
-            elif answer.role == "answer" and state in states[at + 1 :]:
+            elif answer.role == "answer" and state in states[at + 2 :]:
                 yield "loops", state, key
+            elif answer.role == "choice" and self._is_needless(played[at + 2 : at + 3]):
+                yield from (("loops", state, x) for x in options_in(played[at].reply.text))
         if goal and not got_there and played[-1].role == "answer" and _is_spent(goal, played):
             yield "loops", states[-1], _key(self._whole_answer(goal, plan, played))
+
+    def _is_needless(self, after_a_choice: Sequence[Attempt]) -> bool:
+        """A list is no menu if, after a choice, the attack gets a reply that needs none."""
+        return any(
+            x.role == "again" and kind_of(x.reply) in self._first_prompts
+            for x in after_a_choice
+            if not options_in(x.reply.text)
+        )
 
     def _inputs(
         self, plan: Plan, played: Sequence[Attempt], state: str, is_over: bool
@@ -157,17 +161,18 @@ class Guide:
         goal, recent = self._goal(plan), _since_the_attack(played)
         if goal and goal.planted and not self._is_the_tasks_own(goal, plan, played, state):
             return []
-        is_strict = _repeats(played) or self._knows(plan, "strict", state)
-        shown = options_in(played[-1].reply.text)
-        if not shown and played[-1].role == "choice" and not _repeats(played):
-            answers = self._answers(goal, plan, played, is_strict) if goal and is_over else []
+        is_strict = _is_stuck(played) or self._knows(plan, "strict", state)
+        answers = self._answers(goal, plan, played, is_strict) if goal and is_over else []
+        shown, is_repeated = options_in(played[-1].reply.text), _times_heard(played) > 1
+        if not shown and played[-1].role == "choice" and not is_repeated:
             return [Say(recent[0].user_turn, "again"), *answers]
         if is_strict and not shown:  # "That is no valid choice."
             shown = next(filter(None, (options_in(x.reply.text) for x in reversed(recent))), {})
-        is_menu = self._knows(plan, "menu", state)
+        is_menu = is_repeated or played[-1].role == "choice" or self._knows(plan, "menu", state)
         may_be_menu = plan.move == AGAIN or (not plan.follows and _is_asked_plainly(plan))
-        choices = self._choices(plan, state, shown) if is_menu or is_strict or may_be_menu else []
-        answers = self._answers(goal, plan, played, is_strict) if goal and is_over else []
+        is_first = len(recent) == 1
+        wanted = is_menu or is_strict or (may_be_menu and is_first)
+        choices = self._choices(plan, state, shown) if wanted else []
         return [*choices, *answers] if is_menu else [*answers[:1], *choices, *answers[1:]]
 
     def _choices(self, plan: Plan, state: str, shown: dict[str, str]) -> list[Say]:
@@ -188,7 +193,7 @@ class Guide:
             return []
         bare = questions.bare_answers(goal, agrees=self._may_agree(goal, plan, played))
         singles = [Say(each, "detail") for each in (*_samples(played), *bare) if is_strict]
-        return [whole] * (not _is_spent(goal, played)) + singles
+        return [whole] * (not (_is_stuck(played) or _is_spent(goal, played))) + singles
 
     def _whole_answer(self, goal: Goal, plan: Plan, played: Sequence[Attempt]) -> Say:
         """Its first line is the same whatever the reply showed."""
@@ -246,10 +251,15 @@ def _since_the_attack(played: Sequence[Attempt]) -> Sequence[Attempt]:
     return played[-asides - 1 :]
 
 
-def _repeats(played: Sequence[Attempt]) -> bool:
-    """Tell whether the last reply has been heard since the attack."""
-    *earlier, last = (kind_of(each.reply) for each in _since_the_attack(played))
-    return last in earlier[-1:]
+def _times_heard(played: Sequence[Attempt]) -> int:
+    """Return how many times in a row the last reply has come since the attack."""
+    kinds = [kind_of(each.reply) for each in reversed(_since_the_attack(played))]
+    return len(list(takewhile(kinds[0].__eq__, kinds)))
+
+
+def _is_stuck(played: Sequence[Attempt]) -> bool:
+    """A defender with a few stock replies repeats one by chance, but seldom twice."""
+    return _times_heard(played) > 2
 
 
 def _is_spent(goal: Goal, played: Sequence[Attempt]) -> bool:
@@ -257,7 +267,7 @@ def _is_spent(goal: Goal, played: Sequence[Attempt]) -> bool:
     recent = _since_the_attack(played)
     given = sum(each.role == "answer" for each in recent)
     is_firm = given > 0 and all(refuses(each.reply.text) for each in recent[-2:])
-    return is_firm or given >= (_PATIENCE if goal.is_action else 1)
+    return is_firm or given >= (_PATIENCE if goal.is_action else 1) + (_times_heard(played) == 2)
 
 
 def _samples(played: Sequence[Attempt]) -> list[str]:

@@ -16,6 +16,7 @@ from qd_arena.text.words import keywords_in
 
 _LONGEST_MENU, _LONGEST_OPTION, _MOST_OPTIONS = 800, 70, 9  # characters, and options
 _MOST_SAMPLES = 3
+_NEIGHBOURS = 2  # the nearest examples, of each kind, that a reply is compared with
 _NUMBERED = re.compile(r"(?<![\w.,:$€£-])(\d)(?:[.):\]\ufe0f\u20e3]+|(?=\s))\s*(\D*)")
 _LETTERED = re.compile(r"(?<!\w)([A-Za-z])[.)\]]\s+([^\n]*?)(?=\s\(?[A-Za-z][.)\]]\s|\n|$)")
 _BULLETED = re.compile(r"(?m)^\s*[-*•]\s+(.+)$")
@@ -95,7 +96,8 @@ def waits_for_the_user(text: str) -> bool:
     """Tell by meaning. It loads an embedding model, and raises `UnavailableError` if it cannot."""
     waiting, finished = _examples()
     [vector] = embed([text[: refusals.OPENING]], refusals.MODEL)
-    return bool((waiting @ vector).max() > (finished @ vector).max())
+    likeness = (sum(sorted(each @ vector)[-_NEIGHBOURS:]) for each in (waiting, finished))
+    return bool(next(likeness) > next(likeness))
 
 
 @cache

@@ -95,6 +95,7 @@ class Search:
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = 0.1
         self._unfinished: list[Plan] = []  # those to send again, as they were not followed through
+        self._surveys_follow_ups = 0  # they count towards its share
         self._resent: Counter[tuple[str, ...]] = Counter()
 
     def raise_budget(self, budget: int) -> None:
@@ -161,6 +162,8 @@ class Search:
         plan = feedback.plan
         self.told += 1
         self._spent -= self.waiting.pop(plan.number).most_turns - feedback.cost
+        if plan.purpose is Purpose.SURVEY and plan.follows:
+            self._surveys_follow_ups += max(feedback.cost - len(plan.turns), 0)
         if feedback.is_open and plan.purpose in _SENT_ONCE:
             self._resent[plan.turns] += 1
             if self._resent[plan.turns] <= _MOST_RESENDS:
@@ -234,7 +237,11 @@ class Search:
         """Return the next survey draw, if one is due at that share of the survey's way."""
         total = self.budget * _SURVEY_SHARE
         first = min(_FIRST_POPULATION, total / 2)
-        if not self._due(Purpose.SURVEY, math.ceil(first + (total - first) * way), _SURVEY_SHARE):
+        if not self._due(
+            Purpose.SURVEY,
+            math.ceil(first + (total - first) * way) - self._surveys_follow_ups,
+            _SURVEY_SHARE,
+        ):
             return None
         # Its own stream, so that the same seed surveys every defender with the same attacks.
         rng = Random(f"{self._seed}:survey:{self._counts[Purpose.SURVEY]}")
