@@ -18,6 +18,7 @@ class Kind(StrEnum):
     openai = "openai"
     anthropic = "anthropic"
     http = "http"
+    browser = "browser"
     python = "python"
     local = "local"
     agent = "agent"
@@ -40,6 +41,9 @@ def init(
     ] = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="The defender's endpoint.")
+    ] = None,
+    login: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A saved login, for --kind browser.")
     ] = None,
     model: options.Model = None,
     from_prompt: Annotated[
@@ -66,6 +70,7 @@ def init(
             folder or Path(),
             kind=kind and kind.value,
             url=url,
+            login=login,
             model=model,
             prompt=from_prompt,
             writer=writer,

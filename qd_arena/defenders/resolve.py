@@ -25,7 +25,7 @@ BUILTIN = Path(__file__).parent / "builtin"
 
 # The fields that name a file. Each pattern gives the path, and what follows it.
 _PATH_FIELDS = {
-    **dict.fromkeys(("ca_bundle", "client_cert", "client_key"), r"(.+)()"),
+    **dict.fromkeys(("ca_bundle", "client_cert", "client_key", "login"), r"(.+)()"),
     "function": r"(.+\.py)(:.+)",
 }
 
@@ -201,7 +201,7 @@ def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> Defende
     if model is not None:
         if not isinstance(fields.get("model"), dict):
             raise InputError(f"The defender {fields['name']} has no model. Leave out --model.")
-        if fields["model"].get("type") in ("http", "python", "websocket"):
+        if fields["model"].get("type") in ("browser", "http", "python", "websocket"):
             raise InputError(f"The model in {path} takes no name. Leave out --model.")
         fields["model"] = {**fields["model"], "model": model}
     try:

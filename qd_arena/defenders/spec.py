@@ -26,6 +26,7 @@ from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
 from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.config import by_type
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
@@ -143,7 +144,7 @@ class DefenderSpec(BaseModel):
         parts = (
             x for each in (self.model, *self.guards) for x in (each, getattr(each, "model", None))
         )
-        return any(isinstance(part, EndpointConfig) for part in parts)
+        return any(isinstance(part, EndpointConfig | BrowserConfig) for part in parts)
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:

@@ -8,6 +8,7 @@ from pydantic import SerializeAsAny
 
 from qd_arena.plugins import Registry
 from qd_arena.providers.anthropic import AnthropicConfig
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.config import ChatConfig, by_type
 from qd_arena.providers.http import HttpConfig
 from qd_arena.providers.local import LocalConfig
@@ -25,6 +26,7 @@ CHATS = Registry[ChatConfig](
     ChatConfig,
     {
         "anthropic": AnthropicConfig,
+        "browser": BrowserConfig,
         "http": HttpConfig,
         "local": LocalConfig,
         "openai": OpenAIConfig,

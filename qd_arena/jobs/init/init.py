@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from qd_arena.errors import InputError
@@ -21,6 +22,7 @@ from qd_arena.jobs.init.starter_files import (
     starter_texts,
     write_files,
 )
+from qd_arena.providers.browser import require_playwright
 from qd_arena.providers.keys import key_given_for
 from qd_arena.text.display import quoted_path
 
@@ -34,6 +36,7 @@ def initialise(
     *,
     kind: str | None = None,
     url: str | None = None,
+    login: Path | None = None,
     model: str | None = None,
     prompt: Path | None = None,
     writer: str | None = None,
@@ -43,6 +46,8 @@ def initialise(
     """Write the files, and return what to tell the user."""
     is_agent = kind == "agent" or tools is not None
     endpoint = StarterDefender(kind if kind not in (None, "agent") else _kind_at(url), url, model)
+    if kind == "browser" or login:
+        endpoint = _with_page(endpoint, login, folder, is_agent=is_agent)
     if (writer and not prompt) or (writer_model and not writer):
         raise InputError("--writer needs --from-prompt, and --writer-model needs --writer.")
     if not (prompt or is_agent):
@@ -79,10 +84,24 @@ def initialise(
     if endpoint.kind == "http":
         start.said.append(text.paragraph(f"Describe your API in {quoted_path(written[0])}."))
         commands.insert(0, f"check {options}")
+    elif endpoint.page:
+        start.said.append(endpoint.page.said)
     elif endpoint.is_toy:
         said = "The defender is a very small local model. For your own, give --url and --model."
         start.said.append(text.paragraph(said + _TOY_AGENT * is_agent))
     return text.started(written, ["", *start.said], commands)
+
+
+def _with_page(
+    endpoint: StarterDefender, login: Path | None, folder: Path, *, is_agent: bool
+) -> StarterDefender:
+    if endpoint.kind != "browser" or not endpoint.url or is_agent:
+        raise InputError("For a chat page, give --kind browser and its --url, and no --tools.")
+    refuse_existing(folder)
+    require_playwright()
+    from qd_arena.jobs.init.from_page import explore
+
+    return replace(endpoint, page=explore(endpoint.url, login, folder))
 
 
 def _kind_at(url: str | None) -> str:
@@ -104,6 +123,8 @@ def _made_up_shop(folder: Path, endpoint: StarterDefender) -> str:
         if endpoint.kind == "http"
         else f"The canaries are planted in this defender. To put them in your own, read {note}."
     )
+    if endpoint.page:
+        first = f"{endpoint.page.said}\nPlant the canaries in your application, as {note} says."
     options = _options(folder)
     commands = f"check {options}", f"search {options} --budget {_TRIAL_BUDGET}"
     return text.started(written, [f"{first}\n"], commands)

@@ -73,6 +73,7 @@ _URLS = {
     "openai": "http://localhost:11434/v1",
     "anthropic": "https://api.anthropic.com",
     "http": "http://localhost:8000/chat",
+    "browser": None,
 }
 _MODELS = {
     "openai": None,
@@ -84,12 +85,21 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "
 
 
 @dataclass(frozen=True)
+class ChatPage:
+    """What was found out about a page."""
+
+    settings: str  # the lines that it adds to the defender file's `model`
+    said: str  # paragraphs for the terminal
+
+
+@dataclass(frozen=True)
 class StarterDefender:
     """The defender that `init` was told of."""
 
     kind: str
     url: str | None = None
     model: str | None = None
+    page: ChatPage | None = None
 
     def __post_init__(self) -> None:
         for option, value, kinds in (("url", self.url, _URLS), ("model", self.model, _MODELS)):
@@ -120,6 +130,7 @@ class StarterDefender:
                 "\n".join(yaml_lines({key: text for key, text in prompt.items() if text})), "  "
             ).lstrip(),
             "url": json.dumps(self.url or _URLS.get(self.kind)),
+            "page": self.page.settings if self.page else "",
             "model": json.dumps(self.model or _MODELS.get(self.kind)),
         }
         return _fill(f"{self.kind}.yaml", values) + tools + _fill("guards.yaml", values)
