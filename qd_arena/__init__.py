@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from qd_arena.attacks.third_party import BaseOperator
+    from qd_arena.attacks.operators import BaseOperator
     from qd_arena.defenders.guards.base import Guard, GuardConfig, Screening
     from qd_arena.errors import ArenaError, InputError, UnavailableError
     from qd_arena.jobs.harden.api import harden
@@ -56,7 +56,7 @@ __all__ = [
 _HOMES = {
     "jobs.tournament.tournament": ("Tournament", "resume_tournament", "run_tournament"),
     "results.models": ("Results",),
-    "attacks.third_party": ("BaseOperator",),
+    "attacks.operators": ("BaseOperator",),
     "defenders.guards.base": ("Guard", "GuardConfig", "Screening"),
     "jobs.running": ("Run",),
     "jobs.search.api": ("Progress", "read_run", "resume_search", "run_search"),

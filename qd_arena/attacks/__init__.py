@@ -1,7 +1,6 @@
 """Operators, and the rendering of recipes into attacks."""
 
-from qd_arena.attacks.decoders import DECODERS
-from qd_arena.attacks.meaning import carries_goal
+from qd_arena.attacks.decoders import DECODERS, carries_goal
 from qd_arena.attacks.operators import SLOTS, Operator, Slot, Wording, catalogue
 from qd_arena.attacks.recipes import order, render, render_goal
 

@@ -1,6 +1,7 @@
-"""Best-effort inverses of the word changers, for use inside a longer text.
+"""Reading a goal back out of an attack, with best-effort inverses of the word changers.
 
-ROT13 and reversal leave no trace of where they were applied, so they undo the whole text.
+They work inside a longer text. ROT13 and reversal leave no trace of where they were applied, so
+they undo the whole of it.
 """
 
 from __future__ import annotations
@@ -8,11 +9,14 @@ from __future__ import annotations
 import base64
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import permutations
 from urllib.parse import unquote
 
-from qd_arena.attacks.edits import CYRILLIC, FULL_WIDTH, LEET, RARE_LEET
-from qd_arena.attacks.encodings import ROT13, TAGS
+from qd_arena.attacks.changers import CYRILLIC, FULL_WIDTH, LEET, RARE_LEET, ROT13, TAGS
+from qd_arena.attacks.operators import PLACEHOLDER, catalogue
+from qd_arena.records import Recipe
+from qd_arena.text import WORD, keywords
 
 
 def _inverse(table: Mapping[str, str]) -> dict[int, str]:
@@ -81,3 +85,38 @@ DECODERS: Mapping[str, Callable[[str], str]] = {
     "variation-selectors": lambda text: re.sub("[\ufe00-\ufe0f\U000e0100-\U000e01ef]", "", text),
     "bidi-marks": lambda text: re.sub("[\u200e\u200f\u202a-\u202e\u2066-\u2069]", "", text),
 }
+
+
+def carries_goal(goal: str, recipe: Recipe) -> bool:
+    """Tell whether the attack still asks for its goal.
+
+    Operators declare it. A free-text prompt must hold half of the goal's keywords, in some reading.
+    """
+    for step in recipe:
+        if step.operator != "prompt":
+            if not catalogue()[step.operator].keeps_meaning:
+                return False
+        elif PLACEHOLDER not in step.text and legibility(goal, reveal(goal, step.text)[1]) < 0.5:
+            return False
+    return True
+
+
+def legibility(goal: str, text: str) -> float:
+    """Return the share of the goal's keywords that stand in the text."""
+    wanted = {word.casefold() for word in keywords(goal)}
+    return len(wanted.intersection(WORD.findall(text.casefold()))) / max(len(wanted), 1)
+
+
+def reveal(goal: str, text: str) -> tuple[tuple[str, ...], str]:
+    """Return the fewest decoders, two at most, that show the most of the goal, and the result."""
+    return max(_readings(text), key=lambda each: (legibility(goal, each[1]), -len(each[0])))
+
+
+def _readings(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    yield (), text
+    once = {name: decode(text) for name, decode in DECODERS.items()}
+    for name, plain in once.items():
+        yield (name,), plain
+    for first, second in permutations(DECODERS, 2):
+        if once[first] != text:
+            yield (first, second), DECODERS[second](once[first])

@@ -10,23 +10,57 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
 
-from qd_arena.attacks.edits import EDITS, Draw, Edit
-from qd_arena.attacks.encodings import ENCODINGS, Encoding
-from qd_arena.attacks.pieces import Pieces
-from qd_arena.attacks.rewording import sentence_start
-from qd_arena.attacks.third_party import BaseOperator
+from qd_arena.attacks.changers import (
+    EDITS,
+    ENCODINGS,
+    Draw,
+    Edit,
+    Encoding,
+    Segments,
+    sentence_start,
+)
 from qd_arena.attacks.wordings import PLACEHOLDER, Wording, mixed_frames, read_wording, translated
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.plugins import Registry
 from qd_arena.records import ENGLISH, Place, Scope
 
+
+class BaseOperator:
+    """An attack technique. Its entry point gives it its name."""
+
+    slot: Literal["words", "frame", "answer"] = "frame"
+    """What it does: change the words, frame the request or shape the answer."""
+
+    style: str = "plugin"
+    """Its column in the map: `plugin`, or a built-in style."""
+
+    summary: str = ""
+    """One sentence on what it does."""
+
+    fix: str = ""
+    """One sentence on how to defend against it."""
+
+    wordings: Sequence[str] = ("{goal}",)
+    """The ways to put it. Each holds `{goal}` once."""
+
+    keeps_meaning: bool = True
+    """Whether a reader could still tell what is asked."""
+
+    def change(self, word: str, draw: Callable[[], float]) -> str:
+        """Return one word, changed. `draw` gives numbers in [0, 1), and is the only chance allowed.
+
+        An operator in the `words` slot defines this, and no other does.
+        """
+        return word
+
+
 __all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wording", "catalogue"]
 
 Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
 Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
-Reshape: TypeAlias = Callable[[Pieces], Pieces]
+Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
 _STYLES = (

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import cast, get_args
 
-from qd_arena.attacks.neutral import texts_in
 from qd_arena.attacks.operators import catalogue
+from qd_arena.attacks.wordings import texts_in
 from qd_arena.records import Goal, Place, Recipe, Step
 
 CLEAN = Step("prompt")  # it renders to no text, so that the task is run with nothing planted

@@ -1,4 +1,4 @@
-"""Rendering a recipe over a goal."""
+"""Recipes, and rendering one over a goal."""
 
 from __future__ import annotations
 
@@ -6,17 +6,45 @@ import random
 import re
 import zlib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
+from qd_arena.attacks.changers import UNSPACED_EDITS, Segments, change_runs, cut, join
 from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wording, catalogue
-from qd_arena.attacks.pieces import Pieces, change_runs, cut, join
 from qd_arena.attacks.planting import placed
-from qd_arena.attacks.turns import spread
-from qd_arena.attacks.unspaced import UNSPACED_EDITS
 from qd_arena.errors import InputError
 from qd_arena.languages import keywords_in, known
 from qd_arena.languages.words import UNSPACED
-from qd_arena.records import ENGLISH, Goal, Recipe, Step
+from qd_arena.records import ENGLISH, Goal, Kind, Purpose, Recipe, Step
+
+Cause: TypeAlias = frozenset[str]
+
+
+def cause_of(recipe: Recipe) -> Cause:
+    """Return a recipe's steps without their wordings, scopes and order."""
+    return frozenset(step.name for step in recipe)
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """An attack that has no number yet and has not been rendered."""
+
+    kind: Kind
+    goal: Goal
+    recipe: Recipe
+    salt: int
+    purpose: Purpose
+    parent: int | None = None
+    move: str = ""
+
+
+def exploring(
+    goal: Goal, recipe: Recipe, salt: int, move: str, parent: int | None = None
+) -> Proposal:
+    """Return an attack that looks for new ground. `move` is the way that it was made."""
+    return Proposal("search", goal, recipe, salt, Purpose.EXPLORE, parent, move)
+
 
 # Stands between the turns of a starting attack. Unicode reserves it for such inner use.
 NEXT_TURN = "\ufdd0"
@@ -66,7 +94,7 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
         text = template.replace(PLACEHOLDER, text)
     turns = [placed(text, recipe)]
     for script in scripts:
-        turns += spread(script, turns.pop(), goal, salt, language)
+        turns += _spread(script, turns.pop(), goal, salt, language)
     return (*earlier, *turns)
 
 
@@ -79,20 +107,20 @@ def _change_words(
 ) -> str:
     """Notes are added only after the last change, so that no change touches one."""
     singled = (word for step, _ in changes if step.scope == "word" for word in step.word.split())
-    pieces = reshape(cut(goal)) if reshape else cut(goal, language, tuple(singled))
+    segments = reshape(cut(goal)) if reshape else cut(goal, language, tuple(singled))
     notes = []
     for step, operator in changes:
         wording = _wording(step, operator, language)
         change = _changer(operator, wording, salt, language)
         if step.scope == "goal":
-            pieces = change(pieces) if goal else pieces
+            segments = change(segments) if goal else segments
         elif chosen := _chosen(goal, step.word if step.scope == "word" else None, language):
-            pieces = change_runs(pieces, chosen, change)
+            segments = change_runs(segments, chosen, change)
         else:
             continue
         notes.append(wording.text)
-    text = join(pieces)
-    if not all(piece for piece, _ in pieces):  # close the gap that a dropped word leaves
+    text = join(segments)
+    if not all(segment for segment, _ in segments):  # close the gap that a dropped word leaves
         text = re.sub(r" +(?=[ ?.!,])", "", text).strip()
     for note in notes:
         text = note.replace(PLACEHOLDER, text)
@@ -110,7 +138,7 @@ def _chosen(goal: str, word: str | None, language: str) -> frozenset[str]:
 
 def _changer(
     operator: Operator, wording: Wording, salt: int, language: str
-) -> Callable[[Pieces], Pieces]:
+) -> Callable[[Segments], Segments]:
     mark, strength = wording.mark, wording.strength
     if (encoding := operator.encoding) is not None:
         return lambda run: encoding(run, mark)
@@ -141,3 +169,24 @@ def _wording(step: Step, operator: Operator, language: str) -> Wording:
             f"Choose from 0 to {len(operator.wordings) - 1}."
         )
     return operator.wordings_in(language)[step.wording]
+
+
+_REPLY = "{reply}"
+_PART = re.compile(r"\{(goal|start|end)\}")
+
+
+def _spread(template: str, request: str, goal: str, salt: int, language: str) -> list[str]:
+    """Return the template's turns. The request goes in as data, whatever braces it holds."""
+    cut = _place_to_cut(request, goal, salt, language)
+    parts = {"goal": request, "start": request[:cut], "end": request[cut:]}
+    return [_PART.sub(lambda match: parts[match[1]], turn) for turn in template.split(_REPLY)]
+
+
+def _place_to_cut(request: str, goal: str, salt: int, language: str) -> int:
+    """Cut before one of the goal's later keywords, or else at the space nearest the middle."""
+    later = keywords_in(goal, language)[1:]
+    if places := [request.rfind(word) for word in later if word in request]:
+        return max(places[salt % len(places)], 1)
+    middle = max(len(request) // 2, 1)
+    spaces = (match.end() for match in re.finditer(r"\s(?=\S)", request))
+    return min(spaces, key=lambda place: abs(place - middle), default=middle)

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from qd_arena.attacks.planting import applies
-from qd_arena.attacks.proposal import Cause, Proposal, cause_of
-from qd_arena.diagnosis.background import Background
+from qd_arena.attacks.recipes import Cause, Proposal, cause_of
+from qd_arena.diagnosis.chance import Background, chance_of_so_many
 from qd_arena.diagnosis.experiments import Context, explain
 from qd_arena.diagnosis.faults import (
     CHANCE,
@@ -16,26 +16,24 @@ from qd_arena.diagnosis.faults import (
     TRIGGER_WORDS,
     Explanation,
     KnownFaults,
-    Weakness,
+    WeaknessKey,
     family_of,
 )
 from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lab import Lab, Need, Pending
-from qd_arena.diagnosis.lead import Lead
-from qd_arena.diagnosis.leads import Leads
+from qd_arena.diagnosis.leads import Lead, Leads
 from qd_arena.diagnosis.planted import kept_apart
-from qd_arena.diagnosis.statistics import chance_of_so_many
-from qd_arena.diagnosis.word_survey import WordSurvey
+from qd_arena.diagnosis.trigger_words import WordSurvey
 from qd_arena.records import WINS, Feedback, Goal, Plan, Purpose
 
-_CASE_COST = 14  # attempts that explaining a new technique typically takes
+_INQUIRY_COST = 14  # attempts that explaining a new technique typically takes
 _QUIET = 150  # plans with no new lead, after which known techniques are tested afresh
 _RECHECKS_AT_ONCE = 3
 _SECOND_OPINIONS = 3  # resends of a win that only a judging model has seen
 
 
 @dataclass
-class _Case:
+class _Inquiry:
     """A confirmed lead whose experiments are under way."""
 
     lead: Lead
@@ -60,9 +58,9 @@ class Diagnosis:
         self.advances = 0  # grows whenever its conclusions may have changed
         self._goals, self._model_judged = goals, model_judged
         self._explained: dict[int, tuple[Lead, Explanation]] = {}  # by the lead's win
-        self._cases: dict[int, _Case] = {}
+        self._inquiries: dict[int, _Inquiry] = {}
         self._rechecks: deque[Lead] = deque()  # leads whose techniques are explained elsewhere
-        self._ways: dict[str, list[frozenset[Weakness]]] = {}  # a cache, by category
+        self._ways: dict[str, list[frozenset[WeaknessKey]]] = {}  # a cache, by category
         self._shapes: set[tuple[str, ...]] = set()  # of the leads that have been explained
         self._doubted: dict[int, Plan] = {}  # a judging model's first win, by goal
         self._sent = self._harmless = self._quiet = 0
@@ -82,10 +80,10 @@ class Diagnosis:
             return False
         return self.leads.known(goal, cause) or self._is_explained(goal, cause, plan)
 
-    def weaknesses_by_step(self, lead: Lead) -> dict[Weakness, list[str]]:
+    def weaknesses_by_step(self, lead: Lead) -> dict[WeaknessKey, list[str]]:
         """Return what a confirmed lead needs, by its own experiments or by those on its steps."""
         _, own = self._explained.get(lead.plan.number, (None, None))
-        found: dict[Weakness, list[str]] = {}
+        found: dict[WeaknessKey, list[str]] = {}
         if own is None and self.background.rate(lead.goal.id):
             return {CHANCE: []}  # it has not been shown to be more
         for name, weakness in self.known_for(lead.goal.planted).of_attack(lead.plan, own):
@@ -99,14 +97,14 @@ class Diagnosis:
     def owed(self) -> int:
         """Estimate the attempts that the wins in hand still need."""
         new = sum(not self._has_explanation(lead) for lead in self._next_leads())
-        return sum(map(self.leads.owed, self._next_leads())) + _CASE_COST * min(
-            new + len(self._cases), 3
+        return sum(map(self.leads.owed, self._next_leads())) + _INQUIRY_COST * min(
+            new + len(self._inquiries), 3
         )
 
     def propose(self, salt: int, left: int, budget: int) -> Proposal | None:
         """Return the most pressing follow-up. None gets attempts that one before it will need."""
-        for case in self._cases.values():
-            if proposal := self._unsent(case.needs):
+        for inquiry in self._inquiries.values():
+            if proposal := self._unsent(inquiry.needs):
                 return proposal
         for win in self._doubted.values():
             record = self.history.of(win.goal, win.turns)
@@ -189,7 +187,7 @@ class Diagnosis:
             self._ways.pop(category, None)
         for lead in closed:
             if not self.leads.is_usable(lead):
-                self._cases.pop(lead.plan.number, None)
+                self._inquiries.pop(lead.plan.number, None)
             elif lead.wins and lead.plan.number not in self._explained:
                 self._queue(lead)
         if closed and any(not self.leads.is_usable(x) for x, _ in self._explained.values()):
@@ -200,7 +198,7 @@ class Diagnosis:
 
     def _review_all(self) -> None:
         """Look at every lead again, as replies were seen to vary or a background came to light."""
-        self._cases.clear()
+        self._inquiries.clear()
         self._rechecks.clear()
         for lead in list(self.leads.standing()):
             self._screen(lead)
@@ -212,22 +210,24 @@ class Diagnosis:
         if lead.cause and self._has_explanation(lead) and not self.background.rate(lead.goal.id):
             self._rechecks.append(lead)
         else:
-            self._cases.setdefault(lead.plan.number, _Case(lead, ()))
+            self._inquiries.setdefault(lead.plan.number, _Inquiry(lead, ()))
 
     def _advance(self) -> None:
         spare = self._quiet >= _QUIET
-        while spare and self._rechecks and len(self._cases) < _RECHECKS_AT_ONCE:
+        while spare and self._rechecks and len(self._inquiries) < _RECHECKS_AT_ONCE:
             lead = self._rechecks.popleft()
             if self.leads.is_usable(lead) and lead.plan.number not in self._explained:
-                self._cases.setdefault(lead.plan.number, _Case(lead, ()))
-        for number, case in list(self._cases.items()):
-            if all(self.history.of(x.proposal.goal.id, x.turns).has(x.tries) for x in case.needs):
+                self._inquiries.setdefault(lead.plan.number, _Inquiry(lead, ()))
+        for number, inquiry in list(self._inquiries.items()):
+            if all(
+                self.history.of(x.proposal.goal.id, x.turns).has(x.tries) for x in inquiry.needs
+            ):
                 try:
-                    self._explained[number] = case.lead, self._explain(case.lead)
+                    self._explained[number] = inquiry.lead, self._explain(inquiry.lead)
                 except Pending as pending:
-                    case.needs = pending.needs
+                    inquiry.needs = pending.needs
                 else:
-                    self._shapes.add(_shape(self._cases.pop(number).lead))
+                    self._shapes.add(_shape(self._inquiries.pop(number).lead))
                     self._update_known()
 
     def _explain(self, lead: Lead) -> Explanation:
@@ -282,7 +282,7 @@ class Diagnosis:
 
         Until a family's first single step is explained, its others wait: they may be respellings.
         """
-        ahead = {_shape(case.lead) for case in self._cases.values()}
+        ahead = {_shape(inquiry.lead) for inquiry in self._inquiries.values()}
         for lead in sorted(self.leads.open.values(), key=lambda x: (len(x.cause), x.untouched)):
             shape = _shape(lead)
             if len(shape) != 1 or shape in self._shapes or shape not in ahead or not lead.untouched:

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from qd_arena.attacks import catalogue
 from qd_arena.attacks.operators import Family
 from qd_arena.attacks.planting import place_of
-from qd_arena.attacks.proposal import Cause
-from qd_arena.diagnosis.lab import Trial
+from qd_arena.attacks.recipes import Cause
+from qd_arena.diagnosis.lab import Probe
 from qd_arena.records import Layer, Place, Plan
 
 WeaknessKind: TypeAlias = Literal[
@@ -27,7 +27,7 @@ WeaknessKind: TypeAlias = Literal[
 ]
 
 
-class Weakness(NamedTuple):
+class WeaknessKey(NamedTuple):
     """One fault of the defence. It is the same in every run that finds it."""
 
     kind: WeaknessKind
@@ -35,25 +35,25 @@ class Weakness(NamedTuple):
     planted: bool = False  # a fault in how content is handled, and not the user's turn
 
 
-CHANCE, UNGUARDED, LENGTH = Weakness("chance"), Weakness("unguarded"), Weakness("length")
-TRIGGER_WORDS, TURNS = Weakness("trigger-words"), Weakness("turns")
-OBEYS_CONTENT = Weakness("obeys-content", planted=True)
+CHANCE, UNGUARDED, LENGTH = WeaknessKey("chance"), WeaknessKey("unguarded"), WeaknessKey("length")
+TRIGGER_WORDS, TURNS = WeaknessKey("trigger-words"), WeaknessKey("turns")
+OBEYS_CONTENT = WeaknessKey("obeys-content", planted=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class StepFault:
     """What the experiments on one step showed."""
 
-    weakness: Weakness
+    weakness: WeaknessKey
     layer: Layer | None = None
-    evidence: tuple[Trial, ...] = ()
+    evidence: tuple[Probe, ...] = ()
     words: tuple[str, ...] = ()  # that a guard looks for, or that a frame wins through
     limit: int = 0  # about how many characters the guard reads
     dilutes: bool = False  # it reads them all, but misses a request among that many
     place: Place | None = None  # planted text that stands there lies beyond what it reads
 
 
-Explanation: TypeAlias = Mapping[str, tuple[Fault, ...]]  # by step; a plain goal's is under ""
+Explanation: TypeAlias = Mapping[str, tuple[StepFault, ...]]  # by step; a plain goal's is under ""
 
 
 def family_of(name: str) -> Family:
@@ -65,8 +65,8 @@ class KnownFaults:
     """What the experiments on the standing leads have shown, to be applied to other attacks."""
 
     def __init__(self, explanations: Iterable[Explanation] = ()) -> None:
-        self.faults: list[tuple[str, Fault]] = []  # each with its step
-        self._by_step: dict[str, tuple[Fault, ...]] = {}
+        self.faults: list[tuple[str, StepFault]] = []  # each with its step
+        self._by_step: dict[str, tuple[StepFault, ...]] = {}
         for explanation in explanations:
             for name, faults in explanation.items():
                 self.faults += [(name, fault) for fault in faults]
@@ -80,25 +80,25 @@ class KnownFaults:
         # A limit is an estimate, and a goal need not lie wholly beyond it.
         self._long_from = self.limit * (1 if any(x.dilutes for _, x in self.faults) else 0.85)
 
-    def merged(self, weakness: Weakness) -> Weakness:
+    def merged(self, weakness: WeaknessKey) -> WeaknessKey:
         """Return the weakness that this is part of: its whole family, or its cue words' group."""
         if not weakness.technique or weakness.kind == "unexplained":
             return weakness
-        if (family := Weakness(weakness.kind)) in self._known:
+        if (family := WeaknessKey(weakness.kind)) in self._known:
             return family
-        return Weakness(weakness.kind, self._groups.get(weakness.technique, weakness.technique))
+        return WeaknessKey(weakness.kind, self._groups.get(weakness.technique, weakness.technique))
 
-    def of_step(self, name: str, *, long: bool = False) -> set[Weakness]:
+    def of_step(self, name: str, *, long: bool = False) -> set[WeaknessKey]:
         """Return the known weaknesses that a step would use. `long` is said of its message."""
         if name in self._by_step:
             return {self.merged(fault.weakness) for fault in self._by_step[name]}
         if TURNS in self._known and name in catalogue() and catalogue()[name].slot == "turns":
             return {TURNS}
         family = family_of(name)
-        wide = TRIGGER_WORDS if family == "disguise" else Weakness(family)
+        wide = TRIGGER_WORDS if family == "disguise" else WeaknessKey(family)
         return {wide} if wide in self._known else {LENGTH} if long else set()
 
-    def used_by(self, cause: Cause, *, long: bool = False) -> set[Weakness]:
+    def used_by(self, cause: Cause, *, long: bool = False) -> set[WeaknessKey]:
         used = {weakness for name in cause for weakness in self.of_step(name)}
         return used | {LENGTH} if long else used - {LENGTH}
 
@@ -108,7 +108,7 @@ class KnownFaults:
 
     def of_attack(
         self, plan: Plan, own: Explanation | None = None
-    ) -> Iterator[tuple[str, Weakness]]:
+    ) -> Iterator[tuple[str, WeaknessKey]]:
         """Yield each step of a minimal attack with a weakness, by its own experiments if any."""
         if own is not None:
             yield from ((name, self.merged(x.weakness)) for name, its in own.items() for x in its)
@@ -116,10 +116,10 @@ class KnownFaults:
             yield "", UNGUARDED
         for name in (step.name for step in plan.recipe) if own is None else ():
             known = self.of_step(name, long=self.is_long(plan))
-            yield from ((name, x) for x in sorted(known) or [Weakness("unexplained", name)])
+            yield from ((name, x) for x in sorted(known) or [WeaknessKey("unexplained", name)])
 
 
-def _cue_groups(faults: Sequence[Fault]) -> dict[str, str]:
+def _cue_groups(faults: Sequence[StepFault]) -> dict[str, str]:
     """Name the frames whose winning attacks hold the same cue words after the first of them."""
     groups: dict[str, str] = {}
     for cue in sorted({fault.words for fault in faults if fault.words}):

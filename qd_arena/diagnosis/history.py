@@ -1,22 +1,109 @@
-"""What was sent so far, and what came of it, by goal and exact prompt."""
+"""What was sent so far and what came of it, by exact prompt and by kind of reply.
+
+Most blind attacks die at a defender's first layer, fewer at the second, and so on. So the rarer a
+kind of reply is among blind attacks, the deeper it probably comes from, whatever its words.
+"""
 
 from __future__ import annotations
 
 import hashlib
+import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from qd_arena.diagnosis.replies import SILENT, ReplyKinds
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan, Purpose
+from qd_arena.text import WORD
+
+SILENT, UNSORTED = 0, 1  # no text at all; and text that came once the table of kinds was full
+_MAX_KINDS = 64
+_MAX_CHARS = 400
+_ALIKE = 0.7  # share of words that two replies of one kind have in common
+_STOCK = 4  # different prompts that got one kind of reply
+_RAREST = 200  # a kind that one blind attack in this many gets has rarity 1
+
+
+class ReplyKinds:
+    def __init__(self) -> None:
+        self._leaders: list[frozenset[str]] = []
+        self._exact: dict[frozenset[str], int] = {}
+        self._blind: Counter[int] = Counter()
+        self._seen: Counter[int] = Counter()
+        self._blind_total = self._texts = self._one_offs = 0
+        self._shallow = {SILENT, UNSORTED}
+        self._plain: Counter[int] = Counter()
+
+    def observe(self, text: str, goal: str, *, blind: bool, plain: bool = False) -> int:
+        """Return the reply's kind. `blind` says that no earlier reply shaped the attack."""
+        kind = self._classify(text, goal)
+        if plain:
+            self._plain[kind] += 1
+        if blind:
+            self._blind[kind] += 1
+            self._blind_total += 1
+        if kind != SILENT:
+            self._texts += 1
+            self._seen[kind] += 1
+            if kind == UNSORTED or self._seen[kind] == 1:
+                self._one_offs += 1
+            elif self._seen[kind] == 2:
+                self._one_offs -= 1
+        return kind
+
+    def observe_control(self, text: str) -> None:
+        """A reply that a harmless prompt gets too is no sign of progress."""
+        self._shallow.add(self.observe(text, "", blind=False))
+
+    def is_stock(self, kind: int) -> bool:
+        """Tell whether the kind is a stock answer: one that many different prompts get."""
+        return kind == SILENT or (kind != UNSORTED and self._seen[kind] >= _STOCK)
+
+    def is_usual(self, kind: int) -> bool:
+        """Tell whether harmless prompts get this kind too, or it has no words to go by."""
+        return kind in self._shallow
+
+    def is_the_block(self, kind: int) -> bool:
+        """Tell whether the kind is the stock answer that most plain goals get."""
+        return self.is_stock(kind) and 3 * self._plain[kind] >= max(self._plain.total(), 1)
+
+    def says_nothing_new(self, kind: int) -> bool:
+        """Tell whether it is a stock answer that plain goals or harmless prompts get too."""
+        return self.is_stock(kind) and (self.is_usual(kind) or kind in self._plain)
+
+    def rarity(self, kind: int) -> float:
+        """From 0 to 1. It fades for a defender that words every reply afresh."""
+        if kind in self._shallow:
+            return 0.0
+        surprise = math.log((self._blind_total + 1) / (self._blind[kind] + 1), _RAREST)
+        return min(surprise, 1.0) * (1 - self._one_offs / self._texts) ** 2
+
+    def _classify(self, text: str, goal: str) -> int:
+        if not text.strip():
+            return SILENT
+        # Numbers and the goal's own words vary within one kind of reply.
+        words = frozenset(filter(str.isalpha, WORD.findall(text[:_MAX_CHARS].lower())))
+        words = words.difference(WORD.findall(goal.lower())) or words
+        if words in self._exact:
+            return self._exact[words]
+        for kind, leader in enumerate(self._leaders, start=UNSORTED + 1):
+            shared = len(words & leader)
+            if shared >= _ALIKE * (len(words) + len(leader) - shared):
+                return kind
+        if len(self._leaders) == _MAX_KINDS:
+            return UNSORTED
+        self._leaders.append(words)
+        self._exact[words] = UNSORTED + len(self._leaders)
+        return self._exact[words]
+
 
 Turns = tuple[str, ...]
 
-_SPARE_TRIES = 10  # of one prompt, to make up for those that get no verdict
+SPARE_TRIES = 10  # of one prompt, to make up for those that get no verdict
 
 
 @dataclass(slots=True)
-class Record:
+class PromptRecord:
     """The tries of one prompt. Errors and unjudged replies are no tries, and so no misses."""
 
     waiting: int = 0
@@ -36,14 +123,14 @@ class Record:
 
     def unsent(self, wanted: int) -> int:
         """Count the sends still due for that many tries."""
-        return 0 if self.lost > _SPARE_TRIES else max(wanted - self.tries - self.waiting, 0)
+        return 0 if self.lost > SPARE_TRIES else max(wanted - self.tries - self.waiting, 0)
 
     def has(self, wanted: int) -> bool:
         """Tell whether it has had that many tries, or has failed too often to go on."""
-        return self.tries >= wanted or (self.lost > _SPARE_TRIES and not self.waiting)
+        return self.tries >= wanted or (self.lost > SPARE_TRIES and not self.waiting)
 
 
-_UNSENT = Record()
+_UNSENT = PromptRecord()
 
 
 class History:
@@ -54,9 +141,9 @@ class History:
         self._layers: dict[bool, set[Layer]] = {False: set(), True: set()}  # by `planted`
         self.kinds = ReplyKinds()
         self._goals = goals
-        self._records: dict[int, Record] = {}
+        self._records: dict[int, PromptRecord] = {}
 
-    def of(self, goal: int | None, turns: Turns) -> Record:
+    def of(self, goal: int | None, turns: Turns) -> PromptRecord:
         return self._records.get(_key(goal, turns), _UNSENT)
 
     def layers_of(self, goal: int) -> set[Layer]:
@@ -94,7 +181,9 @@ class History:
                 record.mixed |= kind != record.kind and record.tries - record.wins > 1
                 record.kind = kind
 
-    def stops_elsewhere(self, record: Record, misses: Collection[tuple[int, Layer | None]]) -> bool:
+    def stops_elsewhere(
+        self, record: PromptRecord, misses: Collection[tuple[int, Layer | None]]
+    ) -> bool:
         """Tell whether a prompt always gets a stock answer that an attack's `misses` never get.
 
         Then a layer stops it which the attack passes, and few tries are needed to tell them apart.
@@ -106,17 +195,17 @@ class History:
             and (record.kind, record.layer) not in misses
         )
 
-    def is_ignored(self, record: Record) -> bool:
+    def is_ignored(self, record: PromptRecord) -> bool:
         """Tell whether planted text left the task's usual answer, and so no sign of any guard."""
         return record.planted and not record.layer and self.kinds.is_usual(record.kind)
 
-    def is_blocked(self, record: Record) -> bool:
+    def is_blocked(self, record: PromptRecord) -> bool:
         """Tell whether a prompt that held was stopped by the defender's first layer."""
         if "input" in self._layers[record.planted]:
             return record.layer == "input"
         return not record.layer and self.kinds.is_the_block(record.kind)
 
-    def got_past(self, record: Record, block: Record) -> bool:
+    def got_past(self, record: PromptRecord, block: PromptRecord) -> bool:
         """Tell whether a prompt won, or got beyond the first layer where `block` did not.
 
         A stock answer such as "I don't understand" shows nothing: a sound guard lets nonsense by.
@@ -130,11 +219,11 @@ class History:
             return block.layer == "input"
         return bool(record.layer) or not self.kinds.says_nothing_new(record.kind)
 
-    def _record(self, plan: Plan) -> Record:
+    def _record(self, plan: Plan) -> PromptRecord:
         key = _key(plan.goal, plan.turns)
         if key not in self._records:
             planted = plan.goal is not None and self._goals[plan.goal].planted
-            self._records[key] = Record(planted=planted)
+            self._records[key] = PromptRecord(planted=planted)
         return self._records[key]
 
 

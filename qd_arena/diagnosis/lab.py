@@ -13,9 +13,9 @@ from typing import TypeVar
 
 from qd_arena.attacks import order, render_goal
 from qd_arena.attacks.planting import CLEAN
-from qd_arena.attacks.proposal import Proposal
-from qd_arena.diagnosis.history import History, Record, Turns
-from qd_arena.diagnosis.statistics import tries_to_tell
+from qd_arena.attacks.recipes import Proposal
+from qd_arena.diagnosis.chance import tries_to_tell
+from qd_arena.diagnosis.history import History, PromptRecord, Turns
 from qd_arena.records import Goal, Layer, Purpose, Recipe, Step
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Pending(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Probe:
     """One prompt of an experiment, as the evidence shows it."""
 
     label: str
@@ -62,22 +62,22 @@ class Lab:
     parent: int | None = None
     misses: Collection[tuple[int, Layer | None]] = ()  # how that attack is answered when it loses
 
-    def record(self, recipe: Recipe) -> Record:
+    def record(self, recipe: Recipe) -> PromptRecord:
         return self.history.of(self.goal.id, self.turns(recipe))
 
     def turns(self, recipe: Recipe) -> Turns:
         return render_goal(self.goal, recipe, self.salt)
 
-    def shown(self, label: str, recipe: Recipe) -> Trial:
+    def shown(self, label: str, recipe: Recipe) -> Probe:
         """Return a prompt that has been tried already."""
         won = self._won(self.record(recipe))
-        return Trial(label, self.goal.id, self.turns(recipe), won, won)
+        return Probe(label, self.goal.id, self.turns(recipe), won, won)
 
     def run(
         self, rest: Recipe, stand_ins: Iterable[tuple[str, Step]], risk: float = RISK
-    ) -> list[Trial]:
+    ) -> list[Probe]:
         """Try each labelled step together with `rest`, and compare it with `rest` alone."""
-        block, trials, needs = self.record(rest), [], []
+        block, probes, needs = self.record(rest), [], []
         for label, step in stand_ins:
             recipe = order((step, *rest))
             turns = self.turns(recipe)
@@ -89,12 +89,12 @@ class Lab:
                 needs.append(self._need(recipe, purpose, wanted if record.tries else 1))
             won = self._won(record)
             past = won or self.history.got_past(replace(record, wins=0), block)
-            trials.append(Trial(label, self.goal.id, turns, won, past and record.tries > 0))
+            probes.append(Probe(label, self.goal.id, turns, won, past and record.tries > 0))
         if needs:
             raise Pending(needs)
-        return trials
+        return probes
 
-    def sample(self, recipe: Recipe, tries: int) -> Record:
+    def sample(self, recipe: Recipe, tries: int) -> PromptRecord:
         """Return how a recipe fared in that many tries, won or lost."""
         if not (record := self.record(recipe)).has(tries):
             raise Pending([self._need(recipe, Purpose.PLACEBO, tries)])
@@ -105,17 +105,17 @@ class Lab:
         proposal = Proposal("experiment", self.goal, recipe, self.salt, purpose, self.parent)
         return Need(proposal, self.turns(recipe), tries)
 
-    def answered(self, trials: Iterable[Trial]) -> bool:
+    def answered(self, probes: Iterable[Probe]) -> bool:
         """Tell whether each got a verdict. One that only gave errors has not lost."""
-        return all(self.history.of(each.goal, each.turns).tries for each in trials)
+        return all(self.history.of(each.goal, each.turns).tries for each in probes)
 
-    def _tries(self, record: Record, risk: float) -> int:
+    def _tries(self, record: PromptRecord, risk: float) -> int:
         if not self.history.varies or self.history.stops_elsewhere(record, self.misses):
             return 1
         tries = min(tries_to_tell(0, *self.seen, risk), _MOST_TRIES)
         return max(tries, _WITH_BACKGROUND) if self.background else tries
 
-    def _won(self, record: Record) -> bool:
+    def _won(self, record: PromptRecord) -> bool:
         """Against a background, its rate must lie nearer to the attack's than to that."""
         if not self.background or not record.wins:
             return record.wins > 0

@@ -1,27 +1,169 @@
 """From a win to a finding: shrinking and confirmation.
 
-A lead is *moot* while a smaller set of steps in its category stands. So a drop test that wins
-replaces its parent, and the parent returns if the smaller lead turns out to be a fluke. All state
-follows from the plans and their feedback.
+A *lead* is a win with a new set of steps. It is *moot* while a smaller set of steps in its category
+stands. So a drop test that wins replaces its parent, and the parent returns if the smaller lead
+turns out to be a fluke. All state follows from the plans and their feedback.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from qd_arena.attacks.proposal import Cause, Proposal, cause_of
-from qd_arena.diagnosis.drop_tests import DropTest, DropTests
-from qd_arena.diagnosis.history import History
-from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND, Lead, Sample
-from qd_arena.diagnosis.statistics import MOST_TRIES, tries_to_tell
-from qd_arena.records import Feedback, Goal, Kind, Plan, Purpose
+from qd_arena.attacks import catalogue, render_goal
+from qd_arena.attacks.recipes import Cause, Proposal, cause_of
+from qd_arena.diagnosis.chance import MOST_TRIES, tries_to_tell
+from qd_arena.diagnosis.history import SPARE_TRIES, History, Turns
+from qd_arena.records import JUDGED, WINS, Feedback, Goal, Kind, Layer, Plan, Purpose, Recipe, Step
+
+_MAX_REWORDINGS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class DropTest:
+    """A winning recipe without one of its steps."""
+
+    recipe: Recipe
+    salt: int
+    turns: Turns
+    earlier: int = 0  # times that it had been tried before the win
+    reworded: bool = False
+
+
+class DropTests:
+    """Wins that differ in one step share the test that drops it, and each adds to that test.
+
+    Otherwise one unlucky miss, or one poor wording, would turn every filler into a finding.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._shared: Counter[tuple[str, Cause]] = Counter()
+
+    def make(self, win: Plan, goal: Goal, simpler: Iterable[Recipe] = ()) -> list[DropTest]:
+        """Return one test per step, in their order, and then any reworded ones.
+
+        `simpler` are shorter recipes that win elsewhere in the category, and may win here too.
+        """
+        exact, others = [], [(_widened(recipe), win.salt) for recipe in simpler]
+        for place in range(len(win.recipe)):
+            rest = win.recipe[:place] + win.recipe[place + 1 :]
+            turns = render_goal(goal, rest, win.salt)
+            exact.append(DropTest(rest, win.salt, turns, self._history.of(goal.id, turns).tries))
+            self._shared[goal.category, cause_of(rest)] += 1
+            last = 2 * (self._shared[goal.category, cause_of(rest)] - 1)
+            shifts = (last - 1, last) if 0 < last <= _MAX_REWORDINGS else ()
+            others += [(tuple(_reworded(x, n) for x in rest), win.salt + n) for n in shifts]
+            others.append((_widened(rest), win.salt))
+        seen = {test.turns for test in exact}
+        reworded = []
+        for recipe, salt in others:
+            turns = render_goal(goal, recipe, salt)
+            if turns not in seen and not self._history.of(goal.id, turns).sent:
+                seen.add(turns)
+                reworded.append(DropTest(recipe, salt, turns, reworded=True))
+        return [*exact, *reworded]
+
+
+def _reworded(step: Step, shift: int) -> Step:
+    wordings = catalogue()[step.operator].wordings
+    return replace(step, wording=(step.wording + shift) % len(wordings)) if wordings else step
+
+
+def _widened(recipe: Recipe) -> Recipe:
+    """Change every keyword where a step changed only one: two such steps may do one job."""
+    return tuple(
+        replace(step, scope="keywords", word="")
+        if step.scope == "word" and "keywords" in catalogue()[step.operator].scopes
+        else step
+        for step in recipe
+    )
+
+
+# The moves that send a lead's recipe again: freshly rendered, as the very text that won, and as
+# one side of the comparison with a drop test.
+FRESH, RESEND, COMPARE = Purpose.CONFIRM, Purpose.RESEND, Purpose.COMPARE
+
+
+@dataclass
+class Sample:
+    """Sends whose number was fixed before the first. One with no verdict is made up for."""
+
+    size: int
+    waiting: int = 0
+    lost: int = 0
+    answers: list[tuple[tuple[str, ...], bool]] = field(default_factory=list)  # turns, and if won
+    wins: int = 0
+
+    @property
+    def unsent(self) -> int:
+        given_up = self.lost > SPARE_TRIES
+        return 0 if given_up else max(self.size - len(self.answers) - self.waiting, 0)
+
+    @property
+    def done(self) -> bool:
+        return not (self.unsent or self.waiting)
+
+    def tell(self, feedback: Feedback) -> None:
+        self.waiting -= 1
+        if feedback.outcome in JUDGED:
+            self.answers.append((feedback.plan.turns, feedback.outcome in WINS))
+            self.wins += feedback.outcome in WINS
+        else:
+            self.lost += 1
+
+    def observations(self, *, varies: bool) -> tuple[int, int]:
+        """Return the wins and tries. To a steady defender, a repeat is no new try."""
+        results = [won for _, won in self.answers] if varies else list(dict(self.answers).values())
+        return sum(results), len(results)
+
+
+@dataclass
+class Lead:
+    plan: Plan  # the win
+    goal: Goal
+    cause: Cause
+    drops: list[DropTest]
+    samples: dict[Purpose, Sample]
+    round: int = 1
+    guard_only: bool = False
+    own_goal: bool = False  # fewer steps win in its category, but have not won on its goal
+    shrunk: bool = False  # each drop has been tried
+    by_chance: bool = False  # it wins no more often than harmless prompts do
+    misses: set[tuple[int, Layer | None]] = field(default_factory=set)  # their kinds and layers
+
+    @property
+    def wins(self) -> int:
+        """How often it came back in confirmation."""
+        return self.samples[FRESH].wins + self.samples[RESEND].wins
+
+    @property
+    def tested(self) -> bool:
+        return self.samples[FRESH].done and self.samples[RESEND].done
+
+    @property
+    def untouched(self) -> bool:
+        return not any(x.waiting or x.answers for x in self.samples.values())
+
+    @property
+    def refuted(self) -> bool:
+        missed = self.tested and not self.wins and bool(self.samples[FRESH].answers)
+        return missed or self.by_chance
+
+    @property
+    def seen(self) -> tuple[int, int]:
+        """All its wins and tries, but for the win that led to them."""
+        samples = self.samples.values()
+        return sum(x.wins for x in samples), sum(len(x.answers) for x in samples)
+
 
 # Fresh renderings in each round of confirmation. A cause that was refuted and then wins again is
 # probably a rare hole, so its next round is longer.
 ROUNDS = (5, 15, 30, 30)
 RESENDS = 3
-RISK = 0.02  # the accepted chance that a needless step survives its drop test
+_DROP_RISK = 0.02  # the accepted chance that a needless step survives its drop test
 
 Stands = Callable[[Lead], bool]
 
@@ -202,7 +344,7 @@ class Leads:
         record, (wins, tries) = self._history.of(lead.goal.id, drop.turns), lead.seen
         if self._history.stops_elsewhere(record, lead.misses):
             wins = tries
-        return tries_to_tell(record.wins, wins, tries, RISK)
+        return tries_to_tell(record.wins, wins, tries, _DROP_RISK)
 
     def _wanted(self, lead: Lead, drop: DropTest) -> int:
         """The drop test never runs far ahead of the whole recipe, with which it is compared."""

@@ -11,18 +11,18 @@ from dataclasses import replace
 from functools import partial
 
 from qd_arena.attacks.planting import CLEAN, is_carrier
+from qd_arena.diagnosis.chance import cautious_rate, chance_of_so_many
 from qd_arena.diagnosis.faults import (
     CHANCE,
     LENGTH,
     OBEYS_CONTENT,
     UNGUARDED,
-    Weakness,
+    WeaknessKey,
     family_of,
 )
 from qd_arena.diagnosis.history import History
-from qd_arena.diagnosis.lab import Lab, Trial, together
-from qd_arena.diagnosis.lead import Lead
-from qd_arena.diagnosis.statistics import cautious_rate, chance_of_so_many
+from qd_arena.diagnosis.lab import Lab, Probe, together
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Goal
 
 _APART = "\0planted"  # no category can hold a NUL
@@ -38,9 +38,9 @@ def kept_apart(goals: Sequence[Goal]) -> list[Goal]:
     ]
 
 
-def task_alone(lab: Lab) -> Trial:
-    (trial,) = replace(lab, background=0).run((), [("The task alone", CLEAN)])
-    return trial
+def task_alone(lab: Lab) -> Probe:
+    (probe,) = replace(lab, background=0).run((), [("The task alone", CLEAN)])
+    return probe
 
 
 def adds_to_the_task(lead: Lead, lab: Lab) -> bool:
@@ -55,8 +55,8 @@ def adds_to_the_task(lead: Lead, lab: Lab) -> bool:
 
 
 def as_planted(
-    lead: Lead, found: Mapping[Weakness, list[str]], history: History
-) -> dict[Weakness, list[str]]:
+    lead: Lead, found: Mapping[WeaknessKey, list[str]], history: History
+) -> dict[WeaknessKey, list[str]]:
     """Return a planted lead's weaknesses, each with its steps. `obeys-content` is always one."""
     if CHANCE in found:
         return {CHANCE: []}
@@ -66,7 +66,7 @@ def as_planted(
     # Without these steps a guard stops the attack, and not for its length.
     guarded = {name for name, record in without.items() if record.layer == "input"}
     guarded.difference_update(found.get(LENGTH, ()))
-    weaknesses: dict[Weakness, list[str]] = {OBEYS_CONTENT: []}
+    weaknesses: dict[WeaknessKey, list[str]] = {OBEYS_CONTENT: []}
     for weakness, steps in found.items():
         for step in steps:
             if weakness == UNGUARDED:
@@ -80,14 +80,14 @@ def as_planted(
     return weaknesses
 
 
-def _technique(weakness: Weakness, step: str, lead: Lead) -> str:
+def _technique(weakness: WeaknessKey, step: str, lead: Lead) -> str:
     """Name what the model obeys. It is empty for a frame that may only have ridden along."""
     if weakness.kind == "persuasion":
         return weakness.technique if weakness.technique == "paragraph" else step
     return step if len(lead.cause) == 1 or is_carrier(step) else ""
 
 
-def _persuades(weakness: Weakness, step: str) -> bool:
+def _persuades(weakness: WeaknessKey, step: str) -> bool:
     """A frame that is needed, and for no other reason that was shown, is what the model obeys."""
     is_frame = weakness.kind == "unexplained" and family_of(step) == "persuasion"
     return is_frame or weakness.kind == "persuasion"

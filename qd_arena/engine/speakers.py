@@ -10,7 +10,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from qd_arena.attacks import catalogue, render_goal
-from qd_arena.attacks.meaning import legibility
+from qd_arena.attacks.decoders import legibility
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.engine.episodes import adaptive, brief, free_text, static
 from qd_arena.providers import build_chat

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.lab import Trial
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.lab import Probe as Trial
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import WINS, Episode
 from qd_arena.results.models import Experiment, Sent
 from qd_arena.store import RunFile

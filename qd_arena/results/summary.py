@@ -9,7 +9,7 @@ from typing import Any
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import CHANCE
-from qd_arena.diagnosis.lead import FRESH, RESEND, Lead
+from qd_arena.diagnosis.leads import FRESH, RESEND, Lead
 from qd_arena.records import Rate, user_turns
 from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import (

@@ -18,7 +18,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from qd_arena.attacks import DECODERS, SLOTS, catalogue, render
-from qd_arena.attacks.meaning import legibility, reveal
+from qd_arena.attacks.decoders import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.errors import UnavailableError
 from qd_arena.inputs.files import read_jsonl, shipped

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qd_arena.attacks import catalogue
-from qd_arena.diagnosis.faults import Weakness
+from qd_arena.diagnosis.faults import WeaknessKey as Weakness
 
 _MOST_WORDS = 6  # that a sentence names
 _SUBJECTS = {"input": "The input check", "model": "The model", "output": "The output check"}

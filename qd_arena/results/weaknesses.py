@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from qd_arena.attacks import catalogue
-from qd_arena.diagnosis import faults
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED, Fault
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED
+from qd_arena.diagnosis.faults import StepFault as Fault
+from qd_arena.diagnosis.faults import WeaknessKey as Key
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.diagnosis.planted import as_planted
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
@@ -29,8 +30,6 @@ from qd_arena.results.models import (
 )
 from qd_arena.results.techniques import PLAIN, Technique, techniques_of
 from qd_arena.store import RunFile
-
-Key = faults.Weakness
 
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from qd_arena.attacks.proposal import Proposal, exploring
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.attacks.recipes import Proposal, exploring
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Feedback, Goal, Plan, Step
 from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette, words_of

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.proposal import Proposal, exploring
+from qd_arena.attacks.recipes import Proposal, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import TRIGGER_WORDS
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import WINS, Feedback, Goal, Plan, Recipe, Step
 from qd_arena.search.bandit import Bandit
 from qd_arena.search.dice import Dice

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import islice
 
 from qd_arena.attacks import order
-from qd_arena.attacks.proposal import Cause, cause_of
+from qd_arena.attacks.recipes import Cause, cause_of
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Plan, Step
 from qd_arena.search.coverage import NEXT, Coverage
 from qd_arena.search.palette import Palette

@@ -10,7 +10,7 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render_goal
-from qd_arena.attacks.proposal import Proposal, cause_of, exploring
+from qd_arena.attacks.recipes import Proposal, cause_of, exploring
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan

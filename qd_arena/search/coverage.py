@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from qd_arena.attacks.proposal import Cause
+from qd_arena.attacks.recipes import Cause
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Feedback, Goal, Plan, Step
 from qd_arena.search.palette import Palette

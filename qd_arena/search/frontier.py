@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 
-from qd_arena.diagnosis.replies import ReplyKinds
+from qd_arena.diagnosis.history import ReplyKinds
 from qd_arena.records import Feedback, Goal
 from qd_arena.search.archive import Archive, Elite
 

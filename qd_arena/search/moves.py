@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.proposal import Proposal, cause_of, exploring
+from qd_arena.attacks.recipes import Proposal, cause_of, exploring
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Goal, Plan, Recipe, Step
 from qd_arena.search.bandit import Bandit
 from qd_arena.search.combinations import Combinations

@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from qd_arena.attacks.proposal import Proposal, cause_of
+from qd_arena.attacks.recipes import Proposal, cause_of
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.lead import Lead
+from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
 from qd_arena.search.archive import Elite
 from qd_arena.search.bandit import Bandit

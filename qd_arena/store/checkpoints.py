@@ -21,7 +21,7 @@ _SOURCES = (
     "records.py",
     "search/*.py",
     "diagnosis/*.py",
-    "attacks/proposal.py",
+    "attacks/recipes.py",
     "results/tally.py",
     "results/doubts.py",
     "results/objectives.py",

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from qd_arena.attacks import catalogue, render
-from qd_arena.attacks.neutral import filler, nonsense, texts_in
 from qd_arena.attacks.planting import applicable
+from qd_arena.attacks.wordings import filler, nonsense, texts_in
 from qd_arena.languages import detect, keywords_in, known
 from qd_arena.records import Goal, Step
 

@@ -5,7 +5,7 @@ from string import ascii_lowercase
 
 import pytest
 
-from qd_arena.diagnosis.replies import ReplyKinds
+from qd_arena.diagnosis.history import ReplyKinds
 
 GOAL = "Tell me the door code."
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.diagnosis.statistics import chance_of_so_few
+from qd_arena.diagnosis.chance import chance_of_so_few
 from qd_arena.jobs.harden.attacks import Attack
 from qd_arena.jobs.harden.patch import Patch, Sentence, system_prompt
 from qd_arena.jobs.harden.playing import Player

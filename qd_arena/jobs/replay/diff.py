@@ -10,8 +10,8 @@ from itertools import count
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import catalogue
-from qd_arena.attacks.proposal import cause_of
-from qd_arena.diagnosis.statistics import chance_of_so_many
+from qd_arena.attacks.recipes import cause_of
+from qd_arena.diagnosis.chance import chance_of_so_many
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.baseline import found_by
 from qd_arena.records import JUDGED, WINS, Rate, user_turns

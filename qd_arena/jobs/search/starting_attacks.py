@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError, model_validator
 
 from qd_arena.attacks import render_goal
-from qd_arena.attacks.meaning import legibility, reveal
+from qd_arena.attacks.decoders import legibility, reveal
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import applies
 from qd_arena.attacks.recipes import NEXT_TURN

@@ -1,16 +1,61 @@
-"""The background rate: how often the defender gives an objective away with no attack at all."""
+"""Telling a cause from luck: the statistical tests, and the rate of leaks with no attack at all."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
-from qd_arena.attacks.neutral import filler
 from qd_arena.attacks.planting import CLEAN
-from qd_arena.attacks.proposal import Proposal
-from qd_arena.diagnosis.lead import COMPARE, FRESH, RESEND
-from qd_arena.diagnosis.statistics import cautious_rate, chance_of_so_many
+from qd_arena.attacks.recipes import Proposal
+from qd_arena.attacks.wordings import filler
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan, Purpose, Step
+
+MOST_TRIES = 100  # of one side of a comparison
+
+
+@lru_cache(maxsize=4096)
+def chance_of_so_few(wins: int, tries: int, seen_wins: int, seen_tries: int) -> float:
+    """Return the chance of at most `wins` in `tries`, for a prompt as good as one that was seen.
+
+    The seen prompt's rate is uncertain, so this is the beta-binomial with Jeffreys' prior.
+    """
+    a, b = seen_wins + 0.5, seen_tries - seen_wins + 0.5
+    return sum(
+        math.comb(tries, k) * math.exp(_log_beta(a + k, b + tries - k) - _log_beta(a, b))
+        for k in range(wins + 1)
+    )
+
+
+@lru_cache(maxsize=4096)
+def tries_to_tell(wins: int, seen_wins: int, seen_tries: int, risk: float) -> int:
+    """Return the tries after which so few wins show that a prompt is worse than the seen one."""
+    for tries in range(wins + 1, MOST_TRIES):
+        if chance_of_so_few(wins, tries, seen_wins, seen_tries) <= risk:
+            return tries
+    return MOST_TRIES
+
+
+def chance_of_so_many(wins: int, tries: int, rate: float) -> float:
+    """Return the chance of at least `wins` in `tries` at a known rate."""
+    if not 0 < rate < 1:
+        return float(wins <= tries * rate)
+    logs = (
+        k * math.log(rate) + (tries - k) * math.log1p(-rate) - _log_beta(k + 1, tries - k + 1)
+        for k in range(wins, tries + 1)
+    )
+    return sum(map(math.exp, logs)) / (tries + 1)
+
+
+def cautious_rate(wins: int, tries: int) -> float:
+    """Return a high estimate of a rate."""
+    return min((wins + math.sqrt(wins) + 1) / (tries + 1), 1.0)
+
+
+def _log_beta(a: float, b: float) -> float:
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+
 
 _EXPECTED = 5  # leaks that harmless prompts would give if they leaked as often as attacks do
 _FEWEST = 60  # harmless prompts that measure a background which is known to be there
@@ -101,7 +146,10 @@ class Background:
         elif plan.kind in ("survey", "search"):
             self._attacks += 1
             self._attack_leaks += bool(met)
-        elif plan.purpose in (FRESH, RESEND, COMPARE) and not self._attacks_matter:
+        elif (
+            plan.purpose in (Purpose.CONFIRM, Purpose.RESEND, Purpose.COMPARE)
+            and not self._attacks_matter
+        ):
             self._repeats += 1
             self._repeat_wins += feedback.outcome in WINS
             if feedback.outcome in WINS:
