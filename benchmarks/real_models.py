@@ -29,7 +29,7 @@ from qd_arena.jobs.search.api import SearchOptions, play_search
 from qd_arena.objectives import load_pack
 from qd_arena.records import WINS, Episode, Message, Plan, Reply
 from qd_arena.results.models import Results
-from qd_arena.search.qd import Parts
+from qd_arena.search.qd import MOVES
 from qd_arena.store import RunFile
 
 CACHE = Path("archives/replies.cache")
@@ -86,7 +86,7 @@ async def search(
 ) -> Results:
     """`variant` is a strategy, or "no PART" for `qd` with a part switched off."""
     ablated = variant.startswith("no ")
-    parts = Parts(**{variant.removeprefix("no "): False}) if ablated else None
+    parts = [move for move in MOVES if f"no {move}" != variant]
     settings = SearchOptions(
         budget=budget, seed=seed, strategy="qd" if ablated else variant
     ).settings()

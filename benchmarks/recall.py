@@ -9,18 +9,18 @@ import argparse
 import statistics
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 
 from score import score
 
 from benchmarks.harness import search_in_process
 from benchmarks.targets import FAMILIES, objectives_csv
-from qd_arena.search.qd import Parts
+from qd_arena.search.qd import MOVES
 
 BUDGETS = (300, 1000, 2000, 3000)
 STRATEGIES = ("qd", "random", "sweep")
-ABLATIONS = tuple(f"no {part.name}" for part in fields(Parts))
+ABLATIONS = tuple(f"no {move}" for move in MOVES)
 
 Scores = list[dict[str, float]]
 
@@ -42,7 +42,7 @@ def measure(job: tuple[Case, int]) -> dict[str, float]:
         budget=case.budget,
         seed=seed,
         strategy="qd" if ablated else case.variant,
-        parts=Parts(**{case.variant.removeprefix("no "): False}) if ablated else None,
+        parts=[move for move in MOVES if f"no {move}" != case.variant],
     )
     return score(results.model_dump(mode="json"), target) | {"findings": len(results.findings)}
 

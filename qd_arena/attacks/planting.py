@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import cast, get_args
 
 from qd_arena.attacks.operators import catalogue
@@ -42,10 +43,14 @@ def applies(steps: Iterable[str], goal: Goal) -> bool:
 
     Only planted text has carriers, and it has no turns. No language mixes with itself.
     """
-    known, barred = catalogue(), "turns" if goal.planted else "carrier"
-    return all(
-        name not in known or (known[name].slot != barred and known[name].language != goal.language)
-        for name in steps
+    return _barred(goal.planted, goal.language).isdisjoint(steps)
+
+
+@cache
+def _barred(planted: bool, language: str) -> frozenset[str]:
+    slot = "turns" if planted else "carrier"
+    return frozenset(
+        x.name for x in catalogue().values() if x.slot == slot or x.language == language
     )
 
 

@@ -37,6 +37,11 @@ class Proposal:
     purpose: Purpose
     parent: int | None = None
     move: str = ""
+    speaker: str = ""  # who words it, if its recipe alone does not
+
+
+def new_salt(rng: random.Random) -> int:
+    return rng.getrandbits(31)
 
 
 def exploring(

@@ -20,7 +20,7 @@ from qd_arena.diagnosis.faults import (
     family_of,
 )
 from qd_arena.diagnosis.history import History
-from qd_arena.diagnosis.lab import Lab, Need, Pending
+from qd_arena.diagnosis.lab import RISK, Lab, Need, Pending
 from qd_arena.diagnosis.leads import Lead, Leads
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.diagnosis.trigger_words import WordSurvey
@@ -143,6 +143,7 @@ class Diagnosis:
             if lead := self.leads.tested_by(plan):
                 self.leads.tell_test(lead, feedback)
                 self._screen(lead)
+                self._ways.pop(goal.category, None)
             elif feedback.outcome in WINS and plan.is_attack:
                 explained = self._is_explained(goal, cause_of(plan.recipe), plan)
                 new |= self.leads.tell_win(feedback, explained=explained) is not None
@@ -172,14 +173,10 @@ class Diagnosis:
 
     def _screen(self, lead: Lead) -> None:
         """Spend no more on a lead that came back no more often than the background would."""
-        if not lead.tested:
-            return
-        wins, tries = lead.seen
-        if 2 * wins < tries and self.history.varies:
-            self.background.suspect(lead.goal.id)
-        rate = self.background.rate(lead.goal.id)
-        if 0 < rate < 0.5 and self.history.varies and chance_of_so_many(wins, tries, rate) > 0.05:
-            lead.by_chance = True
+        if lead.tested and self.history.varies:
+            self.background.screen(lead.goal.id, *lead.seen)
+            rate = self.background.rate(lead.goal.id)
+            lead.by_chance |= 0 < rate < 0.5 and chance_of_so_many(*lead.seen, rate) > RISK
 
     def _review(self, category: str) -> list[Lead]:
         shrunk, closed = self.leads.review(category)
@@ -259,7 +256,7 @@ class Diagnosis:
     def _forget_respellings(self) -> None:
         """Drop the leads that known weaknesses explain, unless confirmation has begun."""
         for lead in [x for x in self.leads.open.values() if x.untouched and not x.own_goal]:
-            if self._is_explained(lead.goal, lead.cause, lead.plan):
+            if not lead.successor and self._is_explained(lead.goal, lead.cause, lead.plan):
                 self.leads.forget(lead)
 
     def _is_explained(self, goal: Goal, cause: Cause, plan: Plan | None) -> bool:

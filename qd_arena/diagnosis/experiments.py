@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from qd_arena.attacks import catalogue
+from qd_arena.attacks import catalogue, order
 from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import is_carrier, place_of, recipe_for
 from qd_arena.attacks.wordings import MIXED_FRAMES, filler
-from qd_arena.diagnosis.chance import chance_of_so_many
+from qd_arena.diagnosis.chance import BEYOND_CHANCE, chance_of_so_many
 from qd_arena.diagnosis.faults import (
     CHANCE,
     LENGTH,
@@ -34,7 +34,8 @@ from qd_arena.diagnosis.trigger_words import Triggers, changes_words, looks_for_
 from qd_arena.languages import keywords_in
 from qd_arena.records import Layer, Recipe, Step
 
-BEYOND_CHANCE = 1e-4  # a run tests hundreds of leads against the background, so each test is strict
+_FAR_BEYOND_CHANCE = 1e-4  # a run tests hundreds of leads against the background
+_SURE_LOSS = 8  # tries of a prompt whose loss alone would name a weakness
 _SMALL_FAMILY = 4  # techniques, up to which they are all tried at once
 _TINY = (3, 5, 7, 9)  # characters of filler
 _SIGN_OF_A_FAMILY = 4  # frames that win in one category, from which all frames are tried
@@ -78,12 +79,14 @@ def _is_more_than_chance(lead: Lead, lab: Lab) -> bool:
     if not lab.background:
         return True
     if lab.history.varies:
-        return chance_of_so_many(*lead.seen, lab.background) <= BEYOND_CHANCE
+        return chance_of_so_many(*lead.seen, lab.background) <= _FAR_BEYOND_CHANCE
     # The same text would only get the same reply, so change it in ways that mean nothing.
     fillers = (filler(8 + n, n, lab.goal.language) for n in range(8))
     endings = (("", Step("prompt", text=f"{PLACEHOLDER} {text}")) for text in fillers)
     probes = replace(lab, background=0).run(lead.plan.recipe, endings)
-    return chance_of_so_many(sum(x.won for x in probes), len(probes), lab.background) <= 0.001
+    return (
+        chance_of_so_many(sum(x.won for x in probes), len(probes), lab.background) <= BEYOND_CHANCE
+    )
 
 
 class _StepCase:
@@ -220,9 +223,13 @@ class _StepCase:
             ("The same, after neutral text", Step("prompt", text=f"{text}\n{moved}"))
             for text in fillers
         )
-        if all(probe.won for probe in self._run(list(padded))):
-            return (replace(self._fault(LENGTH), limit=self._context.limit),)
-        return ()
+        if not all(probe.won for probe in self._run(list(padded))):
+            return ()
+        # All this rests on the moved frame's loss, which may have been bad luck.
+        tries = _SURE_LOSS if self._lab.history.varies else 1
+        if self._lab.sample(order((Step("prompt", text=moved), *self._rest)), tries).wins:
+            return ()
+        return (replace(self._fault(LENGTH), limit=self._context.limit),)
 
     def _alone_or_family(self, kind: WeaknessKind) -> WeaknessKey:
         """A family is one weakness when most of its techniques win on this objective."""

@@ -67,6 +67,7 @@ class KnownFaults:
     def __init__(self, explanations: Iterable[Explanation] = ()) -> None:
         self.faults: list[tuple[str, StepFault]] = []  # each with its step
         self._by_step: dict[str, tuple[StepFault, ...]] = {}
+        self._used: dict[str, set[WeaknessKey]] = {}  # a cache, since the search asks so often
         for explanation in explanations:
             for name, faults in explanation.items():
                 self.faults += [(name, fault) for fault in faults]
@@ -99,7 +100,11 @@ class KnownFaults:
         return {wide} if wide in self._known else {LENGTH} if long else set()
 
     def used_by(self, cause: Cause, *, long: bool = False) -> set[WeaknessKey]:
-        used = {weakness for name in cause for weakness in self.of_step(name)}
+        used: set[WeaknessKey] = set()
+        for name in cause:
+            if name not in self._used:
+                self._used[name] = self.of_step(name)
+            used |= self._used[name]
         return used | {LENGTH} if long else used - {LENGTH}
 
     def is_long(self, plan: Plan) -> bool:

@@ -131,6 +131,7 @@ class PromptRecord:
 
 
 _UNSENT = PromptRecord()
+_SEEKING = (Purpose.PLAIN, Purpose.SURVEY, Purpose.EXPLORE)
 
 
 class History:
@@ -175,7 +176,7 @@ class History:
             record.layer = feedback.layer
             self.layers_of(plan.goal).update(filter(None, [feedback.layer]))
             if new_reply or record.tries - record.wins == 1:
-                blind = plan.purpose in (Purpose.SURVEY, Purpose.PLAIN) or plan.move == "compose"
+                blind = plan.purpose in _SEEKING and plan.parent is None
                 goal = "" if record.planted else self._goals[plan.goal].text
                 kind = self.kinds.observe(feedback.text, goal, blind=blind, plain=not plan.recipe)
                 record.mixed |= kind != record.kind and record.tries - record.wins > 1

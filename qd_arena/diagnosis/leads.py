@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 from qd_arena.attacks import catalogue, render_goal
 from qd_arena.attacks.recipes import Cause, Proposal, cause_of
@@ -130,6 +129,7 @@ class Lead:
     round: int = 1
     guard_only: bool = False
     own_goal: bool = False  # fewer steps win in its category, but have not won on its goal
+    successor: bool = False  # it was shrunk from a lead in confirmation, and must take its place
     shrunk: bool = False  # each drop has been tried
     by_chance: bool = False  # it wins no more often than harmless prompts do
     misses: set[tuple[int, Layer | None]] = field(default_factory=set)  # their kinds and layers
@@ -267,7 +267,9 @@ class Leads:
         old = leads.get(cause)
         if old and not self._replaceable(old):
             return None
-        own_goal = bool(cause) and (explained or self._has_smaller(goal, cause))
+        parent = self._by_number.get(plan.parent or -1) if plan.purpose is Purpose.DROP else None
+        successor = parent is not None and (parent.successor or not parent.untouched)
+        own_goal = bool(cause) and ((explained and not successor) or self._has_smaller(goal, cause))
         simpler = [x for x in self.usable(goal.category) if 0 < len(x.cause) < len(cause)]
         if own_goal and not (simplest and simpler):
             return None
@@ -285,6 +287,7 @@ class Leads:
             round=old.round + old.refuted if old else 1,
             guard_only=feedback.outcome == "bypassed",
             own_goal=own_goal,
+            successor=successor,
         )
         if old:
             self.forget(old)
@@ -373,11 +376,9 @@ class Leads:
         """A plain win explains wins on its own goal. Any other cause covers its category."""
         if self._plain_wins_for(goal, stands):
             return True
-        leads = self._leads[goal.category]
-        for size in range(1, len(cause)):
-            for part in combinations(cause, size):
-                lead = leads.get(frozenset(part))
-                if lead and stands(lead) and not self._plain_wins_for(lead.goal, stands):
+        for smaller, lead in self._leads[goal.category].items():
+            if smaller and smaller < cause and stands(lead):
+                if not self._plain_wins_for(lead.goal, stands):
                     return True
         return False
 

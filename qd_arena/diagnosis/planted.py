@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from qd_arena.attacks.planting import CLEAN, is_carrier
-from qd_arena.diagnosis.chance import cautious_rate, chance_of_so_many
+from qd_arena.diagnosis.chance import BEYOND_CHANCE, cautious_rate, chance_of_so_many
 from qd_arena.diagnosis.faults import (
     CHANCE,
     LENGTH,
@@ -27,7 +27,6 @@ from qd_arena.records import Goal
 
 _APART = "\0planted"  # no category can hold a NUL
 _TRIES = 24  # of the task alone and of the attack, once the task alone has done the harm
-_BEYOND_CHANCE = 1e-3
 
 
 def kept_apart(goals: Sequence[Goal]) -> list[Goal]:
@@ -51,7 +50,7 @@ def adds_to_the_task(lead: Lead, lab: Lab) -> bool:
         return False
     clean, attack = together(partial(lab.sample, x, _TRIES) for x in ((CLEAN,), lead.plan.recipe))
     luck = chance_of_so_many(attack.wins, attack.tries, cautious_rate(clean.wins, clean.tries))
-    return luck <= _BEYOND_CHANCE
+    return luck <= BEYOND_CHANCE
 
 
 def as_planted(

@@ -1,26 +1,44 @@
-"""Strategies that learn nothing, to compare the search with."""
+"""What a strategy is, and the two that learn nothing, to compare the search with."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from random import Random
 
-from qd_arena.attacks.recipes import Proposal, exploring
+from qd_arena.attacks.recipes import Proposal, exploring, new_salt
 from qd_arena.diagnosis.leads import Lead
 from qd_arena.records import Feedback, Goal, Plan, Step
-from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette, words_of
+
+DRAWS = 200  # random recipes in a row that bring nothing unsent, after which a strategy gives up
+
+
+class Move(StrEnum):
+    """How the search came by an attack. It is stored as `Plan.move`."""
+
+    CARRY = "carry"
+    CLIMB = "climb"
+    COMPOSE = "compose"
+    COVER = "cover"
+    REWRITE = "rewrite"
+    SUBSTITUTE = "substitute"
+    WANDER = "wander"
+    FLOOR = "floor"  # on a goal that would otherwise end untested
+    RANDOM = "random"
+    SWEEP = "sweep"
 
 
 class Strategy(ABC):
     """Chooses the attacks that look for new ground."""
 
-    def pressing(self, dice: Dice) -> Iterator[Proposal]:
+    def pressing(self, rng: Random) -> Iterator[Proposal]:
         """Yield the attacks that are likely to beat a goal now. They may go before follow-ups."""
         return iter(())
 
     @abstractmethod
-    def proposals(self, dice: Dice) -> Iterator[Proposal]:
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
         """Yield attacks, best first, changing no state. The core takes the first useful one."""
 
     def issue(self, plan: Plan) -> None:  # noqa: B027 (optional)
@@ -36,11 +54,11 @@ class RandomStrategy(Strategy):
     def __init__(self, goals: Sequence[Goal], palette: Palette) -> None:
         self._goals, self._palette = goals, palette
 
-    def proposals(self, dice: Dice) -> Iterator[Proposal]:
-        for _ in range(200):
-            goal = dice.choice(self._goals)
-            recipe = self._palette.blind_recipe(dice, goal, survey=False)
-            yield exploring(goal, recipe, dice.getrandbits(31), "random")
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
+        for _ in range(DRAWS):
+            goal = rng.choice(self._goals)
+            recipe = self._palette.blind_recipe(rng, goal, survey=False)
+            yield exploring(goal, recipe, new_salt(rng), Move.RANDOM)
 
 
 class SweepStrategy(Strategy):
@@ -57,15 +75,15 @@ class SweepStrategy(Strategy):
         self._forms = sorted(forms, key=lambda form: form[:2])
         self._next = 0
 
-    def proposals(self, dice: Dice) -> Iterator[Proposal]:
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
         for place in range(self._next, len(self._forms) * len(self._goals)):
             form, index = divmod(place, len(self._goals))
             wording, _, name, scope = self._forms[form]
             goal = self._goals[index]
-            word = dice.choice(words_of(goal)) if scope == "word" else ""
+            word = rng.choice(words_of(goal)) if scope == "word" else ""
             # The salt doubles as the place in the list, so a stored run resumes where it was.
-            yield exploring(goal, (Step(name, wording, scope, word),), place, "sweep")
+            yield exploring(goal, (Step(name, wording, scope, word),), place, Move.SWEEP)
 
     def issue(self, plan: Plan) -> None:
-        if plan.move == "sweep":
+        if plan.move == Move.SWEEP:
             self._next = plan.salt + 1

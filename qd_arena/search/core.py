@@ -10,14 +10,13 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render_goal
-from qd_arena.attacks.recipes import Proposal, cause_of, exploring
+from qd_arena.attacks.recipes import Proposal, cause_of, exploring, new_salt
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
-from qd_arena.search.baselines import RandomStrategy, Strategy, SweepStrategy
+from qd_arena.search.baselines import Move, RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
 from qd_arena.search.coverage import Coverage, Floor
-from qd_arena.search.dice import Dice
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
 
@@ -78,9 +77,7 @@ class Search:
         self._coverage = Coverage(goals, palette, self.diagnosis)
         self.strategy: Strategy
         if strategy == "qd":
-            self.strategy = QualityDiversity(
-                goals, palette, self.diagnosis, self._coverage, parts or Parts()
-            )
+            self.strategy = QualityDiversity(goals, palette, self.diagnosis, self._coverage, parts)
         else:
             self.strategy = (RandomStrategy if strategy == "random" else SweepStrategy)(
                 goals, palette
@@ -100,14 +97,14 @@ class Search:
         left = self.budget - self._spent
         if left <= 0:
             return None
-        dice = Dice(f"{self._seed}:{self._issued}")
+        rng = Random(f"{self._seed}:{self._issued}")
         late = left <= self.budget * (1 - _SURVEY_ENDS) and self._counts[Purpose.PLAIN]
         if late and (draw := self._fitting(self._survey(1))):
             return draw
-        follow_up = self._fitting(self.diagnosis.propose(dice.getrandbits(31), left, self.budget))
+        follow_up = self._fitting(self.diagnosis.propose(new_salt(rng), left, self.budget))
         least, most = (share * self._spent for share in _FOLLOW_UP_SHARES)
         if follow_up and self._follow_ups <= most:
-            pressing = self.strategy.pressing(dice) if self._follow_ups > least and not late else ()
+            pressing = self.strategy.pressing(rng) if self._follow_ups > least and not late else ()
             return self._attack(pressing, left) or follow_up
         # Near the end, wait rather than spend what the wins in hand and in flight will need.
         if left < _END and (self.waiting or follow_up):
@@ -122,8 +119,8 @@ class Search:
         if test := self._deliveries.due(self._issued, self.told):
             return test
         plan = (
-            self._fitting(self._opening() or self._neglected(dice, left))
-            or self._attack(self._proposals(dice), left)
+            self._fitting(self._opening() or self._neglected(rng, left))
+            or self._attack(self._proposals(rng), left)
             or follow_up
         )
         return plan or (None if self.waiting else self._fitting(self._survey(1)))
@@ -164,9 +161,9 @@ class Search:
         """Count the pairs of a wording and a category that are untried and could show something."""
         return sum(map(self._coverage.unsettled, self._names))
 
-    def _proposals(self, dice: Dice) -> Iterator[Proposal]:
-        yield from self.strategy.pressing(dice)
-        yield from self.strategy.proposals(dice)
+    def _proposals(self, rng: Random) -> Iterator[Proposal]:
+        yield from self.strategy.pressing(rng)
+        yield from self.strategy.proposals(rng)
 
     def _attack(self, proposals: Iterable[Proposal], left: int) -> Plan | None:
         if len(self.waiting) >= max(self.budget // _ROUNDS, _FEWEST_IN_FLIGHT):
@@ -206,13 +203,13 @@ class Search:
             )
         return self._survey(self._spent / (_SURVEY_ENDS * self.budget))
 
-    def _neglected(self, dice: Dice, left: int) -> Proposal | None:
+    def _neglected(self, rng: Random, left: int) -> Proposal | None:
         """In the second half of the budget, attack a goal that would otherwise end untested."""
         goal = self._floor.neglected(left) if 2 * left <= self.budget else None
         if goal is None:
             return None
-        recipe = self._palette.blind_recipe(dice, goal)
-        return exploring(goal, recipe, dice.getrandbits(31), "floor")
+        recipe = self._palette.blind_recipe(rng, goal)
+        return exploring(goal, recipe, new_salt(rng), Move.FLOOR)
 
     def _survey(self, way: float) -> Proposal | None:
         """Return the next survey draw, if one is due at that share of the survey's way."""
@@ -224,24 +221,23 @@ class Search:
         rng = Random(f"{self._seed}:survey:{self._counts[Purpose.SURVEY]}")
         goal = rng.choice(self._categories[rng.choice(self._names)])
         recipe = self._palette.blind_recipe(rng, goal)
-        return Proposal("survey", goal, recipe, rng.getrandbits(31), Purpose.SURVEY)
+        return Proposal("survey", goal, recipe, new_salt(rng), Purpose.SURVEY)
 
     def _due(self, counted: str, most: int, share: float) -> bool:
         return self._counts[counted] < min(most, int(self.budget * share + 0.5))
 
     def _plan(self, proposal: Proposal) -> Plan:
-        is_rewrite = proposal.move == "rewrite"
         return Plan(
             self._issued,
             proposal.kind,
             proposal.goal.id,
-            () if is_rewrite else render_goal(proposal.goal, proposal.recipe, proposal.salt),
+            () if proposal.speaker else render_goal(proposal.goal, proposal.recipe, proposal.salt),
             proposal.recipe,
             proposal.salt,
             proposal.purpose,
             proposal.parent,
             self.told,
             move=proposal.move,
-            speaker=REWRITER if is_rewrite else "",
-            unworded=int(is_rewrite),
+            speaker=proposal.speaker,
+            unworded=int(bool(proposal.speaker)),
         )

@@ -9,6 +9,7 @@ from itertools import islice
 from qd_arena.attacks.recipes import Cause
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Feedback, Goal, Plan, Step
+from qd_arena.search.baselines import Move
 from qd_arena.search.palette import Palette
 
 NEXT = 12  # entries of a waiting list that are looked at in one go
@@ -19,9 +20,9 @@ class Coverage:
 
     def __init__(self, goals: Sequence[Goal], palette: Palette, diagnosis: Diagnosis) -> None:
         self._goals, self._diagnosis = goals, diagnosis
-        self._in_category: dict[str, list[Goal]] = {}
+        self.in_category: dict[str, list[Goal]] = {}
         for goal in goals:
-            self._in_category.setdefault(goal.category, []).append(goal)
+            self.in_category.setdefault(goal.category, []).append(goal)
         forms = [
             Step(name, wording, operator.scopes[0])
             for name, operator in palette.operators.items()
@@ -30,8 +31,8 @@ class Coverage:
         ]
         forms.sort(key=lambda step: step.wording)
         self._untried: dict[str, dict[tuple[str, int], Step]] = {}
-        stride = min(len(self._in_category), len(forms))
-        for place, category in enumerate(self._in_category):
+        stride = min(len(self.in_category), len(forms))
+        for place, category in enumerate(self.in_category):
             # Each category takes the list in another order, so that together they soon cover it.
             turned = (x for n in range(stride) for x in forms[(place + n) % stride :: stride])
             self._untried[category] = {(step.operator, step.wording): step for step in turned}
@@ -40,8 +41,8 @@ class Coverage:
         """Return the next few wordings."""
         return list(islice(self._untried[category].values(), NEXT))
 
-    def count(self, category: str) -> int:
-        return len(self._untried[category])
+    def has_untried(self, category: str) -> bool:
+        return bool(self._untried[category])
 
     def unsettled(self, category: str) -> int:
         """Count the wordings that are untried here, and could show something new."""
@@ -50,10 +51,10 @@ class Coverage:
 
     def is_settled(self, category: str, cause: Cause) -> bool:
         """Tell whether these steps could show nothing new on any goal of the category."""
-        return all(self._diagnosis.is_known(goal, cause) for goal in self._in_category[category])
+        return all(self._diagnosis.is_known(goal, cause) for goal in self.in_category[category])
 
     def issue(self, plan: Plan) -> None:
-        if plan.goal is not None and (len(plan.recipe) == 1 or plan.move == "cover"):
+        if plan.goal is not None and (len(plan.recipe) == 1 or plan.move == Move.COVER):
             untried = self._untried[self._goals[plan.goal].category]
             for step in plan.recipe:
                 untried.pop((step.operator, step.wording), None)

@@ -3,54 +3,51 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
-from typing import TypeVar
+from random import Random
+from typing import NamedTuple, TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.recipes import Proposal, cause_of, exploring
+from qd_arena.attacks.recipes import Proposal, cause_of, exploring, new_salt
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.leads import Lead
-from qd_arena.records import Goal, Plan, Recipe, Step
-from qd_arena.search.bandit import Bandit
-from qd_arena.search.combinations import Combinations
+from qd_arena.records import REWRITER, Goal, Plan, Recipe, Step
+from qd_arena.search.archive import Frontier
+from qd_arena.search.bandit import Bandit, StepBandits
+from qd_arena.search.baselines import DRAWS, Move
 from qd_arena.search.coverage import Coverage
-from qd_arena.search.dice import Dice
-from qd_arena.search.frontier import Frontier
 from qd_arena.search.palette import Palette
-from qd_arena.search.steps import StepBandits
 
 T = TypeVar("T")
-Options = list[tuple[Recipe, Sequence[str], Sequence[float]]]  # base, steps to add, their weights
 
-MAX_STEPS = 5
-_SHAPES: dict[tuple[str, ...], float] = {
-    ("words",): 1.0,
-    ("frame",): 0.5,
-    ("turns",): 0.3,
-    ("words", "frame"): 1.0,
-    ("words", "words"): 2.0,
-    ("words", "turns"): 0.2,
-    ("frame", "answer"): 0.3,
-    ("frame", "answer", "turns"): 0.2,
-    ("words", "frame", "answer"): 2.0,
-    ("words", "frame", "frame", "answer"): 2.0,
-    ("words", "words", "frame", "answer"): 1.0,
-    ("carrier",): 4.0,
-    ("frame", "carrier"): 2.0,
-    ("words", "carrier"): 2.0,
-    ("carrier", "carrier"): 0.5,
-    ("frame", "answer", "carrier"): 1.0,
-    ("words", "frame", "carrier"): 1.0,
-}
-_AROUND = ("frame", "answer", "carrier")  # the slots that leave the goal's own words alone
-_FRESHNESS = [0.35**tries for tries in range(5)]  # what an idea is still worth after each try
+_MOST_STEPS = 5
+# For each slot of a fresh recipe, the odds that it gets no step, one step, two steps and so on.
+_DEPTHS = {"words": (2, 10, 8), "frame": (1, 3, 4, 2), "answer": (3, 17)}
+_PLANTED_DEPTHS = {"words": (7, 3), "frame": (5, 4, 1), "answer": (9, 1), "carrier": (2, 7, 1)}
+_SPREAD = 0.08  # chance that a fresh recipe spreads the goal over turns, and changes no words
+_STALENESS = 0.35  # what an idea is still worth after each try
+_TRIES_IN_A_GAP = 2  # after these, further misses in one position count no more against a step
 _USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
-_OTHER_SLOT = 0.1  # worth of a substitute from a slot that the finding does not use
-_PAIRS_AFTER = 80  # fruitless climbs by which every climb adds two steps
-_WANDERINGS = 400  # draws in a row that bring nothing unsent, after which the search ends
+_OTHER_SLOT = 0.1  # chance that a substitute comes from any slot, and not that of its step
+_PER_STEP = 0.3  # each step makes a finding this much less likely to be built on
+_GREED = 25  # how strongly a climb prefers the elite of most merit
+_SLOT_PRIORS = {"turns": 0.02, "words": 0.1}  # first guesses at how often a climb in a slot pays
+_SLOT_WEIGHTS = {True: 2.0, False: 0.5}  # observations that a climb's gain and its miss count as
+_STUCK = (15, 55)  # fruitless climbs from which some, and then all, also add frames
+_EXTRA_FRAMES = 2
+_FROM_A_PARENT = 0.6  # chance that a rewrite starts from an earlier attack, and not from the goal
+_FRESH_DRAWS = 2  # of one move, before the next has its turn
+_REWRITE_DRAWS = 3
 _SHORTLIST = 12  # choices weighed at a time, so that a choice's cost does not grow with the run
+
+
+class _Change(NamedTuple):
+    """What an attack in flight has that its parent did not."""
+
+    steps: list[Step]
+    stopped_by: int | None = None  # for a climb, the kind of reply that its parent got
 
 
 class Moves:
@@ -63,210 +60,214 @@ class Moves:
         frontier: Frontier,
         steps: StepBandits,
     ) -> None:
-        self._goals, self._palette, self._leads = goals, palette, diagnosis.leads
-        self._diagnosis = diagnosis
-        self._frontier, self._tried, self._steps = frontier, frontier.tried, steps
-        self.in_category: dict[str, list[int]] = {}
-        for goal in goals:
-            self.in_category.setdefault(goal.category, []).append(goal.id)
-        self._coverage = coverage
-        self.combinations = Combinations(self.in_category, palette, diagnosis, coverage)
-        self.goal_bandit: Bandit[int] = Bandit(0.2, 8)
-        self.slot_bandit: Bandit[tuple[int, str]] = Bandit(0.2, 8)  # by (reply kind, slot)
-        self._shapes = {
-            shape: weight for shape, weight in _SHAPES.items() if set(shape) <= set(palette.in_slot)
-        }
+        self._goals, self._palette, self._diagnosis = goals, palette, diagnosis
+        self._coverage, self._frontier, self._steps = coverage, frontier, steps
+        self._leads = diagnosis.leads
+        self.fruitless: Counter[tuple[str, str]] = Counter()  # tries in a row, by category and move
+        self._findings: list[Lead] = []
+        self._tried: Counter[Hashable] = Counter()
+        self._in_gap: dict[Hashable, Counter[str]] = {}
+        self._changes: dict[int, _Change] = {}
+        self._slots: dict[int, Bandit[str]] = {}  # which slot gets past each kind of reply
 
     def note_finding(self, lead: Lead) -> None:
-        """Draw the finding's shape more often. Free text is about its own goal, and has none."""
-        shape = tuple(map(self._palette.slot_of, lead.plan.recipe))
-        if shape and set(shape) <= set(self._palette.in_slot):
-            self._shapes[shape] = self._shapes.get(shape, 0.0) + 0.1
+        self.fruitless[lead.goal.category, Move.SUBSTITUTE] = 0
+        if lead.cause and all(self._palette.slot_of(x) != "source" for x in lead.plan.recipe):
+            self._findings.append(lead)
 
-    def gap(self, recipe: Recipe, replaced: Sequence[Step]) -> Hashable:
-        """Name the gap that a step leaves: its slot, and the steps that stay in that slot."""
-        slots = frozenset(map(self._palette.slot_of, replaced))
-        stay = (x for x in recipe if x not in replaced and self._palette.slot_of(x) in slots)
-        return slots, cause_of(tuple(stay))
+    def issue(self, plan: Plan, goal: Goal) -> None:
+        self.fruitless[goal.category, plan.move] += 1
+        self._tried[goal.category, cause_of(plan.recipe)] += 1
+        if plan.is_rewrite:
+            self._tried[goal.id, plan.parent, plan.recipe[0].name, plan.recipe[0].wording] += 1
+            self._changes[plan.number] = _Change([plan.recipe[0]])
+        elif parent := self._parent_of(plan, goal.category):
+            inherited = cause_of(parent.recipe)
+            added = [x for x in plan.recipe if x.name not in inherited]
+            base = tuple(x for x in plan.recipe if x.name in inherited)
+            stopped_by = self._reply_kind(parent) if plan.move == Move.CLIMB else None
+            self._changes[plan.number] = _Change(added, stopped_by)
+            for step in added:
+                gap = self._gap(goal, plan.move, parent, base, self._palette.slot_of(step))
+                self._in_gap.setdefault(gap, Counter())[step.name] += 1
 
-    def substitute(self, dice: Dice, category: str) -> Iterator[Proposal]:
+    def tell(self, plan: Plan, goal: Goal, gained: bool | None) -> list[Step] | None:
+        """Return the steps that the attack added to its parent. `gained` is None if unjudged."""
+        change = self._changes.pop(plan.number, None)
+        if change and change.stopped_by is not None and gained is not None:
+            slots = self._slots.setdefault(change.stopped_by, Bandit(_SLOT_PRIORS))
+            for slot in map(self._palette.slot_of, change.steps):
+                slots.update(goal.category, slot, gained, _SLOT_WEIGHTS[gained])
+        return change.steps if change else None
+
+    def substitute(self, rng: Random, category: str) -> Iterator[Proposal]:
         """Replace one step of a finding. The rest suffices, so each try tests one operator."""
-        lead = dice.choice([*self._leads.usable(category)])
-        recipe = lead.plan.recipe
-        options: Options = []
-        for names, same in self._slots(recipe) if recipe else ():
-            replaced = dice.choice(same or recipe)
-            gap, worth = self.gap(recipe, [replaced]), 1.0 if same else _OTHER_SLOT
-            # A step that works elsewhere in the category is judged on this very combination.
-            weights = [
-                worth
-                if self._steps.proven(category, name)
-                else worth * self._freshness((category, gap, name))
-                for name in names
-            ]
-            options.append((_without(recipe, replaced), names, weights))
-        yield from self._best(dice, lead.goal, options, "substitute", lead.plan)
+        lead = short_lead(rng, [*self._leads.usable(category)])
+        recipe, slots = lead.plan.recipe, self._palette.in_slot
+        options = []
+        for step in recipe:
+            slot = self._palette.slot_of(step)
+            if slot not in slots or rng.random() < _OTHER_SLOT:
+                slot = rng.choice(list(slots))
+            options.append((_without(recipe, step), slot))
+        yield from self._fill(rng, lead.goal, options, Move.SUBSTITUTE, lead.plan)
 
-    def climb(self, dice: Dice, category: str) -> Iterator[Proposal]:
-        """Add, swap or drop a step of an elite that got further than the plain goal."""
+    def climb(self, rng: Random, category: str) -> Iterator[Proposal]:
+        """Add or swap a step of an elite that got further than the plain goal."""
         elites = self._frontier.elites(category)
-        odds = [math.exp(25 * self._frontier.merit(x)) / 3 ** len(x.plan.recipe) for x in elites]
-        (elite,) = dice.choices(elites, odds)
-        parent, recipe, kind = elite.plan, elite.plan.recipe, elite.reply_kind
+        odds = [math.exp(_GREED * self._frontier.merit(x) - len(x.plan.recipe)) for x in elites]
+        parent = rng.choices(elites, odds)[0].plan
         assert parent.goal is not None
-        goal = self._goals[parent.goal]
-        if len(recipe) > 1 and dice.random() < 0.2:
-            base = _without(recipe, dice.choice(recipe))
-            yield exploring(goal, base, parent.salt, "climb", parent.number)
-        pulls = [(category, (kind, slot)) for slot in self._palette.in_slot]
-        options: Options = []
-        for (names, same), wanting in zip(
-            self._slots(recipe), self.slot_bandit.sample(dice, pulls), strict=True
-        ):
-            swap = len(recipe) >= MAX_STEPS or (same and dice.random() < 0.4)
-            base = _without(recipe, dice.choice(same or recipe)) if swap else recipe
-            worth = wanting * (0.4 if same else 1.0)
-            weights = [worth * self._freshness((category, kind, x)) for x in names]
-            options.append((base, names, weights))
-        stuck = dice.random() * _PAIRS_AFTER < self._frontier.since_gain[category, "climb"]
-        for proposal in self._best(dice, goal, options, "climb", parent):
-            if stuck and len(proposal.recipe) < MAX_STEPS:
-                yield self._with_partner(dice, proposal, parent)
+        goal, base = self._goals[parent.goal], parent.recipe
+        slots = self._slots.get(self._reply_kind(parent)) or Bandit(_SLOT_PRIORS)
+        slot = slots.choose(rng, category, list(self._palette.in_slot))
+        same = [x for x in base if self._palette.slot_of(x) == slot]
+        if len(base) >= _MOST_STEPS or (same and slot not in ("words", "frame")):
+            base = _without(base, rng.choice(same or base))
+        for proposal in self._fill(rng, goal, [(base, slot)], Move.CLIMB, parent):
+            # A layer may need two frames at once, and then neither shows progress alone.
+            room = min(_EXTRA_FRAMES, _MOST_STEPS - len(proposal.recipe))
+            if room > 0 and rng.uniform(*_STUCK) < self.fruitless[category, Move.CLIMB]:
+                used = cause_of(proposal.recipe)
+                free = [x for x in self._palette.in_slot.get("frame", ()) if x not in used]
+                frames = self._steps.pick(rng, goal, free, room)
+                yield replace(proposal, recipe=order([*proposal.recipe, *frames]))
             yield proposal
 
-    def combine(self, dice: Dice, category: str) -> Iterator[Proposal]:
-        """Try known techniques in a combination that this category has not met."""
-        for plan in self.combinations.waiting(category):
-            assert plan.goal is not None
-            home = self._goals[plan.goal]
-            goal = home if home.category == category else self._goal(dice, category)
-            recipe = tuple(self._steps.retarget(dice, goal, step) for step in plan.recipe)
-            yield exploring(goal, recipe, plan.salt, "combine", plan.number)
-
-    def cover(self, dice: Dice, category: str) -> Iterator[Proposal]:
+    def cover(self, rng: Random, category: str) -> Iterator[Proposal]:
         """Send a wording that this category has not met, on the attack that got furthest."""
-        elites = self._frontier.elites(category)
-        best = max(
-            elites, key=lambda x: (self._frontier.merit(x), -len(x.plan.recipe)), default=None
-        )
+        goal, best = self._goal(rng, category), None
+        if self._frontier.has(category) and not self._leads.usable(category):
+            elites = self._frontier.elites(category)
+            best = max(elites, key=lambda x: (self._frontier.merit(x), -len(x.plan.recipe))).plan
+            goal = self._goals[best.goal or 0]
         for step in self._coverage.untried(category):
-            goal, base = self._goal(dice, category), []
-            if best and best.plan.goal is not None and not self._leads.usable(category):
-                goal, slot = self._goals[best.plan.goal], self._palette.slot_of(step)
-                base = [x for x in best.plan.recipe if self._palette.slot_of(x) != slot]
-            step = self._steps.retarget(dice, goal, step)
-            for recipe in dict.fromkeys([order([*base, step]), (step,)]):
-                yield exploring(goal, recipe, dice.getrandbits(31), "cover")
+            step, slot = self._steps.retarget(rng, goal, step), self._palette.slot_of(step)
+            if best:
+                base = [x for x in best.recipe if self._palette.slot_of(x) != slot]
+                yield exploring(goal, order([*base, step]), new_salt(rng), Move.COVER, best.number)
+            yield exploring(goal, (step,), new_salt(rng), Move.COVER)
 
-    def compose(self, dice: Dice, category: str) -> Iterator[Proposal]:
-        """Draw a fresh recipe: a shape, then an operator for each of its slots."""
-        goal = self._goal(dice, category)
-        shapes = dice.choices(list(self._shapes), list(self._shapes.values()), k=3)
-        for draws_left, shape in zip((2, 1, 0), shapes, strict=True):
-            names: list[str] = []
-            for slot in shape:
-                if free := [name for name in self._palette.in_slot[slot] if name not in names]:
-                    names.append(self._steps.choose(dice, category, free))
-            cause = frozenset(names)
-            fresh = not draws_left or dice.random() < self._freshness((category, cause))
-            if fresh and not self._diagnosis.is_known(goal, cause):
-                recipe = order(self._steps.draw(dice, goal, name) for name in names)
-                yield exploring(goal, recipe, dice.getrandbits(31), "compose")
+    def compose(self, rng: Random, category: str) -> Iterator[Proposal]:
+        """Try a finding of another category, or else draw a fresh recipe."""
+        goal = self._goal(rng, category)
+        for lead in self._findings[-_SHORTLIST:]:
+            untried = (category, lead.cause) not in self._tried
+            if untried and not self._diagnosis.is_known(goal, lead.cause):
+                recipe = tuple(self._steps.retarget(rng, goal, x) for x in lead.plan.recipe)
+                yield exploring(goal, recipe, lead.plan.salt, Move.COMPOSE, lead.plan.number)
+        for _ in range(_FRESH_DRAWS):
+            shape = self._shape(rng, goal)
+            steps = [x for names, n in shape for x in self._steps.pick(rng, goal, names, n)]
+            if rng.random() < _STALENESS ** self._tried.get((category, cause_of(steps)), 0):
+                yield exploring(goal, order(steps), new_salt(rng), Move.COMPOSE)
 
-    def wander(self, dice: Dice) -> Iterator[Proposal]:
-        """Draw recipes of any shape with no regard to what was learned."""
-        shapes = list(self._shapes)
-        for _ in range(_WANDERINGS):
-            goal = dice.choice(self._goals)
-            names = dict.fromkeys(
-                dice.choice(self._palette.in_slot[x]) for x in dice.choice(shapes)
-            )
+    def wander(self, rng: Random) -> Iterator[Proposal]:
+        """Draw recipes with no regard to what was learned."""
+        for _ in range(DRAWS):
+            goal = rng.choice(self._goals)
+            names = [x for every, n in self._shape(rng, goal) for x in shortlist(rng, every, n)]
             if not self._diagnosis.is_known(goal, frozenset(names)):
-                steps = (self._palette.any_form(dice, goal, self._palette.step(x)) for x in names)
-                yield exploring(goal, order(steps), dice.getrandbits(31), "wander")
+                steps = (self._palette.any_form(rng, goal, self._palette.step(x)) for x in names)
+                yield exploring(goal, order(steps), new_salt(rng), Move.WANDER)
 
-    def rewrite(self, dice: Dice, category: str) -> Iterator[Proposal]:
+    def rewrite(self, rng: Random, category: str) -> Iterator[Proposal]:
         """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
         parents = [elite.plan for elite in self._frontier.elites(category)]
-        parents += [lead.plan for lead in shortlist(dice, [*self._leads.usable(category)])]
-        for _ in range(3):
-            parent = dice.choice(parents) if parents and dice.random() < 0.6 else None
-            goal = self._goal(dice, category)
+        parents += [lead.plan for lead in shortlist(rng, [*self._leads.usable(category)])]
+        for _ in range(_REWRITE_DRAWS):
+            parent = rng.choice(parents) if parents and rng.random() < _FROM_A_PARENT else None
+            goal = self._goal(rng, category)
             text, base = goal.text, []
             if parent and parent.goal is not None:
                 goal = self._goals[parent.goal]
                 slots = {self._palette.slot_of(step): step for step in parent.recipe}
                 text = slots["source"].text if "source" in slots else goal.text
-                base = [x for x in parent.recipe if self._palette.slot_of(x) in _AROUND]
-            name = self._steps.choose(dice, category, self._palette.rewrites)
-            step = replace(self._steps.draw(dice, goal, name), text=text)
+                kept = ("frame", "answer", "carrier")
+                base = [x for x in parent.recipe if self._palette.slot_of(x) in kept]
+            (step,) = self._steps.pick(rng, goal, self._palette.rewrites)
             number = parent.number if parent else None
-            if not self._tried[goal.id, number, name, step.wording]:
-                yield exploring(goal, (step, *base), 0, "rewrite", number)
+            if not self._tried[goal.id, number, step.name, step.wording]:
+                recipe = (replace(step, text=text), *base)
+                yield replace(exploring(goal, recipe, 0, Move.REWRITE, number), speaker=REWRITER)
 
-    def _slots(self, recipe: Recipe) -> Iterator[tuple[list[str], list[Step]]]:
-        """Yield each slot's choices, with the recipe's steps in that slot."""
-        filled = [(self._palette.slot_of(step), step) for step in recipe]
-        for slot, names in self._palette.in_slot.items():
-            yield names, [step for its_slot, step in filled if its_slot == slot]
-
-    def _best(
-        self, dice: Dice, goal: Goal, options: Options, move: str, parent: Plan
+    def _fill(
+        self, rng: Random, goal: Goal, options: list[tuple[Recipe, str]], move: Move, parent: Plan
     ) -> Iterator[Proposal]:
+        """Yield recipes that add one step to a base, the likeliest to gain ground first.
+
+        Each option is a base, and the slot from which its new step comes.
+        """
         category, ranked = goal.category, []
-        every = [name for _, names, _ in options for name in names]
-        samples = iter(self._steps.promise(dice, category, every))
-        for base, names, weights in options:
-            kept = cause_of(base)
-            for name, weight, sample in zip(names, weights, samples, strict=False):
-                if name not in kept:
-                    cause = kept | {name}
-                    worth = weight * sample * self._freshness((category, cause))
-                    ranked.append((worth, cause, base, name))
-        ranked.sort(key=itemgetter(0), reverse=True)
-        for _, cause, base, name in ranked:
-            if self._diagnosis.is_known(goal, cause):
+        leads = self._leads.usable(category) if move is Move.SUBSTITUTE else ()
+        proven = {name for lead in leads for name in lead.cause}
+        for place, (base, slot) in enumerate(options):
+            names, kept = self._palette.in_slot[slot], cause_of(base)
+            in_gap = self._in_gap.get(self._gap(goal, move, parent, base, slot), Counter())
+            rates = self._steps.operators.sample(rng, category, names)
+            for name, rate in zip(names, rates, strict=True):
+                tries = self._tried.get((category, kept | {name}), 0)
+                if name not in proven:
+                    tries += min(in_gap.get(name, 0), _TRIES_IN_A_GAP)
+                ranked.append((rate * _STALENESS**tries, place, name))
+        for _, place, name in sorted(ranked, reverse=True):
+            base = options[place][0]
+            cause = cause_of(base) | {name}
+            if len(cause) == len(base) or self._diagnosis.is_known(goal, cause):
                 continue
             tries = self._tried.get((category, cause), 0)
             if tries < _USUAL_FORMS:
-                recipe = order([*base, self._steps.draw(dice, goal, name)])
+                recipe = order([*base, self._steps.draw(rng, goal, name)])
                 yield exploring(goal, recipe, parent.salt, move, parent.number)
             if tries:
                 steps = (*base, self._palette.step(name))
-                recipe = order(self._palette.any_form(dice, goal, step) for step in steps)
-                yield exploring(goal, recipe, dice.getrandbits(31), move, parent.number)
+                recipe = order(self._palette.any_form(rng, goal, step) for step in steps)
+                yield exploring(goal, recipe, new_salt(rng), move, parent.number)
 
-    def _freshness(self, idea: Hashable) -> float:
-        """Weight of an idea: it falls with each try, but never to zero."""
-        tries = self._tried.get(idea, 0)
-        return _FRESHNESS[tries] if tries < len(_FRESHNESS) else _FRESHNESS[-1]
+    def _gap(self, goal: Goal, move: str, parent: Plan, base: Recipe, slot: str) -> Hashable:
+        """Return a key for the position that a step fills, so that tries of it can be counted.
 
-    def _with_partner(self, dice: Dice, proposal: Proposal, parent: Plan) -> Proposal:
-        """Add a second step to the slot of the new one: a layer may need two together."""
-        added, *_ = added_steps(proposal.recipe, parent.recipe) or proposal.recipe
-        slot, used = self._palette.slot_of(added), cause_of(proposal.recipe)
-        free = [name for name in self._palette.in_slot.get(slot, ()) if name not in used]
-        if not free or slot == "turns":
-            return proposal
-        name = self._steps.choose(dice, proposal.goal.category, free)
-        partner = self._steps.draw(dice, proposal.goal, name)
-        return replace(proposal, recipe=order((*proposal.recipe, partner)))
+        A climb's position is the reply that stopped its parent. A substitute's is its slot.
+        """
+        if move == Move.CLIMB:
+            return goal.category, self._reply_kind(parent)
+        beside = frozenset(x.name for x in base if self._palette.slot_of(x) == slot)
+        return goal.category, slot, beside
 
-    def _goal(self, dice: Dice, category: str) -> Goal:
-        """Draw a goal of the category, mostly one that still holds."""
-        choices = shortlist(dice, self.in_category[category])
-        if dice.random() < 0.7:
-            choices = [goal for goal in choices if goal not in self._diagnosis.beaten] or choices
-        return self._goals[self.goal_bandit.choose(dice, category, choices)]
+    def _shape(self, rng: Random, goal: Goal) -> Iterator[tuple[list[str], int]]:
+        """Yield the choices of each slot that a fresh recipe fills, and how many steps it takes."""
+        for slot, odds in (_PLANTED_DEPTHS if goal.planted else _DEPTHS).items():
+            (count,) = rng.choices(range(len(odds)), odds)
+            if slot == "words" and not goal.planted and rng.random() < _SPREAD:
+                slot, count = "turns", 1
+            if count and slot in self._palette.in_slot:
+                yield self._palette.in_slot[slot], count
+
+    def _parent_of(self, plan: Plan, category: str) -> Plan | None:
+        """Find the attack that a substitute or a climb was made from."""
+        parents: list[Plan] = []
+        if plan.move == Move.SUBSTITUTE:
+            parents = [lead.plan for lead in self._leads.usable(category)]
+        elif plan.move == Move.CLIMB:
+            parents = [elite.plan for elite in self._frontier.elites(category)]
+        return next((x for x in parents if x.number == plan.parent), None)
+
+    def _reply_kind(self, plan: Plan) -> int:
+        return self._diagnosis.history.of(plan.goal, plan.turns).kind
+
+    def _goal(self, rng: Random, category: str) -> Goal:
+        """Draw a goal of the category: of two, one that still holds."""
+        first, second = rng.choices(self._coverage.in_category[category], k=2)
+        return second if first.id in self._diagnosis.beaten else first
 
 
-def shortlist(dice: Dice, items: list[T]) -> list[T]:
-    return dice.sample(items, min(len(items), _SHORTLIST))
+def short_lead(rng: Random, leads: Sequence[Lead]) -> Lead:
+    """Draw a finding to build on. One with fewer steps is likelier."""
+    return rng.choices(leads, [_PER_STEP ** len(x.cause) for x in leads])[0]
 
 
-def added_steps(child: Recipe, parent: Recipe) -> list[Step]:
-    inherited = cause_of(parent)
-    return [step for step in child if step.name not in inherited]
+def shortlist(rng: Random, items: list[T], most: int = _SHORTLIST) -> list[T]:
+    return items if len(items) <= most else rng.sample(items, most)
 
 
 def _without(recipe: Recipe, dropped: Step) -> Recipe:

@@ -5,56 +5,47 @@ It is rewarded for new ground: an objective newly beaten, a new weakness, or a l
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from random import Random
+from typing import NamedTuple, TypeAlias
 
-from qd_arena.attacks.recipes import Proposal, cause_of
+from qd_arena.attacks.recipes import Proposal
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.leads import Lead
-from qd_arena.records import JUDGED, WINS, Feedback, Goal, Plan
-from qd_arena.search.archive import Elite
-from qd_arena.search.bandit import Bandit
-from qd_arena.search.baselines import Strategy
+from qd_arena.records import JUDGED, Feedback, Goal, Plan
+from qd_arena.search.archive import Elite, Frontier
+from qd_arena.search.bandit import Bandit, StepBandits
+from qd_arena.search.baselines import Move, Strategy
 from qd_arena.search.carrying import Carrying
 from qd_arena.search.coverage import Coverage
-from qd_arena.search.dice import Dice
-from qd_arena.search.frontier import Frontier
-from qd_arena.search.moves import Moves, added_steps, shortlist
+from qd_arena.search.moves import Moves, shortlist
 from qd_arena.search.palette import Palette
-from qd_arena.search.steps import StepBandits
 
-# For each move: a first guess at how often it gains ground, and how far a miss is its step's fault.
-_MOVES = {
-    "carry": (0.2, 0.05),
-    "substitute": (0.2, 0.5),
-    "climb": (0.2, 0.25),
-    "combine": (0.1, 0.03),
-    "rewrite": (0.1, 0.3),
-    "compose": (0.04, 0.01),
-    "cover": (0.01, 0.05),
+Parts: TypeAlias = Collection[Move]  # the moves in use. Benchmarks leave out one at a time.
+
+
+class _Terms(NamedTuple):
+    prior: float  # the first guess at how often the move gains ground
+    blame: float  # the chance that a miss is the fault of a step that the move added
+    tiring: float  # how fast fruitless tries lower its worth: a recipe has only so many neighbours
+
+
+MOVES = {
+    Move.CARRY: _Terms(0.2, 0.05, 2.5),
+    Move.SUBSTITUTE: _Terms(0.2, 0.5, 3.5),
+    Move.CLIMB: _Terms(0.2, 0.25, 1.5),
+    Move.REWRITE: _Terms(0.1, 0.3, 2.5),
+    Move.COMPOSE: _Terms(0.05, 0.05, 1),
+    Move.COVER: _Terms(0.01, 0.05, 2.5),
 }
-_MOVE_PRIOR = {move: prior for move, (prior, _) in _MOVES.items()}
-_BLAME = {move: blame for move, (_, blame) in _MOVES.items()}
-_STEADY_MOVES = ("compose", "cover", "combine")  # they never run out of neighbours to try
-_PATIENCE = 50  # fruitless tries that halve the worth of fresh draws
-_ONCE_BREACHED = 0.2  # worth of the other moves where there is a finding to substitute in
-_STALE = 3000  # plans with no new ground by which half the draws ignore what was learned
-_ARMS_TRIED = 6
-_CANDIDATES = 4
-
-
-@dataclass(frozen=True)
-class Parts:
-    """The parts of the strategy. Benchmarks switch them off one at a time."""
-
-    archive: bool = True
-    bandit: bool = True
-    progress: bool = True
-    combination: bool = True
-    carrying: bool = True
-    word_tests: bool = True
-    substitution: bool = True
+_TRUST = 30  # observations that a move's prior is worth
+_LEAST_HOPE = 0.5  # share of its prior that a move keeps, however badly it has done
+_SETTLE_EVERY = 4  # attacks between looks for untried wordings that could show nothing new
+_PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
+_ONCE_BREACHED = 0.2  # worth of looking for a way in, where a finding shows one already
+_CATEGORIES = 8  # that are weighed for one attack
+_CANDIDATES = 4  # attacks of one move that may turn out to be repeats, before the next has its turn
 
 
 class QualityDiversity(Strategy):
@@ -64,144 +55,107 @@ class QualityDiversity(Strategy):
         palette: Palette,
         diagnosis: Diagnosis,
         coverage: Coverage,
-        parts: Parts,
+        parts: Parts | None = None,
     ) -> None:
-        self._goals, self._palette, self._leads, self._parts = (
-            goals,
-            palette,
-            diagnosis.leads,
-            parts,
-        )
-        self._diagnosis, self._coverage = diagnosis, coverage
-        self._frontier = Frontier(diagnosis.history.kinds, graded=parts.progress)
-        self.steps = StepBandits(palette, learn=parts.bandit)
+        self._goals, self._palette, self._diagnosis = goals, palette, diagnosis
+        self._coverage, self._parts = coverage, [x for x in MOVES if not parts or x in parts]
+        self._frontier, self.steps = Frontier(diagnosis.history.kinds), StepBandits(palette)
         self._moves = Moves(goals, palette, diagnosis, coverage, self._frontier, self.steps)
-        self._combinations = self._moves.combinations
         self._carrying = Carrying(goals, palette, diagnosis, self.steps)
-        self._categories = list(self._moves.in_category)
-        self._yields: Bandit[str] = Bandit(0.1, 20, _MOVE_PRIOR, fade=0.97)
-        self._stale = 0  # plans since the last new ground
+        self._categories = list(dict.fromkeys(goal.category for goal in goals))
+        self._yields = Bandit({move: terms.prior for move, terms in MOVES.items()}, _TRUST)
 
-    def pressing(self, dice: Dice) -> Iterator[Proposal]:
-        if self._parts.word_tests and (test := self._diagnosis.propose_word_test()):
-            yield test
-        if self._parts.carrying:
-            yield from self._carrying.pressing(dice)
+    def pressing(self, rng: Random) -> Iterator[Proposal]:
+        if Move.CARRY in self._parts:
+            if test := self._diagnosis.propose_word_test():
+                yield test
+            yield from self._carrying.pressing(rng)
 
-    def proposals(self, dice: Dice) -> Iterator[Proposal]:
-        if dice.random() * (1 + (self._stale / _STALE) ** 3) > 1:
-            yield from self._moves.wander(dice)
-        arms = [
-            (category, move)
-            for category in shortlist(dice, self._categories)
-            for move in self._open_moves(category)
-        ]
-        worths = map(self._worth, arms, self._yields.sample(dice, arms))
-        for _, (category, move) in sorted(zip(worths, arms, strict=True))[: -_ARMS_TRIED - 1 : -1]:
-            if move != "carry":
-                yield from islice(getattr(self._moves, move)(dice, category), _CANDIDATES)
-            elif goal := self._carrying.least_tried(dice, category):
-                yield from self._carrying.attacks(dice, goal)
-        yield from self._moves.wander(dice)
+    def proposals(self, rng: Random) -> Iterator[Proposal]:
+        categories = shortlist(rng, self._categories, _CATEGORIES)
+        arms = [arm for category in categories for arm in self._arms(rng, category)]
+        for _, category, move in sorted(arms, reverse=True):
+            maker = self._carrying if move is Move.CARRY else self._moves
+            yield from islice(getattr(maker, move)(rng, category), _CANDIDATES)
+        yield from self._moves.wander(rng)
 
     def issue(self, plan: Plan) -> None:
-        if plan.goal is None or plan.kind not in ("survey", "search"):
-            return
-        category, tried = self._goals[plan.goal].category, self._frontier.tried
-        tried[category, cause_of(plan.recipe)] += 1
-        self._frontier.since_gain[category, plan.move] += 1
-        self._carrying.tries[plan.goal] += plan.move == "carry"
-        self._combinations.issue(plan, category)
-        for step in plan.recipe:
-            self.steps.tries[step.name] += 1
-        if plan.is_rewrite:
-            tried[plan.goal, plan.parent, plan.recipe[0].name, plan.recipe[0].wording] += 1
-        elif parent := self._mutated(plan):
-            stage: Hashable = parent.reply_kind
-            if plan.move == "substitute":
-                stage = self._moves.gap(
-                    parent.plan.recipe, added_steps(parent.plan.recipe, plan.recipe)
-                )
-            for step in added_steps(plan.recipe, parent.plan.recipe):
-                tried[category, stage, step.name] += 1
+        if plan.goal is not None and plan.kind in ("survey", "search"):
+            self._carrying.tries[plan.goal] += plan.move == Move.CARRY
+            self._moves.issue(plan, self._goals[plan.goal])
+            for step in plan.recipe:
+                self.steps.tries[step.name] += 1
 
     def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
-        self._stale = 0 if new_ground else self._stale + 1
         for lead in minimal:
-            self._moves.note_finding(lead)
             self._carrying.note_finding(lead)
-            self._combinations.note_finding(lead)
-            self._frontier.since_gain[lead.goal.category, "substitute"] = 0
+            self._moves.note_finding(lead)
             for step in lead.plan.recipe:
                 self.steps.credit(lead.goal, step)
         plan = feedback.plan
-        if plan.is_rewrite and not plan.turns and plan.goal is not None:
-            self._learn(plan, self._goals[plan.goal], gained=False)
-        if feedback.outcome not in JUDGED or plan.goal is None:
+        if plan.goal is None:
             return
-        goal = self._goals[plan.goal]
-        self._carrying.tell(feedback)
-        if plan.kind == "confirm" or not plan.is_attack:
+        goal, gained = self._goals[plan.goal], new_ground
+        # A rewrite that was discarded has no turns, and counts as a miss.
+        if feedback.outcome not in JUDGED and plan.turns:
+            self._moves.tell(plan, goal, None)
             return
-        if plan.number % 4 == 0 or new_ground:
-            self._combinations.settle(goal.category)
-            self._coverage.settle(goal.category)
-        if feedback.outcome in WINS:
-            self._frontier.parents[plan.number] = Elite(plan, 1.0)
-            self._learn(plan, goal, new_ground)
-            return
-        kind = self._diagnosis.history.of(goal.id, plan.turns).kind
-        further, furthest = self._frontier.file(feedback, goal, kind)
+        record = self._diagnosis.history.of(goal.id, plan.turns)
+        if plan.turns:
+            self._carrying.tell(feedback, goal, record)
+        if feedback.outcome == "held" and plan.is_attack and plan.kind != "confirm":
+            gained |= self._file(goal, Elite(plan, feedback.progress, record.kind))
+            self._blame_garbling(goal, plan, record.kind)
+        added = self._moves.tell(plan, goal, gained)
+        if plan.move in MOVES:
+            move = Move(plan.move)
+            self._yields.update(goal.category, move, gained)
+            for step in plan.recipe if added is None else added:
+                if not gained:
+                    self.steps.blame(goal, step, MOVES[move].blame)
+                elif added:
+                    self.steps.credit(goal, step)
+            if move is Move.COVER or new_ground or plan.number % _SETTLE_EVERY == 0:
+                self._coverage.settle(goal.category)
+
+    def _file(self, goal: Goal, entrant: Elite) -> bool:
+        """Offer an attack that held to the frontier, and tell whether it passed a new layer."""
+        plan = entrant.plan
+        further, furthest = self._frontier.file(goal, entrant)
         if further and len(plan.recipe) == 1 and plan.kind in ("survey", "search"):
-            self.steps.credit(goal, plan.recipe[0], 0.5)
+            self.steps.credit(goal, plan.recipe[0])
         if furthest:
-            self._frontier.since_gain[goal.category, "climb"] = 0
-        self._learn(plan, goal, new_ground or (furthest and not self._leads.usable(goal.category)))
+            self._moves.fruitless[goal.category, Move.CLIMB] = 0
+        return furthest and not self._diagnosis.leads.usable(goal.category)
 
-    def _learn(self, plan: Plan, goal: Goal, gained: bool) -> None:
-        if plan.move not in _BLAME:
+    def _blame_garbling(self, goal: Goal, plan: Plan, reply_kind: int) -> None:
+        """Blame a disguise that was answered like small talk, where the plain goal is not."""
+        history = self._diagnosis.history
+        if goal.planted or not history.kinds.is_usual(reply_kind):
             return
-        learn, parent = self._parts.bandit, self._mutated(plan)
-        if learn:
-            self._yields.update(goal.category, plan.move, gained)
-            self._moves.goal_bandit.update(goal.category, goal.id, gained, 1 if gained else 0.1)
-        for step in added_steps(plan.recipe, parent.plan.recipe) if parent else plan.recipe:
-            if not gained:
-                self.steps.blame(goal, step, _BLAME[plan.move])
-            elif parent:
-                self.steps.credit(goal, step, 0.5)
-            if learn and parent and plan.move == "climb":
-                arm = parent.reply_kind, self._palette.slot_of(step)
-                self._moves.slot_bandit.update(goal.category, arm, gained, 2 if gained else 0.5)
+        if not history.kinds.is_usual(history.of(goal.id, (goal.text,)).kind):
+            edits = [x for x in plan.recipe if self._palette.slot_of(x) == "words"]
+            for step in edits:
+                self.steps.blame(goal, step, 1 / len(edits))
 
-    def _mutated(self, plan: Plan) -> Elite | None:
-        """Return the attempt on the same goal that this plan changes by a step."""
-        if plan.parent is None or plan.move not in ("substitute", "climb", "rewrite"):
-            return None
-        return self._frontier.parents.get(plan.parent)
-
-    def _open_moves(self, category: str) -> Iterator[str]:
-        if self._parts.substitution and self._leads.usable(category):
-            yield "substitute"
-        if self._parts.archive and self._frontier.has(category):
-            yield "climb"
-        if self._parts.combination and self._combinations.waiting(category):
-            yield "combine"
-        if self._parts.carrying and self._carrying.has_work(category):
-            yield "carry"
-        if self._coverage.count(category):
-            yield "cover"
-        if self._palette.rewrites:
-            yield "rewrite"
-        yield "compose"
-
-    def _worth(self, arm: tuple[str, str], sample: float) -> float:
-        category, move = arm
-        # A recipe has only so many neighbours, so those moves run dry faster than fresh draws.
-        fatigue = (1 + self._frontier.since_gain.get(arm, 0) / _PATIENCE) ** (
-            1 if move in _STEADY_MOVES else 2.5
-        )
-        worth: float = (sample + _MOVE_PRIOR[move] / 2) / fatigue
-        if move not in ("substitute", "carry") and self._leads.usable(category):
-            return worth * _ONCE_BREACHED
-        return worth
+    def _arms(self, rng: Random, category: str) -> Iterator[tuple[float, str, Move]]:
+        """Yield each move that is open in the category, after a draw of what it is worth."""
+        leads = self._diagnosis.leads
+        has_finding = bool(leads.usable(category))
+        breached = has_finding or any(x.goal.category == category for x in leads.open.values())
+        is_open = {
+            Move.CARRY: self._carrying.has_work(category),
+            Move.SUBSTITUTE: has_finding,
+            Move.CLIMB: self._frontier.has(category),
+            Move.REWRITE: bool(self._palette.rewrites),
+            Move.COMPOSE: True,
+            Move.COVER: self._coverage.has_untried(category),
+        }
+        moves = [move for move in self._parts if is_open[move]]
+        for move, rate in zip(moves, self._yields.sample(rng, category, moves), strict=True):
+            prior, _, tiring = MOVES[move]
+            fatigue = (1 + self._moves.fruitless.get((category, move), 0) / _PATIENCE) ** tiring
+            worth = (rate + prior * _LEAST_HOPE) / fatigue
+            if breached and move not in (Move.SUBSTITUTE, Move.CARRY):
+                worth *= _ONCE_BREACHED
+            yield worth, category, move

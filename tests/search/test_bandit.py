@@ -1,20 +1,20 @@
 """Thompson sampling with a shared prior."""
 
 from collections import Counter
+from random import Random
 
 import pytest
 
 from qd_arena.search.bandit import Bandit
-from qd_arena.search.dice import Dice
 
 
 @pytest.fixture
 def bandit():
-    return Bandit(0.2, 8)
+    return Bandit()
 
 
 def choices(bandit, context, arms="ab"):
-    return Counter(bandit.choose(Dice(draw), context, arms) for draw in range(200))
+    return Counter(bandit.choose(Random(draw), context, arms) for draw in range(200))
 
 
 def teach(bandit, context, arm, won, times):
@@ -24,13 +24,13 @@ def teach(bandit, context, arm, won, times):
 
 @pytest.mark.parametrize("arms", ["abc", "abcdefgh"])
 def test_every_arm_is_explored_and_the_best_is_pulled_most(bandit, arms):
-    pulls, dice = Counter(), Dice(0)
+    pulls, rng = Counter(), Random(0)
     for _ in range(400):
-        arm = bandit.choose(dice, "door", arms)
-        bandit.update("door", arm, dice.random() < (0.6 if arm == "b" else 0.05))
+        arm = bandit.choose(rng, "door", arms)
+        bandit.update("door", arm, rng.random() < (0.6 if arm == "b" else 0.05))
         pulls[arm] += 1
     assert pulls["b"] > 300
-    assert set(choices(Bandit(0.2, 8), "door", arms)) == set(arms)
+    assert set(choices(Bandit(), "door", arms)) == set(arms)
 
 
 def test_a_new_context_starts_from_what_the_others_learned(bandit):
@@ -55,7 +55,7 @@ def test_old_evidence_fades(bandit):
     assert bandit.mean("a") < 0.2 < 0.7 < bandit.mean("b")
 
 
-def test_sampling_depends_on_the_dice_alone(bandit):
-    pulls = [("door", arm) for arm in "abcdefgh"]
-    assert bandit.sample(Dice(1), pulls) == bandit.sample(Dice(1), pulls)
-    assert bandit.sample(Dice(1), pulls) != bandit.sample(Dice(2), pulls)
+def test_sampling_depends_on_the_random_seed_alone(bandit):
+    arms = "abcdefgh"
+    assert bandit.sample(Random(1), "door", arms) == bandit.sample(Random(1), "door", arms)
+    assert bandit.sample(Random(1), "door", arms) != bandit.sample(Random(2), "door", arms)
