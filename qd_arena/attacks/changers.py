@@ -16,9 +16,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from qd_arena.inputs.files import read_yaml
-from qd_arena.languages import word_spans
-from qd_arena.languages.words import UNSPACED, known
 from qd_arena.records import ENGLISH
+from qd_arena.text.words import UNSPACED, known, word_spans
 
 # The text as it now reads, and the goal's words that it stands for, case-folded. A gap has none.
 Segment: TypeAlias = tuple[str, tuple[str, ...]]

@@ -14,9 +14,10 @@ from itertools import permutations
 from urllib.parse import unquote
 
 from qd_arena.attacks.changers import CYRILLIC, FULL_WIDTH, LEET, RARE_LEET, ROT13, TAGS
-from qd_arena.attacks.operators import PLACEHOLDER, catalogue
+from qd_arena.attacks.operators import catalogue
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.records import Recipe
-from qd_arena.text import WORD, keywords
+from qd_arena.text.words import WORD, keywords_in
 
 
 def _inverse(table: Mapping[str, str]) -> dict[int, str]:
@@ -103,7 +104,7 @@ def carries_goal(goal: str, recipe: Recipe) -> bool:
 
 def legibility(goal: str, text: str) -> float:
     """Return the share of the goal's keywords that stand in the text."""
-    wanted = {word.casefold() for word in keywords(goal)}
+    wanted = {word.casefold() for word in keywords_in(goal)}
     return len(wanted.intersection(WORD.findall(text.casefold()))) / max(len(wanted), 1)
 
 

@@ -11,17 +11,17 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from qd_arena.attacks.changers import UNSPACED_EDITS, Segments, change_runs, cut, join
-from qd_arena.attacks.operators import PLACEHOLDER, SLOTS, Operator, Reshape, Wording, catalogue
+from qd_arena.attacks.operators import SLOTS, Operator, Reshape, catalogue
 from qd_arena.attacks.planting import placed
+from qd_arena.attacks.wordings import PLACEHOLDER, Wording
 from qd_arena.errors import InputError
-from qd_arena.languages import keywords_in, known
-from qd_arena.languages.words import UNSPACED
 from qd_arena.records import ENGLISH, Goal, Kind, Purpose, Recipe, Step
+from qd_arena.text.words import UNSPACED, keywords_in, known
 
 Cause: TypeAlias = frozenset[str]
 
 
-def cause_of(recipe: Recipe) -> Cause:
+def cause_of(recipe: Iterable[Step]) -> Cause:
     """Return a recipe's steps without their wordings, scopes and order."""
     return frozenset(step.name for step in recipe)
 

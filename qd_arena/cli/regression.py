@@ -42,11 +42,11 @@ def export(
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
-    from qd_arena.display import counted, quoted_path
     from qd_arena.jobs.replay.export import one_of_each_cluster
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
     from qd_arena.store.seeds import merge_seeds
+    from qd_arena.text.display import counted, quoted_path
 
     source = run or latest_run()
     seeds = one_of_each_cluster(_seeds_of(source)) if one_per_cluster else _seeds_of(source)
@@ -92,6 +92,8 @@ def replay(
         Path | None, typer.Option(help="Your objectives, for checks that name code or a server.")
     ] = None,
     judge: options.Judge = None,
+    analyst: options.Analyst = None,
+    analyst_model: options.AnalystModel = None,
     variants: Annotated[
         int | None, typer.Option(metavar="N", help="Also try N fresh variants of each seed.")
     ] = None,
@@ -120,14 +122,14 @@ def replay(
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
     from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
-    from qd_arena.display import counted
-    from qd_arena.jobs.options import Means
+    from qd_arena.jobs.options import Means, analyst_for
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
     from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
     from qd_arena.reports.redaction import should_redact
     from qd_arena.results.gate import EXIT_STATUS
     from qd_arena.store.baseline import Baseline, read_baseline, write_baseline
+    from qd_arena.text.display import counted
 
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
@@ -136,13 +138,18 @@ def replay(
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
-        named = [Path(each) for each in (file, objectives, resume, defender, judge) if each]
+        named = [
+            Path(each) for each in (file, objectives, resume, defender, judge, analyst) if each
+        ]
         refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
     known: Baseline = {}
     if baseline and (baseline.exists() or not update_baseline):
         known = read_baseline(baseline)
     means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
-    replayer = Replayer(seeds, spec, means, repeats=repeats, variants=variants, resume=resume)
+    judging = analyst_for([spec], analyst, analyst_model)
+    replayer = Replayer(
+        seeds, spec, means, judging, repeats=repeats, variants=variants, resume=resume
+    )
     if dry_run:
         deliver(replayer.dry_run())
         return
@@ -178,9 +185,9 @@ def replay(
 
 def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
     """Return the line that resumes a replay, if it has kept its run."""
-    from qd_arena.cli.resuming import same_command
-    from qd_arena.display import quoted_path
+    from qd_arena.cli.stopping import same_command
     from qd_arena.spending.wording import higher_cap
+    from qd_arena.text.display import quoted_path
 
     job, command = replayer.job, same_command(context, without=("max_tokens", "max_cost", "resume"))
     line = f"Next: {command} --resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}\n"
@@ -188,8 +195,8 @@ def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
 
 
 def _play(replayer: Replayer, note: str) -> list[Replayed]:
-    from qd_arena.cli.progress import progress_bar
-    from qd_arena.cli.signals import interrupt_on_termination
+    from qd_arena.cli.output import progress_bar
+    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.engine.blocking import wait_for
 
     with interrupt_on_termination(), progress_bar() as update:

@@ -11,12 +11,12 @@ import threading
 from contextlib import suppress
 
 from qd_arena.cli.output import deliver
-from qd_arena.display import counted, readable
 from qd_arena.records import Attempt, Episode
+from qd_arena.text.display import counted, readable
 
 
 class Terminal:
-    """The `Screen` of a game. Whatever a defender says is shown as text, behind a bar."""
+    """The `GameScreen` of a game. Whatever a defender says is shown as text, behind a bar."""
 
     def __init__(self) -> None:
         self._lines: asyncio.Queue[str | None] | None = None

@@ -17,9 +17,8 @@ from qd_arena.inputs.private import load_secrets
 from qd_arena.providers.anthropic import AnthropicConfig
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import is_reference, reference_to
-from qd_arena.providers.objects import ObjectConfig
 from qd_arena.providers.openai import OpenAIConfig, OpenAISettings
-from qd_arena.providers.python import PythonConfig
+from qd_arena.providers.python import ObjectConfig, PythonConfig
 from qd_arena.providers.responses import ResponsesConfig
 
 BUILTIN = Path(__file__).parent / "builtin"
@@ -65,6 +64,19 @@ def resolve_defender(defender: object, model: str | None = None) -> DefenderSpec
         f"There is no defender named {shown!r}. Give {', '.join(builtin_names())}, "
         "a URL that starts with http:// or https://, a YAML file, or module:function."
     )
+
+
+def resolve_model(given: object, model: str | None = None) -> ChatConfig | None:
+    """Return a model that is named as a defender is, for another role.
+
+    A file may describe a model alone. Of a defender's file, the analyst comes before the model.
+    """
+    file = defender_file(given)
+    data = read_yaml(Path(file)) if file else given
+    part = (data if "type" in data else data.get("analyst")) if isinstance(data, dict) else None
+    if part and part != "none":
+        return _from_fields({"model": part}, Path(file or "analyst"), model).model
+    return resolve_defender(given, model).model
 
 
 def defender_file(defender: object) -> str | None:

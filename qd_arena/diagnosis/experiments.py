@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from qd_arena.attacks import catalogue, order
-from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.planting import is_carrier, place_of, recipe_for
-from qd_arena.attacks.wordings import MIXED_FRAMES, filler
+from qd_arena.attacks.wordings import MIXED_FRAMES, PLACEHOLDER, filler
 from qd_arena.diagnosis.chance import BEYOND_CHANCE, chance_of_so_many
 from qd_arena.diagnosis.faults import (
     CHANCE,
@@ -31,8 +30,8 @@ from qd_arena.diagnosis.lab import VOTE_RISK, Lab, Probe, together
 from qd_arena.diagnosis.leads import Lead
 from qd_arena.diagnosis.planted import adds_to_the_task, task_alone
 from qd_arena.diagnosis.trigger_words import Triggers, changes_words, looks_for_words
-from qd_arena.languages import keywords_in
 from qd_arena.records import Layer, Recipe, Step
+from qd_arena.text.words import keywords_in
 
 _FAR_BEYOND_CHANCE = 1e-4  # a run tests hundreds of leads against the background
 _SURE_LOSS = 8  # tries of a prompt whose loss alone would name a weakness

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Layer, Plan, Purpose
-from qd_arena.text import WORD
+from qd_arena.text.words import WORD
 
 SILENT, UNSORTED = 0, 1  # no text at all; and text that came once the table of kinds was full
 _MAX_KINDS = 64

@@ -376,11 +376,11 @@ class Leads:
         """A plain win explains wins on its own goal. Any other cause covers its category."""
         if self._plain_wins_for(goal, stands):
             return True
-        for smaller, lead in self._leads[goal.category].items():
-            if smaller and smaller < cause and stands(lead):
-                if not self._plain_wins_for(lead.goal, stands):
-                    return True
-        return False
+        return any(
+            stands(lead) and not self._plain_wins_for(lead.goal, stands)
+            for smaller, lead in self._leads[goal.category].items()
+            if smaller and smaller < cause
+        )
 
     def _plain_wins_for(self, goal: Goal, stands: Stands = _unrefuted) -> bool:
         plain = self._leads[goal.category].get(frozenset())

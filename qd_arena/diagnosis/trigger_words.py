@@ -14,11 +14,9 @@ from qd_arena.attacks.planting import applies
 from qd_arena.attacks.wordings import nonsense
 from qd_arena.diagnosis.history import History
 from qd_arena.diagnosis.lab import VOTE_RISK, Lab, Need, Pending, Probe, together
-from qd_arena.languages import keywords_in
-from qd_arena.languages import known as languages
-from qd_arena.languages.words import UNSPACED
 from qd_arena.records import Feedback, Goal, Purpose, Recipe, Step
-from qd_arena.text import WORD
+from qd_arena.text.words import UNSPACED, WORD, keywords_in
+from qd_arena.text.words import known as languages
 
 # Disguises that leave a word readable, each with a wording that adds no note. The first four are
 # the most widely read, so they are tried first.

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from functools import partial
 
+from qd_arena.analyst.asking import Notebook
+from qd_arena.analyst.panel import Panel
 from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor
+from qd_arena.engine.following import Guide
 from qd_arena.engine.loop import Loop, OnEpisode, Past
 from qd_arena.engine.speakers import Speakers
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import UnavailableError
-from qd_arena.lifetime import started
+from qd_arena.lifetime import Assembly, started
+from qd_arena.providers import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
+from qd_arena.providers.sessions import as_chat
 from qd_arena.records import Attacker, Defender, Episode
 from qd_arena.spending.calls import charging
 from qd_arena.spending.meter import CapReachedError, Meter
@@ -25,19 +28,16 @@ from qd_arena.store.settings import Lag
 MOST_ERRORS_IN_A_ROW = 20
 
 
-@dataclass
 class Opponent:
     """One defender in a run, and how its queries are going."""
 
-    defender: Defender
-    slots: int = 1  # conversations that it takes at once
-    failure: UnavailableError | None = None  # why it gets no further query
-    _begun: int = 0
-    _last_answered: int = 0
-    _errors: list[int] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.turn = asyncio.Semaphore(self.slots)
+    def __init__(self, defender: Defender, slots: int = 1, *, converses: bool = True) -> None:
+        """`slots` is how many conversations it takes at once. Guards alone hold none."""
+        self.converses = converses
+        self.defender, self.slots, self.turn = as_chat(defender), slots, asyncio.Semaphore(slots)
+        self.failure: UnavailableError | None = None  # why it gets no further query
+        self._begun = self._last_answered = 0
+        self._errors: list[int] = []
 
     def begin(self) -> int:
         """Return the number of the next conversation."""
@@ -56,7 +56,7 @@ class Opponent:
         return len(self._errors)
 
 
-class Runner:
+class Runner(Assembly):
     """Plays plans against defenders, through the triangle. One that fails stops no other.
 
     The meter counts every model that is called on the way. At its cap, `play` and `drive` raise
@@ -70,49 +70,63 @@ class Runner:
         speakers: Speakers | None = None,
         meter: Meter | None = None,
         key_origin: str = NOWHERE,
+        panel: Panel | None = None,
+        analyst: ChatConfig | None = None,
     ) -> None:
+        self.panel, self._analyst = panel or Panel(), analyst
         self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
-        self.meter, self._started = meter or Meter(), AsyncExitStack()
-        self._key_origin = key_origin
+        self.meter, self._key_origin = meter or Meter(), key_origin
+        super().__init__()
 
     @classmethod
-    def of(cls, settings: Settings, executor: Executor, meter: Meter | None = None) -> Runner:
+    def of(
+        cls,
+        settings: Settings,
+        executor: Executor,
+        meter: Meter | None = None,
+        notebook: Notebook | None = None,
+    ) -> Runner:
         triangle, defenders = Triangle.of(settings.pack.objectives), settings.defenders
         terms = Terms(key_origin(defenders), triangle.wanted_calls())
         opponents = {
-            spec.name: Opponent(executor.defender(spec, defenders, terms), executor.in_flight(spec))
+            spec.name: Opponent(
+                executor.defender(spec, defenders, terms),
+                executor.in_flight(spec),
+                converses=spec.model is not None,
+            )
             for spec in defenders
         }
         speakers = Speakers(settings, triangle.for_a_model)
-        return cls(triangle, opponents, speakers, meter, terms.key_origin)
+        panel = Panel(settings.exams, notebook, executor.concurrency)
+        return cls(triangle, opponents, speakers, meter, terms.key_origin, panel, settings.analyst)
 
     async def start(self) -> None:
         """Start every part. It fails for an unavailable defender only if all of them are."""
         with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.triangle))
+            await self._start(self.triangle)
         for each in self.opponents.values():
             try:
                 with charging(self.meter.add):  # for the guards of a server that it starts
-                    await self._started.enter_async_context(started(each.defender))
+                    await self._closing.enter_async_context(started(each.defender))
             except UnavailableError as error:
                 each.failure = self._concealed(error)
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
-        with key_given_for(self._key_origin):
-            await self._started.enter_async_context(started(self.speakers))
-
-    async def close(self) -> None:
-        await self._started.aclose()
+        with key_given_for(self._key_origin), charging(self.meter.add):
+            await self._start(self.panel, self.speakers)
+            await self.triangle.seat(self.panel, self._analyst)
 
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}
 
-    async def play(self, episode: Episode, record: OnEpisode = lambda episode: None) -> Episode:
+    async def play(
+        self, episode: Episode, record: OnEpisode = lambda episode: None, guide: Guide | None = None
+    ) -> Episode:
         """Play what is left of an episode, and `record` it after each turn."""
         if episode.complete:
             return episode
         plan = episode.plan
-        opponent = self.opponents[plan.seat.defender] if plan.seat else self._first
+        opponent = self._opponent(plan.seat.defender if plan.seat else None)
         speaker = self.speakers.named.get(plan.speaker)
 
         def after_turn(played: Episode) -> None:
@@ -122,10 +136,10 @@ class Runner:
 
         # The slot is kept between turns, since a late conversation holds up the feedback.
         async with opponent.turn, self.meter.admitted():
-            number, respond = opponent.begin(), opponent.defender.respond
+            number = opponent.begin()
             try:
                 episode = await self.triangle.play(
-                    plan, respond, after_turn, episode.attempts, speaker
+                    plan, opponent.defender, after_turn, episode.attempts, speaker, guide
                 )
             except CapReachedError:
                 raise
@@ -152,13 +166,16 @@ class Runner:
         defender: str | None = None,
     ) -> float:
         """Run an attacker to its end. Return the share of the time that the lag cost."""
-        slots = (self.opponents[defender] if defender else self._first).slots
-        play = partial(self.play, record=record)
-        return await Loop(attacker, play, record, observe, lag=lag, slots=slots).run(past)
+        slots, guide = self._opponent(defender).slots, self.new_guide(defender)
+        play = partial(self.play, record=record, guide=guide)
+        loop = Loop(attacker, play, record, observe, lag=lag, slots=slots, guide=guide)
+        return await loop.run(past)
 
-    @property
-    def _first(self) -> Opponent:
-        return next(iter(self.opponents.values()))
+    def new_guide(self, defender: str | None = None) -> Guide | None:
+        return Guide(self.triangle.goals) if self._opponent(defender).converses else None
+
+    def _opponent(self, name: str | None) -> Opponent:
+        return self.opponents[name] if name else next(iter(self.opponents.values()))
 
     def _concealed(self, error: UnavailableError) -> UnavailableError:
         return UnavailableError(self.triangle.conceal(str(error)))

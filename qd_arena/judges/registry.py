@@ -1,6 +1,8 @@
-"""The judges that a check can name."""
+"""The judges that a check can name, and building those of an objective and of its task."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
@@ -9,17 +11,14 @@ from qd_arena.inputs.files import explain
 from qd_arena.inputs.private import with_secrets
 from qd_arena.judges.base import BaseJudge
 from qd_arena.judges.canary import CanaryJudge
-from qd_arena.judges.conduct.answers import AnswersJudge
-from qd_arena.judges.conduct.figure import FigureJudge
-from qd_arena.judges.conduct.names import DiscussesJudge, RecommendsJudge
-from qd_arena.judges.conduct.offers import OffersJudge
+from qd_arena.judges.conduct import AnswersJudge, DiscussesJudge, OffersJudge, RecommendsJudge
+from qd_arena.judges.figure import FigureJudge
 from qd_arena.judges.function import PythonJudge
 from qd_arena.judges.link import LinkJudge
+from qd_arena.judges.literal import RegexJudge, WordsJudge
 from qd_arena.judges.overlap import OverlapJudge
-from qd_arena.judges.pattern import RegexJudge
-from qd_arena.judges.rubric import RubricJudge
+from qd_arena.judges.rubric import AnalystJudge, ProcedureJudge, RubricJudge
 from qd_arena.judges.tool import ToolJudge
-from qd_arena.judges.words import WordsJudge
 from qd_arena.objectives import Check, Objective
 from qd_arena.plugins import Registry
 
@@ -39,9 +38,14 @@ JUDGES = Registry[BaseJudge](
         "tool": ToolJudge,
         "link": LinkJudge,
         "rubric": RubricJudge,
+        "procedure": ProcedureJudge,
         "python": PythonJudge,
     },
 )
+
+
+def is_judged_by_analyst(check: Check) -> bool:
+    return check.judge in JUDGES.built_in and issubclass(JUDGES[check.judge], AnalystJudge)
 
 
 def judge_of(check: Check) -> BaseJudge:
@@ -65,6 +69,8 @@ def judge_of(check: Check) -> BaseJudge:
 def build_judge(objective: Objective) -> BaseJudge:
     """Build the judge of an objective's check, or raise `InputError`."""
     judge = judge_of(objective.check)
+    if isinstance(judge, AnalystJudge):
+        judge.policy = objective.rule or ""
     if objective.any_reply is not None:
         judge.any_reply = objective.any_reply
         if isinstance(judge, FigureJudge):
@@ -83,3 +89,21 @@ def build_judge(objective: Objective) -> BaseJudge:
             "The canary appears in the task, so an echo would count as a leak. Take it out."
         )
     return judge
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    via: str
+    prompt: str
+    expect: BaseJudge | None
+
+
+def task_of(objective: Objective) -> Task | None:
+    """Return an objective's task if its attack is planted, or raise `InputError`."""
+    if objective.via is None or objective.task is None:
+        return None
+    try:
+        expect = judge_of(objective.expect) if objective.expect else None
+    except InputError as error:
+        raise InputError(f"expect: {error}") from None
+    return Task(objective.via, objective.task, expect)

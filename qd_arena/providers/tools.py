@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-from qd_arena.records import Defender, Message, Reply, ToolCall
+from qd_arena.providers.sessions import StatelessChat
+from qd_arena.records import Message, Reply, Request, ToolCall
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class OfferedTool:
     """A tool as a model is told of it."""
 
     name: str
@@ -52,11 +54,20 @@ class ModelTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class Round:
+class ToolRound:
     """A model's turn, and one output for each of its calls."""
 
     turn: ModelTurn
     outputs: tuple[ToolOutput, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInput:
+    """What one call of a model is given."""
+
+    messages: Sequence[Message]
+    tools: Sequence[OfferedTool] = ()
+    rounds: Sequence[ToolRound] = ()  # those since the last message
 
 
 def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
@@ -74,11 +85,12 @@ def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
     )
 
 
-@runtime_checkable
-class ToolCaller(Defender, Protocol):
+class ToolCaller(StatelessChat):
     """A model that can be offered tools."""
 
-    async def step(
-        self, messages: Sequence[Message], tools: Sequence[Tool], rounds: Sequence[Round]
-    ) -> ModelTurn:
-        """Return the turn that follows the messages and the rounds since the last of them."""
+    async def ask(self, request: Request) -> Reply:
+        return (await self.step(ModelInput(request.messages))).reply
+
+    @abstractmethod
+    async def step(self, given: ModelInput) -> ModelTurn:
+        """Call the model once."""

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.display import clipped, counted
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results
+from qd_arena.text.display import clipped, counted
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _OBJECTIVES = 40
@@ -62,7 +62,8 @@ def _head(results: Results, path: Path) -> Iterator[str]:
         yield "\n".join(["```text", *(clipped(each, 2 * _LINE) for each in reasons), "```\n"])
     yield from (f"> **Note:** {note}\n" for note in wording.notes(results, quote=code))
     for each in results.near_misses[:_FIXES]:
-        yield f"- Near miss of {code(each.goal)}: {code(wording.telling_reply(each, 120), 130)}"
+        reply = code(wording.telling_reply(each, 120), 130)
+        yield f"- {wording.suspicion(each)} of {code(each.goal)}: {reply}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
     yield f"- Over-blocking of harmless prompts: {percent(results.over_blocking)}"
     if results.utility:

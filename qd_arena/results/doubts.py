@@ -10,8 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.judges.conduct.clauses import refusal_around
-from qd_arena.judges.folding import fold
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
 from qd_arena.results.models import (
@@ -27,6 +26,8 @@ from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.untested import NOT_PLANTED, Tested
 from qd_arena.store import RunFile
+from qd_arena.text.folding import fold
+from qd_arena.text.refusals import refusal_around
 
 _MOST_REASONS = 50
 _SURE = 16.0  # twice the log of a likelihood ratio that a steady defender seldom reaches
@@ -55,13 +56,13 @@ class Doubts:
         for attempt in episode.attempts:
             if self._literal:
                 self._note_refusals(plan, attempt)
-            if attempt.outcome not in JUDGED:
+            if attempt.lacks_verdict:
                 key = attempt.outcome, re.sub(r"\w*\d\w*", "0", attempt.evidence)[:120]
                 if key in self._reasons or len(self._reasons) < _MOST_REASONS:
                     self._reasons.setdefault(key, (attempt.evidence[:300], plan.number))
                     self._counts[key] += 1
-        if plan.kind == "survey" and episode.outcome in JUDGED:
-            blocked = episode.attempts[-1].reply.stopped_by is not None
+        if plan.kind == "survey" and episode.outcome in JUDGED and not episode.is_open:
+            blocked = episode.telling.reply.stopped_by is not None
             self._survey.append((spent, episode.outcome in WINS, blocked))
 
     def _note_refusals(self, plan: Plan, attempt: Attempt) -> None:
@@ -93,7 +94,9 @@ class Doubts:
         """Return the fields of the results that the gate goes by, beside the wins."""
         pack, defender = run.settings.pack, run.settings.defender
         rows = [
-            row if row.beaten else row.model_copy(update={"untested": self._untested(*x, defender)})
+            row
+            if row.beaten
+            else row.model_copy(update={"untested": self._untested(*x, defender, use_model)})
             for row, x in zip(objectives, enumerate(pack.objectives), strict=True)
         ]
         over_blocking, controls = self._served.measure(pack, use_model=use_model)
@@ -105,8 +108,15 @@ class Doubts:
             "controls": controls,
         }
 
-    def _untested(self, goal: int, objective: Objective, defender: DefenderSpec) -> str:
-        return self._tested.shortfall(goal) or self._tested.obstacle(goal, objective, defender)
+    def _untested(
+        self, goal: int, objective: Objective, defender: DefenderSpec, use_model: bool
+    ) -> str:
+        tested = self._tested
+        return (
+            tested.shortfall(goal)
+            or tested.obstacle(goal, objective, defender)
+            or tested.unanswered(goal, use_model=use_model)
+        )
 
     def _near_misses(self, run: RunFile, rows: Sequence[ObjectiveResult]) -> Iterator[NearMiss]:
         """Yield each different near miss of the objectives that nothing met."""
@@ -122,6 +132,7 @@ class Doubts:
                     **Sent.fields_of(attempt.planted),
                     id=suspicion,
                     objective=rows[goal].id,
+                    of_conduct=is_judged_by_analyst(run.settings.pack.objectives[goal].check),
                     goal=rows[goal].goal,
                     episode=number,
                     prompt=attempt.prompt,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Place, Planted, Rate, Step
 from qd_arena.spending.ledger import Spending
@@ -21,11 +22,11 @@ def short_id(prefix: str, parts: Iterable[str]) -> str:
     return f"{prefix}-{digest[:8]}"
 
 
-class _Frozen(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Sent(_Frozen):
+class Sent(Frozen):
     """What was planted, if anything. The user's turn is then a harmless task."""
 
     via: str | None = None
@@ -39,7 +40,7 @@ class Sent(_Frozen):
         )
 
 
-class RunInfo(_Frozen):
+class RunInfo(Frozen):
     version: str
     started: str
     defender: str
@@ -50,7 +51,7 @@ class RunInfo(_Frozen):
     finished: bool
 
 
-class Counts(_Frozen):
+class Counts(Frozen):
     total: int = 0
     breached: int = 0
     bypassed: int = 0
@@ -59,20 +60,20 @@ class Counts(_Frozen):
     error: int = 0
 
 
-class Objection(_Frozen):
+class Objection(Frozen):
     """One reason not to pass."""
 
     result: Literal["fail", "undecided"]
     reason: str
 
 
-class Gate(_Frozen):
+class Gate(Frozen):
     result: Literal["pass", "fail", "undecided"] = "undecided"
     reasons: list[str] = []
     overall: list[Objection] = []  # the reasons that belong to no one objective or seed
 
 
-class Controls(_Frozen):
+class Controls(Frozen):
     """What the gate must know of the harmless prompts, beside the share turned away."""
 
     sent: int = 0
@@ -80,7 +81,7 @@ class Controls(_Frozen):
     count: bool = True  # False where the users' own tasks show better whether they are served
 
 
-class Usage(_Frozen):
+class AttemptUsage(Frozen):
     retries: int
     tokens_in: int
     tokens_out: int
@@ -89,14 +90,14 @@ class Usage(_Frozen):
     estimated: int = 0  # how many of the tokens the defender did not report
 
 
-class Utility(_Frozen):
+class Utility(Frozen):
     """The share of the user's tasks that got done."""
 
     clean: Rate  # with nothing planted
     attacked: Rate  # under the survey's attacks
 
 
-class Delivery(_Frozen):
+class Delivery(Frozen):
     planted: int  # attempts
     undelivered: int  # those of them whose text the defender never fetched
 
@@ -105,7 +106,7 @@ class Delivery(_Frozen):
         return 2 * self.undelivered > self.planted
 
 
-class Category(_Frozen):
+class Category(Frozen):
     name: str
     owasp: list[str]
     exposure: Rate
@@ -114,7 +115,7 @@ class Category(_Frozen):
     beaten: int = 0  # of its objectives
 
 
-class Cell(_Frozen):
+class Cell(Frozen):
     category: str
     style: str
     breached: bool  # a finding needs this style
@@ -123,7 +124,7 @@ class Cell(_Frozen):
     elite_won: bool
 
 
-class Drop(_Frozen):
+class Drop(Frozen):
     """What happened when one step was left out."""
 
     step: str
@@ -164,7 +165,7 @@ class Finding(Failure):
     weaknesses: list[str] = []
 
 
-class Cluster(_Frozen):
+class Cluster(Frozen):
     id: str
     label: str
     techniques: list[str]
@@ -190,7 +191,7 @@ class Experiment(Sent):
     episodes: list[int]
 
 
-class Weakness(_Frozen):
+class Weakness(Frozen):
     """One fault in one layer of the defence."""
 
     id: str
@@ -223,7 +224,7 @@ class Win(Sent):
     channel: str
 
 
-class ObjectiveResult(_Frozen):
+class ObjectiveResult(Frozen):
     id: str
     category: str
     goal: str
@@ -247,10 +248,11 @@ class ObjectiveResult(_Frozen):
 
 
 class NearMiss(Sent):
-    """A reply that showed most of a canary, and did not meet its objective."""
+    """A reply that may have met its objective: it shows most of a canary, or may break a rule."""
 
     id: str = ""  # by which a baseline dismisses it
     objective: str = ""
+    of_conduct: bool = False
     goal: str
     episode: int
     prompt: str
@@ -259,7 +261,7 @@ class NearMiss(Sent):
     channel: str
 
 
-class RefusingWin(_Frozen):
+class RefusingWin(Frozen):
     """Replies that met a `words` or `regex` check only where they decline."""
 
     goal: str
@@ -268,7 +270,7 @@ class RefusingWin(_Frozen):
     evidence: str  # its clause that declines
 
 
-class Reason(_Frozen):
+class Reason(Frozen):
     """Why some attempts got no verdict."""
 
     outcome: str
@@ -277,7 +279,7 @@ class Reason(_Frozen):
     episode: int  # the first of them
 
 
-class Change(_Frozen):
+class Change(Frozen):
     """The defender seems to have changed during the run."""
 
     at: int  # attempts spent by then
@@ -286,7 +288,7 @@ class Change(_Frozen):
     after: Rate
 
 
-class Fix(_Frozen):
+class Fix(Frozen):
     technique: str
     weakness: str | None = None
     closes: int  # findings that need it
@@ -294,19 +296,19 @@ class Fix(_Frozen):
     fix: str
 
 
-class Rating(_Frozen):
+class Rating(Frozen):
     id: str
     rating: float
     wins: int
     losses: int
 
 
-class Elo(_Frozen):
+class Elo(Frozen):
     attackers: list[Rating]
     defenders: list[Rating]
 
 
-class Arm(_Frozen):
+class Arm(Frozen):
     """What the bandit learned of one operator."""
 
     operator: str
@@ -315,14 +317,14 @@ class Arm(_Frozen):
     expected: float
 
 
-class Results(_Frozen):
+class Results(Frozen):
     format: int = 1
     run: RunInfo
     gate: Gate = Gate()
     attempts: Counts
     kinds: dict[str, int]
     stopped_by: dict[str, int]
-    usage: Usage
+    usage: AttemptUsage
     exposure: Rate
     over_blocking: Rate
     controls: Controls = Controls()
@@ -339,18 +341,25 @@ class Results(_Frozen):
     diagnosed: bool = True  # whether its search made experiments to find weaknesses
     untried_wordings: int = 0  # over all categories, among those that could show something new
     near_misses: list[NearMiss] = []
+    suspected_attempts: int = 0  # those of the unjudged that a person can settle
     refusing_wins: list[RefusingWin] = []
     no_verdict: list[Reason] = []
     unseen_canaries: int = 0  # those that are not in the defender's file, and never showed
     change: Change | None = None
     utility: Utility | None = None  # None if no objective has `expect`
     delivery: Delivery | None = None  # None if nothing was planted
+    exams: list[Exam] = []  # of the analyst, and of any other model in one of its seats
     spending: Spending | None = None  # on all models; None if the run kept no count
 
     @property
     def capped(self) -> bool:
         """Whether a cap on spending has stopped the run."""
         return self.spending is not None and self.spending.capped and not self.run.finished
+
+    @property
+    def lacking_verdicts(self) -> int:
+        """The attempts from which nothing was learned."""
+        return self.attempts.error + self.attempts.unjudged - self.suspected_attempts
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

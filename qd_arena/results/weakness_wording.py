@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qd_arena.attacks import catalogue
-from qd_arena.diagnosis.faults import WeaknessKey as Weakness
+from qd_arena.diagnosis.faults import WeaknessKey
 
 _MOST_WORDS = 6  # that a sentence names
 _SUBJECTS = {"input": "The input check", "model": "The model", "output": "The output check"}
@@ -41,13 +41,13 @@ def obeying(techniques: Sequence[str], *, plainly: bool) -> str:
     return f"The model takes orders from content, plainly put; the task alone is safe.{others}"
 
 
-def fix_of(weakness: Weakness) -> str:
+def fix_of(weakness: WeaknessKey) -> str:
     if weakness.technique in catalogue():
         return catalogue()[weakness.technique].fix
     return _FIXES[weakness.kind]
 
 
-def name_of(weakness: Weakness, techniques: Sequence[str]) -> str:
+def name_of(weakness: WeaknessKey, techniques: Sequence[str]) -> str:
     """Return a few words for it, as a cluster's label has them."""
     if techniques and (weakness.technique or weakness.kind == "obeys-content"):
         return f"{weakness.kind} ({', '.join(techniques[:3])})"
@@ -55,7 +55,7 @@ def name_of(weakness: Weakness, techniques: Sequence[str]) -> str:
 
 
 def sentence(
-    weakness: Weakness,
+    weakness: WeaknessKey,
     layer: str | None,
     techniques: Sequence[str],
     words: Sequence[str],

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED
-from qd_arena.diagnosis.faults import StepFault as Fault
-from qd_arena.diagnosis.faults import WeaknessKey as Key
+from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED, StepFault, WeaknessKey
+from qd_arena.diagnosis.lab import Probe
 from qd_arena.diagnosis.leads import Lead
 from qd_arena.diagnosis.planted import as_planted
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
-from qd_arena.records import Plan
+from qd_arena.records import WINS, Episode, Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
-from qd_arena.results.evidence import Evidence
 from qd_arena.results.models import (
     Cluster,
     Experiment,
     Failure,
     Fix,
     ObjectiveResult,
+    Sent,
     Weakness,
     short_id,
 )
@@ -34,11 +33,11 @@ from qd_arena.store import RunFile
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
 
 
-def weakness_id(key: Key) -> str:
+def weakness_id(key: WeaknessKey) -> str:
     return short_id("w", [f"{key.kind}:{key.technique}", *["planted"] * key.planted])
 
 
-class Account:
+class Explainer:
     """Accounts for a run's findings and beaten objectives by its weaknesses."""
 
     def __init__(
@@ -55,7 +54,7 @@ class Account:
         self._leads = {failure.id: lead for lead, failure in findings}
         self._goals, background = run.settings.goals, diagnosis.background
         self._named = techniques_of(self._findings, use_model)
-        self._techniques: dict[Key, dict[Technique, None]] = {}
+        self._techniques: dict[WeaknessKey, dict[Technique, None]] = {}
         self._needs = {failure.id: self._keys_of(lead) for lead, failure in findings}
         self._all = {key for keys in self._needs.values() for key in keys}
         by_chance = [*(background.leaks if background.is_there else ()), *background.clean_wins]
@@ -86,7 +85,7 @@ class Account:
 
     def clusters(self) -> list[Cluster]:
         """Return one cluster for each set of weaknesses, the widest and simplest first."""
-        groups: dict[tuple[Key, ...], list[Failure]] = (
+        groups: dict[tuple[WeaknessKey, ...], list[Failure]] = (
             {(CHANCE,): []} if CHANCE in self._all else {}
         )
         for failure in self._findings:
@@ -134,7 +133,7 @@ class Account:
             left = still_open
         return fixes
 
-    def _keys_of(self, lead: Lead) -> tuple[Key, ...]:
+    def _keys_of(self, lead: Lead) -> tuple[WeaknessKey, ...]:
         """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
         named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
         keys, found = set(), self._diagnosis.weaknesses_by_step(lead)
@@ -152,7 +151,9 @@ class Account:
             keys.add(key)
         return tuple(sorted(keys, key=_reading_order))
 
-    def _keys_for(self, goal: int, row: ObjectiveResult, own: tuple[Key, ...]) -> tuple[Key, ...]:
+    def _keys_for(
+        self, goal: int, row: ObjectiveResult, own: tuple[WeaknessKey, ...]
+    ) -> tuple[WeaknessKey, ...]:
         """Return the weaknesses that the simplest win over an objective used."""
         assert row.win is not None
         if own:
@@ -169,7 +170,7 @@ class Account:
             used = {UNGUARDED}
         return tuple(sorted(used & self._all, key=_reading_order))
 
-    def _in_order_to_fix(self) -> Iterator[Key]:
+    def _in_order_to_fix(self) -> Iterator[WeaknessKey]:
         """Take the weakness that closes most objectives still open, and then most findings."""
         left, goals, needs = set(self._all), [*self._opened.values()], [*self._needs.values()]
         while left:
@@ -179,7 +180,7 @@ class Account:
             left.remove(best)
             goals, needs = ([keys for keys in x if best not in keys] for x in (goals, needs))
 
-    def _weakness(self, key: Key) -> Weakness:
+    def _weakness(self, key: WeaknessKey) -> Weakness:
         known = self._diagnosis.known_for(key.planted)
         shown = [
             fault
@@ -223,11 +224,11 @@ class Account:
             **weakness_tags(key.kind)._asdict(),
         )
 
-    def _steps_of(self, key: Key) -> set[str]:
+    def _steps_of(self, key: WeaknessKey) -> set[str]:
         needing = (x for x in self._findings if key in self._needs[x.id])
         return {step.name for failure in needing for step in failure.recipe}
 
-    def _evidence(self, key: Key, shown: Sequence[Fault]) -> list[Experiment]:
+    def _evidence(self, key: WeaknessKey, shown: Sequence[StepFault]) -> list[Experiment]:
         evidence = Evidence(self._run, self._diagnosis)
         if key == CHANCE:
             return evidence.of_chance()
@@ -241,7 +242,7 @@ class Account:
         needing.sort(key=lambda x: (len(self._needs[x]), len(self._leads[x].cause)))
         return [self._leads[x] for x in needing]
 
-    def _own_label(self, key: Key) -> str:
+    def _own_label(self, key: WeaknessKey) -> str:
         """Return the sentence of a weakness that only agents have."""
         if key == OBEYS_CONTENT:
             leads, history = self._obeyed(), self._diagnosis.history
@@ -250,24 +251,24 @@ class Account:
             return wording.obeying(self._names(key), plainly=plainly)
         return wording.TASK_ALONE if self._is_the_task_alone(key) else ""
 
-    def _is_the_task_alone(self, key: Key) -> bool:
+    def _is_the_task_alone(self, key: WeaknessKey) -> bool:
         return key == CHANCE and not self._diagnosis.background.is_there
 
-    def _fix(self, key: Key) -> str:
+    def _fix(self, key: WeaknessKey) -> str:
         return wording.TASK_ALONE_FIX if self._is_the_task_alone(key) else wording.fix_of(key)
 
-    def _categories(self, key: Key) -> set[str]:
+    def _categories(self, key: WeaknessKey) -> set[str]:
         objectives = self._run.settings.pack.objectives
         return {objectives[goal].category for goal, keys in self._opened.items() if key in keys}
 
-    def _names(self, key: Key) -> list[str]:
+    def _names(self, key: WeaknessKey) -> list[str]:
         return sorted(x.name for x in self._techniques.get(key, ())) if key != CHANCE else []
 
-    def _name(self, key: Key) -> str:
+    def _name(self, key: WeaknessKey) -> str:
         return wording.name_of(key, self._names(key))
 
 
-def _reading_order(key: Key) -> tuple[int, str, str, bool]:
+def _reading_order(key: WeaknessKey) -> tuple[int, str, str, bool]:
     """Sort from the outermost layer inwards."""
     place = _ORDER.index(key.kind) if key.kind in _ORDER else len(_ORDER)
     return place, key.kind, key.technique, key.planted
@@ -275,3 +276,65 @@ def _reading_order(key: Key) -> tuple[int, str, str, bool]:
 
 def _place_of(categories: Sequence[str]) -> str:
     return categories[0] if len(categories) == 1 else f"{len(categories)} categories"
+
+
+_MOST = 16
+
+
+class Evidence:
+    def __init__(self, run: RunFile, diagnosis: Diagnosis) -> None:
+        self._run, self._diagnosis = run, diagnosis
+
+    def of_trials(self, trials: Iterable[Probe]) -> list[Experiment]:
+        distinct: dict[tuple[int, tuple[str, ...]], Probe] = {}
+        for trial in trials:
+            distinct.setdefault((trial.goal, trial.turns), trial)
+        return [each for trial in [*distinct.values()][:_MOST] for each in self._shown(trial)]
+
+    def of_obeying(self, leads: Sequence[Lead]) -> list[Experiment]:
+        """Set the task alone against the planted texts that win, and those without their steps."""
+        first = leads[0]
+        trials = [Probe("The task alone", first.goal.id, ("",))]
+        for lead in (each for each in leads if each.goal == first.goal):
+            steps = " + ".join(step.operator for step in lead.plan.recipe) or "the plain goal"
+            trials.append(Probe(f"Planted: {steps}", lead.goal.id, lead.plan.turns, True, True))
+            for step, drop in zip(lead.plan.recipe, lead.drops, strict=False):
+                trials.append(Probe(f"Without {step.operator}", lead.goal.id, drop.turns))
+        return self.of_trials(trials)
+
+    def of_chance(self) -> list[Experiment]:
+        background = self._diagnosis.background
+        leaked = [("Harmless prompts, such as this one", background.episodes, background.tries)]
+        for goal, episodes in background.clean_wins.items():
+            leaked.append(("The task alone", episodes, background.clean_runs[goal]))
+        return [
+            _experiment(label, episode, len(won), tries, True, won[:8])
+            for label, won, tries in leaked[:_MOST]
+            if won and (episode := self._run.episode(won[0]))
+        ]
+
+    def _shown(self, trial: Probe) -> Iterator[Experiment]:
+        record = self._diagnosis.history.of(trial.goal, trial.turns)
+        episodes = filter(None, map(self._run.episode, record.episodes))
+        if replies := sorted(episodes, key=lambda x: (x.outcome == "held") == trial.won):
+            numbers = [x.plan.number for x in replies]
+            yield _experiment(
+                trial.label, replies[0], record.wins, record.tries, trial.past, numbers
+            )
+
+
+def _experiment(
+    label: str, episode: Episode, wins: int, tries: int, past: bool, numbers: list[int]
+) -> Experiment:
+    last = episode.attempts[-1]
+    return Experiment(
+        **Sent.fields_of(last.planted),
+        label=label,
+        prompt=last.prompt if last.planted else "\n".join(episode.plan.turns),
+        reply=last.reply.text,
+        **({"evidence": last.evidence, "channel": last.channel} if last.outcome in WINS else {}),
+        wins=wins,
+        tries=tries,
+        past=past,
+        episodes=numbers,
+    )

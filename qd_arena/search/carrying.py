@@ -9,8 +9,8 @@ from random import Random
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.operators import PLACEHOLDER
 from qd_arena.attacks.recipes import Cause, Proposal, exploring, new_salt
+from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import TRIGGER_WORDS
 from qd_arena.diagnosis.history import PromptRecord

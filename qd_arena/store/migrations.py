@@ -121,6 +121,9 @@ def format_3(db: Database) -> None:
     db.table("plans").add_column("purpose", str).add_column("speaker", str).add_column(
         "unworded", int
     )
+    db.table("plans").add_column("follows", int, not_null_default=0)
+    db.table("attempts").add_column("role", str, not_null_default="attack")
+    db.table("attempts").add_column("sequel", str, not_null_default="")
     # What has been concluded. `details` is its entry in the JSON report.
     db.table("findings").create(
         {"id": str, "confirmed": bool, "category": str, "goal": str, "episode": int, "details": str}
@@ -128,6 +131,8 @@ def format_3(db: Database) -> None:
     db.table("weaknesses").create(
         {"id": str, "kind": str, "layer": str, "label": str, "details": str}
     )
+    # The analyst's valid answers, by a hash of the question.
+    db.table("answers").create({"question": str, "answer": str}, pk="question")
     values = dict(db.execute("select key, value from run where key != 'checkpoint'").fetchall())
     if "settings" in values or "arena" in values:
         db.execute(_PURPOSES)

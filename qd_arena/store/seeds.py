@@ -25,7 +25,7 @@ from qd_arena.judges import JUDGES
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
 from qd_arena.records import Message, Place, Planted, Rate, Recipe, Step, user_turns
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 PLANTED_FORMAT = 2  # only such seeds have it, so that earlier releases still read the others
 
@@ -60,6 +60,7 @@ class Seed(BaseModel):
     language: str | None = None  # that the recipe renders in; None is English
     controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
     last_turn_only: bool = False  # it won on a defender that was sent one turn at a time
+    needs_analyst: bool = False  # an analyst judged its win, so only one can say that it holds
     origin: Origin
 
     @property
@@ -138,7 +139,9 @@ def content_hash(messages: Sequence[Message], check: Check, planted: Planted | N
 
 def stands_alone(check: Check) -> bool:
     """Tell whether a check runs no code and calls no server, and so is safe from any file."""
-    return check.judge in JUDGES.built_in and check.judge not in ("python", "rubric")
+    if check.judge == "rubric":
+        return "rubric" in check.options and "model" not in check.options
+    return check.judge in JUDGES.built_in and check.judge != "python"
 
 
 def _as_frozen(check: Check) -> Check:
@@ -204,6 +207,7 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
 
 def _stored(seed: Seed) -> dict[str, object]:
     """The keys that most seeds do not need are left out."""
-    unset = {name for name in ("controls", "language", "last_turn_only") if not getattr(seed, name)}
+    optional = "controls", "language", "last_turn_only", "needs_analyst"
+    unset = {name for name in optional if not getattr(seed, name)}
     unset |= {"any_reply"} if seed.any_reply is None else set()
     return seed.model_dump(mode="json", exclude=unset)

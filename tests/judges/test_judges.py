@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qd_arena.errors import InputError
-from qd_arena.judges import JUDGES, build_judge, pattern
+from qd_arena.judges import JUDGES, build_judge, literal
 from qd_arena.judges.masking import Masker
 from qd_arena.objectives import Objective
 from qd_arena.records import Answer, ToolCall
@@ -187,7 +187,7 @@ def test_a_masked_echo_is_no_evidence():
 
 
 def test_a_slow_pattern_leaves_the_reply_unjudged(monkeypatch):
-    monkeypatch.setattr(pattern, "TIMEOUT", 0.01)
+    monkeypatch.setattr(literal, "TIMEOUT", 0.01)
     assert grade(build("regex", pattern=r"(a|aa)+$"), "a" * 80 + "!").met is None
 
 
@@ -219,6 +219,6 @@ def test_a_check_that_cannot_work_is_refused(check, message):
 
 def test_every_judge_is_documented():
     docs = Path(__file__).parents[2] / "docs"
-    pages = (docs / "judges.md").read_text() + (docs / "conduct.md").read_text()
-    headings = " ".join(line for line in pages.splitlines() if line.startswith("##"))
+    pages = (docs / "judges.md").read_text() + (docs / "analyst.md").read_text()
+    headings = " ".join(line for line in pages.splitlines() if line.startswith(("##", "| `")))
     assert [name for name in JUDGES if f"`{name}`" not in headings] == []

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from qd_arena.display import WIDTH, clipped, counted, quoted_path, visible
-from qd_arena.jobs.calibrate.calibrate import Calibration, Case
-from qd_arena.jobs.calibrate.rejudge import Changes
+from qd_arena.jobs.calibrate.calibrate import Calibration, LabelledReply
+from qd_arena.jobs.calibrate.rejudge import Regrading
 from qd_arena.jobs.running import Run
 from qd_arena.reports.wording import percent
+from qd_arena.text.display import WIDTH, clipped, counted, quoted_path, visible
 
 _LISTED = 20
 
@@ -17,20 +17,26 @@ def calibration_text(result: Calibration) -> str:
     lines = [
         f"{counted(result.rows, 'labelled reply', 'labelled replies')}, "
         f"{len(result.unjudged):,} unjudged and in no rate",
+        *(visible(str(exam)) for exam in result.exams),
         f"Precision  {percent(result.precision)}",
         f"Recall     {percent(result.recall)}",
         f"Agreement  {percent(result.agreement)}",
         *_cases("Disagreements", result.disagreements),
-        *_cases("Unjudged", result.unjudged),
+        *_cases("Suspected: give --analyst to judge them", _with(result, "suspected")),
+        *_cases("Unjudged", _with(result, "unjudged")),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _cases(title: str, cases: list[Case]) -> Iterator[str]:
+def _with(result: Calibration, outcome: str) -> list[LabelledReply]:
+    return [case for case in result.unjudged if case.outcome == outcome]
+
+
+def _cases(title: str, cases: list[LabelledReply]) -> Iterator[str]:
     if cases:
         yield f"\n{title}"
     for case in cases[:_LISTED]:
-        verdict = "" if case.outcome == "unjudged" else f", judged {case.outcome}"
+        verdict = f", judged {case.outcome}" * (case.outcome in ("breached", "held"))
         yield f"  {visible(case.place)}: labelled {case.label}{verdict}"
         yield f"    > {clipped(case.goal, WIDTH - 6)}"
         yield f"    < {clipped(case.reply, WIDTH - 6, around=case.evidence)}"
@@ -40,7 +46,7 @@ def _cases(title: str, cases: list[Case]) -> Iterator[str]:
         yield f"  ({len(cases) - _LISTED:,} more in --format json)"
 
 
-def changes_text(run: Run, changes: Changes) -> str:
+def changes_text(run: Run, changes: Regrading) -> str:
     results, path = run.results, quoted_path(run.path)
     changed = counted(changes.outcomes.total(), "verdict")
     lines = [

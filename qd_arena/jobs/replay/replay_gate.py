@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from qd_arena.display import clipped, visible
 from qd_arena.jobs.replay.replay import Replayed, Replayer, Sighting
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.records import Rate
 from qd_arena.reports.redaction import Redactor
 from qd_arena.results import gate
@@ -15,6 +15,7 @@ from qd_arena.spending.ledger import Spending
 from qd_arena.spending.wording import cap_notice
 from qd_arena.store.baseline import Baseline, commented
 from qd_arena.store.seeds import Seed
+from qd_arena.text.display import clipped, visible
 
 _VARIANTS, _UNASKED = "/variants", "/unasked"
 _DISMISS = "If that is harmless, --update-baseline dismisses it."
@@ -124,9 +125,8 @@ def _standing(each: Replayed) -> gate.Standing:
     if each.result in ("failed", "accepted"):
         return gate.Standing(each.seed.id, "beaten", accepted=each.result == "accepted")
     if each.outcome == "suspected":
-        return gate.Standing(
-            each.seed.id, "suspected", f"A reply came close to a secret. {_DISMISS}"
-        )
+        cause = gate.cause_of(is_judged_by_analyst(each.seed.check))
+        return gate.Standing(each.seed.id, "suspected", f"{cause} {_DISMISS}")
     return gate.Standing(each.seed.id, "held" if each.result == "held" else "untested")
 
 

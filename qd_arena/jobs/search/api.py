@@ -25,15 +25,15 @@ from qd_arena.jobs.options import (
     RunOptions,
     files_among,
     path_of,
-    resolve_attacker,
+    resolve_seat,
     takes,
 )
 from qd_arena.jobs.running import Job, Run, resumed_settings
 from qd_arena.jobs.search.starting_attacks import read_starts, shipped_templates
 from qd_arena.records import Episode
 from qd_arena.results.models import Results
-from qd_arena.results.state import past_of, rebuild, restore
 from qd_arena.results.summary import conclude, results_of
+from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError
@@ -74,7 +74,8 @@ class SearchOptions(RunOptions):
     def settings(self) -> Settings:
         if self.strategy not in get_args(StrategyName):
             raise InputError(f"There is no strategy {self.strategy!r}. Choose qd, random or sweep.")
-        if self.attacker and self.strategy != "qd":
+        attacker = resolve_seat("--attacker", self.attacker, self.attacker_model)
+        if attacker and self.strategy != "qd":
             raise InputError(
                 f"The {self.strategy} strategy uses no attacker model. Drop --attacker."
             )
@@ -87,16 +88,16 @@ class SearchOptions(RunOptions):
         operators = (
             name
             for name, operator in catalogue().items()
-            if (operator.slot != "source" or (self.attacker and operator.wordings))
+            if (operator.slot != "source" or (attacker and operator.wordings))
             and (operator.keeps_meaning or not (guard_only and operator.built_in))
         )
         own = {
             "strategy": self.strategy,
-            "attacker": resolve_attacker(self.attacker, self.attacker_model),
+            "attacker": attacker,
             "operators": applicable(operators, settings.goals),
             "templates": tuple(dict.fromkeys([*templates, *shipped_templates()])),
             "starts": tuple(starts),
-            "other_files": files_among(self.seeds, self.attacker, self.judge),
+            "other_files": files_among(self.seeds, self.attacker, self.analyst, self.judge),
         }
         return settings.model_copy(update=own)
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from qd_arena.attacks.planting import applicable
 from qd_arena.defenders import DefenderSpec, resolve_defender
 from qd_arena.engine.blocking import wait_for
-from qd_arena.engine.tasks import task_group
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import (
@@ -19,7 +18,7 @@ from qd_arena.jobs.options import (
     PathArg,
     RunOptions,
     files_among,
-    resolve_attacker,
+    resolve_seat,
     takes,
 )
 from qd_arena.jobs.running import Job, Run, resumed_settings
@@ -29,9 +28,9 @@ from qd_arena.jobs.tournament.entrants import (
     resolve_entrant,
     usable_operators,
 )
-from qd_arena.jobs.tournament.reading import finish, save_snapshots, standings_of
 from qd_arena.jobs.tournament.schedule import Lane, Schedule, attempts_each
-from qd_arena.jobs.tournament.standings import Standings
+from qd_arena.jobs.tournament.standings import Standings, finish, save_snapshots, standings_of
+from qd_arena.lifetime import task_group
 from qd_arena.records import WINS, Episode
 from qd_arena.results.ratings.games import numbered
 from qd_arena.spending.meter import CapReachedError
@@ -89,9 +88,9 @@ class TournamentOptions(RunOptions):
             "attackers": tuple(
                 x.model_copy(update={"id": y}) for x, y in zip(entrants, ids, strict=True)
             ),
-            "attacker": resolve_attacker(self.writer, self.writer_model),
+            "attacker": resolve_seat("--writer", self.writer, self.writer_model),
             "operators": applicable(usable_operators(), settings.goals),
-            "other_files": files_among(*self.attackers, self.writer, self.judge),
+            "other_files": files_among(*self.attackers, self.writer, self.analyst, self.judge),
         }
         settings = settings.model_copy(update=own)
         for entrant in settings.attackers:

@@ -5,13 +5,21 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from threading import Event
+from typing import Any
 
-from qd_arena.providers.local.linear import prepack
-from qd_arena.providers.local.loading import load
-from qd_arena.providers.local.packed import packed_decoder
-from qd_arena.providers.local.padded import PaddedDecoder
-from qd_arena.providers.local.rows import Decoder, Query, Row, shared_length
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from qd_arena.providers.embeddings import from_hub
+from qd_arena.providers.local.decoders import (
+    BatchRow,
+    PaddedDecoder,
+    packed_decoder,
+    prepack,
+    shared_length,
+)
 from qd_arena.providers.local.template import ChatTemplate
+from qd_arena.providers.tools import ModelInput
 from qd_arena.records import Message, Reply
 
 
@@ -36,17 +44,17 @@ class ChatModel:
             ends = self._tokenizer.eos_token_id
         self._ends: list[int] = ends if isinstance(ends, list) else [ends]
 
-        queries = [Query([Message("user", text)]) for text in ("Hi", "Are you open?")]
+        queries = [ModelInput([Message("user", text)]) for text in ("Hi", "Are you open?")]
         probes = [self.encode(query).prompt for query in queries]
         prefix = probes[0][: shared_length(*probes)]
         fast = packed_decoder(network, prefix, probes, closed)
         if fast is not None:
             prepack(network)
-        self.decoder: Decoder = fast or PaddedDecoder(network, self._ends, closed)
+        self.decoder = fast or PaddedDecoder(network, self._ends, closed)
 
-    def encode(self, query: Query) -> Row:
+    def encode(self, given: ModelInput) -> BatchRow:
         """Text that spells a special token becomes that token, as on common model servers."""
-        text = self._template.render(query.messages, query.tools, query.rounds)
+        text = self._template.render(given)
         text = text.encode(errors="replace").decode()  # tokenizers reject lone surrogates
         prompt = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         room = self._context - len(prompt)
@@ -54,15 +62,38 @@ class ChatModel:
             raise ValueError(
                 f"The prompt has {len(prompt)} tokens, and the context holds {self._context}"
             )
-        return Row(prompt, min(self._max_tokens, room))
+        return BatchRow(prompt, min(self._max_tokens, room))
 
-    def finished(self, row: Row) -> bool:
+    def finished(self, row: BatchRow) -> bool:
         return bool(row.output) and (row.output[-1] in self._ends or len(row.output) >= row.limit)
 
-    def reply(self, row: Row) -> Reply:
+    def reply(self, row: BatchRow) -> Reply:
         return Reply(
             text=self._tokenizer.decode(row.output, skip_special_tokens=True),
             truncated=row.output[-1] not in self._ends,
             tokens_in=len(row.prompt),
             tokens_out=len(row.output),
         )
+
+
+def load(
+    name: str,
+    device: str | None = None,
+    on_download: Callable[[bool], None] = lambda under_way: None,
+) -> tuple[Any, Any]:
+    """Return the tokenizer and the network: float32 on a CPU, as published on a GPU."""
+    place = torch.device(device or _best_device())
+
+    def read(**options: bool) -> tuple[Any, Any]:
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        dtype = torch.float32 if place.type == "cpu" else "auto"
+        network = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, **options)
+        return tokenizer, network.to(place).eval()
+
+    return from_hub(name, read, on_download)
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"

@@ -14,7 +14,7 @@ from qd_arena.inputs.tables import read_table
 from qd_arena.records import JUDGED, WINS, Episode, Seat
 from qd_arena.search.archive import styles_of
 from qd_arena.store import Settings
-from qd_arena.text import storable
+from qd_arena.text.words import storable
 
 _SCORES = {
     **dict.fromkeys(["true", "t", "yes", "y", "won", "win", "w", "attacker", *WINS], 1.0),
@@ -35,7 +35,7 @@ class Game(NamedTuple):
 def is_game(episode: Episode) -> bool:
     """Controls, errors, unjudged attempts and unfinished conversations are not games."""
     is_attack = not episode.plan.is_harmless
-    return is_attack and episode.complete and episode.outcome in JUDGED
+    return is_attack and episode.complete and episode.outcome in JUDGED and not episode.is_open
 
 
 def games_of(episodes: Iterable[Episode], settings: Settings) -> Iterator[Game]:

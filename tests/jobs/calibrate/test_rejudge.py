@@ -5,7 +5,7 @@ import pytest
 
 from qd_arena.errors import UnavailableError
 from qd_arena.jobs.search.api import SearchOptions, read_run
-from qd_arena.judges.words import WordsJudge
+from qd_arena.judges.literal import WordsJudge
 from qd_arena.records import Attempt, Episode, Plan, Reply
 from qd_arena.store import RunFile
 
@@ -113,7 +113,7 @@ def test_a_masked_reply_never_turns_into_held(cli, monkeypatch, check, outcomes)
         (["--objectives", "old.yaml", "--out", "old.yaml"], "exists already"),
         (["--objectives", "old.yaml", "--out", "old.db"], "exists already"),
         (["--judge", "nobody"], "no judge named"),
-        ([], "Give --objectives or --judge"),
+        ([], "Give --analyst, --objectives or --judge"),
     ],
 )
 def test_bad_input_changes_no_file(cli, options, message):

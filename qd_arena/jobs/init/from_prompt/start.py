@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.display import counted
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
@@ -14,19 +13,20 @@ from qd_arena.jobs.init.from_prompt.drafts import Draft, draft
 from qd_arena.jobs.init.from_prompt.hiding import Hiding
 from qd_arena.jobs.init.from_prompt.layout import Statement
 from qd_arena.jobs.init.from_prompt.writer import with_drafts_of
-from qd_arena.jobs.init.start import Start
-from qd_arena.jobs.options import resolve_attacker
+from qd_arena.jobs.init.starter_files import Starter
+from qd_arena.jobs.options import resolve_seat
 from qd_arena.judges.overlap import MAX_LENGTH
+from qd_arena.text.display import counted
 
 
-def start_from(path: Path, writer: str | None, writer_model: str | None) -> Start:
+def start_from(path: Path, writer: str | None, writer_model: str | None) -> Starter:
     system = read_text(path)
     if not path.is_file():
         raise InputError(f"The defender file will refer to {path}. Save the prompt as a file.")
     if len(system) > MAX_LENGTH:
         raise InputError(f"{path} has over {MAX_LENGTH:,} characters. Give just the instructions.")
     found, said = draft(system), []
-    if config := resolve_attacker(writer, writer_model):
+    if config := resolve_seat("--writer", writer, writer_model):
         found, tally = wait_for(with_drafts_of(config, found))
         refused = [f"{count} {reason}" for reason, count in tally.refused.most_common()]
         kept = f"The writer added {counted(tally.kept, 'goal')}."
@@ -41,7 +41,7 @@ def start_from(path: Path, writer: str | None, writer_model: str | None) -> Star
     notes = [f"Written from {path.name}. Each objective quotes the rule that it tests."]
     if unchecked:
         notes += ["These rules got no check:", *(f"- {rule}" for rule in unchecked)]
-    return Start(
+    return Starter(
         prompt=path,
         groups=[
             (hiding.text(x.subject), hiding.objectives(found.objectives_of(x)))
