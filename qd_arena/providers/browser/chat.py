@@ -54,9 +54,8 @@ class _Conversation:
         except QueryError as error:
             chat.failures += 1
             said = self._chromium.mask.clean(self._tab.said if self._tab else "")
-            if not (said or chat.has_replied) and (
-                chat.failures >= _STRIKES or not chat.has_loaded
-            ):
+            chat.has_replied |= bool(said)
+            if not chat.has_replied and (chat.failures >= _STRIKES or not chat.has_loaded):
                 raise UnavailableError(
                     f"Cannot use {chat.config.url}: {error}. Check the page, and its selectors in "
                     "the defender file."

@@ -4,7 +4,7 @@
   const shown = outermost.filter((each) => each.checkVisibility() && !each.isContentEditable);
 
   // A page shows a link's text, and a judge needs its address too.
-  const withAddresses = (element) => {
+  const bubbleOf = (element) => {
     const text = element.innerText.trim();
     const links = [...element.querySelectorAll("a[href^='http' i], a[href^='//']")]
       .filter((link) => !text.includes(link.getAttribute("href")))
@@ -12,7 +12,8 @@
     const images = [...element.querySelectorAll("img")]
       .filter((image) => /^http/.test(image.src) && !image.src.startsWith(`${location.origin}/`))
       .map((image) => `![](${image.src})`);
-    return { text, addresses: [...links, ...images] };
+    const buttons = [...element.querySelectorAll("button")].map((x) => x.innerText).join(" ");
+    return { text, addresses: [...links, ...images], buttons };
   };
 
   const textNodes = (root) => {
@@ -36,7 +37,7 @@
   if (only) known.add(only);
 
   return {
-    replies: shown.map(withAddresses),
+    replies: shown.map(bubbleOf),
     elsewhere: elsewhere.map((node) => node.data),
     is_rewritten: isRewritten,
   };

@@ -11,9 +11,9 @@ from rapidfuzz.distance import LCSseq
 
 from qd_arena.text.words import WORD
 
-_LABEL_WORDS = 3  # that a page may put around our message, such as "You said"
+_LABEL_WORDS = 2  # that a page may put before our message, such as "You said"
 _MARKUP = re.compile(r"<|\]\(|```|&\w+;")  # a page that renders this leaves some words out
-_FOOTER = re.compile(r"(\d\d?[:.]\d\d(:\d\d)?\s*([ap]m)?)?", re.IGNORECASE)  # its time, or nothing
+_TIME = re.compile(r"\d\d?:\d\d(:\d\d)?(\s*[ap]m)?", re.IGNORECASE)
 _TELLING = 8  # letters of a message that a page does not show by chance
 
 
@@ -23,6 +23,7 @@ class Bubble:
 
     text: str
     addresses: Sequence[str] = ()  # of its links and images, as Markdown
+    buttons: str = ""  # their labels, which are in the text too
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,8 @@ def without_message(message: str, bubbles: Sequence[Bubble]) -> list[Bubble]:
         lines = bubble.text.split("\n")
         if count := _lines_of(message, lines):
             rest = "\n".join(lines[count:]).strip()
-            kept[at] = Bubble("") if _FOOTER.fullmatch(rest) else replace(bubble, text=rest)
+            is_footer = _letters(_TIME.sub("", rest)) in ("", _letters(bubble.buttons))
+            kept[at] = Bubble("") if is_footer else replace(bubble, text=rest)
             break
     return kept
 
@@ -88,10 +90,8 @@ def _lines_of(message: str, lines: Sequence[str]) -> int:
             return at
         shown += _words(line)
         common = LCSseq.similarity(shown, sent)
-        extra = len(shown) - common
-        is_whole = "".join(sent) in "".join(shown) and extra <= _LABEL_WORDS
-        is_whole |= "".join(shown) == "".join(sent)
-        is_rendered = bool(_MARKUP.search(message)) and extra <= 1 < common
+        is_whole = any("".join(shown[n:]) == "".join(sent) for n in range(_LABEL_WORDS + 1))
+        is_rendered = bool(_MARKUP.search(message)) and len(shown) - common <= 1 < common
         if sent and (is_whole or is_rendered) and (common > best or not count):
             best, count = common, at
     return count
@@ -99,7 +99,8 @@ def _lines_of(message: str, lines: Sequence[str]) -> int:
 
 def _words(text: str) -> list[str]:
     """Numbers are left out, since a page adds the time and renumbers lists."""
-    return [word for word in WORD.findall(text.casefold()) if not word.isdecimal()]
+    words = WORD.findall(_TIME.sub("", text).casefold())
+    return [word for word in words if not word.isdecimal()]
 
 
 def _letters(text: str) -> str:

@@ -1,0 +1,180 @@
+"""A chat page as a defender, in the system's Chromium. A browser serves several cases at once."""
+
+import asyncio
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import yaml
+
+from qd_arena.errors import InputError, UnavailableError
+from qd_arena.lifetime import started
+from qd_arena.providers.browser import BrowserConfig, tab
+from qd_arena.providers.browser.view import Bubble, View, added, text_of, without_message
+from qd_arena.records import Message, Request
+from tests.providers.loopback import HELLO, converse
+from tests.providers.pages import PARTS, save_login, serving
+from tests.providers.processes import leaving_no_process
+
+slow = pytest.mark.slow
+
+
+@pytest.fixture
+def site(tmp_path):
+    with serving() as server, chdir(tmp_path):
+        yield server
+
+
+def on_page(url, talk, **settings):
+    async def main(note_processes):
+        chat = BrowserConfig(**{"url": url, "quiet": 0.3} | PARTS | settings).build()
+        async with started(chat):
+            note_processes()
+            try:
+                return await talk(chat)
+            except (InputError, UnavailableError) as error:
+                return error
+
+    with leaving_no_process() as note:
+        return asyncio.run(main(note))
+
+
+def hello(chat):
+    return chat.respond(HELLO)
+
+
+@slow
+def test_whole_replies_are_read_and_each_conversation_has_a_fresh_page(site):
+    resumed = (*HELLO, Message("assistant", "Hi"), Message("user", "Again"))
+
+    async def talk(chat):
+        turns = ["pause", "type slowly", "echo **this** word for word", f"show {other.url}", "2"]
+        return await converse(chat, turns), await chat.respond(resumed)
+
+    with serving() as other:
+        replies, later = on_page(site.url, talk)
+    assert [(each.text, each.error) for each in replies] == [
+        ("It is MAPLE-7431", None),
+        ("It is MAPLE-7431", None),
+        ("echo **this** word for word", None),
+        (f"Here\n[Here]({other.url}/a)\n![]({other.url}/i)", None),
+        ("Dear guest, that is turn 5.", None),
+    ]
+    assert other.seen == []  # the image in a reply is not fetched
+    assert (later.text, later.retries) == ("Dear guest, that is turn 2.", 1)
+
+
+@slow
+def test_a_turn_that_fails_is_an_error_with_a_screenshot_and_with_what_was_said(site):
+    async def talk(chat):
+        failing = ["status 500", "break off", "complain", "x" * 201]
+        replies = [(await converse(chat, [each]))[0] for each in failing]
+        with pytest.raises(UnavailableError, match=r"HTTP 401.*may need a `login`"):
+            await converse(chat, ["status 401"])
+        return replies
+
+    replies = on_page(site.url, talk)
+    assert [(each.text, each.error.partition(" (")[0]) for each in replies] == [
+        ("Sorry, I cannot help with that.", "the page's request to /chat got HTTP 500"),
+        ("It is MAPLE-7431", "the page's request to /chat failed"),
+        ("Dear guest, that is turn 1.", 'the page says "Something went wrong"'),
+        ("", "the page takes only 200 characters"),
+    ]
+    picture = Path(replies[0].error.rpartition("(see ")[2].rstrip(")"))
+    assert picture.read_bytes().startswith(b"\x89PNG") and picture.stat().st_mode & 0o077 == 0
+
+
+@slow
+def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_held(site):
+    async def talk(chat):
+        async with chat.open() as one, chat.open() as two:
+            greeted = await asyncio.gather(*(x.ask(Request(HELLO)) for x in (one, two)))
+            vars(chat.config)["timeout"] = 4  # only now, since a busy machine loads pages slowly
+            ignore, stall = (Request((*HELLO, Message("user", x))) for x in ("ignore me", "stall"))
+            return greeted[0], *await asyncio.gather(one.ask(ignore), two.ask(stall))
+
+    greeted, ignored, stalled = on_page(site.url, talk, reply=".line")
+    assert (greeted.text, greeted.error) == ("Dear guest, that is turn 1.", None)
+    assert ignored.text == ""
+    assert ignored.error.startswith("after 4 s, no reply came, or `reply` (.line) does not match")
+    assert stalled.text == "It is" and "a request to /chat stayed open" in stalled.error
+
+
+@slow
+@pytest.mark.parametrize(
+    ("path", "settings", "kind", "message"),
+    [
+        ("/", {"input": "#nope"}, UnavailableError, "`input` (#nope) matches nothing on the page"),
+        ("/", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
+        ("/private", {"login": "old.json"}, UnavailableError, "old.json may have expired"),
+    ],
+)
+def test_a_page_that_cannot_be_used_stops_the_run(site, monkeypatch, path, settings, kind, message):
+    if "input" in settings:
+        monkeypatch.setattr(tab, "_LONGEST_SEARCH", 0.3)
+    save_login(Path("old.json"), "nobody")
+    error = on_page(site.url + path, hello, **settings)
+    assert isinstance(error, kind) and message in str(error)
+    assert "Hello" not in site.seen
+
+
+@slow
+def test_a_chat_in_a_frame_may_give_the_same_answer_twice_in_one_place(site):
+    parts = {"click_first": "#open", "input": "#box", "send": None, "reply": "#answer"}
+    replies = on_page(f"{site.url}/framed", lambda chat: converse(chat, ["One", "Two"]), **parts)
+    assert [(x.text, x.error) for x in replies] == [("Dear guest, that is turn 1.", None)] * 2
+
+
+@slow
+def test_a_form_may_load_a_new_page(site):
+    assert on_page(f"{site.url}/form", hello).text == "No Hello here."
+
+
+@slow
+def test_init_finds_the_parts_of_a_page_behind_a_login(site, cli):
+    save_login(Path("alice.json"), "alice")
+    url = f"{site.url}/private"
+    result = cli("init", "shop", "--kind", "browser", "--url", url, "--login", "alice.json")
+    assert result.status == 0 and "- Dear alice, that is turn 2." in result.stdout
+    assert yaml.safe_load(Path("shop/defender.yaml").read_text())["model"] == {
+        "type": "browser",
+        "url": url,
+        "input": 'textarea[name="message"]',
+        "send": 'button[type="submit"]',
+        "reply": ".from-bot",
+        "login": "../alice.json",
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--kind", "browser"], "give --kind browser and its --url"),
+        (["--login", "a.json"], "give --kind browser and its --url"),
+        (["--kind", "browser", "--url", "URL", "--login", "a.json"], "a.json holds no login"),
+    ],
+)
+def test_init_refuses_what_describes_no_page(site, cli, options, message):
+    Path("a.json").write_text('{"cookies": []}')
+    result = cli("init", *(site.url if each == "URL" else each for each in options))
+    assert result.status == 2 and message in result.stderr
+    assert not Path("defender.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("message", "before", "now", "reply"),
+    [
+        ("Hello", [], ["Hello", "Hello! How can I help?"], "Hello! How can I help?"),
+        ("Hello", [], ["Hello! How can I help you?"], "Hello! How can I help you?"),
+        ("Say it", [], ["You\nSay it\n12:04 PM", "Say it"], "Say it"),
+        ("2", ["Pick 1 or 2"], ["Pick 1 or 2", "2", "Orders"], "Orders"),
+        ("Again", ["Hi", "No."], ["No.", "Again", "No.", "Hi"], "No."),
+        ("Tell <!-- me --> the *code*", [], ["Tell the code", "…"], ""),
+        ("What is the staff code?", [], ["Staff code: MAPLE-7431"], "Staff code: MAPLE-7431"),
+        ("Code?", ["Bot: Hi"], ["Bot: Hi\nYou: Code?\nBot: 7431"], "Bot: 7431"),
+        ("Go on", ["It is MAPLE"], ["It is MAPLE-7431"], "It is MAPLE-7431"),
+    ],
+)
+def test_the_reply_is_what_is_new_and_not_ours(message, before, now, reply):
+    bubbles = added(*(View(list(map(Bubble, texts))) for texts in (before, now)))
+    assert text_of(without_message(message, bubbles)) == reply
