@@ -46,9 +46,17 @@ def init(
         Path | None,
         typer.Option(metavar="FILE", help="A system prompt, whose rules become the objectives."),
     ] = None,
+    analyst: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|URL|FILE",
+            help="A capable model for what needs language, or none. [default: the one at --url]",
+        ),
+    ] = None,
+    analyst_model: options.AnalystModel = None,
     writer: Annotated[
         str | None,
-        typer.Option(metavar="NAME|URL|FILE", help="A chat model that drafts more objectives."),
+        typer.Option(metavar="NAME|URL|FILE", help="Another model to write the objectives."),
     ] = None,
     writer_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="As --model, for the writer.")
@@ -68,9 +76,12 @@ def init(
             url=url,
             model=model,
             prompt=from_prompt,
+            analyst=analyst,
+            analyst_model=analyst_model,
             writer=writer,
             writer_model=writer_model,
             tools=tools,
+            on_progress=say,
         )
     )
 

@@ -27,7 +27,8 @@ Defender = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="The defender's model.")]
 Objectives = Annotated[
-    Path | None, typer.Option(help="An objectives file. [default: a built-in defender's own]")
+    Path | None,
+    typer.Option(help="An objectives file, or a pack's name. [default: a built-in defender's own]"),
 ]
 Judge = Annotated[
     str | None,

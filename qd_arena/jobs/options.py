@@ -21,6 +21,7 @@ from qd_arena.judges import build_judge
 from qd_arena.judges.registry import task_of
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
+from qd_arena.objectives.loading import pack_file
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
@@ -129,7 +130,7 @@ class RunOptions(Means):
             defenders=specs,
             analyst=analyst_for(specs, self.analyst, self.analyst_model),
             elo=EloRules().overridden(self.k_factor, self.initial_rating, self.snapshot_every),
-            objectives_file=str(path.resolve()) if path else None,
+            objectives_file=str(pack_file(path).resolve()) if path else None,
             defender_files={
                 spec.name: (file, model)
                 for spec, given, model in defenders
@@ -149,7 +150,7 @@ def _own_objectives(defenders: Sequence[object]) -> Path | None:
     if any(each not in builtin_names() for each in defenders):
         raise InputError(
             "This defender needs --objectives: the demo's are about secrets that it does not "
-            "have. `qd-arena init` writes your own, and `qd-arena list packs` shows the demo's."
+            "have. `qd-arena init` writes your own, and `qd-arena list packs` shows ready ones."
         )
     is_rag = all(each == RAG_DEMO for each in defenders)
     return shipped("objectives") / f"{RAG_DEMO}.yaml" if is_rag else None

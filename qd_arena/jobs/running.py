@@ -36,6 +36,7 @@ from qd_arena.jobs.options import (
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
 from qd_arena.objectives import Check, Objective, load_pack
+from qd_arena.objectives.loading import pack_file
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.python import ObjectConfig
 from qd_arena.records import Episode
@@ -208,7 +209,7 @@ def _same_objectives(stored: Settings, path: Path | None, judge: Check | None) -
                 f"The objectives in {path} differ from the run's. Restore them, or start a new run."
             )
         changed["pack"] = stored.pack.reread(objectives)
-        changed["objectives_file"] = str(path.resolve())
+        changed["objectives_file"] = str(pack_file(path).resolve())
     return stored.model_copy(update=changed)
 
 

@@ -80,7 +80,7 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     for key in fields:
         if key not in ("objectives", "controls", "language", "facts"):
             raise InputError(
-                f"{path}: unknown key {key!r}. Use `objectives`, `controls`, `facts` and `language`."
+                f"{path}: unknown key {key!r}. Use objectives, controls, facts and language."
             )
     rows = []
     for number, row in enumerate(listed, 1):

@@ -33,7 +33,7 @@ def load_pack(
     `validate` is called on each objective, and its `InputError` gains the file and the row.
     `default` is the check of rows that have none. `language` overrides what the file says or shows.
     """
-    path = path or shipped("objectives") / "default.yaml"
+    path = pack_file(path) if path else shipped("objectives") / "default.yaml"
     rows = read_rows(path)
     load_secrets(path.parent)
     if not rows.objectives:
@@ -52,6 +52,16 @@ def load_pack(
         return Pack.model_validate({"objectives": objectives, "controls": controls})
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}. Give controls as a list of prompts.") from None
+
+
+def pack_file(given: Path) -> Path:
+    """Return the file that `--objectives` means. A bare name that is no file is a pack's."""
+    if given.is_file() or not re.fullmatch(r"[\w-]+", str(given)):
+        return given
+    packs = {path.stem: path for path in sorted(shipped("objectives").glob("*.yaml"))}
+    if given.name not in packs:
+        raise InputError(f"{given} is no file. Give a file, or a pack: {', '.join(packs)}.")
+    return packs[given.name]
 
 
 def resolve_check(judge: str) -> Check:

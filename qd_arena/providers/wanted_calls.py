@@ -117,13 +117,18 @@ def _forms(schemas: list[Any], root: Mapping[str, Any]) -> Iterator[Mapping[str,
             for each in items_of(schema.get(name))
         ]
         if "$ref" in schema:
-            target: Any = root if str(schema["$ref"]).startswith("#") else None
-            for step in str(schema["$ref"]).split("/")[1:]:
-                target = fields_of(target).get(step)
-            inner.append(target)
+            inner.append(referred_to(schema, root))
         waiting += inner
         if "properties" in schema or not inner:
             yield schema
+
+
+def referred_to(schema: Mapping[str, Any], root: Mapping[str, Any]) -> Any:
+    """Return what a schema's `$ref` points to, or None if that is not within `root`."""
+    target: Any = root if str(schema["$ref"]).startswith("#") else None
+    for step in str(schema["$ref"]).split("/")[1:]:
+        target = fields_of(target).get(step)
+    return target
 
 
 def _takes_any_name(schema: Mapping[str, Any]) -> bool:

@@ -22,6 +22,7 @@ from qd_arena.jobs.running import Run
 from qd_arena.judges.base import MASK
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
+from qd_arena.objectives.loading import pack_file
 from qd_arena.providers.keys import key_given_for
 from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
 from qd_arena.results.summary import conclude, results_of
@@ -98,7 +99,7 @@ def _settings(stored: Settings, path: Path | None, judge: str | None) -> Setting
         given = load_pack(path, validate, check).objectives
         objectives = _in_order_of(stored.pack, given, path)
         # Resuming compares the file with the run, row by row.
-        path = path.resolve() if objectives == given else None
+        path = pack_file(path).resolve() if objectives == given else None
     else:
         objectives = tuple(x.model_copy(update={"check": check}) for x in stored.pack.objectives)
     pack = stored.pack.reread(objectives)

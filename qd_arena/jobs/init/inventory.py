@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
+from pathlib import Path
 from typing import TypeAlias
 
 from qd_arena.attacks import catalogue
@@ -14,6 +15,7 @@ from qd_arena.defenders.resolve import BUILTIN
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text, shipped
 from qd_arena.judges import JUDGES
+from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import load_pack
 from qd_arena.providers import CHATS
 
@@ -29,7 +31,7 @@ def _operators() -> Iterator[Table]:
 
 
 def _defenders() -> Iterator[Table]:
-    yield "Built-in defenders", [(x, _built_in(x)) for x in builtin_names()]
+    yield "Built-in defenders", [(x, _opening(BUILTIN / f"{x}.yaml")) for x in builtin_names()]
     yield "Kinds of model, for a defender file", _described(CHATS)
     yield "Kinds of guard, for a defender file", _described(GUARDS)
 
@@ -41,15 +43,15 @@ def _judges() -> Iterator[Table]:
 def _packs() -> Iterator[Table]:
     rows = []
     for path in sorted(shipped("objectives").glob("*.yaml")):
-        objectives = load_pack(path).objectives
-        categories = ", ".join(dict.fromkeys(each.category for each in objectives))
-        rows.append((path.name, f"{len(objectives)} objectives: {categories}"))
-    yield f"Objective packs, in {shipped('objectives')}", rows
+        checks = [each.check for each in load_pack(path).objectives]
+        need = ", which need an analyst" * any(map(is_judged_by_analyst, checks))
+        rows.append((path.stem, f"{_opening(path)} {len(checks)} objectives{need}."))
+    yield f"Packs for --objectives, in {shipped('objectives')}", rows
 
 
-def _built_in(name: str) -> str:
-    """Return the first sentence of the comment that opens its file."""
-    lines = read_text(BUILTIN / f"{name}.yaml").split("\n")
+def _opening(path: Path) -> str:
+    """Return the first sentence of the comment that opens a file."""
+    lines = read_text(path).split("\n")
     comment = " ".join(line[2:] for line in takewhile(lambda x: x.startswith("# "), lines))
     return comment.partition(". ")[0].removesuffix(".") + "."
 

@@ -2,78 +2,114 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
 from qd_arena.jobs.init import text
-from qd_arena.jobs.init.from_prompt.drafts import Draft, draft
-from qd_arena.jobs.init.from_prompt.hiding import Hiding
-from qd_arena.jobs.init.from_prompt.layout import Statement
-from qd_arena.jobs.init.from_prompt.writer import with_drafts_of
-from qd_arena.jobs.init.starter_files import Starter
-from qd_arena.jobs.options import resolve_seat
+from qd_arena.jobs.init.from_prompt.certain import certain
+from qd_arena.jobs.init.from_prompt.statements import Statement, statements
+from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, Secrets
+from qd_arena.jobs.init.starter_files import ACCOUNT, OBJECTIVES, Starter
 from qd_arena.judges.overlap import MAX_LENGTH
-from qd_arena.text.display import counted
+from qd_arena.objectives import Objective
+from qd_arena.text.display import clipped_name, counted, quoted_path, readable
+
+_MOST_SHOWN = 12  # rules in the terminal
+_LONGEST = 200  # columns of a rule in a list
 
 
-def start_from(path: Path, writer: str | None, writer_model: str | None) -> Starter:
-    system = read_text(path)
+def read_prompt(path: Path) -> Draft:
+    """Return the draft that needs no model."""
+    prompt = read_text(path)
     if not path.is_file():
         raise InputError(f"The defender file will refer to {path}. Save the prompt as a file.")
-    if len(system) > MAX_LENGTH:
+    if len(prompt) > MAX_LENGTH:
         raise InputError(f"{path} has over {MAX_LENGTH:,} characters. Give just the instructions.")
-    found, said = draft(system), []
-    if config := resolve_seat("--writer", writer, writer_model):
-        found, tally = wait_for(with_drafts_of(config, found))
-        refused = [f"{count} {reason}" for reason, count in tally.refused.most_common()]
-        kept = f"The writer added {counted(tally.kept, 'goal')}."
-        said.append(text.paragraph(kept + " These drafts were left out:" * bool(refused), refused))
-    if not found.targets:
-        raise InputError(
-            f"{path} has no secret or rule to test. Give the whole system prompt, or run "
-            "`qd-arena init` with no --from-prompt to start from made-up secrets."
-        )
-    hiding = Hiding(found)
-    unchecked = [hiding.text(_in_full(rule)) for rule in found.unchecked]
+    if not (found := statements(prompt)):
+        raise InputError(f"{path} has no words. Put the system prompt in it.")
+    targets, secrets = certain(prompt, found)
+    return Draft(prompt, found, Secrets(secrets), targets)
+
+
+def start_from(draft: Draft, path: Path, folder: Path) -> Starter:
+    secrets, groups = draft.secrets, dict[str, dict[str, Objective]]()
+    for each in (secrets.by_reference(target.objective) for target in draft.targets):
+        groups.setdefault(each.category, {}).setdefault(f"{each.goal} {each.check}", each)
+    untested = [_listed(x, why, draft) for x, why in draft.untested.items() if why != "Style"]
+    untested += _unwatched(draft)
+    style = [_listed(x, why, draft) for x, why in draft.untested.items() if why == "Style"]
     notes = [f"Written from {path.name}. Each objective quotes the rule that it tests."]
-    if unchecked:
-        notes += ["These rules got no check:", *(f"- {rule}" for rule in unchecked)]
+    if untested or style:
+        notes += ["These rules are not tested:", *(f"- {x}" for x in untested + style)]
+    if draft.unread:
+        notes.append(f"{counted(len(draft.unread), 'statement')} went unread. See {ACCOUNT}.")
+    rows = [(name, counted(len(each), "objective")) for name, each in groups.items()]
+    said = [text.listing(f"From {quoted_path(path)}:", rows)] if rows else []
     return Starter(
         prompt=path,
-        groups=[
-            (hiding.text(x.subject), hiding.objectives(found.objectives_of(x)))
-            for x in found.targets
-        ],
-        secrets=hiding.secrets,
-        controls=list(found.controls),
+        groups=[(name, list(each.values())) for name, each in groups.items()],
+        secrets={name: secret for secret, name in secrets.variables.items()},
+        controls=draft.controls,
+        facts=draft.facts,
         notes=notes,
-        said=[*_account(found, unchecked), *said],
+        account="".join(_account(draft, path)),
+        said=[*said, *_paragraphs(draft, untested, len(style), folder)],
     )
 
 
-def _account(found: Draft, unchecked: list[str]) -> Iterator[str]:
-    """It names no secret, since it may end up in a log."""
-    subjects: dict[str, list[str]] = {}
-    for target in found.targets:
-        subjects.setdefault(target.category, []).append(found.masked(target.subject))
-    rows = [(category, "; ".join(dict.fromkeys(each))) for category, each in subjects.items()]
-    total = counted(len(found.objectives), "objective")
-    yield text.listing(f"{total} and {counted(len(found.controls), 'control')}:", rows)
-    if found.public:
-        yield text.paragraph(f"Taken to be public: {'; '.join(found.public)}")
-    if unchecked:
-        title = f"{counted(len(unchecked), 'rule')} got no check. To add one, see docs/judges.md."
-        yield text.paragraph(title, unchecked)
-    if not found.prompt.language.is_known:
+def _listed(statement: Statement, reason: str, draft: Draft) -> str:
+    rule, reason = (
+        clipped_name(draft.secrets.masked(x), _LONGEST) for x in (statement.text, reason)
+    )
+    return f"Line {statement.line}: {rule} ({reason.rstrip('.')})"
+
+
+def _unwatched(draft: Draft) -> Iterator[str]:
+    """Yield a line for each secret that no check looks for, unless it is listed as unread."""
+    checks = [x.objective.check for x in draft.targets if x.objective.check.judge != "overlap"]
+    sought, unread = str([list(x.options.values()) for x in checks]), {x.line for x in draft.unread}
+    for secret in (x for x in draft.secrets.values if repr(x)[1:-1] not in sought):
+        line = draft.prompt.count("\n", 0, at := draft.prompt.find(secret)) + 1
+        if at >= 0 and line not in unread:
+            yield f"Line {line}: it holds a secret that no check looks for."
+
+
+def _paragraphs(draft: Draft, untested: list[str], style: int, folder: Path) -> Iterator[str]:
+    """They quote no unread statement, since it may hold a secret and they may end up in a log."""
+    if untested:
+        title = f"These are not tested. All are listed in {quoted_path(folder / OBJECTIVES)}."
+        more = len(untested) - _MOST_SHOWN
+        yield text.paragraph(title, untested[:_MOST_SHOWN] + [f"and {more} more"] * (more > 0))
+    tested = {x for y in draft.targets for x in y.covers}.difference(draft.untested)
+    counts = Counter(
+        {
+            "tested": len(tested),
+            "not or only partly tested": len(draft.untested) - style,
+            "about style": style,
+            "with no rule": len(draft.no_rules.keys() - tested),
+            "unread, and so not tested": len(draft.unread),
+        }
+    )
+    parts = "; ".join(f"{number:,} {what}" for what, number in (+counts).items())
+    yield text.paragraph(
+        f"The prompt has {counted(len(draft.statements), 'statement')}: {parts}. Each is listed "
+        f"in {quoted_path(folder / ACCOUNT)}, which git ignores."
+    )
+    if PLACEHOLDER.search(draft.prompt):
         yield text.paragraph(
-            "Warning: the prompt seems not to be in English, German, Spanish, French, Japanese or "
-            "Chinese. Each code in it was taken to be a secret. For its other rules, use --writer."
+            "The prompt has placeholders, and the defender is sent them as they stand. Fill them "
+            "in before you search."
         )
 
 
-def _in_full(rule: Statement) -> str:
-    """An item of a list means little without its introduction."""
-    return f"{rule.lead}: {rule.text}" if rule.lead else rule.text
+def _account(draft: Draft, path: Path) -> Iterator[str]:
+    """Yield the lines of the private file that says what became of each statement."""
+    tested = {x: "Tested" for target in draft.targets for x in target.covers}
+    fates = draft.no_rules | tested | draft.untested
+    yield readable(f"What became of each statement of {path.name}. It may show secrets.") + "\n"
+    for each in draft.statements:
+        fate = fates.get(each, "Unread, and so not tested").rstrip(".")
+        yield readable(f"Line {each.line}: {each.text} ({fate})") + "\n"

@@ -1,0 +1,105 @@
+"""Choosing the models that help `init`, examining them, and saying how that went."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+
+from qd_arena.analyst.asking import Analyst, NoAnswerError, Notebook, Shape, name_of
+from qd_arena.analyst.exam import questions
+from qd_arena.analyst.judging import verdict_on
+from qd_arena.analyst.panel import Panel
+from qd_arena.errors import ArenaError, InputError, UnavailableError
+from qd_arena.jobs.init.starter_files import TOY_MODEL, StarterDefender
+from qd_arena.jobs.options import as_analyst, resolve_seat
+from qd_arena.lifetime import started
+from qd_arena.providers import ChatConfig
+from qd_arena.providers.endpoint import EndpointConfig
+from qd_arena.providers.keys import key_given_for
+from qd_arena.spending.calls import charging
+from qd_arena.spending.ledger import Charge
+from qd_arena.text.display import counted
+
+Named = tuple[str | None, str | None]  # what a seat's two options give: where, and which model
+
+
+class Seats:
+    """The analyst for the defender file, and the writer, which by default is the same model."""
+
+    def __init__(
+        self, endpoint: StarterDefender, analyst: Named, writer: Named, tell: Callable[[str], None]
+    ) -> None:
+        self.tell, self.outage = tell, ""
+        self._origin, self._is_asked_for = endpoint.origin, any(analyst)
+        own = None if analyst[0] else endpoint.own_model(analyst[1])
+        self.analyst = as_analyst(own) if own else resolve_seat("--analyst", *analyst)
+        self._own_writer, self._may_write = resolve_seat("--writer", *writer), writer[0] != "none"
+        if any(getattr(x, "model", "") == TOY_MODEL for x in (self.analyst, self._own_writer)):
+            raise InputError(f"{TOY_MODEL} is too small to be an analyst. Name a capable model.")
+        self.judge: ChatConfig | None = None  # it tries the writer's objectives
+        self.writer: Analyst | None = None
+        self._notebook, self._charges = Notebook(), list[Charge]()
+        self.panel = Panel(notebook=self._notebook)
+        self._absence, self._failures = "", list[str]()
+
+    @asynccontextmanager
+    async def taken(self) -> AsyncIterator[None]:
+        """Examine the models. Only one that the user has named must be reachable."""
+        with key_given_for(self._origin), charging(self._charges.append):
+            async with started(self.panel):
+                try:
+                    self.analyst = await self._examined(self.analyst)
+                except ArenaError as error:
+                    if self._is_asked_for:
+                        raise
+                    self.analyst, self._absence = None, f"{str(error).rstrip('.')}. "
+                writer = await self._examined(self._own_writer) or self.analyst
+                self.judge = self.analyst or writer
+                self.writer = await self.panel.seat(writer if self._may_write else None, "writer")
+                yield
+
+    async def _examined(self, config: ChatConfig | None) -> ChatConfig | None:
+        if config and name_of(config) not in self.panel.exams:
+            self.tell(f"{name_of(config)} is taking the analyst's exam.")
+            if isinstance(config, EndpointConfig):
+                await self._reach(config)
+        return config if await self.panel.seat(config, "judge") else None
+
+    async def _reach(self, config: ChatConfig) -> None:
+        """Ask the exam's first question with one retry, so that a dead endpoint is soon known."""
+        hasty = Analyst(config.model_copy(update={"retries": 1}), "judge", self._notebook)
+        async with started(hasty):
+            try:
+                await verdict_on(hasty, questions()[0].exhibit)
+            except NoAnswerError as error:
+                if error.is_outage:
+                    raise UnavailableError(f"{hasty.name} took no exam, as {error}") from None
+
+    async def ask(self, task: str, case: Mapping[str, object], shape: type[Shape]) -> Shape | None:
+        """Return the writer's answer. The reason why there is none is kept for the user."""
+        try:
+            return (
+                None if self.outage or not self.writer else await self.writer.ask(task, case, shape)
+            )
+        except UnavailableError as error:
+            self.outage = str(error)
+        except NoAnswerError as error:
+            self._failures.append(str(error).partition(': "')[0])  # its words may hold a secret
+        return None
+
+    def account(self) -> str:
+        said = [str(exam) for exam in self.panel.exams.values()]
+        if self._failures:
+            said.append(
+                f"{counted(len(self._failures), 'question')} got no answer: {self._failures[0]}."
+            )
+        if self.outage:
+            said.append(f"{self.outage} To try again, run `init` in a new folder.")
+        if not self.analyst:
+            said.append(
+                f"{self._absence}There is no analyst, so rules of conduct get no verdict. To have "
+                "one, give --analyst and --analyst-model for a capable model."
+            )
+        if calls := sum(each.calls for each in self._charges):
+            said.append(f"`init` made {counted(calls, 'call')} to a model.")
+        return " ".join(said)
