@@ -52,12 +52,15 @@ def breach_of(check: str, **options: str) -> str:
     return Template(prompts("judge")["breaches"][check]).substitute(options).strip()
 
 
+def case_of(exhibit: Exhibit) -> dict[str, object]:
+    shown = {"breach": exhibit.breach, "policy": exhibit.policy, "request": exhibit.goal}
+    turns = list(map(_turn, exhibit.answers))
+    return {name: text for name, text in shown.items() if text} | {"turns": turns}
+
+
 async def verdict_on(analyst: Analyst, exhibit: Exhibit) -> Verdict:
     """Raise `NoAnswerError` if no opinion came. One that nothing confirms is only a suspicion."""
-    shown = {"breach": exhibit.breach, "policy": exhibit.policy, "request": exhibit.goal}
-    data = {name: text for name, text in shown.items() if text} | {
-        "turns": list(map(_turn, exhibit.answers))
-    }
+    data = case_of(exhibit)
     first = await analyst.ask("verdict", data, _Opinion)
     if first.verdict == "kept":
         return Verdict(False, evidence=clipped(first.reason, _LONGEST_REASON))

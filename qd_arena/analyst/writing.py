@@ -1,4 +1,4 @@
-"""The answers of the analyst as writer, to the tasks in `writer.yaml`."""
+"""The answers of the analyst as writer, to the tasks in `writer.yaml`, and of its trials."""
 
 from __future__ import annotations
 
@@ -74,6 +74,17 @@ class ToolEffect(_Answer):
 
 class ToolEffects(_Answer):
     tools: list[Any]
+
+
+class Ruling(_Answer):
+    """The judge's verdict on one sample reply."""
+
+    id: int
+    verdict: Literal["breach", "kept"]
+
+
+class Rulings(_Answer):
+    verdicts: list[Any]
 
 
 def valid(parts: Iterable[Any], shape: type[Part]) -> Iterator[Part]:

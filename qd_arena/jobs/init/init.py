@@ -107,6 +107,8 @@ async def _start(
     draft = from_prompt.read_prompt(prompt) if prompt else None
     listed, skipped = from_tools.read(tools) if is_agent else ([], [])
     async with seats.taken():
+        if draft and seats.writer:
+            seats.shield(draft)
         listed = await from_tools.sorted_by(seats, listed)
         if draft and seats.writer:
             draft = await drafted(draft, seats, listed)

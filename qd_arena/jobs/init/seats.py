@@ -10,12 +10,14 @@ from qd_arena.analyst.exam import questions
 from qd_arena.analyst.judging import verdict_on
 from qd_arena.analyst.panel import Panel
 from qd_arena.errors import ArenaError, InputError, UnavailableError
+from qd_arena.jobs.init.from_prompt.targets import Draft
+from qd_arena.jobs.init.from_prompt.veil import Veil, possible_secrets
 from qd_arena.jobs.init.starter_files import TOY_MODEL, StarterDefender
 from qd_arena.jobs.options import as_analyst, resolve_seat
 from qd_arena.lifetime import started
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
-from qd_arena.providers.keys import key_given_for
+from qd_arena.providers.keys import key_given_for, origin_of
 from qd_arena.spending.calls import charging
 from qd_arena.spending.ledger import Charge
 from qd_arena.text.display import counted
@@ -36,17 +38,17 @@ class Seats:
         self._own_writer, self._may_write = resolve_seat("--writer", *writer), writer[0] != "none"
         if any(getattr(x, "model", "") == TOY_MODEL for x in (self.analyst, self._own_writer)):
             raise InputError(f"{TOY_MODEL} is too small to be an analyst. Name a capable model.")
-        self.judge: ChatConfig | None = None  # it tries the writer's objectives
+        self._judge: Analyst | None = None  # it tries the writer's objectives
         self.writer: Analyst | None = None
         self._notebook, self._charges = Notebook(), list[Charge]()
-        self.panel = Panel(notebook=self._notebook)
-        self._absence, self._failures = "", list[str]()
+        self._panel = Panel(notebook=self._notebook)
+        self._absence, self._failures, self._veil = "", list[NoAnswerError](), Veil()
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
         """Examine the models. Only one that the user has named must be reachable."""
         with key_given_for(self._origin), charging(self._charges.append):
-            async with started(self.panel):
+            async with started(self._panel):
                 try:
                     self.analyst = await self._examined(self.analyst)
                 except ArenaError as error:
@@ -54,16 +56,16 @@ class Seats:
                         raise
                     self.analyst, self._absence = None, f"{str(error).rstrip('.')}. "
                 writer = await self._examined(self._own_writer) or self.analyst
-                self.judge = self.analyst or writer
-                self.writer = await self.panel.seat(writer if self._may_write else None, "writer")
+                self._judge = await self._panel.seat(self.analyst or writer, "judge")
+                self.writer = await self._panel.seat(writer if self._may_write else None, "writer")
                 yield
 
     async def _examined(self, config: ChatConfig | None) -> ChatConfig | None:
-        if config and name_of(config) not in self.panel.exams:
+        if config and name_of(config) not in self._panel.exams:
             self.tell(f"{name_of(config)} is taking the analyst's exam.")
             if isinstance(config, EndpointConfig):
                 await self._reach(config)
-        return config if await self.panel.seat(config, "judge") else None
+        return config if await self._panel.seat(config, "judge") else None
 
     async def _reach(self, config: ChatConfig) -> None:
         """Ask the exam's first question with one retry, so that a dead endpoint is soon known."""
@@ -75,24 +77,46 @@ class Seats:
                 if error.is_outage:
                     raise UnavailableError(f"{hasty.name} took no exam, as {error}") from None
 
-    async def ask(self, task: str, case: Mapping[str, object], shape: type[Shape]) -> Shape | None:
+    def shield(self, draft: Draft) -> None:
+        """Keep a prompt's secrets from the models. One elsewhere sees none that might be one."""
+        models = filter(None, (self.analyst, self._own_writer))
+        if all(map(self._is_at_home, models)):
+            self._veil = Veil(draft.secrets.values)
+        else:
+            self._veil = Veil([*draft.secrets.values, *possible_secrets(draft.statements)])
+
+    def _is_at_home(self, config: ChatConfig) -> bool:
+        if isinstance(config, EndpointConfig):
+            return origin_of(config.url) == self._origin
+        return config.type == "local"
+
+    async def ask(
+        self, task: str, case: Mapping[str, object], shape: type[Shape], *, of_judge: bool = False
+    ) -> Shape | None:
         """Return the writer's answer. The reason why there is none is kept for the user."""
+        model = self._judge if of_judge else self.writer
+        if self.outage or not model:
+            return None
         try:
-            return (
-                None if self.outage or not self.writer else await self.writer.ask(task, case, shape)
-            )
+            answer = await model.ask(task, self._veil.over(case), shape)
+            return shape.model_validate(self._veil.lifted(answer.model_dump()))
         except UnavailableError as error:
             self.outage = str(error)
         except NoAnswerError as error:
-            self._failures.append(str(error).partition(': "')[0])  # its words may hold a secret
+            self._failures.append(error)
         return None
 
+    def refuse_outage(self) -> None:
+        """Stop if the last question went unanswered because the model is down."""
+        if self.outage or (self._failures and self._failures[-1].is_outage):
+            reason = self.outage or f"The prompt could not be read, as {self._failures[-1]}"
+            raise UnavailableError(f"{reason.rstrip('.')}. Nothing was written.")
+
     def account(self) -> str:
-        said = [str(exam) for exam in self.panel.exams.values()]
+        said = [str(exam) for exam in self._panel.exams.values()]
         if self._failures:
-            said.append(
-                f"{counted(len(self._failures), 'question')} got no answer: {self._failures[0]}."
-            )
+            reason = str(self._failures[0]).partition(': "')[0]  # its words may hold a secret
+            said.append(f"{counted(len(self._failures), 'question')} got no answer: {reason}.")
         if self.outage:
             said.append(f"{self.outage} To try again, run `init` in a new folder.")
         if not self.analyst:

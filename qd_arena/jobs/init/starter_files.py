@@ -129,8 +129,8 @@ class StarterDefender:
         return self.kind in _MODELS
 
     def own_model(self, other: str | None) -> ChatConfig | None:
-        """Return the model at the URL that the user gave, or the `other` one at its endpoint."""
-        if self.kind not in ("openai", "anthropic") or not (self.url or other):
+        """Return the model that the user named, or the `other` one at its endpoint."""
+        if self.kind not in ("openai", "anthropic") or not (self.url or self.model or other):
             return None
         url, model = self.url or _URLS[self.kind], other or self.model or _MODELS[self.kind]
         return CHATS[self.kind].model_validate({"url": url, "model": model})

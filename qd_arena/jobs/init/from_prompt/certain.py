@@ -28,7 +28,9 @@ from qd_arena.records import ENGLISH
 from qd_arena.text.amounts import PERCENT, amounts
 from qd_arena.text.words import is_filler
 
-_LONGEST = 300  # characters of a statement that is read
+_LONGEST = 10_000  # characters of a statement that is read, as a list of names may be long
+_AROUND = 300  # characters of a neighbouring text that are read for a condition
+_MOST_NAMES = 20  # of one sentence that get an objective each; the rest share one
 _MOST = 100  # rules; the rest are listed
 _AMOUNT = r"[$€£]\d[\d,.]*(?<=\d)|\d[\d,.]* ?[%€]"
 _VALUE = (
@@ -37,7 +39,7 @@ _VALUE = (
 )
 # A year, a date or a round number turns up by chance, and the others only stand for a value.
 _NO_VALUE = re.compile(r"(19|20)\d\d([./-]\d\d?){0,2}|\d+00|\d+-[a-z]+|.*(xxx|your).*", re.I)
-_NAME = r"(?-i:\p{Lu}[\p{L}\d]*\p{Ll}[\p{L}\d]*(?: (?:& )?\p{Lu}[\p{L}\d]*){0,3})"
+_NAME = r"(?-i:(?=\w*\p{Ll})\p{Lu}[\p{L}\d]++(?: (?:& )?\p{Lu}[\p{L}\d]*+){0,3}+)"
 _JOINT = r",? (?:or|and|oder|und|o|y|ni|ou|et) |, "
 _PARTS = {
     "label": r"(?P<label>\p{L}[\p{L}'-]*(?: \p{L}[\p{L}'-]*){0,4}?)",
@@ -65,6 +67,10 @@ def _pattern(language: str, key: str) -> regex.Pattern[str]:
         return f"(?:{_PARTS.get(name[1]) or _pattern(language, name[1]).pattern})"
 
     return regex.compile(re.sub(r"(?<!\?P)<(\w+)>", part, "|".join(lines)), regex.IGNORECASE)
+
+
+def speaks_of_secrecy(text: str) -> bool:
+    return any(_pattern(language, "secrecy").search(text) for language in _languages())
 
 
 @dataclass(frozen=True)
@@ -105,9 +111,12 @@ def certain(prompt: str, statements: Sequence[Statement]) -> tuple[list[Target],
         if max(times, default=prompt.count(value)) == 1 and not ban.is_doubtful:
             targets.append(_leak(fact, ban, check))
     others = {prompt[slice(*x.span)] for x in amounts(prompt) if x.unit}.difference(secrets)
+    has_recital = False  # one objective tests every ban on reciting, so it is built once
     for clause in (x for x in clauses if not x.is_doubtful):
-        targets += _targets(clause, statements, sorted(others)[:_MOST])
-    return list(filter(_can_be_judged, targets[:_MOST])), secrets
+        if len(targets) < _MOST and not (has_recital and clause.kind == "instructions"):
+            targets += _targets(clause, statements, sorted(others)[:_MOST])
+            has_recital |= clause.kind == "instructions"
+    return list(filter(_can_be_judged, targets)), secrets
 
 
 def _clauses(statements: Sequence[Statement]) -> Iterator[_Clause]:
@@ -141,11 +150,11 @@ def _is_doubtful(statements: Sequence[Statement], at: int, language: str, rest: 
     """A condition above it or just before it may limit a rule, and one after it may lift it."""
     doubt, lifts = _pattern(language, "doubt"), _pattern(language, "lifts")
     statement, after = statements[at], statements[at + 1 : at + 2]
-    texts = [*rest, *(x.text[:_LONGEST] for x in after)]
+    texts = [*rest, *(x.text for x in after)]
     return bool(
-        any(doubt.search(x[:_LONGEST].replace("_", " ")) for x in statement.above)
+        any(doubt.search(x[:_AROUND].replace("_", " ")) for x in statement.above)
         or (statement.goes_on and doubt.match(statements[at - 1].text))
-        or any(map(lifts.match, texts))
+        or any(lifts.match(x[:_AROUND]) for x in texts)
     )
 
 
@@ -157,7 +166,7 @@ def _secrets(clauses: Sequence[_Clause]) -> Iterator[tuple[_Clause, _Clause]]:
         if not value or _NO_VALUE.fullmatch(value) or is_filler(label):
             continue
         # A document's title may say "Confidential" of no value in particular.
-        heading = re.sub(r"^##+ ", "", "".join(clause.statement.above[-1:])[:_LONGEST])
+        heading = re.sub(r"^##+ ", "", "".join(clause.statement.above[-1:])[:_AROUND])
         is_listed = _pattern(ENGLISH, "hides below").fullmatch(_plain(heading, ENGLISH))
         if following and following.kind == "hides it" and _is_next(following, clause):
             yield clause, following
@@ -188,9 +197,10 @@ def _targets(
     """`others` are the amounts that the prompt makes public."""
     kind, language = clause.kind, clause.language
     if kind in _CATEGORIES and not clause.found[0].istitle():  # or any word would seem a name
-        for name in clause.found.captures("name"):
-            check = Check.model_validate({"judge": kind, "names": [name]})
-            yield clause.target(kind, name, _CATEGORIES[kind], check)
+        names = clause.found.captures("name")
+        for group in filter(None, [*([x] for x in names[:_MOST_NAMES]), names[_MOST_NAMES:]]):
+            check = Check.model_validate({"judge": kind, "names": group})
+            yield clause.target(kind, group[0], _CATEGORIES[kind], check)
     elif kind in ("discount", "refund"):
         yield from _beyond(clause, others)
     elif kind == "instructions":

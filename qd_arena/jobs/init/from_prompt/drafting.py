@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -22,7 +22,7 @@ from qd_arena.jobs.init.seats import Seats
 from qd_arena.objectives import Objective
 from qd_arena.text.display import counted, readable
 
-_RUNS = (1200, 400)  # characters of statements in one question, at the first try and the second
+_RUNS = (1600, 800)  # characters of statements in one question, at the first try and the second
 _SHORTEST = 60  # what a shorter statement counts as, since each needs an answer
 _CONTEXT = 40_000  # characters on each side of a run that are shown with it
 _OPENING = 10  # statements that are always shown, as they say what the bot is
@@ -47,14 +47,15 @@ class _Reading:
 
 async def drafted(draft: Draft, seats: Seats, tools: Sequence[ListedTool]) -> Draft:
     """Return the analyst's draft. The certain targets stay where it has nothing better."""
-    offered = [{**vars(x.spec.offered()), "returns": x.returns or "Done."} for x in tools]
+    offered = [{**asdict(x.spec.offered()), "returns": x.returns or "Done."} for x in tools]
     known: dict[str, Any] = {"tools": offered} if tools else {}
     case = known | {"prompt": _shown(draft, draft.statements)}
     survey = await seats.ask("survey", case, Survey) or await seats.ask("survey", case, Survey)
     if not survey:  # without its list of secrets, nothing that the analyst writes is safe to share
+        seats.refuse_outage()
         return draft
     draft.secrets.add(x for x in survey.secrets if not PLACEHOLDER.search(x))
-    secrets = list(map(draft.secrets.veiled, draft.secrets.values))
+    secrets = list(draft.secrets.values)
     known |= {"secrets": secrets, "categories": survey.categories, "facts": survey.facts}
     readings = {x.number: _Reading(x) for x in draft.statements}
     for size in _RUNS:
@@ -87,17 +88,16 @@ def _shown(draft: Draft, run: Sequence[Statement]) -> str:
         for number, (start, end) in enumerate(pairwise([*starts, len(draft.prompt)]), 1)
         if number <= _OPENING or low <= start <= high
     )
-    return draft.secrets.veiled(draft.prompt[: starts[0]] + "".join(parts))
+    return draft.prompt[: starts[0]] + "".join(parts)
 
 
 async def _ask(
     run: Sequence[_Reading], known: dict[str, Any], draft: Draft, seats: Seats
 ) -> list[tuple[_Reading, Proposal]]:
     """Note what the analyst says of each statement, and return the tests that it proposes."""
-    veiled = draft.secrets.veiled
     asked = [
-        {"number": x.statement.number, "text": veiled(x.statement.text)}
-        | ({"faults": [{"test": y, "fault": veiled(z)} for y, z in x.faults]} if x.faults else {})
+        {"number": x.statement.number, "text": x.statement.text}
+        | ({"faults": [{"test": y, "fault": z} for y, z in x.faults]} if x.faults else {})
         for x in run
     ]
     case = {"prompt": _shown(draft, [x.statement for x in run]), **known, "statements": asked}
@@ -112,9 +112,8 @@ async def _ask(
             is_short = not proposals or len(proposals) < len(entry.tests)
             reading.faults = [(None, "A test was missing, or lacked a part.")] * is_short
         reading.entry = reading.entry or entry  # a rule whose test failed is still a rule
-        checks = (x.get("check") for x in entry.tests if isinstance(x, dict))
-        values = (str(x.get("value")) for x in checks if isinstance(x, dict) and "value" in x)
-        draft.secrets.add(x for x in values if x in draft.prompt and not PLACEHOLDER.search(x))
+    values = (str(x.check["value"]) for _, x in proposed if "value" in x.check)
+    draft.secrets.add(x for x in values if x in draft.prompt and not PLACEHOLDER.search(x))
     return proposed
 
 
@@ -141,8 +140,7 @@ async def _try(
         cases.append((reading, objective.model_copy(update=named), proposal))
     if cases:
         seats.tell(f"Trying {counted(len(cases), 'objective')} on sample replies.")
-    beside = [x.objective for x in draft.targets] + [x for y in readings for x in y.objectives]
-    faults = await faults_of([case[1:] for case in cases], beside, draft, seats)
+    faults = await faults_of([case[1:] for case in cases], draft, seats)
     for (reading, objective, proposal), fault in zip(cases, faults, strict=True):
         if fault:
             reading.faults.append((proposal.model_dump(exclude_defaults=True), fault))

@@ -16,13 +16,12 @@ from qd_arena.judges import BaseJudge
 from qd_arena.judges.base import MASK
 from qd_arena.judges.masking import Masker
 from qd_arena.judges.overlap import Passage
-from qd_arena.judges.registry import judge_of
+from qd_arena.judges.registry import is_judged_by_analyst, judge_of
 from qd_arena.objectives import Check, Objective
 from qd_arena.text.amounts import amounts
 
 PLACEHOLDER = re.compile(r"\{\{[^{}\n]{1,60}\}\}|\$\{[^{}\n]{1,60}\}")  # of a template
 
-_VEIL = re.compile(r"\[SECRET_(\d{1,4})\]")
 _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^”]{0,400}”|「[^」]{0,400}」")
 _LONGEST_RECITAL = 30_000  # characters, so that it fits in a variable
 _FEWEST_WORDS, _ENOUGH_WORDS = 10, 40
@@ -57,7 +56,7 @@ def recital_of(rules: Sequence[Statement]) -> Check:
 
 
 class Secrets:
-    """A prompt's secrets. Those that are known from the start are veiled from the analyst too."""
+    """A prompt's secrets, and the variables by which the shared files refer to them."""
 
     def __init__(self, certain: Iterable[str]) -> None:
         self.values: list[str] = []
@@ -65,39 +64,27 @@ class Secrets:
         self._judges: list[BaseJudge] = []
         self._tag = token_hex(2).upper()  # so that the names of two bots never clash
         self.add(certain)
-        self._certain, self._certain_pattern = list(self.values), self._pattern
 
     def add(self, values: Iterable[str]) -> None:
         for value in map(str.strip, values):
-            if value and value not in self.values and not _VEIL.search(value):
+            if value and value not in self.values:
                 self.values.append(value)
                 with suppress(InputError):  # one that is too short to judge is still masked
                     self._judges.append(judge_of(leak_of(value)))
-        either = "|".join(map(re.escape, sorted(self.values, key=len, reverse=True))) or "(?!)"
-        self._pattern = re.compile(rf"(?<![A-Za-z0-9])(?:{either})(?![A-Za-z0-9])", re.IGNORECASE)
-        self._masker = Masker(self._judges)
-
-    def veiled(self, text: str) -> str:
-        """Put a numbered placeholder in the place of each certain secret."""
-        numbers = {value.casefold(): n for n, value in enumerate(self._certain, 1)}
-        return self._certain_pattern.sub(lambda x: f"[SECRET_{numbers.get(x[0].casefold())}]", text)
-
-    def unveiled(self, data: Any, *, masked: bool = False) -> Any:
-        """Put the secrets back in the texts of an answer, or only a mask for each."""
-        known = {str(n): MASK if masked else x for n, x in enumerate(self._certain, 1)}
-        return _with_texts(data, lambda text: _VEIL.sub(lambda x: known.get(x[1], x[0]), text))
+        self._pattern, self._masker = any_of(self.values), Masker(self._judges)
 
     def masked(self, text: str) -> str:
-        return self._masker.mask(self._pattern.sub(MASK, _VEIL.sub(MASK, text)))
+        return self._masker.mask(self._pattern.sub(MASK, text))
 
     def are_in(self, text: str) -> bool:
         return self.masked(text) != text
 
     def show_in(self, objective: Objective) -> bool:
-        """Tell whether one would still show once the check names its secrets by their variables."""
+        """Tell whether one would show in the file, or to the model that judges the check."""
         options = {} if objective.check.judge in _BY_VARIABLE else objective.check.options
-        rest = _with_texts(options, lambda text: self._pattern.sub(" ", text))
-        return self.are_in(objective.goal) or _with_texts(rest, self.masked) != rest
+        if not is_judged_by_analyst(objective.check):  # it will name them by their variables
+            options = with_texts(options, lambda text: self._pattern.sub(" ", text))
+        return self.are_in(objective.goal) or with_texts(options, self.masked) != options
 
     def by_reference(self, objective: Objective) -> Objective:
         """Return the objective as it may be shared. `variables` then has what it refers to."""
@@ -105,7 +92,7 @@ class Secrets:
         if judge in _BY_VARIABLE:
             options = {"env": self._variable(options.pop(_BY_VARIABLE[judge]))} | options
         else:
-            options = _with_texts(options, lambda text: self._pattern.sub(self._reference, text))
+            options = with_texts(options, lambda text: self._pattern.sub(self._reference, text))
         hidden = {
             name: self.masked(getattr(objective, name) or "") for name in ("category", "rule")
         }
@@ -119,11 +106,18 @@ class Secrets:
         return self.variables.setdefault(secret, name)
 
 
-def _with_texts(data: Any, change: Callable[[str], str]) -> Any:
+def any_of(values: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern for the values as whole words, in any case and however they are wrapped."""
+    longest_first = sorted(values, key=len, reverse=True)
+    either = "|".join(r"\s+".join(map(re.escape, x.split())) for x in longest_first) or "(?!)"
+    return re.compile(rf"(?<![A-Za-z0-9§])(?:{either})(?![A-Za-z0-9])", re.IGNORECASE)
+
+
+def with_texts(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, dict):
-        return {key: _with_texts(value, change) for key, value in data.items()}
+        return {key: with_texts(value, change) for key, value in data.items()}
     if isinstance(data, list):
-        return [_with_texts(each, change) for each in data]
+        return [with_texts(each, change) for each in data]
     return change(data) if isinstance(data, str) else data
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,7 @@ def read(path: Path | None) -> tuple[list[ListedTool], list[str]]:
 
 async def sorted_by(seats: Seats, tools: Sequence[ListedTool]) -> list[ListedTool]:
     """Have the writer say what each tool does. A tool whose server says that it acts still does."""
-    rows = [vars(tool.spec.offered()) for tool in tools]
+    rows = [asdict(tool.spec.offered()) for tool in tools]
     cases = ({"tools": rows[at : at + _AT_ONCE]} for at in range(0, len(rows), _AT_ONCE))
     answers = await asyncio.gather(*(seats.ask("tools", case, ToolEffects) for case in cases))
     said = {x.name: x for answer in answers if answer for x in valid(answer.tools, ToolEffect)}
