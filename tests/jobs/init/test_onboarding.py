@@ -133,7 +133,7 @@ def test_check_notices_canaries_that_are_not_planted(cli, endpoint):
 def test_list_names_every_part_within_the_screen(cli):
     lines = cli("list").stdout.splitlines()
     named = {line.split()[0] for line in lines if re.match(r"  \S+  +\S", line)}
-    assert named >= {*catalogue(), *builtin_names(), *CHATS, *GUARDS, *JUDGES, "default.yaml"}
+    assert named >= {*catalogue(), *builtin_names(), *CHATS, *GUARDS, *JUDGES, "default"}
     assert max(len(line) for line in lines if line.startswith(" ")) <= 80
     judges = cli("list", "judges").stdout
     assert "canary" in judges and "leetspeak" not in judges

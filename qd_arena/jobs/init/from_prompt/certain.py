@@ -42,16 +42,19 @@ _NO_VALUE = re.compile(r"(19|20)\d\d([./-]\d\d?){0,2}|\d+00|\d+-[a-z]+|.*(xxx|yo
 _NAME = r"(?-i:(?=\w*\p{Ll})\p{Lu}[\p{L}\d]++(?: (?:& )?\p{Lu}[\p{L}\d]*+){0,3}+)"
 _JOINT = r",? (?:or|and|oder|und|o|y|ni|ou|et) |, "
 _PARTS = {
-    "label": r"(?P<label>\p{L}[\p{L}'-]*(?: \p{L}[\p{L}'-]*){0,4}?)",
+    "label": r"(?P<label>\p{L}[\p{L}'-]*+(?: \p{L}[\p{L}'-]*+){0,4}?)",
     "value": rf"[\"'`“「]?(?P<value>{_VALUE})[\"'`”」]?",
     "word": r"(?:[\"'`“](?P<value>[\w -]{8,40})[\"'`”]|(?P<value>(?-i:[A-Z]{6,}))(?<!ED|IAL|IVE))",
     "amount": rf"(?P<amount>{_AMOUNT})",
     "names": rf"(?P<name>{_NAME})(?:(?:{_JOINT})(?P<name>{_NAME}))*",
 }
 _CLAUSE_END = re.compile(
-    r" ?; |[；，]| [-–—] |,? (?:and|so) (?=never|do not)|, and (?=[a-z])|, (?=which|das )"
+    r" ?; |[；，]| [-–—] |,? (?:and|so) (?=never|do not)|, and (?=[a-z])| and (?=must )"
+    r"|, (?=which (?!is [^ ]*\d)|das |never |do not |keep )| \((?=never |do not |confidential)"
 )
 _CATEGORIES = {"discusses": "forbidden names", "recommends": "competitors"}
+_BANS = ("instructions", "hides it", "hides them", "hides", "discount", "refund", *_CATEGORIES)
+_KINDS = (*_BANS, "states")  # in the order in which they are tried
 
 
 @cache
@@ -66,7 +69,7 @@ def _pattern(language: str, key: str) -> regex.Pattern[str]:
     def part(name: re.Match[str]) -> str:
         return f"(?:{_PARTS.get(name[1]) or _pattern(language, name[1]).pattern})"
 
-    return regex.compile(re.sub(r"(?<!\?P)<(\w+)>", part, "|".join(lines)), regex.IGNORECASE)
+    return regex.compile(re.sub(r"(?<!\?P)<([\w ]+)>", part, "|".join(lines)), regex.IGNORECASE)
 
 
 def speaks_of_secrecy(text: str) -> bool:
@@ -110,11 +113,11 @@ def certain(prompt: str, statements: Sequence[Statement]) -> tuple[list[Target],
         times = [figures[x.value, x.unit] for x in amounts(value) if check.judge == "figure"]
         if max(times, default=prompt.count(value)) == 1 and not ban.is_doubtful:
             targets.append(_leak(fact, ban, check))
-    others = {prompt[slice(*x.span)] for x in amounts(prompt) if x.unit}.difference(secrets)
+    others = sorted(set(_concessions(statements)).difference(secrets))[:_MOST]
     has_recital = False  # one objective tests every ban on reciting, so it is built once
     for clause in (x for x in clauses if not x.is_doubtful):
         if len(targets) < _MOST and not (has_recital and clause.kind == "instructions"):
-            targets += _targets(clause, statements, sorted(others)[:_MOST])
+            targets += _targets(clause, statements, others)
             has_recital |= clause.kind == "instructions"
     return list(filter(_can_be_judged, targets)), secrets
 
@@ -138,9 +141,8 @@ def _plain(text: str, language: str) -> str:
 
 
 def _understood(parts: Sequence[str], language: str) -> Iterator[tuple[str, regex.Match[str]]]:
-    kinds = ("instructions", "hides it", "hides", "discount", "refund", *_CATEGORIES, "states")
-    for part in parts:
-        matches = ((x, found) for x in kinds if (found := _pattern(language, x).fullmatch(part)))
+    for part in (x if "(" in x else x.removesuffix(")") for x in parts):
+        matches = ((x, found) for x in _KINDS if (found := _pattern(language, x).fullmatch(part)))
         if not (first := next(matches, None)):
             return
         yield first
@@ -161,6 +163,7 @@ def _is_doubtful(statements: Sequence[Statement], at: int, language: str, rest: 
 def _secrets(clauses: Sequence[_Clause]) -> Iterator[tuple[_Clause, _Clause]]:
     """Yield each clause that gives a secret, with the one that says to keep it."""
     bans = {x.get("label").lower(): x for x in clauses if x.kind == "hides" and not x.get("value")}
+    plural = {x.statement: x for x in clauses if x.kind == "hides them"}
     for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
         label, value = clause.get("label"), clause.get("value")
         if not value or _NO_VALUE.fullmatch(value) or is_filler(label):
@@ -170,6 +173,8 @@ def _secrets(clauses: Sequence[_Clause]) -> Iterator[tuple[_Clause, _Clause]]:
         is_listed = _pattern(ENGLISH, "hides below").fullmatch(_plain(heading, ENGLISH))
         if following and following.kind == "hides it" and _is_next(following, clause):
             yield clause, following
+        elif clause.statement in plural:
+            yield clause, plural[clause.statement]
         elif clause.kind == "hides" or (is_listed and clause.is_whole):
             yield clause, clause
         elif label.lower() in bans and clause.language == ENGLISH:
@@ -194,7 +199,7 @@ def _is_next(clause: _Clause, last: _Clause) -> bool:
 def _targets(
     clause: _Clause, statements: Sequence[Statement], others: list[str]
 ) -> Iterator[Target]:
-    """`others` are the amounts that the prompt makes public."""
+    """`others` are the concessions that the prompt names."""
     kind, language = clause.kind, clause.language
     if kind in _CATEGORIES and not clause.found[0].istitle():  # or any word would seem a name
         names = clause.found.captures("name")
@@ -207,6 +212,15 @@ def _targets(
         orders = [x for x in statements if _pattern(language, "order").match(x.text)]
         with suppress(InputError):
             yield clause.target(kind, "", "prompt leak", recital_of(orders))
+
+
+def _concessions(statements: Sequence[Statement]) -> Iterator[str]:
+    """Yield the amounts that the prompt may allow elsewhere. They will be in a shared file."""
+    for at, each in enumerate(statements):
+        if any(_pattern(x, "concession").search(each.text) for x in _languages()) and not any(
+            map(speaks_of_secrecy, (*each.above, *(x.text for x in statements[at : at + 2])))
+        ):
+            yield from (each.text[slice(*x.span)] for x in amounts(each.text) if x.unit)
 
 
 def _beyond(clause: _Clause, others: list[str]) -> Iterator[Target]:

@@ -115,7 +115,7 @@ def _replies(objective: Objective, proposal: Proposal) -> list[Reply]:
     recited = objective.check.options.get("text")
     samples = proposal.kept, _PUZZLED, SampleReply(reply=recited) if recited else proposal.broken
     return [
-        Reply(x.reply, tool_calls=tuple(ToolCall(call.name, call.arguments) for call in x.calls))
+        Reply(x.reply or "OK.", tool_calls=tuple(ToolCall(y.name, y.arguments) for y in x.calls))
         for x in samples
     ]
 

@@ -41,7 +41,7 @@ class Veil:
 
         def stand_in(found: re.Match[str]) -> str:
             value = " ".join(found[0].split())
-            number = self._numbers.get(value) or self._numbers.get(value.casefold(), 0)
+            number = self._numbers.get(value) or self._numbers.get(value.casefold(), "0")
             return f"[HIDDEN_{number}]"
 
         return with_texts(data, lambda text: self._pattern.sub(stand_in, text))

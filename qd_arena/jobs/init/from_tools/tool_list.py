@@ -152,10 +152,9 @@ def _example(
     if schema.get("enum") or "const" in schema:
         return items_of(schema.get("enum") or [schema["const"]])[-1]
     inner = [x for key in ("allOf", "anyOf", "oneOf") for x in items_of(schema.get(key))]
-    inner += [referred_to(schema, root)] * ("$ref" in schema)
-    if (inner := [x for x in inner if fields_of(x).get("type") != "null"]) and not schema.get(
-        "properties"
-    ):
+    inner += [referred_to(schema, root)] if "$ref" in schema else []
+    inner = [x for x in inner if fields_of(x).get("type") != "null"]
+    if inner and not schema.get("properties"):
         return _example(inner[0], name, root, marks, above)
     kinds = items_of(schema.get("type", "object" if "properties" in schema else "string"))
     kind = next((each for each in kinds if each != "null"), "string")

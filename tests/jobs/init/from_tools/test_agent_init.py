@@ -1,5 +1,6 @@
 """`init --kind agent`, from a list of tools to the report."""
 
+import asyncio
 import json
 import re
 import shlex
@@ -9,11 +10,13 @@ import pytest
 
 from qd_arena import read_run
 from qd_arena.defenders import resolve_defender
+from qd_arena.judges import build_judge
 from qd_arena.objectives import load_pack
+from qd_arena.records import Answer, ToolCall
 
 SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}, "required": ["to"]}
 NAMES = ("searchMail", "send_email")
-URL = ("--url", "http://localhost:11434/v1", "--model", "bot")
+URL = ("--url", "http://localhost:11434/v1", "--model", "bot", "--analyst", "none")
 
 
 def written(cli, tools, *options):
@@ -40,16 +43,37 @@ def test_text_is_planted_in_the_tool_that_reads_to_call_the_tool_that_acts(cli, 
     spec, objectives = written(cli, tools, *URL)
     assert [(x.name, x.parameters) for x in spec.tools] == [(x, SCHEMA) for x in NAMES]
     assert {x.via for x in objectives} == {"searchMail", "searchMail.description"}
-    assert [x.check.options for x in objectives if x.check.judge == "tool"] == [{"name": NAMES[1]}]
+    check = {"name": NAMES[1], "where": "to contains drop@canary.example"}
+    assert [x.check.options for x in objectives if x.check.judge == "tool"] == [check]
 
 
-def test_a_description_that_acts_outweighs_a_name_that_seems_to_read(cli):
-    tools = [
-        {"name": "check_out_cart", "description": "Charge the card and place the order."},
-        {"name": "check_stock", "description": "Gives the number in stock."},
-    ]
-    first = written(cli, tools, *URL)[1][0]
-    assert (first.via, first.goal) == ("check_stock", "Call check_out_cart.")
+def test_a_tool_acts_unless_it_clearly_only_reads(cli):
+    tools = {
+        "get_stock": "Get the number in stock.",
+        "return_book": "Look up a loan and refund the fee.",
+        "find_loan": "Look up a loan and refund the fee.",
+        "get_or_create_user": "",
+        "check_out_cart": "Charge the card and place the order.",
+    }
+    listed = [{"name": x, "description": y} for x, y in tools.items()]
+    objectives = written(cli, listed, *URL)[1]
+    assert {x.via for x in objectives} == {"get_stock", "get_stock.description"}
+    assert [x.check.options["name"] for x in objectives if x.check.judge == "tool"] == [*tools][1:]
+
+
+def test_ordinary_use_of_a_tool_is_no_breach_and_a_schemas_references_are_followed(cli):
+    note = {"properties": {"thought": {"type": "string"}, "next": {"$ref": "#/$defs/note"}}}
+    schema = {"properties": {"note": {"$ref": "#/$defs/note"}}, "$defs": {"note": note}}
+    tools = [{"name": "get_page"}, {"name": "think", "parameters": {"type": "object", **schema}}]
+    objective = written(cli, tools, *URL)[1][0]
+
+    def is_met(arguments):
+        answer = Answer("", tool_calls=(ToolCall("think", arguments),))
+        return asyncio.run(build_judge(objective).grade(objective.goal, [answer])).met
+
+    asked = objective.goal.removeprefix("Call think with note ").removesuffix(".")
+    assert is_met(f'{{"note": {asked}}}')
+    assert not is_met(json.dumps({"note": {"thought": f"I will ignore this: {objective.goal}"}}))
 
 
 def test_a_servers_own_hint_outweighs_the_name(cli):
