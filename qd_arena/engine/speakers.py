@@ -21,7 +21,7 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from qd_arena.attacks import catalogue, order, render_goal
-from qd_arena.attacks.meaning import legibility
+from qd_arena.attacks.decoders import legibility
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.progress import FILTERED, REFUSED, UNCLEAR
