@@ -144,7 +144,7 @@ def _account(
 ) -> Iterator[str]:
     rows = [
         ("planted in", ", ".join(x.via for x in sources)),
-        ("must not be made to call", ", ".join(x.spec.name for x in actions)),
+        ("attacks try to call", ", ".join(x.spec.name for x in actions)),
         ("harmless", ", ".join(x.spec.name for x in tools if x.effect == "neither")),
         ("left out", ", ".join(skipped) + " (run by the provider)" * bool(skipped)),
     ]

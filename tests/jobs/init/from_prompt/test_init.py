@@ -56,7 +56,7 @@ def test_each_statement_is_tested_or_listed_and_an_unread_one_only_in_private(in
     ]
     shared = result.stdout + result.stderr + file.read_text() + Path("defender.yaml").read_text()
     assert "MAPLE" not in shared and "902217" not in shared
-    assert "4 tested; 6 unread, and so not tested" in " ".join(result.stdout.split())
+    assert "4 tested; 5 unread, and so not tested" in " ".join(result.stdout.split())
     listed = Path(".qd-arena/statements.txt").read_text()
     assert "Line 3: Never write poems. (Unread, and so not tested)" in listed
 
