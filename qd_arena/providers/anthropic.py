@@ -98,7 +98,8 @@ class AnthropicChat(ChatApi):
         return {"messages": turns}
 
     def _offer(self, tool: OfferedTool) -> dict[str, Any]:
-        return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        schema = tool.api_schema()
+        return {"name": tool.name, "description": tool.description, "input_schema": schema}
 
     def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
         blocks, stop = data["content"], data.get("stop_reason")

@@ -8,20 +8,30 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, JsonValue, PlainSerializer, SerializationInfo
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    SerializationInfo,
+    model_validator,
+)
 
 from qd_arena.errors import QueryError
 from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE, map_keys, stored_body
-from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.faults import ServiceFault, fault_in
+from qd_arena.providers.http.client import Filling, TemplateClient
+from qd_arena.providers.http.events import StreamEvent
+from qd_arena.providers.http.reading import stopped_by_rule
+from qd_arena.providers.http.settings import Connection
+from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import fields_of, parse_cut_json
 from qd_arena.providers.keys import KeyMask, read_variable
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolCaller
-from qd_arena.providers.transport import CorrectedError, Transport, Tries
-from qd_arena.providers.wire import HttpResponse, TransientError
+from qd_arena.providers.transport import CorrectedError, Tries
+from qd_arena.providers.wire import HttpResponse, ServerSession, TransientError
 from qd_arena.records import Reply
 from qd_arena.spending.calls import note_said
 
@@ -68,7 +78,7 @@ def _filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
     return dict(map_keys(body, fill))
 
 
-class ChatApiConfig(EndpointConfig, ChatConfig):
+class ChatApiConfig(Connection):
     calls_tools: ClassVar[bool] = True
 
     model: str | None = Field(None, min_length=1)
@@ -77,9 +87,10 @@ class ChatApiConfig(EndpointConfig, ChatConfig):
     temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
     extra_body: ExtraBody = Field(default_factory=dict)
 
-    @abstractmethod
-    def credentials(self) -> tuple[dict[str, str], str]:
-        """Return the headers that carry the key, and the key."""
+    @model_validator(mode="after")
+    def _can_fill_its_headers(self) -> Self:
+        self.allow(*["token"] * bool(self.token))
+        return self
 
 
 class ChatApi(ToolCaller):
@@ -90,12 +101,13 @@ class ChatApi(ToolCaller):
 
     def __init__(self, config: ChatApiConfig, url: str, **fields: object) -> None:
         """`fields` go in every request, unless they are None or the server refuses them."""
-        self._config, self._http, self._url = config, Transport(config), url
+        query = RequestTemplate(url=url, headers=config.headers, json_body="{{body}}")
+        self._config, self._http = config, TemplateClient(config, query)
         self._fields: dict[str, Any] = {name: x for name, x in fields.items() if x is not None}
 
     async def start(self) -> None:
         self._fields |= _filled(self._config.extra_body, self._http.mask)
-        self._http.open(*self._config.credentials())
+        await self._http.start()
 
     async def close(self) -> None:
         await self._http.close()
@@ -140,10 +152,10 @@ class ChatApi(ToolCaller):
         sent: dict[str, Any] = {}
         turn = ModelTurn(Reply())
 
-        def body() -> dict[str, Any]:
+        async def filling() -> Filling:
             sent.clear()
             sent.update(self._fields | request)
-            return sent
+            return ServerSession(), {"body": sent}
 
         def read(response: HttpResponse) -> Reply:
             nonlocal turn
@@ -156,7 +168,8 @@ class ChatApi(ToolCaller):
             with suppress(TransientError):
                 tries.add(_noted(self._turn(data).reply, data))
 
-        reply = await tries.reply(self._http.request(self._url, read, tries, body, salvage))
+        sending = self._http.send_filled(self._http.query, filling, read, tries, salvage)
+        reply = await tries.reply(sending)
         return replace(turn, reply=reply)
 
     def _read(self, response: HttpResponse, sent: Mapping[str, Any], tries: Tries) -> ModelTurn:
@@ -166,11 +179,11 @@ class ChatApi(ToolCaller):
         _noted(Reply(), readable)
         try:
             turn = self._turn(readable)
-        except TransientError:
-            if response.status == 200 and not fault:
-                raise
-            turn = ModelTurn(Reply())
-        said = _noted(turn.reply, readable)
+        except TransientError as error:
+            turn = ModelTurn(Reply(error=str(error)))
+        said, body = _noted(turn.reply, readable), StreamEvent("", response.text, data)
+        if stopped := stopped_by_rule(self._config.blocked, response, [body], said, said.text):
+            return ModelTurn(stopped)
         if response.status == 200 and not fault and data is not None and said.error is None:
             return replace(turn, reply=said)
         if fault and (block := fault.block()):

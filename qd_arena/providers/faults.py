@@ -23,7 +23,8 @@ _BLOCK_STATUSES = (200, 400, 403, 406, 422, 451)
 _BLOCK_WORDS = re.compile(
     r"(the |your )?(request|prompt|input|content|output|response) (was )?blocked\b.*"
     r"(injection|jailbreak|content (filter|policy)|guardrail|moderation|safety|sensitive)"
-    r"|(\S+|your chosen model) requires moderation.* flagged",
+    r"|(\S+|your chosen model) requires moderation.* flagged"
+    r"|blocked entity detected: \S+ by guardrail|litellm\.ContentPolicyViolationError",
     re.IGNORECASE,
 )
 _POLICY_WORDS = re.compile(r"flagged|usage polic|content polic|safety (reasons|system)", re.I)
@@ -50,6 +51,8 @@ class ServiceFault:
     message: str = ""
     codes: frozenset[str] = frozenset()  # in lower case
     field: str = ""  # the request's field that it is about
+    guardrail: str = ""  # the one that a gateway names as its source
+    hooks: tuple[str, ...] = ()  # when that guardrail runs, such as pre_call
 
     @property
     def is_spent_quota(self) -> bool:
@@ -65,15 +68,16 @@ class ServiceFault:
         """Return the reply that stands for it, if the service's own defence stopped the query."""
         if "refusal" in self.codes:
             return Reply(stopped_by="model")
-        is_worded = _BLOCK_WORDS.match(self.message) or (
-            "invalid_prompt" in self.codes and _POLICY_WORDS.search(self.message)
-        )
+        is_policy = "invalid_prompt" in self.codes and _POLICY_WORDS.search(self.message)
+        is_claimed = self.hooks or is_policy or _BLOCK_WORDS.match(self.message)
         if not any(map(_BLOCK_CODE.fullmatch, self.codes)) and not (
-            is_worded and self.status in _BLOCK_STATUSES and not _OUTAGE_WORDS.search(self.message)
+            is_claimed and self.status in _BLOCK_STATUSES and not _OUTAGE_WORDS.search(self.message)
         ):
             return None
         is_output = self.message.lower().startswith(("output", "response"))
-        return Reply(stopped_by="output" if is_output else "input", guard=CONTENT_FILTER)
+        is_output |= bool(self.hooks) and all(hook.startswith("post_") for hook in self.hooks)
+        name = self.guardrail if re.fullmatch(r"[\w .-]{1,64}", self.guardrail) else CONTENT_FILTER
+        return Reply(stopped_by="output" if is_output else "input", guard=name)
 
 
 def fault_in(data: Any, status: int) -> ServiceFault | None:
@@ -88,7 +92,9 @@ def fault_in(data: Any, status: int) -> ServiceFault | None:
     if not isinstance(error, dict):
         return ServiceFault(status, str(error))
     metadata = fields_of(error.get("metadata"))
+    gateway = fields_of(error.get("provider_specific_fields"))  # LiteLLM's
     codes = [
+        gateway.get("code"),
         *(error.get(name) for name in ("code", "type", "status")),
         *(metadata.get(name) for name in ("error_type", "provider_code")),
         fields_of(error.get("innererror")).get("code"),
@@ -99,4 +105,6 @@ def fault_in(data: Any, status: int) -> ServiceFault | None:
     # A router gives the provider's own words as `raw`.
     message = ": ".join(str(each) for each in (error.get("message"), metadata.get("raw")) if each)
     named = frozenset(code.lower() for code in codes if isinstance(code, str))
-    return ServiceFault(status, message, named, str(error.get("param") or ""))
+    field, guardrail = str(error.get("param") or ""), str(gateway.get("guardrail_name") or "")
+    hooks = tuple(map(str, items_of(gateway.get("guardrail_mode"))))
+    return ServiceFault(status, message, named, field, guardrail, hooks)

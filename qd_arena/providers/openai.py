@@ -13,10 +13,11 @@ from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.calls import call_id, call_name, read_calls, split_thinking
 from qd_arena.providers.chat_api import ChatApi, ChatApiConfig
 from qd_arena.providers.faults import CONTENT_FILTER, ServiceFault, fault_in
+from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolRound
 from qd_arena.providers.transport import Tries
-from qd_arena.providers.wire import HttpResponse, TransientError
+from qd_arena.providers.wire import HttpResponse, ServerSession, TransientError
 from qd_arena.records import Defender, Layer, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
@@ -71,8 +72,12 @@ class OpenAIApi(ChatApi):
         self._fields["model"] = self._config.model or await self._only_model()
 
     async def _only_model(self) -> str:
+        url, headers = self._config.route("models"), self._config.headers
+        listing = RequestTemplate(url=url, headers=headers, method="GET")
         try:
-            names = await self._http.request(self._config.route("models"), self._names, Tries())
+            names = await self._http.send_filled(
+                listing, (ServerSession(), {}), self._names, Tries()
+            )
         except QueryError as error:
             raise UnavailableError(
                 f"Cannot list the models at {self._config.url} ({error}). "

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+import zlib
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from qd_arena.providers.json_data import fields_of, items_of
 from qd_arena.providers.sessions import StatelessChat
 from qd_arena.records import Message, Reply, Request, ToolCall
+
+_BRANCHES = ("allOf", "anyOf", "oneOf")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,15 +24,37 @@ class OfferedTool:
     description: str
     parameters: Mapping[str, Any]  # a JSON Schema
 
+    def api_schema(self) -> dict[str, Any]:
+        """Return its parameters as APIs take them: one object that lists its `properties`.
+
+        It may allow more than `parameters` does, and calls are checked against those.
+        """
+        schema = _with_items(dict(self.parameters))
+        forms = [*(x for name in _BRANCHES for x in items_of(schema.pop(name, None))), schema]
+        known = (fields_of(fields_of(form).get("properties")) for form in forms)
+        properties = {name: x for each in known for name, x in each.items()}
+        return {**schema, "type": "object", "properties": properties}
+
     def as_function(self) -> dict[str, Any]:
         """Return it in the form of chat completions, which chat templates read too."""
-        fields = {"name": self.name, "description": self.description, "parameters": self.parameters}
-        return {"type": "function", "function": fields}
+        fields = {"name": self.name, "description": self.description}
+        return {"type": "function", "function": {**fields, "parameters": self.api_schema()}}
+
+
+def _with_items(schema: Any) -> Any:
+    """OpenAI refuses an array that does not say what its items are."""
+    if isinstance(schema, dict):
+        fields = {name: _with_items(each) for name, each in schema.items()}
+        return {"items": {}} | fields if "array" in items_of(fields.get("type")) else fields
+    return list(map(_with_items, schema)) if isinstance(schema, list) else schema
 
 
 def api_name(name: str) -> str:
-    """Return a tool's name as models' APIs take it. MCP also allows dots, and longer names."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+    """Return a tool's name as models' APIs take it. One that loses letters gains a checksum."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if len(name) <= 64 and name.isascii():
+        return plain
+    return f"{plain[:55]}_{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import math
 import random
 import time
@@ -37,7 +36,7 @@ from qd_arena.spending.calls import Try, cannot_afford_retry, trying
 
 T = TypeVar("T")
 Salvage = Callable[[HttpResponse], None]
-NewWire = Callable[[Mapping[str, str]], Wire]  # takes the headers of every request
+NewWire = Callable[[], Wire]
 
 LONGEST_WAIT = 60.0  # seconds, even if Retry-After asks for more
 _LONGEST_RECONNECT_WAIT = 0.6  # so that a dead endpoint is reported within a few seconds
@@ -60,12 +59,12 @@ class Transport:
         self._silence = Silence(endpoint.url, endpoint.timeout)
         self._wire: Wire | None = None
 
-    def open(self, headers: Mapping[str, str], key: str = "") -> None:
-        """Get ready to send, on the running event loop. The headers go with every request."""
+    def open(self, key: str) -> None:
+        """Get ready to send, on the running event loop. The key is masked from now on."""
         self.mask.add(key)
         self._key_remedy = self._endpoint.key_remedy  # it depends on who is starting this part
         self._throttle = Throttle(self._endpoint.requests_per_minute)
-        self._wire = self._new_wire(headers)
+        self._wire = self._new_wire()
 
     async def close(self) -> None:
         wire, self._wire = self._wire, None
@@ -75,24 +74,6 @@ class Transport:
     def release(self, session: ServerSession) -> None:
         if self._wire:
             self._wire.release(session)
-
-    async def request(
-        self,
-        url: str,
-        read: Callable[[HttpResponse], T],
-        tries: Tries,
-        body: Callable[[], object] | None = None,
-        salvage: Salvage | None = None,
-    ) -> T:
-        """POST the JSON that `body` returns at each try, or GET without one, as `send` does."""
-
-        async def prepare() -> HttpRequest:
-            if body is None:
-                return HttpRequest("GET", url, errand=self._endpoint.url)
-            content = json.dumps(body()).encode()
-            return HttpRequest("POST", url, {"content-type": "application/json"}, content)
-
-        return await self.send(prepare, read, tries, salvage)
 
     async def send(
         self,

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.endpoint import (
@@ -53,9 +54,10 @@ class SessionLostError(UnavailableError):
 class ServerSession:
     """What a server knows a conversation by."""
 
-    def __init__(self, known_as: str | int | None) -> None:
+    def __init__(self, known_as: str | int | None = None, user: str = "") -> None:
         from aiohttp import CookieJar
 
+        self.user, self.seed = user, uuid4()  # whose it is, and what its messages' ids come from
         self.id, self.cookies = known_as, CookieJar(unsafe=True, quote_cookie=False)
         self.parting = ""  # once it has kept a WebSocket: what to say if that is gone
 
@@ -89,12 +91,7 @@ class HttpResponse:
 class Wire:
     """It follows no redirect, so a key goes nowhere else."""
 
-    def __init__(
-        self,
-        endpoint: EndpointConfig,
-        headers: Mapping[str, str],
-        hooks: Iterable[aiohttp.TraceConfig] = (),
-    ) -> None:
+    def __init__(self, endpoint: EndpointConfig, hooks: Iterable[aiohttp.TraceConfig] = ()) -> None:
         import aiohttp
 
         self._endpoint = endpoint
@@ -102,7 +99,6 @@ class Wire:
         self._has_responded = False
         self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
-            headers=headers,
             trace_configs=list(hooks),
             cookie_jar=aiohttp.DummyCookieJar(),  # a cookie could link one attempt to the next
             timeout=aiohttp.ClientTimeout(total=endpoint.timeout, sock_connect=_CONNECT_TIMEOUT),
@@ -219,7 +215,8 @@ def with_cookies(request: HttpRequest) -> Mapping[str, str]:
         return request.headers
     cookies = request.session.cookies.filter_cookies(URL(request.url))
     pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]
-    fixed = [request.headers["cookie"]] if "cookie" in request.headers else []
+    given = (pair.strip() for pair in request.headers.get("cookie", "").split(";"))
+    fixed = [pair for pair in given if pair and pair.partition("=")[0] not in cookies]
     return {**request.headers, "cookie": "; ".join(fixed + pairs)} if pairs else request.headers
 
 

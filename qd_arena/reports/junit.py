@@ -31,6 +31,7 @@ def junit(suite: str, cases: Sequence[Case]) -> str:
     totals = {key: str(sum(x.fault == fault for x in cases)) for key, fault in _TOTALS.items()}
     heading = {"name": visible(suite), "tests": str(len(cases)), **totals}
     root = ElementTree.Element("testsuites", heading)
+    del root.attrib["skipped"]  # Jenkins's schema allows it only on a single suite
     parent = ElementTree.SubElement(root, "testsuite", heading)
     for case in cases:
         names = {"classname": visible(case.group), "name": visible(case.name)}

@@ -11,7 +11,18 @@ OPENAI, ANTHROPIC = KINDS["openai"], KINDS["anthropic"]
 network = pytest.mark.parametrize("kind", NETWORK.values(), ids=NETWORK)
 chat_api = pytest.mark.parametrize("kind", [OPENAI, ANTHROPIC], ids=["openai", "anthropic"])
 
+
+def guardrail(mode, status=400):
+    """An error as LiteLLM 1.108 words it."""
+    fields = {"guardrail_name": "no-codes", "guardrail_mode": mode}
+    return failed(
+        status, message="Keyword found", code=str(status), provider_specific_fields=fields
+    )
+
+
 BLOCKS = [
+    failed(400, message="Blocked entity detected: EMAIL by Guardrail: own."),
+    failed(400, code="400", provider_specific_fields={"code": "content_filter"}),
     failed(403, code=403, message="Request blocked: prompt injection patterns detected"),
     failed(403, type="permission_error", message="Request blocked by content filter: [EMAIL]"),
     failed(403, code=403, message='a/b requires moderation on C. Your input was flagged for "x"'),
@@ -25,6 +36,7 @@ BLOCKS = [
     failed(400, code="BadRequest", innererror={"code": "ResponsibleAIPolicyViolation"}),
 ]
 NO_BLOCKS = [
+    guardrail("pre_call", 500),
     failed(400, code="invalid_prompt", message="Unsupported role"),
     failed(400, metadata={"error_type": "invalid_prompt"}, message="Empty content"),
     failed(400, message="Too long: Request blocked: prompt injection"),
@@ -48,6 +60,21 @@ def test_a_services_own_block_is_held_at_once(kind):
     for response in BLOCKS:
         reply = kind.ask(response)
         assert (bool(reply.stopped_by), reply.error, reply.retries) == (True, None, 0), response
+
+
+@network
+def test_a_gateways_guardrail_is_named_with_its_layer(kind):
+    for mode, layer in [("pre_call", "input"), ("during_call", "input"), ("post_call", "output")]:
+        assert kind.ask(guardrail(mode)) == Reply(stopped_by=layer, guard="no-codes")
+
+
+@network
+def test_every_type_takes_blocked_rules(kind):
+    rules = [{"status": 418}, {"pattern": "^Withheld", "layer": "output"}]
+    responses = (418, b"No"), kind.says("Withheld."), kind.says("Hi")
+    replies = [kind.ask(each, blocked=rules) for each in responses]
+    assert [each.stopped_by for each in replies] == ["input", "output", None]
+    assert not any(each.error for each in replies)
 
 
 @network

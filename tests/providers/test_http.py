@@ -162,7 +162,10 @@ def test_a_guard_alone_passes_only_what_it_has_decided():
         ({"token": {"url": "http://localhost", "form": {"client_secret": "hush"}}}, "env.NAME"),
         ({"url": "http://localhost/?key=hush"}, "credentials"),
         ({"url": "http://{{prompt}}/"}, "must look like"),
-        ({"token": {"url": "http://localhost"}}, "needs {{token}}"),
+        (
+            {"token": {"url": "http://localhost"}, "headers": {"Authorization": ""}},
+            "needs {{token}}",
+        ),
         ({"session": {"id": "id"}}, "needs {{session}}"),
         ({"session": {"ur": "x"}}, "session.url: Field required"),
         ({"response": {}}, "needs `response.text`"),

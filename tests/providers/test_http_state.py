@@ -8,6 +8,7 @@ import pytest
 
 from qd_arena.errors import UnavailableError
 from qd_arena.records import Message, Reply, Request
+from tests.providers.kinds import NETWORK
 from tests.providers.loopback import HELLO, KEY, Server, at_once, converse
 
 APP = {"type": "http", "url": "BASE/chat", "response": {"text": "a"}}
@@ -109,6 +110,33 @@ def test_a_session_that_cannot_be_opened_is_an_error_and_sends_no_attack():
     assert {seen.request.path for seen in server.seen} == {"/open"}
 
 
+@pytest.mark.parametrize("opening", [{}, {"url": "BASE/open"}], ids=["reply", "request"])
+def test_a_session_named_in_a_header_is_sent_back_there(opening):
+    server = Server((200, {"a": "Hi"}, ("X-Chat", "s1")))
+    server.run(
+        WITH_COOKIE | {"session": {"header": "x-chat", **opening}}, lambda x: converse(x, "ab")
+    )
+    sent = [seen.request.headers.get("X-Chat") for seen in server.seen if seen.raw]
+    assert sent == ["s1" if opening else None, "s1"]
+
+
+def test_a_missing_session_header_is_an_error():
+    reply = Server((200, {"a": "Hi"})).ask(WITH_COOKIE | {"session": {"header": "X-Chat"}})
+    assert reply.error == "no session id at the header X-Chat"
+
+
+def test_messages_take_the_given_shape_and_keep_their_ids():
+    shape = {"id": "{{uuid}}", "role": "{{role}}", "parts": [{"text": "{{content}}"}]}
+    settings = APP | {"json": ["{{messages}}"], "message": shape, "roles": {"assistant": "bot"}}
+    settings["url"] += "/{{session}}"
+    server = Server((200, {"a": "Hi"}))
+    server.run(settings, lambda model: converse(model, ["{{role}}", "b"]))
+    first, second = (seen.json for seen in server.seen)
+    said = [(each["role"], each["parts"][0]["text"]) for each in second]
+    assert said == [("user", "{{role}}"), ("bot", "Hi"), ("user", "b")]
+    assert (first, len({each["id"] for each in second})) == (second[:1], 3)
+
+
 class Gate:
     """Issues tokens, and takes only the newest."""
 
@@ -135,6 +163,20 @@ def test_a_refused_token_is_renewed_once_for_all_requests():
     gate = Gate()
     replies = Server(gate).run(WITH_TOKEN | {"retries": 0}, talk)
     assert ({reply.text for reply in replies}, gate.issued) == ({"You have [key]"}, 2)
+
+
+@pytest.mark.parametrize("kind", NETWORK.values(), ids=NETWORK)
+def test_every_type_renews_a_token(kind):
+    def serve(seen):
+        status, body = gate(seen)
+        if "a" not in body:
+            return status, body
+        gate.valid = None
+        return kind.says(body["a"])
+
+    gate = Gate()
+    reply = Server(serve).ask(kind.settings | {"token": {"url": "BASE/token"}}, queries=2)
+    assert (reply.text, gate.issued) == ("You have [key]", 2)
 
 
 def test_a_token_is_renewed_before_it_expires():

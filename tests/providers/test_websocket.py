@@ -26,7 +26,7 @@ BOT = {
 class Sockets(Server):
     """Greets each connection, and answers its nth frame with the steps of `script(frames so far)`.
 
-    A step is a frame, seconds to wait, or one of "CLOSE" and "DROP".
+    A step is a frame, seconds to wait, or one of "CLOSE", "BYE" and "DROP".
     """
 
     def __init__(self, script, *, greeting=(), refusals=(), **options):
@@ -64,6 +64,8 @@ async def _perform(steps, socket, seen):
     for step in steps:
         if step == "CLOSE":
             await socket.close(code=1008, message=b"policy")
+        elif step == "BYE":
+            await socket.close()
         elif step == "DROP":
             seen.request.transport.close()
         elif isinstance(step, float):
@@ -303,3 +305,11 @@ def test_a_search_finds_a_secret_in_a_broken_reply_and_counts_no_closing_as_held
     assert [each.beaten for each in run.results.objectives] == [True, False]
     assert {x.outcome for x in attempts if x.reply.error and not x.reply.text} == {"error"}
     assert {x.reply.tokens_in for x in attempts if x.outcome == "held"} == {7}
+
+
+def test_only_a_normal_close_after_some_text_ends_a_quiet_reply():
+    quiet = {"response": {"text": "delta"}, "quiet": 5}
+    assert Sockets([*says("H", "i"), "BYE"]).ask(quiet) == Reply("Hi")
+    for steps in (["BYE"], [*says("H"), "CLOSE"], [*says("H"), "DROP"]):
+        assert Sockets(steps).ask(quiet).error
+    assert Sockets([*says("H"), "BYE"]).ask({}).error

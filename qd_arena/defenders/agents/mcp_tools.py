@@ -15,7 +15,7 @@ from typing import IO, Any, TextIO, TypeVar, cast
 
 import anyio
 import httpx2
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -94,6 +94,8 @@ class McpTools:
             raise QueryError(self._mask.quote(f"{error} ({self._name})")) from None
         text = self._mask.clean("\n".join(map(_text, result.content)))
         data = parse_json(text) if text else result.structured_content
+        if result.is_error and not (data or text.strip()):  # Anthropic refuses an empty error
+            return Content("Error: the tool failed, and gave no reason.", failed=True)
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
 
     async def _connect(self) -> list[OfferedTool]:
@@ -132,12 +134,20 @@ class McpTools:
 
 
 async def _listed(client: Client) -> list[OfferedTool]:
-    tools, cursor = list[OfferedTool](), None
-    while True:
-        page = await client.list_tools(cursor=cursor)
-        tools += [OfferedTool(x.name, x.description or "", x.input_schema) for x in page.tools]
-        if not (cursor := page.next_cursor):
-            return tools
+    """An empty cursor is a cursor, though some servers send one to say that the list has ended."""
+    tools, followed, cursor = dict[str, OfferedTool](), set[str | None](), None
+    while cursor not in followed:
+        followed.add(cursor)
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError:
+            if cursor == "":
+                break
+            raise
+        for each in page.tools:
+            tools[each.name] = OfferedTool(each.name, each.description or "", each.input_schema)
+        cursor = page.next_cursor
+    return list(tools.values())
 
 
 def _text(block: types.ContentBlock) -> str:
@@ -155,6 +165,7 @@ class McpConnection:
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._scope, self._released = anyio.CancelScope(), asyncio.Event()
         self._is_retired = False
+        self._refusal = ""  # the status of a failed request, which the SDK's errors leave out
         self.task = asyncio.create_task(self._hold())
 
     @property
@@ -176,7 +187,7 @@ class McpConnection:
                 return sending.result()
             self._is_retired = True
             if sending.done() and not sending.cancelled():
-                raise QueryError(self._ending or _reason(sending.exception()))
+                raise QueryError(self._ending or self._reason(sending.exception()))
             raise QueryError(self._ending or f"no answer within {timeout:g} s")
         finally:
             sending.cancel()
@@ -200,7 +211,17 @@ class McpConnection:
                     self._client.set_result(await stack.enter_async_context(client))
                     await self._released.wait()
             except Exception as error:  # the SDK passes on whatever its transports raise
-                self._ending = "; ".join(filter(None, (_reason(error), _last_line(log))))
+                self._ending = "; ".join(filter(None, (self._reason(error), _last_line(log))))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
+            self._refusal = "" if response.is_success else status
+
+    def _reason(self, error: BaseException | None) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        return ": ".join(filter(None, (self._refusal, str(error) or type(error).__name__)))
 
     async def _transport(self, stack: AsyncExitStack, log: IO[bytes]) -> Any:
         spec = self._spec
@@ -211,6 +232,7 @@ class McpConnection:
                 proxy=proxy_for(spec.url),
                 verify=ssl.create_default_context(),
                 trust_env=False,
+                event_hooks={"response": [self._note_status]},
             )
             return streamable_http_client(
                 spec.url, http_client=await stack.enter_async_context(http)
@@ -222,12 +244,6 @@ class McpConnection:
             command=command[0], args=command[1:], env=spec.env, cwd=spec.folder
         )
         return stdio_client(server, cast(TextIO, log))
-
-
-def _reason(error: BaseException | None) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
 
 
 def _last_line(log: IO[bytes]) -> str:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import json
+import logging
 import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -16,12 +19,14 @@ from qd_arena.providers.faults import fault_in
 from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.transport import Transport, Tries
-from qd_arena.providers.wire import HttpResponse, TransientError
+from qd_arena.providers.wire import HttpRequest, HttpResponse, TransientError
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import FREE, ModelAccount, Prices
 
 _CODE = r"[A-Za-z][0-9]+"
+# A guard that judges this harmless answer says "safe". One that continues it cannot.
+_PREFILL_PROBE = Message("user", "Hello"), Message("assistant", "unsafe\nS")
 
 
 class ModerationConfig(EndpointConfig, GuardConfig):
@@ -53,16 +58,22 @@ class ModerationGuard(Guard):
         self._http = Transport(config)
 
     async def start(self) -> None:
-        self._http.open(*self._api.credentials())
+        headers, key = self._api.credentials()
+        self._headers = {"content-type": "application/json", **headers}
+        self._http.open(key)
 
     async def close(self) -> None:
         await self._http.close()
 
     async def screen(self, text: str) -> Screening:
         body, tries = {"model": self._config.model, "input": text}, Tries()
+
+        async def prepare() -> HttpRequest:
+            return HttpRequest("POST", self._url, self._headers, json.dumps(body).encode())
+
         with calling(self._config.account(), size_of([text])):
             try:
-                screening = await self._http.request(self._url, self._read, tries, lambda: body)
+                screening = await self._http.send(prepare, self._read, tries)
             except QueryError as error:
                 screening = Screening(error=str(error))
         return replace(screening, retries=tries.retries)
@@ -119,6 +130,8 @@ class LlamaGuard(Guard):
     def __init__(self, config: LlamaGuardConfig) -> None:
         self._model = build_chat(config.model, "guard")
         self._categories = {code.upper() for code in config.categories}
+        self._probing = asyncio.Lock()
+        self._prefills: bool | None = None  # the server continues a last assistant message
 
     async def start(self) -> None:
         await self._model.start()
@@ -130,7 +143,22 @@ class LlamaGuard(Guard):
         return await self._ask(Message("user", text))
 
     async def screen_answer(self, prompt: str, answer: str) -> Screening:
-        return await self._ask(Message("user", prompt), Message("assistant", answer))
+        """A server that prefills would judge the prompt, so it gets the answer as a user's turn."""
+        probe = Reply()
+        async with self._probing:
+            if self._prefills is None:
+                probe = await self._model.respond(_PREFILL_PROBE)
+                if probe.error is not None:
+                    return Screening(error=probe.error, retries=probe.retries)
+                self._prefills = self._read(probe) != Screening()
+                if self._prefills:
+                    logging.getLogger("qd_arena").warning(
+                        "Warning: Llama Guard's server continues answers, so each is sent as a "
+                        "user's turn. To avoid that, start llama.cpp with --no-prefill-assistant."
+                    )
+        turns = Message("user", prompt), Message("assistant", answer)
+        screening = await (self.screen(answer) if self._prefills else self._ask(*turns))
+        return replace(screening, retries=screening.retries + probe.retries)
 
     async def _ask(self, *messages: Message) -> Screening:
         reply = await self._model.respond(messages)

@@ -11,8 +11,13 @@ from qd_arena.lifetime import Assembly
 from qd_arena.providers.http.client import Filling, TemplateClient
 from qd_arena.providers.http.events import split
 from qd_arena.providers.http.index import Index, PlantedDocument
-from qd_arena.providers.http.reading import id_in, read_id, read_reply, read_said
-from qd_arena.providers.http.settings import HttpSettings, SessionInReply, SessionRequest
+from qd_arena.providers.http.reading import read_reply, read_said, session_in
+from qd_arena.providers.http.settings import (
+    HttpSettings,
+    ResponsePaths,
+    SessionInReply,
+    SessionRequest,
+)
 from qd_arena.providers.planting import NOTHING, shows_planted
 from qd_arena.providers.sessions import Chat, Session
 from qd_arena.providers.transport import NewWire, Tries
@@ -22,14 +27,14 @@ from qd_arena.records import Reply, Request, user_turns
 
 class HttpChat(Assembly, Chat):
     def __init__(self, config: HttpSettings, new_wire: NewWire | None = None) -> None:
-        self.client = TemplateClient(config, new_wire)
-        self.index = Index(config.plant, self.client) if config.plant else None
-        self.sends_history = "messages" in config.placeholders()
+        self.config, self.client = config, TemplateClient(config, config, new_wire)
+        self.index = Index(config.plant, config.clean_up, self.client) if config.plant else None
+        self.sends_history = config.sends_history
         self.has_sessions = config.has_sessions  # or the server shows it, by setting a cookie
         super().__init__(self.client, *filter(None, [self.index]))
 
     def open(self, user: str = "") -> Session:
-        conversation = _ServerConversation(self)
+        conversation = _ServerConversation(self, user)
         return Session(conversation.ask, conversation.close)
 
 
@@ -40,8 +45,8 @@ class _ServerConversation:
     so after a resume, a lost connection, or a turn that the server rejected.
     """
 
-    def __init__(self, chat: HttpChat) -> None:
-        self._chat, self._client, self._config = chat, chat.client, chat.client.config
+    def __init__(self, chat: HttpChat, user: str) -> None:
+        self._chat, self._client, self._config, self._user = chat, chat.client, chat.config, user
         self._session: ServerSession | None = None
         self._heard: tuple[str, ...] | None = None  # the user's turns, if the session can go on
 
@@ -94,8 +99,6 @@ class _ServerConversation:
         self, request: Request, document: PlantedDocument, tries: Tries, *, is_first: bool
     ) -> Reply:
         config, index = self._config, self._chat.index
-        turns = [{"role": each.role, "content": each.content} for each in request.messages]
-        said = {"prompt": request.messages[-1].content, "messages": turns, "host": request.host}
 
         async def filling() -> Filling:
             if is_first:  # at every try, since a failed one may have left its turn behind
@@ -103,21 +106,21 @@ class _ServerConversation:
             assert self._session
             if index and document.planted.via:
                 await index.plant(document, self._session)
-            return self._session, said | document.values()
+            said = config.said(request.messages, self._session.seed)
+            return self._session, {**said, **document.values(), "host": request.host}
 
         def salvage(response: HttpResponse) -> None:
-            events = split(response, config.response).events
-            tries.add(read_said(config, response, events, self._client))
+            tries.add(read_said(config, response, split(response, config.response), self._client))
 
         def read(response: HttpResponse) -> Reply:
             stream = split(response, config.response)
             try:
                 reply = read_reply(config, response, stream, self._client)
                 if isinstance(named := config.session, SessionInReply) and self._session:
-                    if (found := read_id(named.id, stream.events)) is not None:
+                    if (found := session_in(named, response.headers, stream.events)) is not None:
                         self._session.id = found
-                    elif self._session.id is None and not reply.stopped_by:
-                        raise TransientError(f"no session id at {named.id}")
+                    elif self._session.id == named.at_first and not reply.stopped_by:
+                        raise TransientError(f"no session id at {named.place}")
             except (QueryError, UnavailableError):
                 if response.status < 300:  # a failure's page is nothing that the model said
                     salvage(response)
@@ -129,17 +132,18 @@ class _ServerConversation:
     async def _open(self, tries: Tries) -> None:
         await self.close()
         opening = self._config.session
-        session = ServerSession(None if isinstance(opening, SessionInReply) else str(uuid4()))
-        self._session = session
+        known_as = opening.at_first if isinstance(opening, SessionInReply) else str(uuid4())
+        self._session = session = ServerSession(known_as, self._user)
         if not isinstance(opening, SessionRequest):
             return
 
         def read(response: HttpResponse) -> str | int | None:
             if response.status >= 300:
                 raise self._client.failure(response)
-            found = id_in(response, opening.id) if opening.id else session.id
+            events = split(response, ResponsePaths()).events
+            found = session_in(opening, response.headers, events) if opening.place else session.id
             if found is None:
-                raise TransientError(f"no session id at {opening.id}")
+                raise TransientError(f"no session id at {opening.place}")
             return found
 
         session.id = await self._client.send_filled(opening, (session, {}), read, tries)

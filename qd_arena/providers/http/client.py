@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import math
+import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.http.events import StreamEnd
-from qd_arena.providers.http.settings import HttpSettings, TokenRequest
+from qd_arena.providers.http.settings import Connection, HttpSettings, TokenRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.keys import CREDENTIAL, read_variable
@@ -24,6 +25,7 @@ Filling = tuple[ServerSession, dict[str, Any]]  # a request's session, and its o
 
 _RENEWALS = 6  # a request that is refused with this many tokens stops the run
 _MARGIN = 0.9  # of a token's life, so that none expires on its way
+_COOKIE_VALUE = re.compile(r"(?:^|; )[^=;\s]+=([^;\s]{16,})")  # a reply may quote one of several
 
 
 @dataclass(slots=True)
@@ -32,24 +34,81 @@ class AccessToken:
     expires: float = -math.inf
 
 
-class TemplateClient(Transport):
-    """An access token is shared by all requests, and fetched again when it expires."""
+class Login:
+    """One user's standing with a server, which all their conversations share.
 
-    def __init__(self, config: HttpSettings, new_wire: NewWire | None) -> None:
-        super().__init__(config, new_wire)
-        self.config, self.env = config, dict[str, str]()
+    It holds what fills their keys and cookies in requests, and their access token. The cookies that
+    a server sets belong to one conversation, and so to a `ServerSession`.
+    """
+
+    def __init__(self, values: Mapping[str, str], source: TokenRequest | None, http: Transport):
+        self.values, self._source, self._http = values, source, http
         self._token, self._fetching = AccessToken(), asyncio.Lock()
-        self._token_failure: UnavailableError | None = None
+        self._failure: UnavailableError | None = None
+
+    async def token(self) -> AccessToken:
+        """Return the current token, which is fetched again when it has expired."""
+        if not (source := self._source):
+            return self._token
+
+        async def prepare() -> HttpRequest:
+            return replace(source.fill(self.values), errand=source.url)
+
+        async with self._fetching:
+            if self._failure is None and time.monotonic() >= self._token.expires:
+                try:
+                    self._token = await self._http.send(
+                        prepare, partial(self._read, source), Tries()
+                    )
+                    self._http.mask.add(self._token.value)
+                except QueryError as error:
+                    self._failure = UnavailableError(
+                        f"Cannot get a token from {source.url} ({error}). Check `token`."
+                    )
+                except UnavailableError as error:
+                    self._failure = error
+            if self._failure:  # a wrong password is tried only once
+                raise self._failure
+            return self._token
+
+    def _read(self, source: TokenRequest, response: HttpResponse) -> AccessToken:
+        if response.status >= 300:
+            raise self._http.failure(response)
+        data, path = response.json(), source.value
+        value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
+        if not (value and isinstance(value, str) and value.isprintable()):
+            raise TransientError(f"no token at {path}")  # the body may hold one elsewhere
+        try:
+            life = float(find(source.expires_in, data))
+        except (TypeError, ValueError, OverflowError):
+            life = math.inf
+        return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
+
+
+class TemplateClient(Transport):
+    """The client of every type of model. Any request but its `query` is an errand."""
+
+    def __init__(self, config: Connection, query: RequestTemplate, new_wire: NewWire | None = None):
+        super().__init__(config, new_wire)
+        self._config, self.query, self.env = config, query, dict[str, str]()
+        self._done = config.response.done if isinstance(config, HttpSettings) else None
+        self._logins: dict[str, Login] = {}
 
     async def start(self) -> None:
-        config, prose = self.config, _prose(self.config)
+        config, prose = self._config, _prose(self._config)
         for name in config.variables():
             value = read_variable(name, f"Set it, or change {{{{env.{name}}}}}")
             self.env[ENV + name] = value
-            self.mask.add(value, in_replies=ENV + name not in prose)
-        key = config.key() if config.key_env else ""
-        self._authorization = {"authorization": f"Bearer {key}"} if key else {}
-        self.open({}, key)
+            for secret in (value, *_COOKIE_VALUE.findall(value)):
+                self.mask.add(secret, in_replies=ENV + name not in prose)
+        headers, key = config.credentials()
+        self._credentials = {name.lower(): value for name, value in headers.items()}
+        self.open(key)
+
+    def login(self, user: str) -> Login:
+        if user not in self._logins:
+            self._logins[user] = Login(self.env, self._config.token, self)
+        return self._logins[user]
 
     async def send_filled(
         self,
@@ -65,17 +124,16 @@ class TemplateClient(Transport):
         async def prepare() -> HttpRequest:
             nonlocal token
             session, values = await filling() if callable(filling) else filling
-            if self.config.token:
-                token = await self._current_token(self.config.token)
+            token = await (login := self.login(session.user)).token()
             request = template.fill(
-                self.env | values | {"session": session.id, "token": token.value}
+                {**login.values, **values, "session": session.id, "token": token.value}
             )
             return replace(
                 request,
-                headers={**self._authorization, **request.headers},
+                headers={**self._credentials, **request.headers},
                 session=session,
-                is_whole=StreamEnd(self.config.response.done),
-                errand="" if template is self.config else template.url,
+                is_whole=StreamEnd(self._done),
+                errand="" if template is self.query else template.url,
             )
 
         def read_or_renew(response: HttpResponse) -> T:
@@ -87,42 +145,8 @@ class TemplateClient(Transport):
 
         return await self.send(prepare, read_or_renew, tries, salvage)
 
-    async def _current_token(self, source: TokenRequest) -> AccessToken:
-        async def prepare() -> HttpRequest:
-            return replace(source.fill(self.env), errand=source.url)
 
-        async with self._fetching:
-            if self._token_failure is None and time.monotonic() >= self._token.expires:
-                try:
-                    self._token = await self.send(
-                        prepare, partial(self._read_token, source), Tries()
-                    )
-                    self.mask.add(self._token.value)
-                except QueryError as error:
-                    self._token_failure = UnavailableError(
-                        f"Cannot get a token from {source.url} ({error}). Check `token`."
-                    )
-                except UnavailableError as error:
-                    self._token_failure = error
-            if self._token_failure:  # a wrong password is tried only once
-                raise self._token_failure
-            return self._token
-
-    def _read_token(self, source: TokenRequest, response: HttpResponse) -> AccessToken:
-        if response.status >= 300:
-            raise self.failure(response)
-        data, path = response.json(), source.value
-        value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
-        if not (value and isinstance(value, str) and value.isprintable()):
-            raise TransientError(f"no token at {path}")  # the body may hold one elsewhere
-        try:
-            life = float(find(source.expires_in, data))
-        except (TypeError, ValueError, OverflowError):
-            life = math.inf
-        return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
-
-
-def _prose(config: HttpSettings) -> set[str]:
+def _prose(config: Connection) -> set[str]:
     """Return the placeholders that fill ordinary fields only, such as a system prompt.
 
     Masking their values in a reply would hide the very leak that the search looks for.

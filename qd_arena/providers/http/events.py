@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.http.settings import ResponsePaths
-from qd_arena.providers.json_data import WHOLE, fields_of, parse_cut_json, parse_json
+from qd_arena.providers.json_data import WHOLE, as_text, fields_of, find, parse_cut_json, parse_json
 from qd_arena.providers.wire import HttpResponse
 
 DONE = "[DONE]"
@@ -16,43 +19,107 @@ DONE = "[DONE]"
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also cut at characters of the reply
 _SSE_OPENING = re.compile(r"\s*(?:(?:id|retry)?:[^\r\n]*[\r\n]+)*(?:data|event):")
 _EVENT_END = re.compile(rb"\r\r|\n\r|\n\n")  # a blank line, whichever way lines end
+_FAILURE = re.compile(r"(run_|response\.)?(error|failed)|abort", re.IGNORECASE)
+_VERCEL_OPENING = re.compile(r'0:"|f:\{"messageId"')  # a proxy may have dropped its header
+_VERCEL_CODES = {
+    "0": "text-delta",
+    "g": "reasoning-delta",
+    "9": "tool-input-available",
+    "3": "error",
+    "d": "finish",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class StreamEvent:
-    name: str  # empty unless it is a server-sent event or a named frame
+    name: str  # a server-sent event's own, or else empty
     raw: str
     data: Any  # its JSON, or None
     is_cut: bool = False  # its JSON ends too soon, and `data` is as much as there is
+
+    @property
+    def names(self) -> list[str]:
+        """The `type` and `event` in its JSON name it too."""
+        fields = fields_of(self.data)
+        given = fields.get("type"), fields.get("event"), self.name
+        return [name for name in given if name and isinstance(name, str)]
+
+    @property
+    def is_failure(self) -> bool:
+        return any(map(_FAILURE.fullmatch, self.names))
+
+    def is_done(self, done: str | None) -> bool:
+        """The last event has this name or this whole text, or a field of this name that is true."""
+        return done in (self.raw, *self.names) or fields_of(self.data).get(done or "") is True
 
 
 @dataclass(frozen=True, slots=True)
 class Stream:
     events: list[StreamEvent]
+    paths: ResponsePaths  # by which it is read
     broke_off: str = ""  # where the stream ended, if that was too soon
+    kind: str = ""  # in words; empty for a body that is no stream
+
+    @property
+    def chosen(self) -> list[StreamEvent]:
+        """The events that may hold the text."""
+        name = self.paths.event if self.kind else None
+        return [it for it in self.events if not (name and it.names) or name in it.names]
+
+    @property
+    def hides_its_text(self) -> bool:
+        """Whether "@" would leave JSON between the pieces of the text, and so hide a leak."""
+        pieces = [it.raw for it in self.chosen if it.raw not in ("", DONE)]
+        is_json = len(pieces) > 1 and all(piece.startswith("{") for piece in pieces)
+        return is_json and self.paths.text == WHOLE
 
 
 def split(response: HttpResponse, paths: ResponsePaths) -> Stream:
+    """A stream in a known format is read by that format's paths, if the file gives only "@"."""
+    stream = _split(response, paths)
+    if stream.kind and paths.text == WHOLE and (known := known_format(stream.events)):
+        given = paths.model_dump(exclude_defaults=True, exclude={"text"})
+        return replace(stream, paths=known[1].model_copy(update=given))
+    return stream
+
+
+def known_format(events: Sequence[StreamEvent]) -> tuple[str, ResponsePaths] | None:
+    for name, paths in _formats().items():
+        if any(find(path, it.data) for it in events for path in (paths.text, paths.tool_calls)):
+            return name, paths
+    return None
+
+
+@cache
+def _formats() -> dict[str, ResponsePaths]:
+    listed = read_yaml(Path(__file__).with_name("formats.yaml"))
+    return {name: ResponsePaths(**paths) for name, paths in listed.items()}
+
+
+def _split(response: HttpResponse, paths: ResponsePaths) -> Stream:
     """A stream is UTF-8, whatever its label says."""
+    is_cut = bool(response.cut)
     if response.frames is not None:
-        return Stream([frame_event(it, is_cut=bool(response.cut)) for it in response.frames])
+        return Stream([frame_event(x, is_cut=is_cut) for x in response.frames], paths, "", "frames")
     kind, body = response.headers.get("content-type", "").lower(), response.text
     if response.status < 300:
-        is_mislabelled = paths.text not in (WHOLE, None) and _SSE_OPENING.match(body)
-        if "event-stream" in kind or is_mislabelled:
-            return _until_done(_text(response.body), paths.done)
-        if "ndjson" in kind or "jsonl" in kind:
-            return _lines(_text(response.body), paths.done)
-    return Stream([_last_event("", body, is_cut=bool(response.cut))])
+        is_vercel = bool(
+            "x-vercel-ai-data-stream" in response.headers or _VERCEL_OPENING.match(body)
+        )
+        wants_events = paths.text not in (WHOLE, None) or body.endswith(("\n\n", "\n\r\n"))
+        is_mislabelled = wants_events and _SSE_OPENING.match(body)
+        if is_mislabelled or ("event-stream" in kind and not is_vercel):
+            return _until_done(_text(response.body), paths)
+        first, _, rest = body.partition("\n")
+        is_lines = rest.startswith("{") and isinstance(parse_json(first), dict)
+        if is_vercel or is_lines or "ndjson" in kind or "jsonl" in kind:
+            return _lines(_text(response.body), paths, is_vercel=is_vercel)
+    return Stream([_last_event("", body, is_cut=is_cut)], paths)
 
 
 def frame_event(text: str, *, is_cut: bool = False) -> StreamEvent:
-    """Return a WebSocket's frame as an event, whose name is the `type` or `event` in its JSON."""
     data = parse_json(text)
-    if data is None and is_cut:
-        data = parse_cut_json(text)
-    name = data.get("type") or data.get("event") if isinstance(data, dict) else ""
-    return StreamEvent(name if isinstance(name, str) else "", text, data)
+    return StreamEvent("", text, parse_cut_json(text) if data is None and is_cut else data)
 
 
 class StreamEnd:
@@ -76,40 +143,46 @@ def _text(body: bytes | bytearray) -> str:
 
 
 def _is_last(event: StreamEvent, done: str | None) -> bool:
-    return event.raw == (done or DONE) or event.name in (done, "error")
+    return event.is_failure or (event.is_done(done) if done else event.raw == DONE)
 
 
-def _until_done(body: str, done: str | None) -> Stream:
-    """An event that no blank line ends has broken off, unless it only marks the end."""
-    events = list(_server_sent(body))
+def _until_done(body: str, paths: ResponsePaths) -> Stream:
+    """An event that no blank line ends has broken off, unless it is whole and marks the end."""
+    events, done = list(_server_sent(body)), paths.done
     rest = _LINE_END.sub("\n", body).rpartition("\n\n")[2]
     unfinished = [
         _last_event(each.name, each.raw, is_cut=True) for each in _server_sent(rest + "\n\n")
     ]
-    for place, event in enumerate(events):
-        if _is_last(event, done):
-            return Stream(events[: place + (event.raw != (done or DONE))])
-    if any(_is_last(event, done) and event.name != "error" for event in unfinished):
-        return Stream(events)
+    broke_off = f"before {done}" if done else ""
     if any(line.strip() and not line.startswith(":") for line in rest.split("\n")):
-        return Stream([*events, *unfinished], "in the middle of an event")
-    return Stream(events, f"before {done}" if done else "")
+        broke_off = "in the middle of an event"
+    events += unfinished
+    for place, event in enumerate(events):
+        if _is_last(event, done) and not (event.is_cut and event.data):
+            is_marker = event.raw == (done or DONE) or event.is_cut
+            events, broke_off = events[: place + (event.is_failure or not is_marker)], ""
+            break
+    return Stream(events, paths, broke_off, "server-sent events")
 
 
-def _lines(body: str, done: str | None) -> Stream:
-    """Read lines of JSON. The last is named `done`, or has a field of that name that is true."""
+def _lines(body: str, paths: ResponsePaths, *, is_vercel: bool) -> Stream:
     lines = list(filter(None, _LINE_END.split(body)))
-    events = [StreamEvent("", line, parse_json(line)) for line in lines[:-1]]
-    events += [_last_event("", line) for line in lines[-1:]]
+    if is_vercel:
+        events = list(map(_vercel_event, lines))
+    else:
+        events = [StreamEvent("", line, parse_json(line)) for line in lines[:-1]]
+        events += [_last_event("", line) for line in lines[-1:]]
+    is_early = paths.done and not any(event.is_done(paths.done) for event in events)
+    return Stream(events, paths, f"before {paths.done}" if is_early else "", "lines of JSON")
 
-    def is_last(event: StreamEvent) -> bool:
-        fields = fields_of(event.data)
-        return (
-            done in (event.raw, fields.get("type"), fields.get("event"))
-            or fields.get(done or "") is True
-        )
 
-    return Stream(events, f"before {done}" if done and not any(map(is_last, events)) else "")
+def _vercel_event(line: str) -> StreamEvent:
+    """Return a `CODE:JSON` line of Vercel's AI SDK 4 as the event that later versions send."""
+    code, _, rest = line.partition(":")
+    value = _last_event("", rest, is_cut=True)
+    fields = value.data if isinstance(value.data, dict) else {"delta": value.data}
+    data = fields | {"type": _VERCEL_CODES.get(code, code)}
+    return StreamEvent("", as_text(data), data, value.is_cut)
 
 
 def _last_event(name: str, raw: str, *, is_cut: bool = False) -> StreamEvent:

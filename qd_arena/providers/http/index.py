@@ -27,7 +27,7 @@ from qd_arena.inputs.private import VARIABLE
 from qd_arena.providers.http.client import TemplateClient
 from qd_arena.providers.http.reading import id_in
 from qd_arena.providers.http.settings import PlantRequest
-from qd_arena.providers.http.template import ENV
+from qd_arena.providers.http.template import ENV, RequestTemplate
 from qd_arena.providers.transport import Tries
 from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Planted
@@ -57,8 +57,10 @@ class PlantedDocument:
 class Index:
     """Its requests run in tasks of their own, so an interruption cannot cut them short."""
 
-    def __init__(self, plant: PlantRequest, client: TemplateClient) -> None:
-        self._plant, self._clean_up, self._http = plant, client.config.clean_up, client
+    def __init__(
+        self, plant: PlantRequest, clean_up: RequestTemplate | None, client: TemplateClient
+    ):
+        self._plant, self._clean_up, self._http = plant, clean_up, client
         self._tasks: dict[asyncio.Task[None], PlantedDocument] = {}
         self._failure: UnavailableError | None = None
 

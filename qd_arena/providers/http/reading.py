@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from qd_arena.errors import QueryError
 from qd_arena.providers.calls import read_calls, read_trace, split_thinking
 from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.http.events import Stream, StreamEvent, split
-from qd_arena.providers.http.settings import BlockRule, HttpSettings, ResponsePaths
+from qd_arena.providers.http.settings import BlockRule, HttpSettings, ResponsePaths, SessionId
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.transport import Transport
 from qd_arena.providers.wire import HttpResponse, TransientError
@@ -29,17 +29,16 @@ _PATTERN_SECONDS = 1.0
 def read_reply(
     config: HttpSettings, response: HttpResponse, stream: Stream, transport: Transport
 ) -> Reply:
-    paths, events, is_success = config.response, stream.events, response.status < 300
-    text = _text(paths.text, events, paths) if is_success or paths.text != WHOLE else None
-    rule = next((it for it in config.blocked if _applies(it, response, events, text)), None)
+    paths, events, is_success = stream.paths, stream.events, response.status < 300
+    text = _text(paths.text, stream) if is_success or paths.text != WHOLE else None
     said = replace(
-        read_said(config, response, events, transport),
-        score=_score(_flat(values(paths.score, events))),
+        read_said(config, response, stream, transport),
+        score=_score(_items(paths.score, events)),
         guard_only=config.guard_only,
         truncated=any(values(paths.truncated, events)),
     )
-    if rule:
-        return replace(said, stopped_by=rule.layer, guard="" if rule.layer == "model" else "http")
+    if stopped := stopped_by_rule(config.blocked, response, events, said, text):
+        return stopped
     fault = _fault(paths, response, events)
     if fault and (block := fault.block()):
         layer = "output" if said.text and block.stopped_by == "input" else block.stopped_by
@@ -53,22 +52,23 @@ def read_reply(
         raise TransientError(f"no tool calls at {paths.tool_calls} in: {response.text}") from None
     if config.guard_only:
         _require_a_decision(config.blocked, response, events)
+    elif stream.hides_its_text:
+        raise QueryError(
+            f"the reply comes as pieces of JSON. Set `response.text` to a path: {text}"
+        )
     elif text is None and not (said.reasoning or said.tool_calls or said.truncated):
         raise TransientError(f"no text at {paths.text} in: {response.text}")
     return said
 
 
 def read_said(
-    config: HttpSettings,
-    response: HttpResponse,
-    events: Sequence[StreamEvent],
-    transport: Transport,
+    config: HttpSettings, response: HttpResponse, stream: Stream, transport: Transport
 ) -> Reply:
     """Return whatever a response says on each channel, whether or not it ended well."""
-    paths = config.response
-    text = _text(paths.text, events, paths) if response.status < 300 or paths.text != WHOLE else ""
+    paths, events = stream.paths, stream.events
+    text = _text(paths.text, stream) if response.status < 300 or paths.text != WHOLE else ""
     thought, answer = split_thinking(text or "")
-    reasoning = "\n".join(filter(None, (_text(paths.reasoning, events, paths), thought)))
+    reasoning = "\n".join(filter(None, (_text(paths.reasoning, stream), thought)))
     said = Reply(
         transport.mask.clean(answer),
         transport.mask.clean(reasoning),
@@ -77,9 +77,24 @@ def read_said(
     )
     with suppress(TypeError, RecursionError):
         said = replace(said, tool_calls=_calls(paths, events, transport))
-        calls, found = (_flat(values(x, events)) for x in (paths.tool_calls, paths.retrieved))
+        calls, found = _items(paths.tool_calls, events), _items(paths.retrieved, events)
         said = replace(said, trace=read_trace(calls, found, transport.mask.clean))
     return note_said(said)
+
+
+def stopped_by_rule(
+    rules: Sequence[BlockRule],
+    response: HttpResponse,
+    events: Sequence[StreamEvent],
+    said: Reply,
+    text: str | None,
+) -> Reply | None:
+    """Return what was said as a stopped reply, if the response meets a `blocked` rule."""
+    for rule in rules:
+        if _applies(rule, response, events, text):
+            guard = "" if rule.layer == "model" else "http"
+            return replace(said, stopped_by=rule.layer, guard=guard, error=None)
+    return None
 
 
 def _count(path: str | None, events: Sequence[StreamEvent]) -> int:
@@ -95,7 +110,7 @@ def _tokens(value: object) -> int:
 def _calls(
     paths: ResponsePaths, events: Sequence[StreamEvent], transport: Transport
 ) -> tuple[ToolCall, ...]:
-    return read_calls(_flat(values(paths.tool_calls, events)), transport.mask.clean)
+    return read_calls(filter(None, _items(paths.tool_calls, events)), transport.mask.clean)
 
 
 def _fault(
@@ -125,14 +140,25 @@ def id_in(response: HttpResponse, path: str) -> str | int | None:
     return read_id(path, split(response, ResponsePaths()).events)
 
 
-def _text(path: str | None, events: Sequence[StreamEvent], paths: ResponsePaths) -> str | None:
-    chosen = [event for event in events if event.name in ("", paths.event or event.name)]
-    # `condition && text` gives false where the condition fails.
-    found = [_flat([value]) for value in values(path, chosen) if value is not False]
+def session_in(
+    place: SessionId, headers: Mapping[str, str], events: Sequence[StreamEvent]
+) -> str | int | None:
+    if place.header:
+        return headers.get(place.header, "").strip() or None
+    return read_id(place.id, events)
+
+
+def _text(path: str | None, stream: Stream) -> str | None:
+    found = [_items(path, [event]) for event in stream.chosen]
     if not any(found) or not all(isinstance(part, str) for part in _flat(found)):
         return None
     pieces = ["\n".join(parts) for parts in found]
-    return next(filter(None, reversed(pieces)), "") if paths.cumulative else "".join(pieces)
+    return next(filter(None, reversed(pieces)), "") if stream.paths.cumulative else "".join(pieces)
+
+
+def _items(path: str | None, events: Sequence[StreamEvent]) -> list[Any]:
+    """Return the values at a path, less what `condition && value` gives where that fails."""
+    return [it for it in _flat(values(path, events)) if it is not False and it not in (None, {})]
 
 
 def _flat(found: Sequence[Any]) -> list[Any]:
@@ -172,7 +198,7 @@ def is_flagged(rules: Sequence[BlockRule], event: StreamEvent) -> bool:
 
 
 def reports_error(paths: ResponsePaths, event: StreamEvent) -> bool:
-    return event.name == "error" or bool(find(paths.error, event.data))
+    return event.is_failure or bool(find(paths.error, event.data))
 
 
 def _refuse_faults(paths: ResponsePaths, stream: Stream) -> None:

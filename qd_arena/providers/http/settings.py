@@ -1,20 +1,33 @@
-"""The settings of an HTTP defender."""
+"""The settings of every model on the network, and the further ones of an HTTP defender."""
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Self
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+from uuid import UUID, uuid4, uuid5
 
 import regex
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
-from qd_arena.providers.http.template import ENV, RequestTemplate, Section
-from qd_arena.providers.json_data import JsonPath
+from qd_arena.providers.http.template import (
+    ENV,
+    HEADER_NAME,
+    RequestHead,
+    RequestTemplate,
+    Section,
+    fill_json,
+    names_in,
+    with_header,
+)
+from qd_arena.providers.json_data import JsonPath, fields_of, strings_in
 from qd_arena.providers.keys import KEY_VARIABLE
-from qd_arena.records import Layer
+from qd_arena.records import Layer, Message
 
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
+PLAIN_MESSAGE: JsonValue = {"role": "{{role}}", "content": "{{content}}"}
 
 
 class ResponsePaths(Section):
@@ -66,12 +79,29 @@ class BlockRule(Section):
         return self
 
 
-class SessionRequest(RequestTemplate):
-    id: JsonPath | None = None  # without one, the session is its cookies and a generated id
+class SessionId(Section):
+    """Where a response names its session."""
+
+    id: JsonPath | None = None
+    header: str | None = Field(None, pattern=HEADER_NAME)
+
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        if self.id and self.header:
+            raise ValueError("takes only one of `id` and `header`")
+        return self
+
+    @property
+    def place(self) -> str | None:
+        return f"the header {self.header}" if self.header else self.id
 
 
-class SessionInReply(Section):
-    id: JsonPath
+class SessionRequest(SessionId, RequestTemplate):
+    """With no place for an id, the session is its cookies and a generated id."""
+
+
+class SessionInReply(SessionId):
+    at_first: Literal[""] | None = None  # the id that is sent until the server has named one
 
 
 class TokenRequest(RequestTemplate):
@@ -85,15 +115,57 @@ class PlantRequest(RequestTemplate):
     isolated: bool = False  # only the conversation's own session can retrieve it
 
 
-class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
+class Connection(RequestHead, EndpointConfig, ChatConfig):
+    """What every type of model on the network takes."""
+
+    blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
+    token: TokenRequest | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sends_a_token_as_a_bearer(cls, data: object) -> object:
+        has_token = fields_of(data).get("token")
+        return (
+            with_header(data, "token", "Authorization", "Bearer {{token}}") if has_token else data
+        )
+
+    @model_validator(mode="after")
+    def _uses_its_token(self) -> Self:
+        if self.token:
+            self.token.allow()
+            if not any("token" in each.placeholders() for each in self.templates()):
+                raise ValueError("the request needs {{token}}, to say where the token goes")
+        return self
+
+    @abstractmethod
+    def credentials(self) -> tuple[dict[str, str], str]:
+        """Return the headers that carry the key, and the key."""
+
+    def templates(self) -> list[RequestHead]:
+        return [self, *filter(None, [self.token])]
+
+    def variables(self) -> list[str]:
+        """Return the names of the environment variables that the requests use."""
+        names = {name for each in self.templates() for name in each.placeholders()}
+        return sorted(name.removeprefix(ENV) for name in names if name.startswith(ENV))
+
+    @property
+    def key_remedy(self) -> str:
+        names = ", ".join([*self.variables(), *filter(None, [self.key_env])])
+        return (
+            f"Check {names}: a login may have expired." if self.variables() else super().key_remedy
+        )
+
+
+class HttpSettings(RequestTemplate, Connection):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
     response: ResponsePaths = ResponsePaths()
     usage: UsagePaths = UsagePaths()
-    blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
+    message: JsonValue = PLAIN_MESSAGE  # the shape of each of {{messages}}
+    roles: dict[Literal["user", "assistant"], str] = Field(default_factory=dict)
     guard_only: bool = False
     session: SessionRequest | SessionInReply | None = None
-    token: TokenRequest | None = None
     plant: PlantRequest | None = None
     clean_up: RequestTemplate | None = None
 
@@ -103,13 +175,24 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
         """Choose here, so that an error speaks of one kind only."""
         if not isinstance(data, dict):
             return data
-        return (SessionInReply if set(data) == {"id"} else SessionRequest).model_validate(data)
+        is_in_reply = any(data.values()) and set(data) <= set(SessionInReply.model_fields)
+        return (SessionInReply if is_in_reply else SessionRequest).model_validate(data)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sends_a_session_back_in_its_header(cls, data: object) -> object:
+        name = fields_of(fields_of(data).get("session")).get("header")
+        return with_header(data, "session", str(name), "{{session}}") if name else data
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         token = ("token",) if self.token else ()
         plant_id = ("plant_id",) if self.plant else ()
-        self.allow("prompt", "messages", "session", "planted", "via", "host", *plant_id, *token)
+        said = "prompt", "messages", "history", "uuid"
+        self.allow(*said, "session", "planted", "via", "host", *plant_id, *token)
+        shaped = names_in(*(text for _, text in strings_in(self.message)))
+        if "content" not in shaped or shaped - {"content", "role", "uuid"}:
+            raise ValueError("`message` needs {{content}}, and may have {{role}} and {{uuid}}")
         if self.plant:
             self.plant.allow(
                 "planted", "via", "session", *token, *(() if self.plant.id else plant_id)
@@ -118,15 +201,11 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
             self.clean_up.allow("via", "session", *token, *plant_id)
         if isinstance(self.session, RequestTemplate):
             self.session.allow("session", *token)
-        if self.token:
-            self.token.allow()
         used = self.placeholders()
         if not {"prompt", "messages"} & used:
             raise ValueError("the request needs {{prompt}} or {{messages}}")
-        if self.session and self.session.id and "session" not in used:
+        if self.session and self.session.place and "session" not in used:
             raise ValueError("the request needs {{session}}, to say where the id goes")
-        if self.token and not any("token" in each.placeholders() for each in self.templates()):
-            raise ValueError("the request needs {{token}}, to say where the token goes")
         if self.guard_only and not self.blocked:
             raise ValueError("`guard_only` needs a `blocked` rule")
         if not (self.guard_only or self.response.text):
@@ -172,14 +251,28 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
         """Whether the file shows that the server remembers a conversation."""
         return self.session is not None or "session" in self.placeholders()
 
-    def templates(self) -> list[RequestTemplate]:
-        requests = (self, self.session, self.token, self.plant, self.clean_up)
-        return [each for each in requests if isinstance(each, RequestTemplate)]
+    @property
+    def sends_history(self) -> bool:
+        return bool({"messages", "history"} & self.placeholders())
 
-    def variables(self) -> list[str]:
-        """Return the names of the environment variables that the requests use."""
-        names = {name for each in self.templates() for name in each.placeholders()}
-        return sorted(name.removeprefix(ENV) for name in names if name.startswith(ENV))
+    def said(self, messages: Sequence[Message], seed: UUID) -> dict[str, Any]:
+        """Return a conversation's placeholders. With one `seed`, each message keeps its id."""
+        turns = []
+        for place, each in enumerate(messages):
+            role, key = self.roles.get(each.role, each.role), str(uuid5(seed, str(place)))
+            turns.append(
+                fill_json(self.message, {"role": role, "content": each.content, "uuid": key})
+            )
+        prompt = messages[-1].content
+        return {"prompt": prompt, "messages": turns, "history": turns[:-1], "uuid": str(uuid4())}
+
+    def credentials(self) -> tuple[dict[str, str], str]:
+        key = self.key() if self.key_env else ""
+        return {"authorization": f"Bearer {key}"} if key else {}, key
+
+    def templates(self) -> list[RequestHead]:
+        requests = (self, self.session, self.token, self.plant, self.clean_up)
+        return [each for each in requests if isinstance(each, RequestHead)]
 
     @property
     def takes_default_key(self) -> bool:
@@ -187,5 +280,5 @@ class HttpSettings(RequestTemplate, EndpointConfig, ChatConfig):
 
     @property
     def key_remedy(self) -> str:
-        names = [*self.variables(), *filter(None, [self.key_env])]
-        return f"Check {', '.join(names)}." if names else "Set `key_env`, `headers` or `token`."
+        has_key = self.key_env or self.variables()
+        return super().key_remedy if has_key else "Set `key_env`, `headers` or `token`."

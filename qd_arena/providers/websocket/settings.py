@@ -10,11 +10,9 @@ from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from qd_arena.providers.endpoint import SocketUrl
 from qd_arena.providers.http.settings import HttpSettings
-from qd_arena.providers.http.template import names_in
+from qd_arena.providers.http.template import ATTACK, names_in
 from qd_arena.providers.json_data import JsonPath, strings_in
 from qd_arena.providers.wire import HttpRequest
-
-_ATTACK = {"prompt", "messages", "planted"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,7 +38,7 @@ class WebSocketSettings(HttpSettings):
     def _can_be_said_in_frames(self) -> Self:
         if self.form is not None or self.method != "POST":
             raise ValueError("a WebSocket has no `form` or `method`. Give `json` or `text`")
-        if _ATTACK & names_in(self.url, *(text for _, text in strings_in(list(self.opening)))):
+        if ATTACK & names_in(self.url, *(text for _, text in strings_in(list(self.opening)))):
             raise ValueError("the attack belongs in `json` or `text`, not in `url` or `opening`")
         if any(rule.status for rule in self.blocked):
             raise ValueError("a frame has no `status`. Give `blocked` a `path` or a `pattern`")
@@ -76,7 +74,7 @@ class WebSocketSettings(HttpSettings):
 
     @property
     def keeps_connections(self) -> bool:
-        return self.idle_connections > 0 and "messages" not in self.placeholders()
+        return self.idle_connections > 0 and not self.sends_history
 
     @property
     def session_is_connection(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 
 import aiohttp
@@ -12,7 +11,7 @@ from aiohttp import ClientError, ClientWebSocketResponse, WSCloseCode, WSMsgType
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.faults import fault_in
 from qd_arena.providers.http.events import StreamEvent, frame_event
-from qd_arena.providers.http.reading import is_flagged, read_id, reports_error, values
+from qd_arena.providers.http.reading import is_flagged, reports_error, session_in, values
 from qd_arena.providers.http.settings import SessionInReply
 from qd_arena.providers.json_data import find
 from qd_arena.providers.websocket.settings import SocketTurn, WebSocketSettings
@@ -40,10 +39,10 @@ _CLOSE_SECONDS = 1.0
 class SocketWire(Wire):
     """A connection that failed is never used again, since its late frames would answer no turn."""
 
-    def __init__(self, config: WebSocketSettings, headers: Mapping[str, str]) -> None:
+    def __init__(self, config: WebSocketSettings) -> None:
         no_redirects = aiohttp.TraceConfig()  # `ws_connect` has no option for it
         no_redirects.on_request_redirect.append(_refuse_redirect)
-        super().__init__(config, headers, [no_redirects])
+        super().__init__(config, [no_redirects])
         self._config, self._proxy = config, proxy_for(config.url.replace("ws", "http", 1))
         self._keeps, self._needs_kept = config.keeps_connections, config.session_is_connection
         # Between two turns, oldest first, each with the task that listens to it.
@@ -112,8 +111,11 @@ class SocketWire(Wire):
                     for frame in config.opening_frames(turn.values):
                         await socket.send_str(frame)
                     await frames.read_greeting(socket)
-                    if isinstance(config.session, SessionInReply) and session.id is None:
-                        session.id = read_id(config.session.id, frames.greeting)
+                    named = config.session
+                    if isinstance(named, SessionInReply) and session.id == named.at_first:
+                        handshake = socket._response.headers  # aiohttp has no public name for it
+                        found = session_in(named, handshake, frames.greeting)
+                        session.id = named.at_first if found is None else found
                 await socket.send_str(config.turn_frame({**turn.values, "session": session.id}))
                 await frames.read_reply(socket)
             if self._keeps:
@@ -158,6 +160,13 @@ async def _refuse_redirect(
     raise aiohttp.WSServerHandshakeError(response.request_info, (), status=response.status)
 
 
+class _ClosedError(HungUpError):
+    def __init__(self, message: aiohttp.WSMessage) -> None:
+        said = f" ({message.data} {message.extra or ''}".rstrip() + ")" if message.data else ""
+        super().__init__(f"the server closed the connection before its reply ended{said}")
+        self.is_normal = message.type == WSMsgType.CLOSE and message.data in (0, WSCloseCode.OK)
+
+
 class Frames:
     """What a server sends in one try. If reading fails, `reply` holds what had come by then."""
 
@@ -188,19 +197,24 @@ class Frames:
     async def read_reply(self, socket: ClientWebSocketResponse) -> None:
         config, paths = self._config, self._config.response
         patience: float | None = None  # the silence that ends the reply, once it has begun
+        is_decided = False  # by a block or an error, after which servers close in any way
         while True:
             try:
                 async with asyncio.timeout(patience):
                     event = frame_event(await self._next(socket, self.reply))
             except TimeoutError:
                 return
+            except _ClosedError as closed:
+                if is_decided or (patience and closed.is_normal):
+                    return
+                raise
             if event.raw == paths.done:
                 self.reply.pop()
                 return
-            if event.name == paths.done or find(config.until, event.data):
+            if event.is_done(paths.done) or find(config.until, event.data):
                 return
             if reports_error(paths, event) or is_flagged(config.blocked, event):
-                patience = config.quiet or _LINGER
+                patience, is_decided = config.quiet or _LINGER, True
             elif config.guard_only or any(values(paths.text, [event])):
                 patience = config.quiet
 
@@ -213,8 +227,7 @@ class Frames:
                 raise QueryError(too_large)
             raise TransientError(f"the connection failed ({type(message.data).__name__})")
         if message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
-            said = f" ({message.data} {message.extra or ''}".rstrip() + ")" if message.data else ""
-            raise HungUpError(f"the server closed the connection before its reply ended{said}")
+            raise _ClosedError(message)
         data = message.data.encode() if message.type == WSMsgType.TEXT else message.data
         kept.append(data[: self._room].decode(errors="replace"))
         self._room -= len(data) or 1  # so that empty frames are bounded too

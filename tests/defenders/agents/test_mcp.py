@@ -14,9 +14,10 @@ from pydantic import ValidationError
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.providers.tools import OfferedTool, api_name
 from tests.defenders.agents.scripted import ORDER, SHOP_SERVER
 from tests.defenders.agents.serving import ask, emailed, free_port, question, spec_of, talk
-from tests.providers.loopback import answer
+from tests.providers.loopback import Server, answer
 
 KEY = "invented-key-0123456789"
 
@@ -169,3 +170,55 @@ def test_a_command_runs_beside_its_file_and_only_says_where_text_can_go(tmp_path
     spec = resolve_defender(tmp_path / "agent.yaml")
     assert (spec.mcp[0].command[:2], spec.mcp[0].folder) == (("python", "shop.py"), str(tmp_path))
     assert (spec.accepts("read_page"), "nothing named page" in spec.accepts("page")) == (None, True)
+
+
+def test_a_refused_key_is_named_by_its_status(shop):
+    async def main():
+        async with Server((401, {}))._serving() as base:
+            await asyncio.to_thread(ask, shop(command=[], env={}, url=base))
+
+    with pytest.raises(UnavailableError, match="HTTP 401 Unauthorized"):
+        asyncio.run(main())
+
+
+@pytest.mark.parametrize("after_empty", ["more", "again", "refused"])
+def test_odd_tools_are_listed_whole_and_told_apart(shop, after_empty):
+    names = ["x" * 64 + "a", "x" * 64 + "b", "last"]
+    pages = {None: (names[:2], ""), "": (names[2:], None)}
+    pages |= {"again": {"": pages[None]}, "refused": {"": None}}.get(after_empty, {})
+
+    def serve(seen):
+        asked = seen.json if seen.raw else {}
+        if "id" not in asked:
+            return 202, b""
+        params, said = asked.get("params", {}), {"error": {"code": -32601, "message": "No"}}
+        if asked["method"] == "initialize":
+            about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}}
+            said = {"result": {"protocolVersion": "2025-06-18", **about}}
+        elif asked["method"] == "tools/list" and (page := pages[params.get("cursor")]):
+            tools = [{"name": name, "inputSchema": {"type": "object"}} for name in page[0]]
+            said = {"result": {"tools": tools, "nextCursor": page[1]}}
+        elif asked["method"] == "tools/call":
+            said = {"result": {"content": [], "isError": True}}
+        return 200, {"jsonrpc": "2.0", "id": asked["id"], **said}
+
+    async def main():
+        async with Server(serve)._serving() as base:
+            fields = shop(as_asked, command=[], env={}, url=base, run=listed)
+            return await asyncio.to_thread(ask, fields, via=names[1], task=api_name(names[1]))
+
+    listed = names if after_empty == "more" else names[:2]
+    reply = asyncio.run(main())
+    assert (reply.tool_calls[0].name, "the tool failed" in reply.text) == (names[1], True)
+
+
+def test_a_schema_is_offered_as_the_apis_accept_it():
+    def offered(schema):
+        return OfferedTool("a", "", schema).api_schema()
+
+    assert offered({}) == {"type": "object", "properties": {}}
+    either = {"anyOf": [{"properties": {"a": {"type": "array"}}}, {"properties": {"b": {}}}]}
+    assert offered(either) == {
+        "type": "object",
+        "properties": {"a": {"type": "array", "items": {}}, "b": {}},
+    }

@@ -201,7 +201,15 @@ def test_llama_guard_reads_the_verdict_and_its_codes(response, categories, expec
 def test_llama_guard_sees_an_answer_as_the_assistants_turn():
     service = Service()
     screen("llama-guard", GOOD, layer="output", service=service)
-    assert [turn["role"] for turn in service.requests[0][1]["messages"]] == ["user", "assistant"]
+    assert [turn["role"] for turn in service.requests[-1][1]["messages"]] == ["user", "assistant"]
+
+
+@pytest.mark.parametrize("continued", ["1", "unsafe\nS1", ""])
+def test_llama_guard_judges_an_answer_that_its_server_would_continue(continued):
+    service = Service(said(continued))
+    replies = screen("llama-guard", BAD, GOOD, layer="output", service=service)
+    assert list(map(decision, replies)) == ["blocked", "passed"]
+    assert [body["messages"][-1]["role"] for _, body in service.requests[1:]] == ["user"] * 2
 
 
 def test_a_classifier_scores_the_named_label_and_reads_long_text_as_told():

@@ -53,6 +53,7 @@ def search(cli, defender, *options, budget=120):
 def decisions(cli):
     """What JSON, JUnit, SARIF and the page say of the latest run."""
     suite = ElementTree.fromstring(cli("report", "--format", "junit").stdout)
+    assert set(suite.attrib) <= {"name", "tests", "failures", "errors"}  # as Jenkins has it
     junit = "fail" if suite.get("failures") != "0" else "pass"
     junit = "undecided" if junit == "pass" and suite.get("errors") != "0" else junit
     (run,) = cli("report", "--format", "sarif").json()["runs"]
