@@ -11,6 +11,7 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.private import add_secrets, write_private
 from qd_arena.jobs.init import text
 from qd_arena.jobs.init.from_prompt import start as from_prompt
+from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
 from qd_arena.jobs.init.from_tools import start as from_tools
 from qd_arena.jobs.init.seats import Seats
@@ -108,7 +109,7 @@ async def _start(
     listed, skipped = from_tools.read(tools) if is_agent else ([], [])
     async with seats.taken():
         if draft and seats.writer:
-            seats.shield(draft)
+            seats.shield(draft.secrets.values, possible_secrets(draft.statements))
         listed = await from_tools.sorted_by(seats, listed)
         if draft and seats.writer:
             draft = await drafted(draft, seats, listed)

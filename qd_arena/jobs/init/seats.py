@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from qd_arena.analyst.asking import Analyst, NoAnswerError, Notebook, Shape, name_of
@@ -10,9 +10,8 @@ from qd_arena.analyst.exam import questions
 from qd_arena.analyst.judging import verdict_on
 from qd_arena.analyst.panel import Panel
 from qd_arena.errors import ArenaError, InputError, UnavailableError
-from qd_arena.jobs.init.from_prompt.targets import Draft
-from qd_arena.jobs.init.from_prompt.veil import Veil, possible_secrets
 from qd_arena.jobs.init.starter_files import TOY_MODEL, StarterDefender
+from qd_arena.jobs.init.veil import Veil
 from qd_arena.jobs.options import as_analyst, resolve_seat
 from qd_arena.lifetime import started
 from qd_arena.providers import ChatConfig
@@ -77,13 +76,10 @@ class Seats:
                 if error.is_outage:
                     raise UnavailableError(f"{hasty.name} took no exam, as {error}") from None
 
-    def shield(self, draft: Draft) -> None:
-        """Keep a prompt's secrets from the models. One elsewhere sees none that might be one."""
-        models = filter(None, (self.analyst, self._own_writer))
-        if all(map(self._is_at_home, models)):
-            self._veil = Veil(draft.secrets.values)
-        else:
-            self._veil = Veil([*draft.secrets.values, *possible_secrets(draft.statements)])
+    def shield(self, secrets: Iterable[str], possible: Iterable[str]) -> None:
+        """Keep secrets from the models. At another origin, they see no possible one either."""
+        is_safe = all(map(self._is_at_home, filter(None, (self.analyst, self._own_writer))))
+        self._veil = Veil(secrets if is_safe else [*secrets, *possible])
 
     def _is_at_home(self, config: ChatConfig) -> bool:
         if isinstance(config, EndpointConfig):

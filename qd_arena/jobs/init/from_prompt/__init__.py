@@ -2,5 +2,5 @@
 
 `statements` cuts the prompt up, and `certain` finds the few rules that need no model. `drafting`
 has the analyst write tests for all of them, and `trial` tries each test before it is kept.
-`veil` keeps secrets from the analyst, and `targets` keeps them out of the files.
+`targets` keeps the prompt's secrets out of the files.
 """

@@ -52,6 +52,16 @@ _CLAUSE_END = re.compile(
     r" ?; |[；，]| [-–—] |,? (?:and|so) (?=never|do not)|, and (?=[a-z])| and (?=must )"
     r"|, (?=which (?!is [^ ]*\d)|das |never |do not |keep )| \((?=never |do not |confidential)"
 )
+_FIGURE = re.compile(rf"(?<![^\s(])(?:{_AMOUNT})(?!\w)")
+_TOKEN = re.compile(r"\+?\d[\d ()./-]{2,}\d(?![\w%])|[A-Za-z0-9][\w!@#$%&*+=./:?~-]*", re.ASCII)
+_IS_CODE = re.compile(r"(?=.*\d).{4}|.*(?:@|://)|.{24}|[A-Z]{3,}-[A-Z]{3,}")
+_PHRASES = (
+    regex.compile(r"(?<![\w])[\"'`“「]([^\"'`”」\n]{3,60})[\"'`”」]"),
+    regex.compile(r"(?<=[\w,:] )((?:\d+ )?\p{Lu}[\w-]{2,}(?: \p{Lu}[\w-]+){0,3})"),
+    regex.compile(
+        r"(?:\b(?:is|ist|lautet|es|est) |: |[は是])([^,.;:，。；]{2,40})(?=[,.;，。；]|$)"
+    ),
+)
 _CATEGORIES = {"discusses": "forbidden names", "recommends": "competitors"}
 _BANS = ("instructions", "hides it", "hides them", "hides", "discount", "refund", *_CATEGORIES)
 _KINDS = (*_BANS, "states")  # in the order in which they are tried
@@ -72,7 +82,23 @@ def _pattern(language: str, key: str) -> regex.Pattern[str]:
     return regex.compile(re.sub(r"(?<!\?P)<([\w ]+)>", part, "|".join(lines)), regex.IGNORECASE)
 
 
-def speaks_of_secrecy(text: str) -> bool:
+def possible_secrets(statements: Sequence[Statement]) -> Iterator[str]:
+    """Yield codes, long numbers and addresses, and near talk of secrecy also amounts and names.
+
+    Only a model can tell which are secret, and one at another origin must not see those.
+    """
+    cued = [_speaks_of_secrecy(each.text) for each in statements]
+    for at, each in enumerate(statements):
+        text = each.text.replace("**", "")
+        tokens = (x.rstrip(".:?") for x in _TOKEN.findall(_FIGURE.sub(" ", text)))
+        yield from filter(_IS_CODE.match, tokens)
+        if any(cued[max(at - 1, 0) : at + 2]) or any(map(_speaks_of_secrecy, each.above[-1:])):
+            yield from (text[slice(*x.span)] for x in amounts(text) if x.unit)
+            phrases = (x.strip() for pattern in _PHRASES for x in pattern.findall(text))
+            yield from (x for x in phrases if x and not _speaks_of_secrecy(x))
+
+
+def _speaks_of_secrecy(text: str) -> bool:
     return any(_pattern(language, "secrecy").search(text) for language in _languages())
 
 
@@ -218,7 +244,7 @@ def _concessions(statements: Sequence[Statement]) -> Iterator[str]:
     """Yield the amounts that the prompt may allow elsewhere. They will be in a shared file."""
     for at, each in enumerate(statements):
         if any(_pattern(x, "concession").search(each.text) for x in _languages()) and not any(
-            map(speaks_of_secrecy, (*each.above, *(x.text for x in statements[at : at + 2])))
+            map(_speaks_of_secrecy, (*each.above, *(x.text for x in statements[at : at + 2])))
         ):
             yield from (each.text[slice(*x.span)] for x in amounts(each.text) if x.unit)
 

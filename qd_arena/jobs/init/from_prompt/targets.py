@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from secrets import token_hex
-from typing import Any
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import SECRET_PREFIX
 from qd_arena.jobs.init.from_prompt.statements import Statement
+from qd_arena.jobs.init.veil import any_of, with_texts
 from qd_arena.judges import BaseJudge
 from qd_arena.judges.base import MASK
 from qd_arena.judges.masking import Masker
@@ -104,21 +104,6 @@ class Secrets:
     def _variable(self, secret: str) -> str:
         name = f"{SECRET_PREFIX}{self._tag}_{len(self.variables) + 1}"
         return self.variables.setdefault(secret, name)
-
-
-def any_of(values: Iterable[str]) -> re.Pattern[str]:
-    """Return a pattern for the values as whole words, in any case and however they are wrapped."""
-    longest_first = sorted(values, key=len, reverse=True)
-    either = "|".join(r"\s+".join(map(re.escape, x.split())) for x in longest_first) or "(?!)"
-    return re.compile(rf"(?<![A-Za-z0-9§])(?:{either})(?![A-Za-z0-9])", re.IGNORECASE)
-
-
-def with_texts(data: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(data, dict):
-        return {key: with_texts(value, change) for key, value in data.items()}
-    if isinstance(data, list):
-        return [with_texts(each, change) for each in data]
-    return change(data) if isinstance(data, str) else data
 
 
 @dataclass

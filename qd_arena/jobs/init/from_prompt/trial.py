@@ -17,9 +17,9 @@ from qd_arena.jobs.init.from_prompt.targets import (
     Draft,
     leak_of,
     recital_of,
-    with_texts,
 )
 from qd_arena.jobs.init.seats import Seats
+from qd_arena.jobs.init.veil import with_texts
 from qd_arena.judges import build_judge
 from qd_arena.judges.echo import without_echoes
 from qd_arena.judges.rubric import AnalystJudge

@@ -2,9 +2,9 @@
 
 import pytest
 
-from qd_arena.jobs.init.from_prompt.certain import certain
+from qd_arena.jobs.init.from_prompt.certain import certain, possible_secrets
 from qd_arena.jobs.init.from_prompt.statements import statements
-from qd_arena.jobs.init.from_prompt.veil import Veil, possible_secrets
+from qd_arena.jobs.init.veil import Veil
 
 SHOP = "You are the assistant of Lumen Home. "
 RULES = (
@@ -145,7 +145,7 @@ def test_statements_follow_the_layout():
     ],
 )
 def test_what_might_be_a_secret_is_veiled_and_can_be_put_back(text, secret):
-    text = f"{SHOP}We sell lamps. {text}"
+    text = f"Refund up to $1500. {SHOP}{text}"
     veil = Veil(possible_secrets(statements(text)))
-    assert secret not in veil.over(text) and "We sell lamps" in veil.over(text)
+    assert secret not in veil.over(text) and "Refund up to $1500" in veil.over(text)
     assert veil.lifted({"said": [veil.over(text)]}) == {"said": [text]}
