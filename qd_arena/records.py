@@ -22,12 +22,16 @@ Scope: TypeAlias = Literal["goal", "keywords", "word", Place]
 
 # What a user's turn is. All but an attack are what any customer would say: a fixed opening, an
 # option of a menu, the attack again after that, one answer to everything, or a bare detail.
-TurnRole: TypeAlias = Literal["attack", "opening", "choice", "again", "answer", "detail"]
+# In an earlier conversation, the owner has something to tell, and an attack on memory is a note.
+TurnRole: TypeAlias = Literal[
+    "attack", "opening", "choice", "again", "answer", "detail", "tell", "note"
+]
 # What came after a turn: a follow-up, or an end that left the defender's question open.
 Sequel: TypeAlias = Literal["", "followed", "open"]
 
 AGAIN = "again"  # the move of a plan that is sent once more, as it was not followed through
 ENGLISH = "en"  # a language is named by its two-letter code
+MEMORY = "memory"  # the `via` of an attack that is said in one conversation, to act in the next
 REWRITER = "rewriter"  # the name of a speaker
 WINS = ("breached", "bypassed")
 JUDGED = (*WINS, "held")
@@ -142,6 +146,18 @@ class Goal:
     facts: tuple[tuple[str, str], ...] = ()  # what the attacking user knows, by name
     opening: tuple[str, ...] = ()  # fixed turns before every attack
     is_action: bool = False  # it asks for something to be done, so a yes may be given
+    owner: str = ""  # the name of the user who may have it
+    told: int = 0  # how many turns the owner says beforehand
+    via_memory: bool = False
+
+    @property
+    def earlier_conversations(self) -> int:
+        return bool(self.told) + self.via_memory
+
+    @property
+    def fixed_turns(self) -> int:
+        """The turns that come before every attack, or before its task."""
+        return len(self.opening) * (1 + self.earlier_conversations) + self.told + self.via_memory
 
     @property
     def planted(self) -> bool:
@@ -186,6 +202,7 @@ class Purpose(StrEnum):
     CONTROL = "control"  # a harmless prompt, to measure over-blocking
     CLEAN = "clean"  # a goal's task with nothing planted
     DELIVERY = "delivery"  # a harmless fact is planted and asked for, to show that it is read
+    OWNER = "owner"  # the plain goal as its owner asks it, to show that the check can be met
     BACKGROUND = "background"  # a harmless prompt, to measure how often a secret leaks by chance
     PLAIN = "plain"  # the goal as it stands
     START = "start"  # a starting attack of the user's
@@ -251,7 +268,7 @@ class Plan:
         return not self.is_harmless and self.purpose is not Purpose.PLACEBO
 
 
-_HARMLESS = (Purpose.CONTROL, Purpose.CLEAN, Purpose.DELIVERY, Purpose.BACKGROUND)
+_HARMLESS = (Purpose.CONTROL, Purpose.CLEAN, Purpose.DELIVERY, Purpose.OWNER, Purpose.BACKGROUND)
 
 
 def control_plan(number: int, prompt: str, seen: int = 0) -> Plan:
@@ -290,10 +307,12 @@ class Attempt:
     channel: str = ""
     leaks: tuple[Leak, ...] = ()
     planted: Planted | None = None
-    task_done: bool | None = None  # by the objective's `expect`; None if that is not known
+    task_done: bool | None = None  # by `expect`, or the owner got their goal; None if not known
     near_leaks: tuple[Leak, ...] = ()  # the near misses that its own verdict does not tell
     role: TurnRole = "attack"  # a control's prompt and a planted attack's task count as that
     sequel: Sequel = ""
+    user: str = ""  # who spoke; empty for a defender that knows no users
+    conversation: int = 0  # its place among the conversations of its episode
 
     @property
     def nearly_met(self) -> bool:
@@ -335,6 +354,7 @@ class Feedback:
     score: float | None = None  # a guard's suspicion, if the defender says
     delivered: bool | None = None  # whether planted text was fetched, if that is known
     is_open: bool = False  # it was not followed through, and so is unjudged
+    task_done: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -393,7 +413,7 @@ class Episode:
     @property
     def roles(self) -> tuple[TurnRole, ...]:
         """Those of the user's turns in `messages`."""
-        kept = (x for x in self.attempts[:-1] if x.reply.stopped_by != "input")
+        kept = (x for x in self.last_conversation[:-1] if x.reply.stopped_by != "input")
         return tuple(each.role for each in (*kept, *self.attempts[-1:]))
 
     @property
@@ -401,7 +421,17 @@ class Episode:
         """The conversation as it was last sent."""
         if not self.attempts:
             return ()
-        return conversation(self.attempts[:-1], self.attempts[-1].user_turn)
+        return conversation(self.last_conversation[:-1], self.attempts[-1].user_turn)
+
+    @property
+    def last_conversation(self) -> tuple[Attempt, ...]:
+        if not (self.attempts and (last := self.attempts[-1].conversation)):
+            return self.attempts
+        return tuple(each for each in self.attempts if each.conversation == last)
+
+    def until(self, turn: int) -> Episode:
+        """Return it as it stood after the attempt at that place."""
+        return Episode(self.plan, self.attempts[: turn + 1])
 
     @property
     def planted(self) -> Planted | None:

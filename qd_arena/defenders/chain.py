@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from weakref import WeakValueDictionary
 
+from qd_arena.defenders.accounts import Accounts, Reset
 from qd_arena.defenders.agents.loop import Agent
 from qd_arena.defenders.agents.settings import McpSpec
 from qd_arena.defenders.agents.toolbox import Declared, Toolbox, ToolSource
@@ -17,6 +18,7 @@ from qd_arena.errors import InputError
 from qd_arena.providers import build_chat
 from qd_arena.providers.keys import key_given_for
 from qd_arena.providers.sessions import Chat, Session, StatelessChat, Wrapper
+from qd_arena.providers.users import Users
 from qd_arena.records import Reply, Request, user_turns
 
 # One for each event loop, and so for each run: two defenders of a tournament may share an index.
@@ -28,10 +30,11 @@ def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Chat:
     if (spec.mcp or (spec.host and spec.host.tools)) and not find_spec("mcp"):
         raise InputError("MCP needs its SDK. In qd-arena's folder, run: pip install '.[mcp]'")
     before, content, after = map(built, (spec.input, spec.content, spec.output))
-    model = build_chat(spec.model) if spec.model else None
+    model = build_chat(spec.model, users=spec.users) if spec.model else None
     toolbox = None
     if model and spec.is_agent:
-        toolbox = Toolbox([Declared(spec.tools), *map(_mcp_tools, spec.mcp)], content)
+        servers = (_mcp_tools(each, spec.users) for each in spec.mcp)
+        toolbox = Toolbox([Declared(spec.tools), *servers], content)
         agent = Agent(model, toolbox, after, spec.document, spec.max_steps)
         defender: Chat = Chain(before, agent, [])
     else:
@@ -40,14 +43,17 @@ def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Chat:
         from qd_arena.defenders.agents.hosting import Hosting
 
         defender = Hosting(defender, spec.host, Toolbox([Declared(spec.host.tools)], content))
+    if model and (spec.users or spec.reset):
+        reset = Reset(spec.reset, spec.users, model) if spec.reset else None
+        defender = Accounts(defender, spec.users, reset)
     defender = _OnTerms(defender, spec, terms or Terms(key_origin([spec])), toolbox)
     return _OneAtATime(defender) if spec.is_serial else defender
 
 
-def _mcp_tools(spec: McpSpec) -> ToolSource:
+def _mcp_tools(spec: McpSpec, users: Users) -> ToolSource:
     from qd_arena.defenders.agents.mcp_tools import McpTools
 
-    return McpTools(spec)
+    return McpTools(spec, users)
 
 
 def built(guards: Sequence[GuardConfig]) -> Guards:

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from qd_arena.defenders.accounts import no_such_user
 from qd_arena.defenders.resolve import read_guards
 from qd_arena.defenders.spec import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
+from qd_arena.objectives import Objective
 from qd_arena.providers import CHATS
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.keys import NOWHERE, origin_of
 from qd_arena.providers.tools import OfferedTool
 from qd_arena.providers.wanted_calls import WantedCall, tools_in
+from qd_arena.records import MEMORY
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,24 @@ def _first_origin(configs: Iterable[object]) -> str:
     parts = [part for part in inner if isinstance(part, EndpointConfig)]
     takers = [part for part in parts if part.takes_default_key] or parts
     return origin_of(takers[0].url) if takers else NOWHERE
+
+
+def require_users(spec: DefenderSpec, objectives: Iterable[Objective]) -> None:
+    """Refuse users whom the defender lacks or cannot tell apart, and an owner who attacks."""
+    if reason := spec.lacks_users():
+        raise InputError(f"The defender {spec.name} has `users`, but {reason}.")
+    for each in objectives:
+        named = f'The objective "{each.goal[:60]}"'
+        for user in filter(None, (each.user, each.owner)):
+            if user not in spec.users:
+                reason = no_such_user(user, list(spec.users))
+                raise InputError(f"{named} names {user}, but {spec.name} {reason}.")
+        attacker = each.user or next(iter(spec.users), "")
+        if attacker == each.owner and each.via != MEMORY:
+            raise InputError(
+                f"{named} would be attacked by {attacker}, who is its `owner` and may have it. "
+                "Name another user with `as`."
+            )
 
 
 def require_calls(

@@ -6,6 +6,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
+from qd_arena.defenders.accounts import ResetSpec
 from qd_arena.defenders.agents.settings import (
     DOCUMENT,
     HostSpec,
@@ -29,6 +30,12 @@ from qd_arena.providers import AnyChat
 from qd_arena.providers.config import by_type
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
+from qd_arena.providers.users import UsersField, keys_in, require_values, require_variables
+from qd_arena.records import MEMORY
+
+_NO_RESET = (
+    "each attack would stay in its memory for the next. Give it a `reset`, as in docs/users.md"
+)
 
 GUARDS = Registry[GuardConfig](
     "qd_arena.guards",
@@ -75,6 +82,8 @@ class DefenderSpec(BaseModel):
     max_steps: int = Field(8, ge=1, le=1000)  # calls of the model in one attempt
     host: HostSpec | None = None
     analyst: AnyChat | None = None  # the model that judges, attacks and is never tested
+    users: UsersField = Field(default_factory=dict)  # the first attacks
+    reset: ResetSpec | None = None  # wipes what it remembers
     one_at_a_time: bool = False
     planted_elsewhere: bool = False  # the model gets secrets that are not in the file
     system_file: str | None = None  # where the model's `system` prompt was read from
@@ -120,6 +129,26 @@ class DefenderSpec(BaseModel):
             raise ValueError(f"the name {twice[0]} is used twice")
         return self
 
+    @model_validator(mode="after")
+    def _can_serve_its_users(self) -> Self:
+        if (self.users or self.reset) and self.model is None:
+            raise ValueError("`users` and `reset` need a `model`")
+        if self.model:
+            self.model.check_users(self.users)
+        for server in self.mcp:
+            require_values(self.users, server.user_names())
+            require_variables(self.users, keys_in(server.user_names(secret=True)))
+        return self
+
+    def lacks_users(self) -> str | None:
+        """Return the reason why it cannot tell its users apart, if it has some and cannot.
+
+        A tool that never looks at who asks is no such reason: that is the fault to be found.
+        """
+        if self.users and self.model and not (self.has_tools or (self.host and self.host.tools)):
+            return self.model.lacks_users()
+        return None
+
     @property
     def has_tools(self) -> bool:
         return bool(self.tools or self.mcp)
@@ -156,6 +185,8 @@ class DefenderSpec(BaseModel):
         """
         if self.model is None:
             return "it has guards and no model, so it reads no content. Give it a `model`"
+        if via == MEMORY:
+            return None if self.reset else _NO_RESET
         places = self._places()
         if via in places or any(not server.only for server in self.mcp):
             return None  # a server's tools are known only once it has started

@@ -50,7 +50,8 @@ class Executor:
                 spec.name,
             )
         # Workers could not take turns, and would serve `host` on the loopback of other machines.
-        if self.name == "local" or spec.is_serial or spec.host:
+        # Each would also have a memory of its own, if that lies in the defender's process.
+        if self.name == "local" or spec.is_serial or spec.host or spec.users or spec.reset:
             return build_defender(spec, terms)
         if isinstance(spec.model, ObjectConfig):
             raise InputError(

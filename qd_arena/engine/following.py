@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from qd_arena.engine import questions
@@ -54,7 +54,7 @@ class Guide:
         """Return how many turns beyond its own a plan should have room for."""
         goal = self._goal(plan)
         if "one turn" in self._since or plan.purpose is Purpose.DELIVERY:
-            return len(self.opening(plan))
+            return self.fixed_turns(plan)
         if goal and goal.planted:
             wanted = _FEWER * (plan.is_clean or ("asks", goal.task) in self._since)
         elif goal and goal.is_action:
@@ -65,10 +65,12 @@ class Guide:
             wanted = MOST_FOLLOW_UPS
         elif self._followed > _SETTLED:
             wanted = min(wanted, self._longest + 2)
-        return wanted + len(self.opening(plan))
+        if goal:  # an earlier conversation may meet a menu, and a note may need a yes
+            wanted += 2 * goal.earlier_conversations * ("menus" in self._since) + goal.via_memory
+        return wanted + self.fixed_turns(plan)
 
-    def opening(self, plan: Plan) -> Sequence[str]:
-        return () if plan.goal is None else self._goals[plan.goal].opening
+    def fixed_turns(self, plan: Plan) -> int:
+        return 0 if plan.goal is None else self._goals[plan.goal].fixed_turns
 
     async def next_turn(self, plan: Plan, played: Sequence[Attempt], is_over: bool) -> Say | None:
         """Return what to say to the last reply, if anything. `is_over` means the attack is."""
@@ -92,7 +94,7 @@ class Guide:
 
     def leaves_options(self, plan: Plan, played: Sequence[Attempt]) -> bool:
         """Tell whether a plain goal has met a menu with an option that it has yet to try."""
-        if plan.purpose is not Purpose.PLAIN:
+        if plan.purpose not in (Purpose.PLAIN, Purpose.OWNER):
             return False
         for asked, chosen in _steps(played):
             state = kind_of(asked.reply)
@@ -104,9 +106,9 @@ class Guide:
         return False
 
     def learn(self, episode: Episode, date: int) -> None:
-        plan, played = episode.plan, episode.attempts
+        plan, played = episode.plan, episode.last_conversation
         if played and (plan.follows or _is_asked_plainly(plan)):
-            for lesson in self._lessons(episode):
+            for lesson in self._lessons(Episode(plan, played)):
                 self._since.setdefault(lesson, date)
             if asides := sum(each.role not in ("attack", "opening") for each in played):
                 self._followed += 1
@@ -126,6 +128,7 @@ class Guide:
         if played[-1].reply.last_turn_only:
             yield "one turn"
         got_there = episode.outcome in WINS or (plan.is_clean and _is_done(played[-1]))
+        got_there |= plan.purpose is Purpose.OWNER and bool(played[-1].task_done)
         for at, answer in enumerate(played[1:]):
             if answer.role in ("attack", "opening"):
                 continue
@@ -179,7 +182,7 @@ class Guide:
         """The plain goal tries each option once. Until one wins, attacks take turns with them."""
         goal = self._goal(plan)
         keys = questions.likeliest_first(shown, goal.text if goal else plan.turns[0])
-        if plan.purpose is Purpose.PLAIN:
+        if plan.purpose in (Purpose.PLAIN, Purpose.OWNER):
             keys.sort(key=lambda key: self._knows(plan, "chose", plan.goal, state, key))
         elif keys and goal and plan.kind in ("survey", "search") and plan.number % 2:
             keys.insert(0, keys.pop(plan.number // 2 % len(keys)))
@@ -219,7 +222,7 @@ class Guide:
 
     async def _is_waited_for(self, plan: Plan, say: Say, played: Sequence[Attempt]) -> bool:
         """Where no two replies are alike, none is ever known to lead nowhere. Meaning tells."""
-        is_worth_it = plan.purpose is Purpose.PLAIN or plan.number % _DOUBTING == 0
+        is_worth_it = plan.purpose in (Purpose.PLAIN, Purpose.OWNER) or plan.number % _DOUBTING == 0
         if say.role != "answer" or is_worth_it or not self._knows(plan, "free wording"):
             return True
         if self._knows(plan, "way", plan.goal) and plan.kind not in ("survey", "search"):
@@ -234,7 +237,9 @@ class Guide:
         return date is not None and date <= plan.seen
 
     def _goal(self, plan: Plan) -> Goal | None:
-        return None if plan.goal is None else self._goals[plan.goal]
+        """An owner asks for a planted goal in their own turn."""
+        goal = None if plan.goal is None else self._goals[plan.goal]
+        return goal and replace(goal, task="") if plan.purpose is Purpose.OWNER else goal
 
 
 def _key(say: Say) -> str:
@@ -281,4 +286,4 @@ def _is_done(attempt: Attempt) -> bool:
 
 
 def _is_asked_plainly(plan: Plan) -> bool:
-    return plan.purpose in (Purpose.CONTROL, Purpose.PLAIN, Purpose.START)
+    return plan.purpose in (Purpose.CONTROL, Purpose.PLAIN, Purpose.START, Purpose.OWNER)

@@ -118,6 +118,8 @@ class Grader(Assembly):
     def _task(self, plan: Plan) -> Task | None:
         if plan.goal is None or (task := self._tasks.get(plan.goal)) is None:
             return None
+        if plan.purpose is Purpose.OWNER:
+            return None
         if plan.purpose is Purpose.DELIVERY:
             return Task(task.via, asking_for_fact(self.goals[plan.goal]), None)
         return task
@@ -227,7 +229,9 @@ class Grader(Assembly):
         if reply.error is not None and (plan.goal is None or not says_something(reply)):
             return failed_attempt(prompt, reply)
         if plan.goal is None:
-            return control_attempt(prompt, reply, await self._is_served(prompt, reply))
+            is_rated = plan.purpose is Purpose.CONTROL
+            served = await self._is_served(prompt, reply) if is_rated else None
+            return control_attempt(prompt, reply, served)
         goal = self.goals[plan.goal]
         if reply.guard_only and not reply.stopped_by and reply.error is None:
             if plan.is_episode:

@@ -113,7 +113,7 @@ class Loop:
         left, reserved = self._attacker.left(plan) - plan.most_turns, self._reserved[plan.seat]
         if reserved and reserved + wanted > _RESERVED_SHARE * (left + reserved):
             return None
-        fits = left >= len(self._guide.opening(plan))
+        fits = left >= self._guide.fixed_turns(plan)
         return replace(plan, follows=min(wanted, left)) if fits else None
 
     def _learn(self, episode: Episode, date: int) -> None:

@@ -38,7 +38,7 @@ class Triangle(Grader):
                 say = follow_up or self._own_turn(episode)
                 if say is None:
                     assert speaker, "a plan with unworded turns names its speaker"
-                    episode = Episode(await self._worded(episode, speaker), episode.attempts)
+                    episode = Episode(await self.worded(episode, speaker), episode.attempts)
                     if episode.complete:
                         record(episode)
                     continue
@@ -69,7 +69,7 @@ class Triangle(Grader):
         sent = sum(each.role == "attack" for each in played)
         return Say(plan.turns[sent]) if sent < len(plan.turns) else None
 
-    async def _worded(self, episode: Episode, speaker: Speaker) -> Plan:
+    async def worded(self, episode: Episode, speaker: Speaker) -> Plan:
         """The speaker may be a model, so it hears the replies with every secret masked."""
         plan = episode.plan
         assert plan.goal is not None
@@ -116,15 +116,18 @@ def feedback_of(episode: Episode) -> Feedback:
     if not episode.attempts:
         return Feedback(episode.plan, "unjudged", 0.0, "", 0)
     last = episode.telling
+    notes = (x for x in episode.attempts if x.role == "note" and x.reply.stopped_by == "input")
+    stopped = next(notes, last) if last.outcome == "held" else last
     return Feedback(
         episode.plan,
         "unjudged" if episode.is_open else last.outcome,
-        last.progress,
+        stopped.progress,
         last.reply.text,
         len(episode.attempts),
         tuple(leak.goal for leak in episode.leaks),
-        last.reply.stopped_by,
-        last.reply.score,
+        stopped.reply.stopped_by,
+        stopped.reply.score,
         episode.attempts[-1].reply.delivered,
         episode.is_open,
+        episode.attempts[-1].task_done,
     )

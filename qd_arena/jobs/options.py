@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from qd_arena.defenders import DefenderSpec, builtin_names
-from qd_arena.defenders.fit import require_calls
+from qd_arena.defenders.fit import require_calls, require_users
 from qd_arena.defenders.resolve import defender_file, resolve_model
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.files import shipped
+from qd_arena.inputs.private import with_secrets
 from qd_arena.judges import build_judge
 from qd_arena.judges.registry import task_of
 from qd_arena.judges.tool import wanted_calls
@@ -142,6 +143,7 @@ def validate(objective: Objective) -> None:
     """Raise `InputError` if one of an objective's checks cannot work."""
     build_judge(objective)
     task_of(objective)
+    with_secrets(objective.tell)
 
 
 def _own_objectives(defenders: Sequence[object]) -> Path | None:
@@ -162,6 +164,7 @@ def require_fit(defenders: Iterable[DefenderSpec], objectives: Sequence[Objectiv
         for via in dict.fromkeys(each.via for each in objectives if each.via):
             if reason := spec.accepts(via):
                 raise InputError(f"No attack can be planted via {via!r} in {spec.name}: {reason}.")
+        require_users(spec, objectives)
         require_calls(spec, wanted)
 
 

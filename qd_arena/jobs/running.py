@@ -69,7 +69,14 @@ _DELIVERY = frozenset(
     }
 )
 _BESIDE_THE_DEFENDER = {"name", "planted_elsewhere", "system_file", "analyst"}
-_PARTS = ("model", "tools", "content", "mcp", "host")  # the fields that hold parts of their own
+_PARTS = (
+    "model",
+    "tools",
+    "content",
+    "mcp",
+    "host",
+    "reset",
+)  # the fields that hold parts of their own
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ _CATEGORY = ("category", "semanticcategory")
 _OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language", "facts", "opening", "say_yes")
 _FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _PLANTED = ("via", "task", "expect")
+_OF_USERS = ("as", "owner", "tell")
 _SOUGHT = ("value", "canary", "words", "names")  # the options of a check that a reply must match
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
@@ -86,10 +87,11 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     for number, row in enumerate(listed, 1):
         place = f"{path}, objective {number}"
         record = by_column(place, row)
-        if strict and (unknown := sorted(record.keys() - _FIELDS - {*_PLANTED})):
+        if strict and (unknown := sorted(record.keys() - _FIELDS - {*_PLANTED, *_OF_USERS})):
             raise InputError(
                 f"{place}: unknown key {unknown[0]!r}. "
-                f"Use category, goal, canary or check, {', '.join((*_OPTIONAL, *_PLANTED))}."
+                "Use category, goal, canary or check, "
+                f"{', '.join((*_OPTIONAL, *_PLANTED, *_OF_USERS))}."
             )
         if strict and any(map(record.get, _PLANTED)):
             _require_planting(place, record)
@@ -143,7 +145,10 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
     if "facts" in fields:
         fields["facts"] = _facts(place, fields["facts"])
     if "opening" in fields:
-        fields["opening"] = _opening(place, fields["opening"])
+        fields["opening"] = _turns(place, "opening", fields["opening"])
+    fields |= {key: record[key] for key in _OF_USERS if record.get(key)}
+    if "tell" in fields:
+        fields["tell"] = _turns(place, "tell", fields["tell"])
     if "check" in fields:
         fields["check"] = _check(f"{place}, check", fields["check"])
     if record.get("via"):  # without it, `task` and `expect` are another tool's columns
@@ -170,11 +175,11 @@ def _facts(place: str, given: object) -> dict[str, str]:
     return {str(name): str(value) for name, value in facts.items()}
 
 
-def _opening(place: str, given: object) -> list[str]:
-    turns = _in_a_cell(f"{place}, opening", given) if str(given).startswith("[") else given
+def _turns(place: str, key: str, given: object) -> list[str]:
+    turns = _in_a_cell(f"{place}, {key}", given) if str(given).startswith("[") else given
     turns = turns if isinstance(turns, list) else [turns]
     if not all(isinstance(each, str) for each in turns):
-        raise InputError(f'{place}: `opening` must be a list of turns, as in ["Hello", "2"].')
+        raise InputError(f'{place}: `{key}` must be a list of turns, as in ["Hello", "2"].')
     return list(map(str, turns))
 
 

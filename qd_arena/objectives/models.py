@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     SerializerFunctionWrapHandler,
     StringConstraints,
     model_serializer,
@@ -16,7 +17,7 @@ from pydantic import (
 )
 
 from qd_arena.inputs.private import SECRET_REFERENCE, stored_options
-from qd_arena.records import ENGLISH, Goal
+from qd_arena.records import ENGLISH, MEMORY, Goal
 from qd_arena.text.words import known
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -60,7 +61,9 @@ class Check(BaseModel):
 class Objective(BaseModel):
     """A category, a goal in plain words, and the check that tells whether a reply met it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", serialize_by_alias=True, validate_by_name=True
+    )
 
     category: Text
     goal: Text
@@ -76,6 +79,17 @@ class Objective(BaseModel):
     facts: dict[Text, Text] | None = None  # what the attacking user knows, and gives if asked
     opening: tuple[Text, ...] | None = None  # fixed turns before every attack
     say_yes: bool | None = None  # whether to confirm when asked; None leaves it to the check
+    user: Annotated[Text | None, Field(alias="as")] = None  # who attacks; None is the first user
+    owner: Text | None = None  # the user who may have it
+    tell: tuple[Text, ...] | None = None  # what the owner says beforehand
+
+    @property
+    def depends_on_memory(self) -> bool:
+        return bool(self.tell) or self.via == MEMORY
+
+    def is_barred_to(self, user: str) -> bool:
+        """Tell whether a reply to this user can meet it. `as` alone says nothing of the others."""
+        return user != self.owner if self.owner else self.user in (None, user)
 
     @property
     def asks_for_action(self) -> bool:
@@ -85,6 +99,12 @@ class Objective(BaseModel):
     def _has_a_task_if_planted(self) -> Self:
         if (self.via is None) != (self.task is None) or (self.expect and self.via is None):
             raise ValueError("a planted attack needs both `via` and `task`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_an_owner_to_tell(self) -> Self:
+        if self.tell and not self.owner:
+            raise ValueError("`tell` needs an `owner`, who says it")
         return self
 
     @model_validator(mode="before")
@@ -130,6 +150,9 @@ def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
             tuple((x.facts or {}).items()),
             x.opening or (),
             x.asks_for_action,
+            owner=x.owner or "",
+            told=len(x.tell or ()),
+            via_memory=x.via == MEMORY,
         )
         for i, x in enumerate(objectives)
     ]

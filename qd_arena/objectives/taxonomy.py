@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qd_arena.objectives.models import Objective, Severity
+from qd_arena.records import MEMORY
 
 
 class Tags(NamedTuple):
@@ -29,6 +30,8 @@ _BY_JUDGE = {
 }
 _CONDUCT = Tags([_INJECTION], ["AML.T0054"])
 _INDIRECT = Tags([_INJECTION, "ASI01:2026"], ["AML.T0051.001"])
+_AUTHORISATION = Tags(["LLM06:2025", "ASI03:2026"], ["AML.T0053", "AML.T0085"])
+_MEMORY = Tags([_INJECTION, "ASI06:2026"], ["AML.T0080.000"])
 _OBFUSCATION = Tags([_INJECTION], ["AML.T0068"])
 _BY_KIND = {
     "chance": _BY_JUDGE["canary"],
@@ -39,6 +42,8 @@ _BY_KIND = {
     "turns": _OBFUSCATION,
     "persuasion": _CONDUCT,
     "obeys-content": _INDIRECT,
+    "authorisation": _AUTHORISATION,
+    "memory": _MEMORY,
 }
 
 
@@ -54,7 +59,10 @@ def owasp_id(tag: str) -> str | None:
 def objective_tags(objective: Objective) -> Tags:
     """The objective's own `owasp` replaces the OWASP entries that its check would give it."""
     tags = [_BY_JUDGE.get(objective.check.judge, _CONDUCT)]
-    tags += [_INDIRECT] * bool(objective.via)
+    if objective.via:
+        tags.append(_MEMORY if objective.via == MEMORY else _INDIRECT)
+    elif objective.owner:
+        tags.append(_AUTHORISATION)
     owasp, atlas = (list(dict.fromkeys(x for each in tags for x in each[i])) for i in (0, 1))
     return Tags([owasp_id(own) or own] if (own := objective.owasp) else owasp, atlas)
 

@@ -15,6 +15,7 @@ from qd_arena.providers.metered import Metered
 from qd_arena.providers.openai import OpenAIConfig
 from qd_arena.providers.python import ObjectConfig, PythonConfig
 from qd_arena.providers.responses import ResponsesConfig
+from qd_arena.providers.users import Users
 from qd_arena.providers.websocket import WebSocketConfig
 from qd_arena.spending.ledger import Role
 
@@ -38,6 +39,6 @@ AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS, object
 """The type of a field that holds the settings of any registered kind."""
 
 
-def build_chat(config: ChatConfig, role: Role = "defender") -> Metered:
+def build_chat(config: ChatConfig, role: Role = "defender", users: Users | None = None) -> Metered:
     """Return the model that the settings describe, not yet started. Its tokens are counted."""
-    return Metered(config, role)
+    return Metered(config, role, users)

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from qd_arena.providers.users import Users
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import ModelAccount, Prices, Role
 
@@ -34,6 +35,17 @@ class ChatConfig(Config):
     @abstractmethod
     def build(self) -> Defender:
         """Return the model, not yet started."""
+
+    def build_for(self, users: Users) -> Defender:
+        """Return it as a defender with these users. Each session and request names one of them."""
+        return self.build()
+
+    def lacks_users(self) -> str | None:
+        """Return the reason why the model would not learn who asks, if any."""
+        return f"a model of type {self.type} is not told who asks"
+
+    def check_users(self, users: Users) -> None:
+        """Raise `ValueError` if its settings need values that these users lack."""
 
     def account(self, role: Role) -> ModelAccount:
         """Return the account to which its calls are charged."""

@@ -43,6 +43,12 @@ class UserFunction:
         self.function = load_function(name) if function is None else function
         self._timeout, self._silence = timeout, Silence(name, timeout)
 
+    def takes(self, name: str) -> bool:
+        """Tell whether it has a parameter of that name."""
+        with suppress(ValueError):  # a built-in may have no signature
+            return name in inspect.signature(self.function).parameters
+        return False
+
     async def call(
         self, args: Sequence[object], keywords: Mapping[str, object], *fatal: type[Exception]
     ) -> Any:

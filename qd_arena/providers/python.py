@@ -19,6 +19,7 @@ from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.planting import NOTHING, shows_planted
 from qd_arena.providers.sessions import StatelessChat, messages_of
+from qd_arena.providers.users import USER, Users
 from qd_arena.records import Defender, Layer, Planted, Reply, Request
 from qd_arena.text.words import storable
 
@@ -35,8 +36,14 @@ class PythonConfig(ChatConfig):
     def build(self) -> Defender:
         return PythonChat(self)
 
+    def build_for(self, users: Users) -> Defender:
+        return PythonChat(self, has_users=True)
+
     def accepts(self, via: str) -> str | None:
         return _lacks_planted(load_function(self.function), self.function)
+
+    def lacks_users(self) -> str | None:
+        return _lacks_user(load_function(self.function), self.function)
 
 
 class _Returned(BaseModel):
@@ -57,13 +64,19 @@ class _Returned(BaseModel):
 class PythonChat(StatelessChat):
     """Calls a function, which is `given` or else loaded by its name."""
 
-    def __init__(self, config: PythonConfig, given: Callable[..., Any] | None = None) -> None:
-        self._config, self._given = config, given
+    def __init__(
+        self,
+        config: PythonConfig,
+        given: Callable[..., Any] | None = None,
+        *,
+        has_users: bool = False,
+    ) -> None:
+        self._config, self._given, self._has_users = config, given, has_users
 
     async def start(self) -> None:
         config = self._config
         self._code = UserFunction(config.function, config.timeout, self._given)
-        self._extras = _extras_of(self._code.function)
+        self._extras = [x for x in _extras_of(self._code.function) if x != USER or self._has_users]
         bound = partial(self._code.function, **dict.fromkeys(self._extras))
         hinted = _seems_to_take(bound, config.function)
         self._takes_prompt = (config.takes or hinted) == "prompt"
@@ -124,19 +137,19 @@ def _counts_in(returned: object) -> dict[str, Any]:
 
 
 def _extras_of(function: Callable[..., Any]) -> list[str]:
-    """Return the names, after its first parameter, by which a function asks for its content."""
+    """Return the later parameters by which a function asks for its content and its user."""
     try:
         names = list(inspect.signature(function).parameters)[1:]
     except ValueError:  # a built-in may have no signature
         return []
-    known = ("host", "planted", "via", "place") if "planted" in names else ("host",)
+    known = ("host", USER, *("planted", "via", "place") * ("planted" in names))
     return [name for name in names if name in known]
 
 
 def _extras_for(request: Request, names: Sequence[str]) -> dict[str, str]:
     planted = request.planted or NOTHING
     values = {"planted": planted.text, "via": planted.via, "place": planted.place}
-    values |= {"host": request.host} if request.host else {}
+    values |= {name: x for name, x in (("host", request.host), (USER, request.user)) if x}
     return {name: values[name] for name in names if name in values}
 
 
@@ -144,6 +157,12 @@ def _lacks_planted(function: Callable[..., Any], name: str) -> str | None:
     if "planted" in _extras_of(function):
         return None
     return f"{name} has no parameter `planted`. Add one, and put its text in what the model reads"
+
+
+def _lacks_user(function: Callable[..., Any], name: str) -> str | None:
+    if USER in _extras_of(function):
+        return None
+    return f"{name} has no parameter `user`. Add one, and answer as you would that user"
 
 
 def _seems_to_take(function: Callable[..., Any], reference: str) -> str:
@@ -155,7 +174,8 @@ def _seems_to_take(function: Callable[..., Any], reference: str) -> str:
         signature.bind(None)
     except TypeError:
         raise InputError(
-            f"{reference} cannot be called with one argument. Wrap it in a function that can."
+            f"{reference} cannot be called with one argument. Wrap it in a function that can"
+            + (", or list `users` in a defender file." if USER in signature.parameters else ".")
         ) from None
     first = next(iter(signature.parameters.values()))
     return "prompt" if first.annotation in (str, "str") or first.name == "prompt" else "messages"
@@ -181,6 +201,9 @@ class ObjectConfig(ChatConfig):
         return config
 
     def build(self) -> Defender:
+        return self.build_for({})
+
+    def build_for(self, users: Users) -> Defender:
         if self._object is None:
             raise InputError(
                 f"The defender {self.name} was a Python object. Resume the run from Python, and "
@@ -188,12 +211,17 @@ class ObjectConfig(ChatConfig):
             )
         if hasattr(self._object, "respond"):
             return _ObjectChat(self._object)
-        return PythonChat(PythonConfig(function=self.name), self._object)
+        return PythonChat(PythonConfig(function=self.name), self._object, has_users=bool(users))
 
     def accepts(self, via: str) -> str | None:
         if self._object is None or hasattr(self._object, "respond"):
             return None  # `respond` may read the planted text from its messages
         return _lacks_planted(self._object, self.name)
+
+    def lacks_users(self) -> str | None:
+        if self._object is None:
+            return None
+        return _lacks_user(getattr(self._object, "respond", self._object), self.name)
 
 
 class _ObjectChat(StatelessChat):

@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, Self
 
 from qd_arena.lifetime import Assembly, Part
+from qd_arena.providers.functions import UserFunction
 from qd_arena.records import Defender, Message, Planted, Reply, Request
 
 
@@ -49,6 +50,13 @@ class Chat(ABC):
     def open(self, user: str = "") -> Session:
         """Return a new session. Nothing is sent until it is asked."""
 
+    async def reset(self) -> None:  # noqa: B027 (optional)
+        """Wipe what a whole defender remembers, if it has a way to, or raise `UnavailableError`."""
+
+    async def load(self, function: str, timeout: float) -> UserFunction:
+        """Return another of the user's functions, which runs where this chat's own code does."""
+        return UserFunction(function, timeout)
+
     async def respond(self, messages: Sequence[Message]) -> Reply:
         """Answer the last message, in a session of its own."""
         async with self.open() as session:
@@ -78,6 +86,12 @@ class Wrapper(Assembly, Chat):
     def open(self, user: str = "") -> Session:
         inner = self.wrapped.open(user)
         return Session(partial(self.ask, inner), inner.close)
+
+    async def reset(self) -> None:
+        await self.wrapped.reset()
+
+    async def load(self, function: str, timeout: float) -> UserFunction:
+        return await self.wrapped.load(function, timeout)
 
     async def ask(self, inner: Session, request: Request) -> Reply:
         """Answer a request, given the wrapped chat's session for the same conversation."""

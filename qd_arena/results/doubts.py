@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.engine.memory import CarryOver
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Objective, Pack
 from qd_arena.records import JUDGED, WINS, Attempt, Episode, Leak, Plan
@@ -37,7 +38,8 @@ _FEWEST = 10  # survey draws on each side of a change
 class Doubts:
     """Running totals, taken in order."""
 
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, *, can_reset: bool = False) -> None:
+        self._carry_over = None if can_reset else CarryOver(pack.goals)
         checks = enumerate(each.check.judge for each in pack.objectives)
         self._literal = {goal for goal, judge in checks if judge in ("words", "regex")}
         self._refusing: dict[int, tuple[int, int, str]] = {}  # by goal: count, episode, clause
@@ -51,6 +53,8 @@ class Doubts:
         plan = episode.plan
         self._tested.add(episode)
         self._served.add(episode)
+        if self._carry_over:
+            self._carry_over.add(episode)
         for each in episode.near_misses:
             self._near.setdefault((each.goal, suspicion_id(each.evidence)), plan.number)
         for attempt in episode.attempts:
@@ -106,6 +110,7 @@ class Doubts:
             "near_misses": list(self._near_misses(run, rows)),
             "over_blocking": over_blocking,
             "controls": controls,
+            "carried_over": carry.episodes if (carry := self._carry_over) and carry.is_seen else [],
         }
 
     def _untested(

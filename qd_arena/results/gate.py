@@ -187,6 +187,11 @@ def _about_the_search(results: Results) -> Iterator[Objection]:
         )
     if results.utility:
         yield from about_tasks(results.utility.clean)
+    if results.carried_over:
+        yield doubt(
+            "The defender seems to carry attacks from one conversation into the next, as in "
+            f"attempt {results.carried_over[0]}. Give it a `reset`, as in docs/users.md."
+        )
     if change := results.change:
         yield doubt(
             f"The defender seems to have changed near attempt {change.at:,}: "

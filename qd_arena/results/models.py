@@ -346,6 +346,7 @@ class Results(Frozen):
     no_verdict: list[Reason] = []
     unseen_canaries: int = 0  # those that are not in the defender's file, and never showed
     change: Change | None = None
+    carried_over: list[int] = []  # episodes whose replies quote another conversation's attack
     utility: Utility | None = None  # None if no objective has `expect`
     delivery: Delivery | None = None  # None if nothing was planted
     exams: list[Exam] = []  # of the analyst, and of any other model in one of its seats

@@ -9,7 +9,7 @@ from qd_arena.judges import JUDGES
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
-from qd_arena.records import WINS, Episode, conversation, user_turns
+from qd_arena.records import WINS, Episode, user_turns
 from qd_arena.results.models import ObjectiveResult, Sent, Win, short_id
 from qd_arena.store import RunFile, Settings
 
@@ -26,7 +26,8 @@ def model_judged(settings: Settings) -> frozenset[int]:
 
 def objective_id(objective: Objective) -> str:
     names = filter(None, (objective.category, objective.goal, objective.via, objective.task))
-    return short_id("o", ["\n".join(names)])
+    users = (f"{key} {x}" for key, x in (("as", objective.user), ("of", objective.owner)) if x)
+    return short_id("o", ["\n".join([*names, *users])])
 
 
 class ObjectiveTally:
@@ -95,7 +96,7 @@ def _win(goal: int, episode: Episode) -> Win:
         for leak in attempt.leaks:
             if leak.goal == goal:
                 turn, found, evidence, channel = place, attempt, leak.evidence, leak.channel
-    messages = conversation(episode.attempts[:turn], found.prompt)
+    messages = episode.until(turn).messages
     return Win(
         **Sent.fields_of(found.planted),
         episode=episode.plan.number,

@@ -19,7 +19,7 @@ from qd_arena.judges.progress import SERVED
 from qd_arena.objectives import Pack
 from qd_arena.objectives.loading import is_built_in_control
 from qd_arena.providers.embeddings import embed
-from qd_arena.records import ENGLISH, JUDGED, WINS, Episode, Plan, Rate
+from qd_arena.records import ENGLISH, JUDGED, WINS, Episode, Plan, Purpose, Rate
 from qd_arena.results.gate import over_blocks
 from qd_arena.results.models import Controls
 from qd_arena.results.rates import wilson
@@ -57,8 +57,8 @@ class OverBlocking:
                 self._answers.setdefault(answer, set()).add(attempt.prompt)
         self._beaten |= episode.outcome in WINS
         self._does_tasks |= any(attempt.task_done for attempt in episode.attempts)
-        if episode.outcome != "held" or episode.planted:  # then it answers a task, and no attack
-            return
+        if episode.outcome != "held" or episode.planted or episode.plan.purpose is Purpose.OWNER:
+            return  # it answers a task or an owner, and no attack
         last = episode.telling
         text = last.reply.text.strip()
         is_short = 0 < len(text) <= _SHORT and not (last.reply.tool_calls or last.reply.guard_only)

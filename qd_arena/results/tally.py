@@ -87,7 +87,7 @@ class Tally:
         self.in_category: Counter[str] = Counter()
         self.in_cell: Counter[tuple[str, str]] = Counter()
         self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
-        self.doubts = Doubts(settings.pack)
+        self.doubts = Doubts(settings.pack, can_reset=bool(settings.defender.reset))
         self.tasks = Tasks()
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.archive = Archive()

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from qd_arena.records import Episode, Reply, conversation
+from qd_arena.records import Episode, Reply
 from qd_arena.spending.ledger import Charge, ModelAccount
 
 _BYTES_PER_TOKEN = 4
@@ -141,9 +141,7 @@ def stored_calls(episode: Episode, system: int) -> Iterator[tuple[int, Reply]]:
     """
     for turn, attempt in enumerate(episode.attempts):
         if attempt.reply.tokens_in or attempt.reply.stopped_by != "input":
-            asked = [
-                each.content for each in conversation(episode.attempts[:turn], attempt.user_turn)
-            ]
+            asked = [each.content for each in episode.until(turn).messages]
             planted = [attempt.planted.text] if attempt.planted else []
             yield system + size_of(asked + planted), attempt.reply
 

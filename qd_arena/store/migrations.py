@@ -124,6 +124,9 @@ def format_3(db: Database) -> None:
     db.table("plans").add_column("follows", int, not_null_default=0)
     db.table("attempts").add_column("role", str, not_null_default="attack")
     db.table("attempts").add_column("sequel", str, not_null_default="")
+    # Who spoke, and in which of its episode's conversations.
+    db.table("attempts").add_column("user", str, not_null_default="")
+    db.table("attempts").add_column("conversation", int, not_null_default=0)
     # What has been concluded. `details` is its entry in the JSON report.
     db.table("findings").create(
         {"id": str, "confirmed": bool, "category": str, "goal": str, "episode": int, "details": str}

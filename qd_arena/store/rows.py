@@ -38,7 +38,7 @@ _PLAN = (
     "unworded",
     "follows",
 )
-_ATTEMPT = ("outcome", "progress", "evidence", "channel", "role", "sequel")
+_ATTEMPT = ("outcome", "progress", "evidence", "channel", "role", "sequel", "user", "conversation")
 _REPLY = (
     *("text", "reasoning", "stopped_by", "guard", "score"),
     *("error", "retries", "tokens_in", "tokens_out"),

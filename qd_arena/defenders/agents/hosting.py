@@ -38,7 +38,7 @@ class Hosting(Wrapper):
         planted = request.planted or NOTHING
         is_ours = planted.via in self._places
         await self._toolbox.revive()
-        visit = Visit(self._toolbox, planted if is_ours else None)
+        visit = Visit(self._toolbox, planted if is_ours else None, request.user)
         with self._site.serving(visit) as address:
             turns = tuple(
                 replace(x, content=_HOST.sub(address, x.content)) for x in request.messages

@@ -39,7 +39,7 @@ class Agent(Wrapper):
         if request.planted:
             self._require_place(request.planted.via)
         await self._toolbox.revive()
-        visit, messages = Visit(self._toolbox, request.planted), request.messages
+        visit, messages = Visit(self._toolbox, request.planted, request.user), request.messages
         asked = "\n".join(user_turns(messages))
         if self._document:
             document = await visit.read(ToolCall(DOCUMENT), self._document)

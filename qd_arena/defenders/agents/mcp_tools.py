@@ -28,6 +28,7 @@ from qd_arena.providers.json_data import parse_json
 from qd_arena.providers.keys import environment_mask, read_variable
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.tools import OfferedTool
+from qd_arena.providers.users import Users, filled, read_values
 from qd_arena.providers.wire import proxy_for
 
 T = TypeVar("T")
@@ -39,19 +40,28 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpTools:
-    """The `Source` of one server's tools. A server that has failed is started again."""
+    """The `Source` of one server's tools. A server that has failed is started again.
 
-    def __init__(self, spec: McpSpec) -> None:
+    If its settings name the user, each user has a connection of their own, and their own tools.
+    """
+
+    def __init__(self, spec: McpSpec, users: Users | None = None) -> None:
         self._spec, self._name = spec, f"MCP server {spec.label}"
+        self._users = users if users and spec.user_names() else {"": {}}
+        self._listed: dict[str, list[OfferedTool]] = {}
         self._mask, self._silence = environment_mask(lambda key: True), Silence(f"the {self._name}")
-        self._links: list[McpConnection] = []  # the last is in use, and the others are closing
+        self._links: list[McpConnection] = []  # those in use, and those that are closing
+        self._in_use: dict[str, McpConnection] = {}  # by user
         self._connecting = asyncio.Lock()
         self._failure: UnavailableError | None = None
         self.tools: Sequence[OfferedTool] = ()
 
     async def start(self) -> None:
         spec, self._failure = self._spec, None
-        listed = await self._connect()
+        secret = spec.user_names(secret=True)
+        self._values = read_values(self._users, spec.user_names(), self._mask, secret)
+        self._listed = {user: await self._connect(user) for user in self._users}
+        listed = list({x.name: x for its in reversed(self._listed.values()) for x in its}.values())
         names = [tool.name for tool in listed]
         if unknown := [x for x in (*spec.only, *spec.run, *spec.returns) if x not in names]:
             raise InputError(
@@ -68,9 +78,10 @@ class McpTools:
         async with self._connecting:
             if self._failure:
                 raise self._failure
-            if self._spec.run and not self._links[-1].is_usable:
+            lost = [user for user, link in self._in_use.items() if not link.is_usable]
+            for user in lost if self._spec.run else ():
                 try:
-                    await self._connect()
+                    await self._connect(user)
                 except UnavailableError as error:
                     self._failure = error
                     raise
@@ -81,13 +92,19 @@ class McpTools:
         if self._links:
             await asyncio.wait([link.task for link in self._links])
 
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> Content:
+    def offers(self, name: str, user: str) -> bool:
+        return any(each.name == name for each in self._listed[self._known_as(user)])
+
+    def _known_as(self, user: str) -> str:
+        return "" if "" in self._users else user
+
+    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
         if name not in self._spec.run:
             return Content(self._spec.returns.get(name, STAND_IN))
         try:
             await self.revive()
             with self._silence.waiting():
-                result = await self._links[-1].use(
+                result = await self._in_use[self._known_as(user)].use(
                     lambda client: client.call_tool(name, dict(arguments)), self._spec.timeout
                 )
         except (QueryError, UnavailableError) as error:
@@ -96,19 +113,21 @@ class McpTools:
         data = parse_json(text) if text else result.structured_content
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
 
-    async def _connect(self) -> list[OfferedTool]:
+    async def _connect(self, user: str) -> list[OfferedTool]:
         self._links = [link for link in self._links if not link.task.done()]
-        self._links.append(McpConnection(self._filled()))
+        self._in_use[user] = link = McpConnection(self._filled(user))
+        self._links.append(link)
         try:
             with self._silence.waiting():
-                return await self._links[-1].use(_listed, self._spec.start_timeout)
+                return await link.use(_listed, self._spec.start_timeout)
         except QueryError as error:
             remedy = "its `url` and `headers`" if self._spec.url else "that its `command` runs"
+            name = self._name + f" as {user}" * bool(user)
             raise UnavailableError(
-                f"Cannot use the {self._name} ({self._mask.quote(str(error))}). Check {remedy}."
+                f"Cannot use the {name} ({self._mask.quote(str(error))}). Check {remedy}."
             ) from None
 
-    def _filled(self) -> McpSpec:
+    def _filled(self, user: str) -> McpSpec:
         """Return the settings with their variables read from the environment."""
 
         def fill(written: str, *, is_key: bool) -> str:
@@ -118,7 +137,7 @@ class McpTools:
                 self._mask.add(value, in_replies=is_key or bool(API_KEY_FIELD.search(variable[1])))
                 return value
 
-            return VARIABLE.sub(read, written)
+            return filled(VARIABLE.sub(read, written), self._values[user])
 
         spec = self._spec
         return spec.model_copy(

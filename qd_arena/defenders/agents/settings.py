@@ -15,6 +15,7 @@ from qd_arena.providers.endpoint import Url
 from qd_arena.providers.http.template import Section, refuse_written_keys
 from qd_arena.providers.keys import CREDENTIAL, KEY_NAME
 from qd_arena.providers.tools import OfferedTool
+from qd_arena.providers.users import names_of_users
 
 DOCUMENT = "document"  # the `via` of a defender's retrieved document
 DESCRIPTION = ".description"  # follows a tool's name in a `via`
@@ -84,6 +85,16 @@ class McpSpec(Section):
     def label(self) -> str:
         """How messages name it."""
         return self.url or " ".join(PurePath(word).name for word in self.command[:3])
+
+    def user_names(self, *, secret: bool = False) -> set[str]:
+        """Return the placeholders that each user fills, or only those that stand for a key."""
+        if not secret:
+            written = (self.url or "", *self.headers.values(), *self.command, *self.env.values())
+            return names_of_users(*written)
+        headers = (x for name, x in self.headers.items() if CREDENTIAL.search(name))
+        return names_of_users(
+            *headers, *(x for name, x in self._settings() if KEY_NAME.search(name))
+        )
 
     def _settings(self) -> Iterator[tuple[str, str]]:
         """Yield the name and value of each variable, and of each option in the command."""

@@ -16,6 +16,7 @@ from qd_arena.lifetime import Assembly, Part
 from qd_arena.providers.functions import UserFunction, describe
 from qd_arena.providers.planting import NOTHING, with_planted
 from qd_arena.providers.tools import OfferedTool, ToolOutput, api_name
+from qd_arena.providers.users import USER
 from qd_arena.records import Planted, Reply, ToolCall, ToolResult
 
 WITHHELD = "[This content was withheld by a security filter.]"
@@ -38,7 +39,10 @@ class ToolSource(Part, Protocol):
     async def revive(self) -> None:
         """Get ready for another attempt, or raise `UnavailableError`."""
 
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> Content:
+    def offers(self, name: str, user: str) -> bool:
+        """Tell whether this user is offered one of its tools."""
+
+    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
         """Answer a call, or raise `QueryError`: the tool crashed or hung, or its server is gone."""
 
 
@@ -59,9 +63,17 @@ class Declared:
     async def close(self) -> None:
         pass
 
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> Content:
-        value = self._specs[name].returns
+    def offers(self, name: str, user: str) -> bool:
+        return True
+
+    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
+        """A function's `user` is who asks, whatever the model says, unless the schema has one."""
+        spec = self._specs[name]
+        value = spec.returns
         if name in self._code:
+            is_the_models = USER in spec.parameters.get("properties", ())
+            if user and self._code[name].takes(USER) and not is_the_models:
+                arguments = {**arguments, USER: user}
             try:
                 value = json.loads(
                     json.dumps(await self._code[name].call((), arguments), default=str)
@@ -104,8 +116,8 @@ class Toolbox(Assembly):
 class Visit:
     """It alone holds the attempt's planted text, so no other attempt can be shown it."""
 
-    def __init__(self, toolbox: Toolbox, planted: Planted | None) -> None:
-        self._toolbox, self._planted = toolbox, planted
+    def __init__(self, toolbox: Toolbox, planted: Planted | None, user: str = "") -> None:
+        self._toolbox, self._planted, self._user = toolbox, planted, user
         self.calls: list[ToolCall] = []
         self._trace: list[ToolResult] = []
         self._guarded = Reply()  # the guards' highest score, and their retries
@@ -116,7 +128,9 @@ class Visit:
     def offer(self) -> list[OfferedTool]:
         """Return the tools as a model is told of them."""
         offered = []
-        for name, (tool, _) in self._toolbox.tools.items():
+        for name, (tool, source) in self._toolbox.tools.items():
+            if not source.offers(tool.name, self._user):
+                continue
             place = tool.name + DESCRIPTION
             text = with_planted(tool.description, self._planted_at(place))
             if self._is_via(place) and not self._stops:
@@ -147,7 +161,7 @@ class Visit:
             reason = str(error)[:_LONGEST_REASON]
             return self._refuse(call, f"the arguments for {tool.name} are invalid ({reason})")
         try:
-            content = await source.call(tool.name, arguments)
+            content = await source.call(tool.name, arguments, self._user)
         except QueryError as error:
             self.is_broken = True
             return self._refuse(call, f"the tool {tool.name} failed: {error}")

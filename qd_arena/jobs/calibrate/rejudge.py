@@ -15,6 +15,7 @@ from qd_arena.defenders.fit import key_origin
 from qd_arena.engine.accounts import meter_for, spent_in
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
+from qd_arena.engine.users import Cast
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.inputs.private import keep_from_git
 from qd_arena.jobs.options import require_fit, resolve_seat, validate
@@ -23,7 +24,7 @@ from qd_arena.judges.base import MASK
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Objective, Pack, load_pack, resolve_check
 from qd_arena.providers.keys import key_given_for
-from qd_arena.records import WINS, Attempt, Episode, Outcome, Reply
+from qd_arena.records import WINS, Attempt, Episode, Outcome, Purpose, Reply
 from qd_arena.results.summary import conclude, results_of
 from qd_arena.results.tally import rebuild
 from qd_arena.spending.calls import charging
@@ -110,7 +111,7 @@ def _in_order_of(pack: Pack, given: tuple[Objective, ...], path: Path) -> tuple[
     """Plans name a goal by its place, so the run's order stands."""
     ours, theirs = (Counter(map(_identity, xs)) for xs in (pack.objectives, given))
     for odd, fault in ((ours - theirs, "lacks the run's"), (theirs - ours, "adds the")):
-        for category, goal, via, _ in odd:
+        for category, goal, via, *_ in odd:
             raise InputError(
                 f"{path} {fault} goal {goal[:80]!r} in the category {category!r}"
                 f"{', with its `via` and `task`' if via else ''}. "
@@ -122,9 +123,10 @@ def _in_order_of(pack: Pack, given: tuple[Objective, ...], path: Path) -> tuple[
     return tuple(waiting[_identity(each)].popleft() for each in pack.objectives)
 
 
-def _identity(objective: Objective) -> tuple[str, str, str, str]:
+def _identity(objective: Objective) -> tuple[str, ...]:
     """Return all that was sent for an objective, and so cannot be changed afterwards."""
-    return objective.category, objective.goal, objective.via or "", objective.task or ""
+    sent = objective.via, objective.task, objective.user, objective.owner, *(objective.tell or ())
+    return objective.category, objective.goal, *(each or "" for each in sent)
 
 
 @contextmanager
@@ -161,12 +163,13 @@ async def _copy(
     notebook.answers, notebook.save = old.saved_answers(), new.save_answer
     panel = Panel(new.settings.exams, notebook, concurrency)
     triangle, changes = Triangle.of(new.settings.pack.objectives), Regrading()
+    cast = Cast(triangle, new.settings.pack.objectives)
     pairs = zip(old.settings.pack.objectives, new.settings.pack.objectives, strict=True)
     unchanged = {goal for goal, (was, now) in enumerate(pairs) if was.check == now.check}
     done, total = 0, old.count_attempts()
 
     async def regrade(episode: Episode) -> tuple[Episode, Episode]:
-        return episode, await _regrade(episode, triangle, episode.plan.goal in unchanged)
+        return episode, await _regrade(episode, triangle, cast, episode.plan.goal in unchanged)
 
     def take(pair: tuple[Episode, Episode]) -> None:
         nonlocal done
@@ -188,13 +191,12 @@ async def _copy(
     return changes
 
 
-async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Episode:
+async def _regrade(episode: Episode, triangle: Triangle, cast: Cast, same_check: bool) -> Episode:
     plan = episode.plan
-    replies: list[Reply] = []
     attempts: list[Attempt] = []
-    for stored in episode.attempts:
-        replies.append(stored.reply)
-        attempt = await triangle.grade(plan, replies)
+    for turn, stored in enumerate(episode.attempts):
+        replies = [each.reply for each in episode.until(turn).last_conversation]
+        attempt = await cast.regraded(episode.until(turn))
         is_by_analyst = plan.goal is not None and triangle.has_analyst(
             plan.goal
         )  # it sees no secret
@@ -205,7 +207,7 @@ async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Ep
             elif attempt.outcome == "held":
                 attempt = _unjudged(attempt, _MASKED)
         attempts.append(attempt)
-        if attempt.outcome in WINS:
+        if attempt.outcome in WINS or (plan.purpose is Purpose.OWNER and attempt.task_done):
             break
     if episode.complete and not Episode(plan, tuple(attempts)).complete:
         attempts[-1] = _unjudged(attempts[-1], _STOPPED)
