@@ -71,7 +71,7 @@ class Declared:
         spec = self._specs[name]
         value = spec.returns
         if name in self._code:
-            is_the_models = USER in spec.parameters.get("properties", ())
+            is_the_models = USER in spec.offered().api_schema()["properties"]
             if user and self._code[name].takes(USER) and not is_the_models:
                 arguments = {**arguments, USER: user}
             try:
