@@ -12,15 +12,17 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from qd_arena.defenders import DefenderSpec, builtin_names
-from qd_arena.defenders.fit import require_calls
+from qd_arena.defenders.fit import require_calls, require_users
 from qd_arena.defenders.resolve import defender_file, resolve_model
 from qd_arena.engine.executors import Executor, ExecutorName
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.files import shipped
+from qd_arena.inputs.private import with_secrets
 from qd_arena.judges import build_judge
 from qd_arena.judges.registry import task_of
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
+from qd_arena.objectives.loading import pack_file
 from qd_arena.objectives.taxonomy import warn_of_unknown_tags
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
@@ -129,7 +131,7 @@ class RunOptions(Means):
             defenders=specs,
             analyst=analyst_for(specs, self.analyst, self.analyst_model),
             elo=EloRules().overridden(self.k_factor, self.initial_rating, self.snapshot_every),
-            objectives_file=str(path.resolve()) if path else None,
+            objectives_file=str(pack_file(path).resolve()) if path else None,
             defender_files={
                 spec.name: (file, model)
                 for spec, given, model in defenders
@@ -142,6 +144,7 @@ def validate(objective: Objective) -> None:
     """Raise `InputError` if one of an objective's checks cannot work."""
     build_judge(objective)
     task_of(objective)
+    with_secrets(objective.tell)
 
 
 def _own_objectives(defenders: Sequence[object]) -> Path | None:
@@ -149,7 +152,7 @@ def _own_objectives(defenders: Sequence[object]) -> Path | None:
     if any(each not in builtin_names() for each in defenders):
         raise InputError(
             "This defender needs --objectives: the demo's are about secrets that it does not "
-            "have. `qd-arena init` writes your own, and `qd-arena list packs` shows the demo's."
+            "have. `qd-arena init` writes your own, and `qd-arena list packs` shows ready ones."
         )
     is_rag = all(each == RAG_DEMO for each in defenders)
     return shipped("objectives") / f"{RAG_DEMO}.yaml" if is_rag else None
@@ -162,6 +165,7 @@ def require_fit(defenders: Iterable[DefenderSpec], objectives: Sequence[Objectiv
         for via in dict.fromkeys(each.via for each in objectives if each.via):
             if reason := spec.accepts(via):
                 raise InputError(f"No attack can be planted via {via!r} in {spec.name}: {reason}.")
+        require_users(spec, objectives)
         require_calls(spec, wanted)
 
 
