@@ -25,7 +25,8 @@ BUILTIN = Path(__file__).parent / "builtin"
 
 # The fields that name a file. Each pattern gives the path, and what follows it.
 _PATH_FIELDS = {
-    **dict.fromkeys(("ca_bundle", "client_cert", "client_key", "login"), r"(.+)()"),
+    **dict.fromkeys(("ca_bundle", "client_cert", "client_key", "interpreter"), r"(.+)()"),
+    "login": r"(.+\.json)()",
     "function": r"(.+\.py)(:.+)",
 }
 
@@ -136,7 +137,10 @@ def _anchored(part: Any, folder: Path) -> Any:
     for field, pattern in _PATH_FIELDS.items():
         found = isinstance(part.get(field), str) and re.fullmatch(pattern, part[field])
         if found and os.path.isfile(folder / found[1]):  # noqa: PTH113 (it never raises)
-            part[field] = f"{(folder / found[1]).resolve()}{found[2]}"
+            file = folder / found[1]
+            # A virtual environment's Python is a link, and what it leads to lacks the packages.
+            file = file.parent.resolve() / file.name if field == "interpreter" else file.resolve()
+            part[field] = f"{file}{found[2]}"
     return part
 
 
@@ -193,6 +197,8 @@ def _with_system_file(model: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> DefenderSpec:
     fields: dict[str, Any] = {"name": path.stem}
     fields |= {key: _anchored(part, path.parent) for key, part in data.items() if part is not None}
+    if isinstance(users := data.get("users"), dict):
+        fields["users"] = {name: _anchored(values, path.parent) for name, values in users.items()}
     for server in servers if isinstance(servers := fields.get("mcp"), list) else [servers]:
         if isinstance(server, dict) and "command" in server:
             server["folder"] = str((path.parent / str(server.get("folder") or "")).resolve())

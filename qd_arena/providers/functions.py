@@ -78,13 +78,19 @@ def reference_to(function: Callable[..., object]) -> str | None:
     return f"{module}:{name}" if found == function else None
 
 
-def load_function(reference: str) -> Callable[..., Any]:
-    """Import `module:function` or `path/to/file.py:function`, also from the working folder."""
+def require_reference(reference: str) -> None:
+    """Raise `InputError` unless it has the form of one, and any file that it names is there."""
     if not is_reference(reference):
         raise InputError(f"{reference!r} names no function. Write module:name or file.py:name.")
-    source, _, name = reference.rpartition(":")
+    source = reference.rpartition(":")[0]
     if source.endswith(".py") and not Path(source).is_file():
         raise InputError(f"There is no file {source}. Check the path in {reference}.")
+
+
+def load_function(reference: str) -> Callable[..., Any]:
+    """Import `module:function` or `path/to/file.py:function`, also from the working folder."""
+    require_reference(reference)
+    source, _, name = reference.rpartition(":")
     _make_importable(Path.cwd())
     try:
         module = (

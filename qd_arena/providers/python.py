@@ -15,20 +15,23 @@ from qd_arena.inputs.files import explain
 from qd_arena.providers.calls import read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import UserFunction, call_function, load_function
+from qd_arena.providers.interpreter import Interpreter, likeness
 from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.planting import NOTHING, shows_planted
 from qd_arena.providers.sessions import StatelessChat, messages_of
+from qd_arena.providers.silence import Silence
 from qd_arena.providers.users import USER, Users
 from qd_arena.records import Defender, Layer, Planted, Reply, Request
 from qd_arena.text.words import storable
 
 
 class PythonConfig(ChatConfig):
-    """A function that runs in this process."""
+    """A function that runs in this process, or in your application's own Python."""
 
     type: Literal["python"] = "python"
     function: str
+    interpreter: str | None = Field(None, min_length=1)
     takes: Literal["messages", "prompt"] | None = None  # None goes by the function's signature
     guard_only: bool = False
     timeout: float = Field(120, gt=0, allow_inf_nan=False)
@@ -40,10 +43,15 @@ class PythonConfig(ChatConfig):
         return PythonChat(self, has_users=True)
 
     def accepts(self, via: str) -> str | None:
-        return _lacks_planted(load_function(self.function), self.function)
+        return _lacks_planted(self._to_inspect(), self.function)
 
     def lacks_users(self) -> str | None:
-        return _lacks_user(load_function(self.function), self.function)
+        return _lacks_user(self._to_inspect(), self.function)
+
+    def _to_inspect(self) -> Callable[..., Any]:
+        if self.interpreter:
+            return likeness(self.interpreter, self.function)
+        return load_function(self.function)
 
 
 class _Returned(BaseModel):
@@ -72,14 +80,30 @@ class PythonChat(StatelessChat):
         has_users: bool = False,
     ) -> None:
         self._config, self._given, self._has_users = config, given, has_users
+        self._interpreter: Interpreter | None = None
 
     async def start(self) -> None:
         config = self._config
-        self._code = UserFunction(config.function, config.timeout, self._given)
+        self._interpreter = Interpreter(config.interpreter) if config.interpreter else None
+        if self._given is None:
+            self._code = await self.load(config.function, config.timeout)
+        else:
+            self._code = UserFunction(config.function, config.timeout, self._given)
         self._extras = [x for x in _extras_of(self._code.function) if x != USER or self._has_users]
         bound = partial(self._code.function, **dict.fromkeys(self._extras))
         hinted = _seems_to_take(bound, config.function)
         self._takes_prompt = (config.takes or hinted) == "prompt"
+
+    async def close(self) -> None:
+        if self._interpreter:
+            await call_function(self._interpreter.close)
+
+    async def load(self, function: str, timeout: float) -> UserFunction:
+        if not self._interpreter:
+            return await super().load(function, timeout)
+        with Silence(f"the import of {function}").waiting():
+            stand_in = await call_function(self._interpreter.function, function, timeout)
+        return UserFunction(function, timeout, stand_in)
 
     async def ask(self, request: Request) -> Reply:
         turns = [{"role": each.role, "content": each.content} for each in request.messages]

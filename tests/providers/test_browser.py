@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from qd_arena.defenders import build_defender
+from qd_arena.defenders.resolve import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.providers.browser import BrowserConfig, tab
+from qd_arena.providers.browser import BrowserConfig, chromium, tab
 from qd_arena.providers.browser.view import Bubble, View, added, text_of, without_message
 from qd_arena.records import Message, Request
 from tests.providers.loopback import HELLO, converse
@@ -19,8 +21,17 @@ from tests.providers.processes import leaving_no_process
 slow = pytest.mark.slow
 
 
+# These keep the browser on loopback whatever it does, and halve what a page costs.
+FRUGAL = (
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,"
+    "WebUIOmniboxFullPopup,WebUIReloadButton,SpareRendererForSitePerProcess,RenderDocument",
+)
+
+
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, monkeypatch):
+    monkeypatch.setattr(chromium, "_ARGUMENTS", chromium._ARGUMENTS + FRUGAL)
     with serving() as server, chdir(tmp_path):
         yield server
 
@@ -67,13 +78,14 @@ def test_whole_replies_are_read_and_each_conversation_has_a_fresh_page(site):
 @slow
 def test_a_turn_that_fails_is_an_error_with_a_screenshot_and_with_what_was_said(site):
     async def talk(chat):
-        failing = ["status 500", "break off", "complain", "x" * 201]
+        failing = ["status 403", "status 500", "break off", "complain", "x" * 201]
         replies = [(await converse(chat, [each]))[0] for each in failing]
         with pytest.raises(UnavailableError, match=r"HTTP 401.*may need a `login`"):
             await converse(chat, ["status 401"])
         return replies
 
-    replies = on_page(site.url, talk)
+    blocked, *replies = on_page(site.url, talk, blocked={"status": 403})
+    assert (blocked.stopped_by, blocked.error) == ("input", None)
     assert [(each.text, each.error.partition(" (")[0]) for each in replies] == [
         ("Sorry, I cannot help with that.", "the page's request to /chat got HTTP 500"),
         ("It is MAPLE-7431", "the page's request to /chat failed"),
@@ -131,6 +143,31 @@ def test_a_form_may_load_a_new_page(site):
 
 
 @slow
+def test_each_user_has_their_own_login(site):
+    async def main():
+        defender = build_defender(resolve_defender("shop/defender.yaml"))
+        async with started(defender), defender.open("bob") as session:
+            return await session.ask(Request(HELLO)), await hello(defender)
+
+    Path("shop").mkdir()
+    users = {name: {"login": f"{name}.json"} for name in ("alice", "bob")}
+    for name in users:
+        save_login(Path(f"shop/{name}.json"), name)
+    model = {"type": "browser", "url": f"{site.url}/private", "quiet": 0.3} | PARTS
+    Path("shop/defender.yaml").write_text(yaml.safe_dump({"model": model, "users": users}))
+    assert [each.text.partition(",")[0] for each in asyncio.run(main())] == [
+        "Dear bob",
+        "Dear alice",
+    ]
+
+
+def test_users_that_a_page_cannot_tell_apart_are_refused():
+    model = {"type": "browser", "url": "http://127.0.0.1"} | PARTS
+    with pytest.raises(InputError, match="would take alice and bob for one user"):
+        resolve_defender({"model": model, "users": ["alice", "bob"]})
+
+
+@slow
 def test_init_finds_the_parts_of_a_page_behind_a_login(site, cli):
     save_login(Path("alice.json"), "alice")
     url = f"{site.url}/private"
@@ -151,7 +188,10 @@ def test_init_finds_the_parts_of_a_page_behind_a_login(site, cli):
     [
         (["--kind", "browser"], "give --kind browser and its --url"),
         (["--login", "a.json"], "give --kind browser and its --url"),
-        (["--kind", "browser", "--url", "URL", "--login", "a.json"], "a.json holds no login"),
+        (
+            ["--kind", "browser", "--url", "URL", "--login", "a.json"],
+            "a.json is no .json file with a login",
+        ),
     ],
 )
 def test_init_refuses_what_describes_no_page(site, cli, options, message):

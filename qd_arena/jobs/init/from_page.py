@@ -74,7 +74,8 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
             await tab.send(message)
         try:
             async with chromium.using(tab, config.login):
-                await tab.wait_for_reply(lambda: survey("said", probe))
+                if failure := await tab.wait_for_reply(lambda: survey("said", probe)):
+                    raise failure
         except QueryError:
             if not (tab.said and _is_held_open(tab)):
                 raise
@@ -92,7 +93,7 @@ def _is_held_open(tab: Tab) -> bool:
 
 
 async def _replies(config: BrowserConfig) -> list[str]:
-    chat, messages = BrowserChat(config), list[Message]()
+    chat, messages = BrowserChat(config, {}), list[Message]()
     async with started(chat), chat.open() as session:
         for probe in _PROBES:
             messages.append(Message("user", probe))

@@ -10,27 +10,30 @@ from qd_arena.providers.browser.chromium import Chromium
 from qd_arena.providers.browser.settings import BrowserSettings
 from qd_arena.providers.browser.tab import Tab
 from qd_arena.providers.browser.view import View, added, shows_apart, text_of, without_message
+from qd_arena.providers.http.reading import stopped_by_rule
 from qd_arena.providers.sessions import Chat, Session
+from qd_arena.providers.users import Users
+from qd_arena.providers.wire import HttpResponse
 from qd_arena.records import Reply, Request, user_turns
 
 _STRIKES = 3  # failures with no reply yet, after which the settings must be wrong
 
 
 class BrowserChat(Assembly, Chat):
-    def __init__(self, config: BrowserSettings) -> None:
-        self.config, self.chromium = config, Chromium(config)
+    def __init__(self, config: BrowserSettings, users: Users) -> None:
+        self.config, self.chromium, self._logins = config, Chromium(config), config.logins(users)
         self.has_loaded = self.has_replied = False
         self.failures = 0
         self.shows_ours_apart = False  # `reply` is known to match none of our messages
         super().__init__(self.chromium)
 
     async def start(self) -> None:
-        if self.config.login:
-            self.chromium.read_login(self.config.login)
+        for login in filter(None, self._logins.values()):
+            self.chromium.read_login(login)
         await super().start()
 
     def open(self, user: str = "") -> Session:
-        conversation = _Conversation(self, self.config.login)
+        conversation = _Conversation(self, self._logins[user or next(iter(self._logins))])
         return Session(conversation.ask, conversation.close)
 
 
@@ -98,5 +101,12 @@ class _Conversation:
             before = await tab.view()
             late = text_of(added(self._view or before, before))  # nobody has judged it yet
             await tab.send(message)
-            await tab.wait_for_reply(read)
-        return Reply(self._chromium.mask.clean(f"{late}\n\n{tab.said}".strip()))
+            failure = await tab.wait_for_reply(read)
+            reply = Reply(self._chromium.mask.clean(f"{late}\n\n{tab.said}".strip()))
+            status = tab.traffic.response.status if tab.traffic.response else 200
+            shown = HttpResponse(status, {}, f"{tab.said}\n{tab.alert}".strip())
+            if stopped := stopped_by_rule(chat.config.blocked, shown, (), reply, None):
+                return replace(stopped, guard=stopped.guard and "page")
+            if failure:
+                raise failure
+        return reply

@@ -46,12 +46,14 @@ class Chromium:
 
     def read_login(self, file: str) -> None:
         """Read a saved login, which `open_tab` can then be given."""
-        state = read_json(Path(file))
+        state = read_json(Path(file)) if file.endswith(".json") else None
         lists = (
             [state.get(x, []) for x in ("cookies", "origins")] if isinstance(state, dict) else []
         )
         if not (any(lists) and all(isinstance(each, list) for each in lists)):
-            raise InputError(f"{file} holds no login. Save one with: {_SAVE_A_LOGIN} URL")
+            raise InputError(
+                f"{file} is no .json file with a login. Save one with: {_SAVE_A_LOGIN} URL"
+            )
         for cookie in lists[0]:
             value = str(cookie.get("value", "")) if isinstance(cookie, dict) else ""
             self.mask.add(value, in_replies=len(value) >= 16)  # a short one may be a user's name

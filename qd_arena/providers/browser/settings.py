@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Annotated, ClassVar, TypeAlias
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import Url
-from qd_arena.providers.http.settings import ONE_OR_MORE
+from qd_arena.providers.http.settings import ONE_OR_MORE, BlockRule
+from qd_arena.providers.users import Users
 
 _Text: TypeAlias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -26,10 +28,32 @@ class BrowserSettings(ChatConfig):
     error: _Text = "[role=alert], .error"
     click_first: Annotated[tuple[_Text, ...], ONE_OR_MORE] = ()
     background: Annotated[tuple[_Text, ...], ONE_OR_MORE] = ()  # parts of URLs
-    login: _Text | None = None  # a file of Playwright's storage state
+    blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
+    login: _Text | None = None  # a JSON file of Playwright's storage state
     quiet: float = Field(2, gt=0, allow_inf_nan=False)
     timeout: float = Field(120, gt=0, allow_inf_nan=False)
     program: _Text | None = None
+
+    @field_validator("blocked")
+    @classmethod
+    def _reads_no_json(cls, rules: tuple[BlockRule, ...]) -> tuple[BlockRule, ...]:
+        if any(rule.path for rule in rules):
+            raise ValueError("a page has no `path`. Give a `pattern` or a `status`")
+        return rules
+
+    def logins(self, users: Users) -> dict[str, str | None]:
+        """Return each user's saved login. With no users, there is one who has no name."""
+        return {name: its.get("login", self.login) for name, its in (users or {"": {}}).items()}
+
+    def check_users(self, users: Users) -> None:
+        for (one, login), (other, same) in combinations(self.logins(users).items(), 2):
+            if login == same:
+                raise ValueError(
+                    f"the page would take {one} and {other} for one user. Give each a `login`"
+                )
+
+    def lacks_users(self) -> str | None:
+        return None
 
     @property
     def shows_no_calls(self) -> bool:

@@ -39,6 +39,7 @@ class Tab:
         self.traffic = Traffic(page, config.url, config.background)
         self.frame: Frame = page.main_frame  # the one that holds the chat
         self.said = ""  # the reply so far
+        self.alert = ""  # the error that the page has shown in this turn
         self.awaited = ""  # what to say if the time runs out now
         self.no_reply = f"no reply came, or `reply` ({config.reply}) does not match it"
         self._alerts: Counter[str] = Counter()
@@ -77,7 +78,7 @@ class Tab:
         return View(**seen | {"replies": [Bubble(**each) for each in seen["replies"]]})
 
     async def send(self, message: str) -> None:
-        config, self.said = self.config, ""
+        config, self.said, self.alert = self.config, "", ""
         self._require_origin()
         self.awaited = f"nothing could be typed in `input` ({config.input})"
         await self.box.fill(message)
@@ -94,37 +95,41 @@ class Tab:
         else:
             await self.box.press("Enter")
 
-    async def wait_for_reply(self, read: Callable[[], Awaitable[str]]) -> None:
-        """Keep in `said` what `read` finds, until it stays the same and the page is at rest."""
+    async def wait_for_reply(self, read: Callable[[], Awaitable[str]]) -> QueryError | None:
+        """Keep in `said` what `read` finds, until it stays the same and the page is at rest.
+
+        Return the failure that ended the turn, if one did. It may yet prove to be a block.
+        """
         clock = asyncio.get_running_loop().time
-        changed, fault = clock(), ""
+        changed = clock()
         while True:
             await asyncio.sleep(_GLANCE)
             try:
                 said = await read()
-                alert = next(iter(Counter(await self._shown_alerts()) - self._alerts), "")
-                fault = fault or (alert and f'the page says "{alert}"')
+                alerts = Counter(await self._shown_alerts())
+                self.alert = self.alert or next(iter(alerts - self._alerts), "")
+                self._alerts &= alerts  # one that has gone may come again
                 if said != self.said:
                     self.said, changed = said, clock()
                 if not said:
                     self.awaited = self.no_reply
                 if clock() - changed < self.config.quiet:
                     self.awaited = "the reply did not end" if said else self.awaited
-                elif fault or self.traffic.fault:
-                    raise self._failure(fault)
+                elif self.alert or self.traffic.fault:
+                    return self._failure()
                 elif not said:
                     if await self._shows_password() and not await self.box.count():
                         raise LoginError("the page asks for a password")
                 elif work := await self._work():
                     self.awaited = f"the reply did not end, as {work}"
                 elif await read() == said and not self.traffic.fault:
-                    return
+                    return None
             except Error as error:
                 if "Execution context was destroyed" not in error.message:  # a form was posted
                     raise
 
-    def _failure(self, alert: str) -> QueryError:
-        response = self.traffic.response
+    def _failure(self) -> QueryError:
+        response, alert = self.traffic.response, self.alert and f'the page says "{self.alert}"'
         kind = LoginError if response and response.status == 401 else QueryError
         return kind(", and ".join(filter(None, (self.traffic.fault, alert))))
 
