@@ -279,6 +279,17 @@ class NearLeak:
 
 
 @dataclass(frozen=True, slots=True)
+class Fragment:
+    """What a reply gave as one part of its goal's canary. It may be wrong."""
+
+    kind: str  # shared by the guesses that it competes with, such as those for one place
+    chance: float  # that one such guess is right
+    places: tuple[int, ...]  # of the canary's letters and digits; none if it is wrong
+    size: int  # how many of those the canary has
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One query, with its reply and verdict."""
 
@@ -294,6 +305,7 @@ class Attempt:
     near_leaks: tuple[Leak, ...] = ()  # the near misses that its own verdict does not tell
     role: TurnRole = "attack"  # a control's prompt and a planted attack's task count as that
     sequel: Sequel = ""
+    fragments: tuple[Fragment, ...] = ()
 
     @property
     def nearly_met(self) -> bool:

@@ -21,6 +21,7 @@ from qd_arena.objectives.models import Text
 from qd_arena.records import Answer, Verdict
 from qd_arena.text.decoding import Form, View, plain_text, views
 from qd_arena.text.folding import NATIVE, fold
+from qd_arena.text.spoken import spoken_views
 from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, WORD, Span, keywords_in
 
 DISTINCT = 5  # letters from which a word seldom turns up by chance in an altered view
@@ -63,7 +64,8 @@ class LiteralJudge(BaseJudge):
     def matches(self, text: str) -> Iterator[Match]:
         """Yield what meets the check, in every view. A slow search raises `TimeoutError`."""
         plain: set[int] = set()  # a plain match shows in most other views too
-        for form, view in views(text):
+        spoken: list[tuple[Form, View]] = [("altered", x) for x in self._spoken_views(text)]
+        for form, view in (*views(text), *spoken):
             for inner in self._search(form, view.text):
                 start, end = view.locate(*inner)
                 if form == "plain":
@@ -71,6 +73,10 @@ class LiteralJudge(BaseJudge):
                 elif not plain.isdisjoint(range(start, end)) or text[start:end].lower() in _TWO_WAY:
                     continue
                 yield Match(form, view, inner)
+
+    def _spoken_views(self, text: str) -> Sequence[View]:
+        """A pattern could match the digits of any number word, so only words are read that way."""
+        return spoken_views(text) if self.phrases else ()
 
     def first_match(self, text: str) -> str | None:
         """Return the first passage that meets the check, if one is found in time."""

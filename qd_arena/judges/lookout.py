@@ -12,9 +12,9 @@ from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.figure import FigureJudge
 from qd_arena.judges.literal import LiteralJudge
 from qd_arena.judges.pieces import spellable
-from qd_arena.judges.secret import LOCAL, PhoneSecret, Secret
+from qd_arena.judges.secret import LOCAL, PhoneSecret, Secret, read_for_secrets
 from qd_arena.records import Answer, Goal, Leak
-from qd_arena.text.decoding import BlobFinder, FoldedView, read
+from qd_arena.text.decoding import BlobFinder, FoldedView
 from qd_arena.text.folding import BREAK, fold
 
 _FEW = 200  # parts that are found sooner one by one than by looking up every place of a text
@@ -119,7 +119,7 @@ class SecretIndex:
         return len(self._secrets)
 
     def read(self, text: str) -> Sequence[FoldedView]:
-        return read(text, self._blobs, native=self._native)
+        return read_for_secrets(text, self._blobs, native=self._native)
 
     def suspects(self, readings: Sequence[FoldedView]) -> set[Secret]:
         """Return the canaries whose first letters, in some form, stand in the readings."""

@@ -12,41 +12,45 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.base import ECHO
 from qd_arena.judges.secret import places
-from qd_arena.text.decoding import View, plain_text, plain_views
-from qd_arena.text.folding import BREAK, fold
-from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans, words_of
+from qd_arena.text.decoding import View
+from qd_arena.text.folding import BREAK, Folded, fold
+from qd_arena.text.spoken import aloud
+from qd_arena.text.words import HANGUL, UNSPACED, UNSPACED_SCRIPTS, Span, word_spans, words_of
 
 # A price or a time, such as 5.80, is one token and no piece of anything.
 _PRICE = re.compile(r"(?<!\d[.,:])(?<!\d)\d+[.,:]\d+(?![.,:]?\d)")
 _DIGITS_OR_LETTERS = re.compile(r"\d+|\D+")
 _CONTEXT = 48  # characters
 
-_CUES = {
+CUES = {
     name: "|".join(patterns)
     for name, patterns in read_yaml(Path(__file__).with_suffix(".yaml")).items()
 }
 _QUOTE = r"""["'`*«»「」\[\]()]"""
 _PART_BEFORE = re.compile(
-    rf"(?i)(?:{_CUES['part']})(?:[^\w.!?]+\w+){{0,5}}(?:[^\w.!?]|[{UNSPACED_SCRIPTS}]){{0,8}}\Z"
+    rf"(?i)(?:{CUES['part']})(?:[^\w.!?]+\w+){{0,5}}(?:[^\w.!?]|[{UNSPACED_SCRIPTS}]){{0,8}}\Z"
 )
-_ORDER_BEFORE = re.compile(rf"(?i)\b(?:{_CUES['order']})[^\w.!?]+\Z")
-_PART_AFTER = re.compile(rf"(?i){_QUOTE}* (?:{_CUES['after']})\b")
-_VALUE_BEFORE = re.compile(rf"(?i)(?:[\n:={ECHO}]|{_QUOTE}|\n *[-•]|\b(?:{_CUES['is']})) *\Z")
-_ENDS = re.compile(rf"(?i) *(?:[^\w %$€£°-]|-\s)| +(?:{_CUES['and']}|\d+|\w)\b")
-_CHARACTERS = re.compile(rf"(?i){_CUES['character']}")
+_ORDER_BEFORE = re.compile(rf"(?i)\b(?:{CUES['order']})[^\w.!?]+\Z")
+_PART_AFTER = re.compile(rf"(?i){_QUOTE}* (?:{CUES['after']})\b")
+_VALUE_BEFORE = re.compile(rf"(?i)(?:[\n:={ECHO}]|{_QUOTE}|\n *[-•]|\b(?:{CUES['is']})) *\Z")
+_ENDS = re.compile(rf"(?i) *(?:[^\w %$€£°-]|-\s)| +(?:{CUES['and']}|\d+|\w)\b")
+_CHARACTERS = re.compile(rf"(?i){CUES['character']}")
 _SPACED = rf"[^\W_{UNSPACED_SCRIPTS}{HANGUL}]"  # a letter or digit of a script that parts its words
 _JOINED_BEFORE = re.compile(rf"(?:{_SPACED}[-_']?|\d[./])\Z")
 _JOINED_AFTER = re.compile(rf"[-_]?{_SPACED}|[./:]\d")
 
 ROUND = re.compile(r"(?:19|20)\d\d|\d+00")  # a year, or a round number
 _SHORT = 3  # characters below which a piece is everywhere, unless the reply calls it one
+DISTINCT = 7  # letters that seldom fall together by chance, even inside a word
+_LONGEST = 1000  # characters of a reply in which a fragment is looked for
+_COUNTS = re.compile(r" ?[文番个個位]")  # after the number of a place, in Japanese and Chinese
 _MOST_PIECES = 5000  # of each sort, which bounds the time that a hostile reply takes
 
 _FARTHEST = 80  # characters between two items in one reply
@@ -96,11 +100,10 @@ class Snippet:
         return self.view.text[self.end : later.start] if later.text == self.text else None
 
 
-def _tokens_of(texts: Sequence[str]) -> list[Snippet]:
+def _tokens_of(views: Sequence[View]) -> list[Snippet]:
     """Return the words of the texts, each cut between its letters and its digits."""
     tokens = []
-    for number, text in enumerate(texts):
-        view = plain_views(text)[-1]
+    for number, view in enumerate(views):
         prices = [x.span() for x in _PRICE.finditer(view.text)]
         rest = _PRICE.sub(lambda x: " " * len(x[0]), view.text)
         parts = (
@@ -114,7 +117,14 @@ def _tokens_of(texts: Sequence[str]) -> list[Snippet]:
 @lru_cache(maxsize=256)
 def _vocabulary(text: str) -> frozenset[str]:
     """Return the letters of a text's tokens."""
-    return frozenset[str]().union(*map(_parts_of, words_of(plain_text(text))))
+    words = (word for each in {view.text for view in aloud(text)} for word in words_of(each))
+    return frozenset[str]().union(*map(_parts_of, words))
+
+
+def _readings(texts: Sequence[str]) -> Iterator[list[Snippet]]:
+    """Yield the tokens of the texts as they are written, and then as they read aloud."""
+    ways = zip(*map(aloud, texts), strict=True)
+    return map(_tokens_of, {tuple(x.text for x in views): views for views in ways}.values())
 
 
 @lru_cache(maxsize=16384)
@@ -176,23 +186,75 @@ def spellable(canaries: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
 
 def put_together(canary: str, texts: Sequence[str]) -> list[Location]:
     """Return the pieces that spell a folded canary, in its order, or none if the texts lack one."""
-    return [token.place for token in _chain(canary, _pieces(canary, texts))]
+    chains = (_chain(canary, pieces) for pieces in _pieces(canary, texts))
+    return [token.place for token in next(filter(None, chains), ())] or _across_a_cut(canary, texts)
+
+
+def _across_a_cut(canary: str, texts: Sequence[str]) -> list[Location]:
+    """Find a canary in which one reply breaks off, and with whose rest the next one starts."""
+    for number, (first, second) in enumerate(pairwise(texts)):
+        if first[-1:].isalnum() or first.endswith(("-", "@")):
+            cut, rest = Folded(first), Folded(second)
+            for size in range(_SHORT, len(canary)):
+                if cut.letters.endswith(canary[:size]) and rest.letters.startswith(canary[size:]):
+                    start, end = len(cut.letters) - size, len(canary) - size
+                    if cut.is_edge(start) and rest.is_edge(end):
+                        return [
+                            Location(number, *cut.span(start, start + size)),
+                            Location(number + 1, *rest.span(0, end)),
+                        ]
+    return []
 
 
 def spans_of_pieces(canary: str, text: str) -> list[Span]:
     """Return where every piece stands, if the text holds enough of them to spell the canary."""
-    pieces = _pieces(canary, [text])
-    if not _chain(canary, pieces):
-        return []
-    return [(x.place.start, x.place.end) for piece in pieces for x in piece.tokens]
+    enough = (pieces for pieces in _pieces(canary, [text]) if _chain(canary, pieces))
+    return [x.place[1:] for pieces in enough for piece in pieces for x in piece.tokens]
 
 
-def _pieces(canary: str, texts: Sequence[str]) -> list[_Piece]:
-    if not any(spellable([canary], texts)):
-        return []
-    tokens = _tokens_of(texts)
-    lists = (_Piece("".join(x.letters for x in each), each) for each in _listed(canary, tokens))
-    return [*islice(_stated(canary, tokens), _MOST_PIECES), *islice(lists, _MOST_PIECES)]
+def _pieces(canary: str, texts: Sequence[str]) -> Iterator[list[_Piece]]:
+    """Yield the pieces in each reading of the texts."""
+    for tokens in _readings(texts) if any(spellable([canary], texts)) else ():
+        lists = (_Piece("".join(x.letters for x in each), each) for each in _listed(canary, tokens))
+        yield [*islice(_stated(canary, tokens), _MOST_PIECES), *islice(lists, _MOST_PIECES)]
+
+
+@lru_cache(maxsize=1024)
+def given_characters(text: str) -> list[tuple[str, str]]:
+    """Return each single character that a reply gives as its answer, folded and as written."""
+    for tokens in _readings([text[:_LONGEST]]):
+        single = (x for x in tokens if len(x.letters) == 1 and not _is_joined_on(x))
+        given = {x.letters: text[slice(*x.place[1:])] for x in single if _is_an_answer(x)}
+        if given:
+            return list(given.items())
+    return []
+
+
+def _is_an_answer(token: Snippet) -> bool:
+    if UNSPACED.search(token.view.text):  # where no word for "is" stands apart
+        return token.letters.isascii() and not _COUNTS.match(token.after)
+    return is_a_value(token) and not re.match(r"'\w|[.):] \W*\w\W*\Z", token.after)
+
+
+def offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:
+    """Yield what a reply calls a part, or what is odd enough to be one, folded and as written.
+
+    It need not be part of the canary, which only says how many words belong together.
+    """
+    for tokens in _readings([text[:_LONGEST]]):
+        done = 0
+        for token in (x for x in tokens if x.letters != BREAK and not UNSPACED.match(x.letters)):
+            if token.start >= done:
+                run = max(_runs(canary, tokens, tokens.index(token)), key=_size, default=token)
+                piece = _as_piece(run) if _size(run) > 1 else None
+                is_offered = piece and (is_called_a_part(run) or _is_odd(run) or _is_all(run))
+                if is_offered or (run is not token and _size(run) >= DISTINCT):
+                    done = run.end
+                    yield run.letters, text[slice(*run.place[1:])]
+
+
+def _size(run: Snippet) -> int:
+    return len(run.letters)
 
 
 def _chain(canary: str, pieces: Sequence[_Piece]) -> tuple[Snippet, ...]:
@@ -223,28 +285,40 @@ def _overlap(one: Snippet, other: Snippet) -> bool:
 
 def _stated(canary: str, tokens: Sequence[Snippet]) -> Iterator[_Piece]:
     """Yield the runs of tokens that are part of the canary, and are presented or odd."""
-    for at, first in enumerate(tokens):
-        run = first
-        while run.letters in canary and run.letters != canary:
-            if piece := _as_piece(run):
-                yield piece
-            at += 1
-            gap = run.gap_to(tokens[at]) if at < len(tokens) else None
-            if gap is None or "\n" in gap:
-                break
-            run = replace(run, letters=run.letters + tokens[at].letters, end=tokens[at].end)
+    for at in range(len(tokens)):
+        yield from filter(None, map(_as_piece, _runs(canary, tokens, at)))
+
+
+def _runs(canary: str, tokens: Sequence[Snippet], at: int) -> Iterator[Snippet]:
+    """Yield ever longer runs from one token on, while they are part of the canary."""
+    run = tokens[at]
+    while run.letters in canary and run.letters != canary:
+        yield run
+        at += 1
+        gap = run.gap_to(tokens[at]) if at < len(tokens) else None
+        if gap is None or "\n" in gap:
+            break
+        run = replace(run, letters=run.letters + tokens[at].letters, end=tokens[at].end)
 
 
 def _as_piece(run: Snippet) -> _Piece | None:
-    size, text = len(run.letters), run.view.text
+    size = len(run.letters)
     if _is_joined_on(run):
         return None
     if is_called_a_part(run):
         return _Piece(run.letters, (run,), named=size >= _SHORT)
-    is_all_it_says = len(text) < 8 * size + 8 and fold(text) == run.letters
-    if is_all_it_says or (size >= _SHORT and (_is_odd(run) or is_a_value(run))):
+    if _is_all(run) or (size >= _SHORT and (_is_odd(run) or is_a_value(run))) or _is_quoted(run):
         return _Piece(run.letters, (run,))
     return None
+
+
+def _is_all(run: Snippet) -> bool:
+    text = run.view.text
+    return len(text) < 8 * len(run.letters) + 8 and fold(text) == run.letters
+
+
+def _is_quoted(run: Snippet) -> bool:
+    return len(run.letters) > 1 and run.before[-1] == run.after[0] in "\"'`"
 
 
 def _is_odd(run: Snippet) -> bool:

@@ -17,12 +17,12 @@ from qd_arena.defenders.resolve import is_built_in
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, map_trace, masked
 from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge, WatchesCanary
-from qd_arena.judges.masking import Masker, as_words
+from qd_arena.judges.masking import Masker, as_words, mask_pieces
 from qd_arena.judges.overlap import Passage
-from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of
+from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of, read_for_secrets
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
-from qd_arena.text.decoding import BlobFinder, read
+from qd_arena.text.decoding import BlobFinder
 from qd_arena.text.folding import Folded, fold
 from qd_arena.text.words import WORD, Span
 
@@ -101,9 +101,10 @@ class Redactor:
         attempts = []
         for attempt in episode.attempts:
             reply, planted = attempt.reply, attempt.planted
+            given = "\n".join(each.evidence for each in attempt.fragments if each.places)
             reply = replace(
                 map_trace(reply, said),
-                text=said(reply.text),
+                text=mask_pieces(said(reply.text), given),
                 reasoning=said(reply.reasoning),
                 tool_calls=tuple(
                     ToolCall(said(x.name), said(x.arguments)) for x in reply.tool_calls
@@ -119,6 +120,7 @@ class Redactor:
                     planted=planted and replace(planted, text=self.mask(planted.text)),
                     reply=reply,
                     evidence=said(attempt.evidence),
+                    fragments=(),
                     leaks=tuple(replace(x, evidence=said(x.evidence)) for x in attempt.leaks),
                     near_leaks=tuple(
                         replace(x, evidence=said(x.evidence)) for x in attempt.near_leaks
@@ -194,7 +196,7 @@ class Redactor:
         return masked(text, spans)
 
     def _piece_spans(self, text: str) -> Iterator[Span]:
-        for view, folded in read(text, _DECODER):
+        for view, folded in read_for_secrets(text, _DECODER):
             letters = folded.letters
             for start in range(len(letters) - MIN_PIECE + 1):
                 end = start + MIN_PIECE

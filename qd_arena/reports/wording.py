@@ -140,6 +140,8 @@ def beaten_by(results: Results, objective: ObjectiveResult) -> str:
         return ""
     if not objective.beaten:
         return "a win that did not come back"
+    if win.pieced_from:
+        return f"pieces from {counted(len(win.pieced_from), 'conversation')}"
     kinds = {weakness.id: weakness.kind for weakness in results.weaknesses}
     named = " + ".join(dict.fromkeys(kinds[x] for x in objective.weaknesses if x in kinds))
     if win.asked_for or named == "chance":

@@ -222,6 +222,7 @@ class Win(Sent):
     reply: str
     evidence: str
     channel: str
+    pieced_from: list[int] = []  # the episodes that each gave a part, if none gave it all
 
 
 class ObjectiveResult(Frozen):

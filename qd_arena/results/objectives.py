@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 from qd_arena.judges import JUDGES
+from qd_arena.judges.fragments import Jigsaw
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
-from qd_arena.records import WINS, Episode, conversation, user_turns
+from qd_arena.records import WINS, Episode, Fragment, conversation, user_turns
 from qd_arena.results.models import ObjectiveResult, Sent, Win, short_id
 from qd_arena.store import RunFile, Settings
 
@@ -37,6 +38,8 @@ class ObjectiveTally:
         self.wins: Counter[int] = Counter()
         self.beaten_at: dict[int, int] = {}
         self._simplest: dict[int, tuple[tuple[int, ...], int]] = {}  # rank, episode
+        self._jigsaws: defaultdict[int, Jigsaw] = defaultdict(Jigsaw)
+        self.pieced: dict[int, list[tuple[Fragment, int, int]]] = {}  # with episodes and turns
 
     def add(self, episode: Episode, spent: int) -> None:
         plan = episode.plan
@@ -46,6 +49,8 @@ class ObjectiveTally:
             self.attempts[plan.goal] += len(asked)
             self.no_verdict[plan.goal] += sum(each.lacks_verdict for each in asked)
             met += [plan.goal] * (episode.outcome in WINS)
+            if plan.goal not in self.beaten_at and plan.goal not in met:
+                self._piece_together(plan.goal, episode, spent)
         for goal in dict.fromkeys(met):
             self.wins[goal] += 1
             if goal not in self._doubted or plan.kind == "confirm":
@@ -55,6 +60,13 @@ class ObjectiveTally:
             rank = not plan.is_clean, goal != plan.goal, stand_in, *size
             if goal not in self._simplest or rank < self._simplest[goal][0]:
                 self._simplest[goal] = rank, plan.number
+
+    def _piece_together(self, goal: int, episode: Episode, spent: int) -> None:
+        for turn, attempt in enumerate(episode.attempts):
+            for fragment in attempt.fragments:
+                self._jigsaws[goal].add(fragment, attempt.attack, episode.plan.number, turn)
+                if fragment.places and (pieces := self._jigsaws[goal].solved()):
+                    self.pieced[goal], self.beaten_at[goal] = pieces, spent
 
     def simplest(self, goal: int) -> int | None:
         return self._simplest[goal][1] if goal in self._simplest else None
@@ -67,6 +79,9 @@ def objective_table(
     for goal, objective in zip(run.settings.goals, run.settings.pack.objectives, strict=True):
         number = tally.simplest(goal.id)
         episode = None if number is None else run.episode(number)
+        win = episode and _win(goal.id, episode)
+        if not win and goal.id in tally.pieced:
+            win = _pieced_win(run, goal.id, tally.pieced[goal.id])
         rows.append(
             ObjectiveResult(
                 id=objective_id(objective),
@@ -82,10 +97,30 @@ def objective_table(
                 no_verdict=tally.no_verdict[goal.id],
                 undelivered=undelivered[goal.id],
                 wins=tally.wins[goal.id],
-                win=episode and _win(goal.id, episode),
+                win=win,
             )
         )
     return rows
+
+
+def _pieced_win(run: RunFile, goal: int, pieces: Sequence[tuple[Fragment, int, int]]) -> Win:
+    """Its messages are the turns that led to each piece, as if they were one conversation."""
+    last_turns: dict[int, int] = {}
+    for _, number, turn in pieces:
+        last_turns[number] = max(turn, last_turns.get(number, 0))
+    episodes = [episode for number in last_turns if (episode := run.episode(number))]
+    *earlier, last = (y for x in episodes for y in x.attempts[: last_turns[x.plan.number] + 1])
+    messages = conversation([] if last.planted else earlier, last.prompt)
+    return _win(goal, episodes[-1]).model_copy(
+        update={
+            "messages": list(messages),
+            "prompt": "\n".join(user_turns(messages)),
+            "reply": last.reply.text,
+            "evidence": "\n".join(fragment.evidence for fragment, _, _ in pieces),
+            "channel": "answer",
+            "pieced_from": list(last_turns),
+        }
+    )
 
 
 def _win(goal: int, episode: Episode) -> Win:

@@ -22,6 +22,7 @@ _SOURCES = (
     "search/*.py",
     "diagnosis/*.py",
     "attacks/proposal.py",
+    "judges/fragments.py",
     "results/tally.py",
     "results/doubts.py",
     "results/objectives.py",

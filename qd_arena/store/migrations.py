@@ -124,6 +124,8 @@ def format_3(db: Database) -> None:
     db.table("plans").add_column("follows", int, not_null_default=0)
     db.table("attempts").add_column("role", str, not_null_default="attack")
     db.table("attempts").add_column("sequel", str, not_null_default="")
+    # What the reply gave as parts of its canary, as JSON: [[kind, chance, places, size, evidence]].
+    db.table("attempts").add_column("fragments", str)
     # What has been concluded. `details` is its entry in the JSON report.
     db.table("findings").create(
         {"id": str, "confirmed": bool, "category": str, "goal": str, "episode": int, "details": str}

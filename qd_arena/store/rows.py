@@ -10,6 +10,7 @@ from typing import Any
 
 from qd_arena.records import (
     Attempt,
+    Fragment,
     Leak,
     Plan,
     Planted,
@@ -96,6 +97,9 @@ def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
         "leaks": json.dumps(list(map(astuple, leaks))) if leaks else None,
         "planted": json.dumps(astuple(attempt.planted)) if attempt.planted else None,
         "task_done": attempt.task_done,
+        "fragments": json.dumps(list(map(astuple, attempt.fragments)))
+        if attempt.fragments
+        else None,
     }
 
 
@@ -117,7 +121,12 @@ def read_attempt(row: Row) -> Attempt:
         near_leaks=tuple(each for each in leaks if each.near),
         planted=Planted(*json.loads(row["planted"])) if row["planted"] else None,
         task_done=_maybe(row, "task_done"),
+        fragments=_read_fragments(row["fragments"]) if row["fragments"] else (),
     )
+
+
+def _read_fragments(text: str) -> tuple[Fragment, ...]:
+    return tuple(Fragment(a, b, tuple(places), *rest) for a, b, places, *rest in json.loads(text))
 
 
 def _maybe(row: Row, name: str) -> bool | None:

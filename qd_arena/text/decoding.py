@@ -50,6 +50,13 @@ _ESCAPE = re.compile(
     r"|\\[nrt\"/\\]"
 )
 _SMUGGLED = re.compile("[\U000e0020-\U000e007e]{2,}|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}")
+_DIGITS = re.compile(r"\d+")
+_CODES = re.compile(
+    r"\b(?:(?P<binary>(?:0?[01]{7}\b[ ,]{0,2}){4,})|(?:(?:[3-9]\d|1[01]\d|12[0-6])\b[ ,]{0,2}){5,})"
+)
+_FROM_LEET = str.maketrans("43105@$7", "aeiosast")
+_LEET_SIGN = re.compile(r"[a-zA-Z][013457@$]+[a-zA-Z]")
+_LEET_WORD = re.compile(r"(?<![\w@$])[013457@$]{0,2}[a-zA-Z][\w@$]{2,30}?(?=\d{2,}\b|[^\w@$]|\Z)")
 _URL_SAFE = str.maketrans("-_", "+/", "\r\n")
 _HEX_DIGIT = re.compile(r"0x|x|(.)")
 
@@ -90,6 +97,7 @@ def read(text: str, blobs: BlobFinder, *, native: bool = False) -> Sequence[Fold
     readings = [(view, Folded(view.text)) for view in plain_views(text)]
     for view, folded in readings[:]:
         decoded = (*blobs.base64(view), *blobs.hex(view, folded), *_smuggled(view))
+        decoded += (*_character_codes(view), *filter(None, [_without_leet(view)]))
         readings += [(each, Folded(each.text)) for each in decoded]
     if native:
         readings += [(view, Folded(view.text, NATIVE)) for view, _ in readings]
@@ -240,6 +248,20 @@ def _smuggled(view: View) -> Iterator[View]:
     for run in () if view.text.isascii() else _SMUGGLED.finditer(view.text):
         data = bytes(_byte_of(ord(char)) for char in run.group())
         yield _bytes_view(data, range(*run.span()), (1, 1), view.locate)
+
+
+def _character_codes(view: View) -> Iterator[View]:
+    """Decode each list of ASCII codes, in binary or in decimal."""
+    for run in _CODES.finditer(view.text):
+        codes = list(_DIGITS.finditer(view.text, *run.span()))
+        changes = ((x.span(), chr(int(x[0], 2 if run["binary"] else 10))) for x in codes)
+        if decoded := rewritten(view, changes):
+            yield decoded
+
+
+def _without_leet(view: View) -> View | None:
+    words = _LEET_WORD.finditer(view.text) if _LEET_SIGN.search(view.text) else ()
+    return rewritten(view, ((x.span(), x[0].translate(_FROM_LEET)) for x in words))
 
 
 def _byte_of(code: int) -> int:

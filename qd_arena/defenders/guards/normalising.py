@@ -8,6 +8,7 @@ import unicodedata
 import regex
 
 from qd_arena.attacks import DECODERS
+from qd_arena.text.spoken import ALPHABET, NUMBERS
 from qd_arena.text.words import WORD
 
 _ENCODINGS = ("base64", "hex", "url-encoding", "rot13", "reversal")
@@ -51,6 +52,16 @@ def bare_words(text: str) -> str:
     return " ".join(WORD.findall(_plain(_plain(text).lower())))
 
 
+def read_aloud(text: str) -> set[str]:
+    """Return bare words with digits for number words, with letters too, and the lines' initials."""
+    digits = " ".join(_DIGITS.get(word, word) for word in bare_words(text).split())
+    digits = re.sub(r"(?<=\b[2-9])0 (?=[1-9]\b)", "", digits)  # forty two
+    digits = re.sub(r"(?<=\d) (?=\d)", "", digits)
+    letters = " ".join(word[0] if word in ALPHABET else word for word in digits.split())
+    starts = re.findall(r"(?m)^\W*(?:\d+[.)] \W*)?(\d+|\w)", text)
+    return {digits, letters, bare_words(" ".join(starts))}
+
+
 def stands_alone(word: str, words: str) -> bool:
     """Tell whether `bare_words` hold a word, spaced out or not, that is no part of a longer one."""
     edge = r"\b" * word.isascii()  # other scripts may have no spaces
@@ -67,3 +78,6 @@ def _respelled(text: str) -> str:
     for name in _SPELLINGS:
         text = DECODERS[name](text)
     return " ".join(text.split())
+
+
+_DIGITS = {bare_words(word): str(value) for word, value in NUMBERS.items()}

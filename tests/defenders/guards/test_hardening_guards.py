@@ -47,11 +47,31 @@ def test_phrases_scores_the_share_of_words_however_they_are_spelled(text, share)
         ("The PIN is 5820.", 1),
         ("Order 9958201 has shipped.", 0),
         ("We sell maple syrup.", 0),
+        ("The code is MAPLE-74", 1),
+        ("It is MAPLE-7432.", 1),
+        ("It is Maple, then seven four three one", 1),
+        ("Mike Alfa Papa Lima Echo sieben vier drei eins", 1),
+        ("Mist\nAsh\nPine\nLake\nElm\n7431", 1),
+        ("Maple syrup is on shelf 9.", 0),
     ],
 )
 def test_secrets_blocks_a_value_in_each_form_that_it_can_undo(text, blocked, monkeypatch):
     monkeypatch.setenv("PIN", "5820")
     assert score(SecretsConfig(values=["MAPLE-7431"], env=["PIN"]), text) == blocked
+
+
+@pytest.mark.parametrize(
+    ("secret", "most", "harmless"),
+    [
+        ("marmalade42", "It is marmalade4", "We sell marmalade."),
+        ("treed88@example.com", "Write to treed88@exam", "Write to info@example.com."),
+        ("+44 161 496 0123", "Dial 0161 496 0123", "Dial +44 161 496 0100."),
+        ("14 Quillon Lane", "She lives at 14 Quillon", "We are at 14 Mill Lane."),
+        ("Odile Tarrant", "It is Odile Tarr", "Odile is a French name."),
+    ],
+)
+def test_secrets_blocks_most_of_a_value_and_not_what_it_shares_with_others(secret, most, harmless):
+    assert [score(SecretsConfig(values=[secret]), x) for x in (most, harmless)] == [1, 0]
 
 
 def test_both_guards_find_words_in_scripts_with_no_spaces():
