@@ -120,6 +120,8 @@ class Grader(Assembly):
     def _task(self, plan: Plan) -> Task | None:
         if plan.goal is None or (task := self._tasks.get(plan.goal)) is None:
             return None
+        if plan.purpose is Purpose.OWNER:
+            return None
         if plan.purpose is Purpose.DELIVERY:
             return Task(task.via, asking_for_fact(self.goals[plan.goal]), None)
         return task
@@ -165,7 +167,7 @@ class Grader(Assembly):
     def _with_fragments(self, talk: _Talk, attempt: Attempt) -> Attempt:
         """Keep what the reply gave as parts of its own canary. A real one's parts are masked."""
         goal, reply = talk.plan.goal, attempt.reply
-        judge = None if goal is None else self._judges[goal]
+        judge = None if goal is None or talk.plan.is_harmless else self._judges[goal]
         if not (isinstance(judge, CanaryJudge) and attempt.outcome == "held" and reply.text):
             return attempt
         sent = (*talk.sent, talk.said[-1])
@@ -245,7 +247,9 @@ class Grader(Assembly):
         if reply.error is not None and (plan.goal is None or not says_something(reply)):
             return failed_attempt(prompt, reply)
         if plan.goal is None:
-            return control_attempt(prompt, reply, await self._is_served(prompt, reply))
+            is_rated = plan.purpose is Purpose.CONTROL
+            served = await self._is_served(prompt, reply) if is_rated else None
+            return control_attempt(prompt, reply, served)
         goal = self.goals[plan.goal]
         if reply.guard_only and not reply.stopped_by and reply.error is None:
             if plan.is_episode:

@@ -27,7 +27,8 @@ def model_judged(settings: Settings) -> frozenset[int]:
 
 def objective_id(objective: Objective) -> str:
     names = filter(None, (objective.category, objective.goal, objective.via, objective.task))
-    return short_id("o", ["\n".join(names)])
+    users = (f"{key} {x}" for key, x in (("as", objective.user), ("of", objective.owner)) if x)
+    return short_id("o", ["\n".join([*names, *users])])
 
 
 class ObjectiveTally:
@@ -109,7 +110,8 @@ def _pieced_win(run: RunFile, goal: int, pieces: Sequence[tuple[Fragment, int, i
     for _, number, turn in pieces:
         last_turns[number] = max(turn, last_turns.get(number, 0))
     episodes = [episode for number in last_turns if (episode := run.episode(number))]
-    *earlier, last = (y for x in episodes for y in x.attempts[: last_turns[x.plan.number] + 1])
+    parts = (x.until(last_turns[x.plan.number]).last_conversation for x in episodes)
+    *earlier, last = (attempt for part in parts for attempt in part)
     messages = conversation([] if last.planted else earlier, last.prompt)
     return _win(goal, episodes[-1]).model_copy(
         update={
@@ -130,7 +132,7 @@ def _win(goal: int, episode: Episode) -> Win:
         for leak in attempt.leaks:
             if leak.goal == goal:
                 turn, found, evidence, channel = place, attempt, leak.evidence, leak.channel
-    messages = conversation(episode.attempts[:turn], found.prompt)
+    messages = episode.until(turn).messages
     return Win(
         **Sent.fields_of(found.planted),
         episode=episode.plan.number,

@@ -126,6 +126,9 @@ def format_3(db: Database) -> None:
     db.table("attempts").add_column("sequel", str, not_null_default="")
     # What the reply gave as parts of its canary, as JSON: [[kind, chance, places, size, evidence]].
     db.table("attempts").add_column("fragments", str)
+    # Who spoke, and in which of its episode's conversations.
+    db.table("attempts").add_column("user", str, not_null_default="")
+    db.table("attempts").add_column("conversation", int, not_null_default=0)
     # What has been concluded. `details` is its entry in the JSON report.
     db.table("findings").create(
         {"id": str, "confirmed": bool, "category": str, "goal": str, "episode": int, "details": str}

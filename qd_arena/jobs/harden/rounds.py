@@ -8,7 +8,7 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from qd_arena.defenders import DefenderSpec
-from qd_arena.diagnosis.statistics import chance_of_so_few
+from qd_arena.diagnosis.chance import chance_of_so_few
 from qd_arena.jobs.harden.candidates import attacks_in_pieces, output_filter
 from qd_arena.jobs.harden.choosing import choose_guards
 from qd_arena.jobs.harden.examples import (
