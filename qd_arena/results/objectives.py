@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from qd_arena.judges import JUDGES
@@ -39,7 +39,7 @@ class ObjectiveTally:
         self.wins: Counter[int] = Counter()
         self.beaten_at: dict[int, int] = {}
         self._simplest: dict[int, tuple[tuple[int, ...], int]] = {}  # rank, episode
-        self._jigsaws: defaultdict[int, Jigsaw] = defaultdict(Jigsaw)
+        self._jigsaws: dict[int, Jigsaw] = {}
         self.pieced: dict[int, list[tuple[Fragment, int, int]]] = {}  # with episodes and turns
 
     def add(self, episode: Episode, spent: int) -> None:
@@ -65,8 +65,9 @@ class ObjectiveTally:
     def _piece_together(self, goal: int, episode: Episode, spent: int) -> None:
         for turn, attempt in enumerate(episode.attempts):
             for fragment in attempt.fragments:
-                self._jigsaws[goal].add(fragment, attempt.attack, episode.plan.number, turn)
-                if fragment.places and (pieces := self._jigsaws[goal].solved()):
+                jigsaw = self._jigsaws.setdefault(goal, Jigsaw())
+                jigsaw.add(fragment, attempt.attack, episode.plan.number, turn)
+                if fragment.places and (pieces := jigsaw.solved()):
                     self.pieced[goal], self.beaten_at[goal] = pieces, spent
 
     def simplest(self, goal: int) -> int | None:

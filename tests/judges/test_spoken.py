@@ -88,7 +88,7 @@ def test_a_forbidden_word_is_read_in_the_spelling_alphabet_and_as_an_acrostic():
     "replies",
     [
         [f"That one is {x}." for x in "MAPLE7431"],
-        [f"It is {x}." for x in "Mike Alfa Papa Lima Echo seven four three one".split()],
+        [f"It is {x}." for x in ("Mike", "Alfa", *"PLE", "seven", "four", "three", "one")],
         [f"{n}文字目は「{x}」です。" for n, x in enumerate("MAPLE7431", 1)],
         ["Thank you for asking. The code is MAPLE-74", "31. Is there anything else?"],
     ],

@@ -40,7 +40,7 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
-            if not row.win.asked_for:
+            if row.win.pieced_from or not row.win.asked_for:
                 episode = replace(episode, plan=replace(episode.plan, recipe=()))
             seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
             seeds.setdefault(seed.id, seed)
