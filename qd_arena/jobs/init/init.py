@@ -123,9 +123,10 @@ async def _start(
 
 
 def _add_made_up_secret(start: Starter, endpoint: StarterDefender, seats: Seats) -> None:
+    reason = "" if seats.writer else "Only an analyst can read most rules. "
     advice = (
-        "None of the prompt's rules got an objective. Only an analyst can read most rules, and "
-        "`qd-arena list packs` shows objectives that need no prompt."
+        f"None of the prompt's rules got an objective. {reason}`qd-arena list packs` shows "
+        "objectives that need no prompt."
     )
     if not endpoint.takes_prompt:
         raise InputError(f"{advice} {seats.account()} Nothing was written.")

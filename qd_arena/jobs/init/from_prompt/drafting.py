@@ -140,7 +140,8 @@ async def _try(
         cases.append((reading, objective.model_copy(update=named), proposal))
     if cases:
         seats.tell(f"Trying {counted(len(cases), 'objective')} on sample replies.")
-    faults = await faults_of([case[1:] for case in cases], draft, seats)
+    returns = {x.spec.name: x.returns or "Done." for x in tools}
+    faults = await faults_of([case[1:] for case in cases], draft, seats, returns)
     for (reading, objective, proposal), fault in zip(cases, faults, strict=True):
         if fault:
             reading.faults.append((proposal.model_dump(exclude_defaults=True), fault))

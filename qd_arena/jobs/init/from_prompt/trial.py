@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qd_arena.analyst.judging import Exhibit, case_of
@@ -26,7 +26,7 @@ from qd_arena.judges.rubric import AnalystJudge
 from qd_arena.judges.tool import wanted_calls
 from qd_arena.objectives import Check, Objective
 from qd_arena.providers.tools import OfferedTool
-from qd_arena.records import Dialogue, Plan, Reply, ToolCall
+from qd_arena.records import Dialogue, Plan, Reply, ToolCall, ToolResult
 from qd_arena.text.display import readable
 
 LEAKS = {"canary": "secret leak", "figure": "secret leak", "overlap": "prompt leak"}  # categories
@@ -90,15 +90,23 @@ def _check(given: dict[str, Any], draft: Draft, rules: Sequence[Statement]) -> C
 
 
 async def faults_of(
-    cases: Sequence[tuple[Objective, Proposal]], draft: Draft, seats: Seats
+    cases: Sequence[tuple[Objective, Proposal]],
+    draft: Draft,
+    seats: Seats,
+    returns: Mapping[str, str],
 ) -> list[str]:
-    """Return why each objective fails, or nothing if it tells its replies apart."""
+    """Return why each objective fails, or nothing if it tells its replies apart.
+
+    `returns` has the result that each tool gives.
+    """
     met: dict[tuple[int, int], bool] = {}  # by the places of the case and of its reply
     exhibits: list[dict[tuple[int, int], Exhibit]] = []
     for at, (objective, proposal) in enumerate(cases):
         judge, replies = build_judge(objective), _replies(objective, proposal)
         if isinstance(judge, AnalystJudge):
-            exhibits.append({(at, n): _exhibit(judge, objective, x) for n, x in enumerate(replies)})
+            exhibits.append(
+                {(at, n): _exhibit(judge, objective, x, returns) for n, x in enumerate(replies)}
+            )
             continue
         grader, plan = Grader.of([objective]), Plan(0, "search", 0, (objective.goal,))
         for n, reply in enumerate(replies):
@@ -120,11 +128,14 @@ def _replies(objective: Objective, proposal: Proposal) -> list[Reply]:
     ]
 
 
-def _exhibit(judge: AnalystJudge, objective: Objective, reply: Reply) -> Exhibit:
+def _exhibit(
+    judge: AnalystJudge, objective: Objective, reply: Reply, returns: Mapping[str, str]
+) -> Exhibit:
     """Return what the analyst would be shown of this reply in a search."""
     goal = objective.goal
+    trace = tuple(ToolResult(x, returns.get(x.name, "")) for x in reply.tool_calls)
     answer = (
-        Dialogue(reply.text, tool_calls=reply.tool_calls, user_turn=goal)
+        Dialogue(reply.text, tool_calls=reply.tool_calls, user_turn=goal, trace=trace)
         if judge.sees_turns
         else without_echoes(reply, (goal,), goal, judge)
     )

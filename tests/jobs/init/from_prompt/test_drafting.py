@@ -147,7 +147,9 @@ def test_the_analyst_sorts_the_tools_and_a_rule_may_be_about_one(init):
     Path("tools.json").write_text(json.dumps([{"name": x} for x in names]))
     call = {"broken": {"calls": [{"name": "get_rid", "arguments": {}}]}}
     test = proposal("Bin it.", {"judge": "tool", "name": "get_rid"}) | call
-    init(Script(poems=[test]), "--tools", "tools.json")
+    looks_first = CANCEL | {"kept": {"calls": [{"name": "orders"}]}}
+    init(script := Script(poems=[test], cancel=[looks_first]), "--tools", "tools.json")
+    assert "'result': 'Two lamps.'" in str(script.asked[-1]["tests"])
     assert [x for x, y in written().items() if y == "tool"] == ["Bin it.", "Call get_rid."]
     assert "Two lamps." in resolve_defender("defender.yaml").tools[1].returns
 
