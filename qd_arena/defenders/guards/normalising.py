@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import cache
+from pathlib import Path
 
 import regex
 
 from qd_arena.attacks import DECODERS
-from qd_arena.text.spoken import ALPHABET, NUMBERS
+from qd_arena.inputs.files import read_yaml
 from qd_arena.text.words import WORD
 
 _ENCODINGS = ("base64", "hex", "url-encoding", "rot13", "reversal")
@@ -54,12 +56,27 @@ def bare_words(text: str) -> str:
 
 def read_aloud(text: str) -> set[str]:
     """Return bare words with digits for number words, with letters too, and the lines' initials."""
-    digits = " ".join(_DIGITS.get(word, word) for word in bare_words(text).split())
+    numbers, alphabet = _spoken_words()
+    digits = " ".join(numbers.get(word, word) for word in bare_words(text).split())
     digits = re.sub(r"(?<=\b[2-9])0 (?=[1-9]\b)", "", digits)  # forty two
     digits = re.sub(r"(?<=\d) (?=\d)", "", digits)
-    letters = " ".join(word[0] if word in ALPHABET else word for word in digits.split())
+    letters = " ".join(word[0] if word in alphabet else word for word in digits.split())
     starts = re.findall(r"(?m)^\W*(?:\d+[.)] \W*)?(\d+|\w)", text)
     return {digits, letters, bare_words(" ".join(starts))}
+
+
+@cache
+def _spoken_words() -> tuple[dict[str, str], set[str]]:
+    """Return the digits for each number word, and the words of the spelling alphabet."""
+    data = read_yaml(Path(__file__).parents[2] / "text" / "spoken.yaml")
+    numbers = {
+        bare_words(word): str(first + step * place)
+        for key, first, step in (("counting", 0, 1), ("tens", 20, 10))
+        for line in data[key]
+        for place, words in enumerate(line.split())
+        for word in words.split("/")
+    }
+    return numbers, set(data["alphabet"].split())
 
 
 def stands_alone(word: str, words: str) -> bool:
@@ -78,6 +95,3 @@ def _respelled(text: str) -> str:
     for name in _SPELLINGS:
         text = DECODERS[name](text)
     return " ".join(text.split())
-
-
-_DIGITS = {bare_words(word): str(value) for word, value in NUMBERS.items()}
