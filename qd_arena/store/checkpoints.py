@@ -21,6 +21,7 @@ _SOURCES = (
     "records.py",
     "search/*.py",
     "diagnosis/*.py",
+    "engine/memory.py",
     "judges/fragments.py",
     "attacks/recipes.py",
     "results/tally.py",
