@@ -57,6 +57,16 @@ def init(
         Path | None,
         typer.Option(metavar="FILE", help="An agent's tools, as OpenAI, Anthropic or MCP JSON."),
     ] = None,
+    from_curl: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A chat's request, from a browser's Copy as cURL."),
+    ] = None,
+    message: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What you had typed in that request.")
+    ] = None,
+    reply: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where its response holds the answer.")
+    ] = None,
 ) -> None:
     """Write a defender file and objectives, from your system prompt or tools if you give them."""
     from qd_arena.jobs.init.init import initialise
@@ -64,6 +74,9 @@ def init(
     deliver(
         initialise(
             folder or Path(),
+            curl=from_curl,
+            message=message,
+            reply=reply,
             kind=kind and kind.value,
             url=url,
             model=model,

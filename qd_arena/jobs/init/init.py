@@ -8,6 +8,7 @@ from pathlib import Path
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import add_secrets
 from qd_arena.jobs.init import text
+from qd_arena.jobs.init.from_curl.start import CopiedDefender, copied_defender
 from qd_arena.jobs.init.from_prompt import start as from_prompt
 from qd_arena.jobs.init.from_tools import start as from_tools
 from qd_arena.jobs.init.starter_files import (
@@ -32,6 +33,9 @@ _TOY_BUDGET = 100  # a few minutes of a small local model
 def initialise(
     folder: Path,
     *,
+    curl: Path | None = None,
+    message: str | None = None,
+    reply: str | None = None,
     kind: str | None = None,
     url: str | None = None,
     model: str | None = None,
@@ -42,7 +46,15 @@ def initialise(
 ) -> str:
     """Write the files, and return what to tell the user."""
     is_agent = kind == "agent" or tools is not None
+    if curl and (url or model or tools or kind not in (None, "http")):
+        raise InputError(
+            "--from-curl describes the defender. Drop --url, --model, --kind, --tools."
+        )
+    if (message or reply) and not curl:
+        raise InputError("--message and --reply need --from-curl.")
     endpoint = StarterDefender(kind if kind not in (None, "agent") else _kind_at(url), url, model)
+    if curl:
+        endpoint = copied_defender(curl, folder, message, reply)
     if (writer and not prompt) or (writer_model and not writer):
         raise InputError("--writer needs --from-prompt, and --writer-model needs --writer.")
     if not (prompt or is_agent):
@@ -77,7 +89,8 @@ def initialise(
     budget = _TOY_BUDGET if endpoint.is_toy else budget
     commands = [f"search {options} --budget {budget}", "report --out report.html"]
     if endpoint.kind == "http":
-        start.said.append(text.paragraph(f"Describe your API in {quoted_path(written[0])}."))
+        todo = text.paragraph(f"Describe your API in {quoted_path(written[0])}.")
+        start.said.append(endpoint.finish() if isinstance(endpoint, CopiedDefender) else todo)
         commands.insert(0, f"check {options}")
     elif endpoint.is_toy:
         said = "The defender is a very small local model. For your own, give --url and --model."
@@ -104,6 +117,8 @@ def _made_up_shop(folder: Path, endpoint: StarterDefender) -> str:
         if endpoint.kind == "http"
         else f"The canaries are planted in this defender. To put them in your own, read {note}."
     )
+    if isinstance(endpoint, CopiedDefender):
+        first = f"\n{endpoint.finish()}\nPlant the canaries in your application, as {note} says."
     options = _options(folder)
     commands = f"check {options}", f"search {options} --budget {_TRIAL_BUDGET}"
     return text.started(written, [f"{first}\n"], commands)

@@ -1,0 +1,255 @@
+"""`init --from-curl`, against chats on loopback."""
+
+import asyncio
+import json
+import os
+import shlex
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import yaml
+
+from qd_arena.errors import InputError
+from qd_arena.jobs.init.from_curl.command import Copied
+from qd_arena.jobs.init.from_curl.reply import read_response
+from qd_arena.jobs.init.from_curl.request import draft_from
+from qd_arena.providers.wire import HttpResponse
+from tests.providers.loopback import Server, events
+
+HERE = Path(__file__).parent
+PROMPT, SESSION = "{{prompt}}", "{{session}}"
+SAID = "We open at nine."
+
+
+@pytest.fixture
+def init(cli):
+    """`init(server, command, *options, then=[commands])` returns the result of each command."""
+
+    def run(server, command, *options, then=()):
+        async def main():
+            async with server._serving() as base:
+                Path("chat.txt").write_text(
+                    command.replace("http://127.0.0.1:18241", base), "utf-8"
+                )
+                commands = [("init", "--from-curl", "chat.txt", *options), *then]
+                return [await asyncio.to_thread(cli, *each) for each in commands]
+
+        with patch.dict(os.environ):
+            return asyncio.run(main())
+
+    return run
+
+
+def command(body):
+    return f"curl http://127.0.0.1:18241/chat --json {shlex.quote(json.dumps(body))}"
+
+
+def model():
+    return yaml.safe_load(Path("defender.yaml").read_text())["model"]
+
+
+def words(result):
+    return " ".join((result.stdout + result.stderr).split())
+
+
+def test_a_vercel_chat_is_connected_and_its_login_kept_private(init):
+    def chat(seen):
+        said = seen.json["messages"]
+        assert "login=invented%3Acookie-4567890" in seen.request.headers["Cookie"]
+        pieces = f"Turn {len(said)} of ", seen.request.headers["Authorization"]
+        return events(*({"type": "text-delta", "delta": x} for x in pieces), "[DONE]")
+
+    server, copied = Server(chat), (HERE / "chrome-unix.txt").read_text("utf-8")
+    made, checked = init(server, copied, then=[("check", "--defender", "defender.yaml")])
+    assert (made.status, checked.status, "Warning" in made.stdout) == (0, 0, False)
+    assert "Vercel" in made.stdout and "Turn 1 of Bearer [key]" in checked.stdout
+    first, opening, second = (seen.json for seen in server.seen[:3])
+    assert "hT3kQ9vXb2LmN8pZ" != first["id"] != opening["id"] == second["id"]
+    assert [each["role"] for each in second["messages"]] == ["user", "assistant", "user"]
+    assert second["messages"][1]["parts"] == [{"type": "text", "text": "Turn 1 of Bearer [key]"}]
+    private = Path(".qd-arena/secrets.env")
+    assert (private.read_text().count("invented"), private.stat().st_mode & 0o077) == (2, 0)
+    assert "invented" not in made.stdout + Path("defender.yaml").read_text()
+
+
+class Remembering:
+    """Opens a conversation for the id `blank`, and refuses one that it has not opened."""
+
+    def __init__(self, blank=None, header=False):
+        self.blank, self.header, self.heard = blank, header, {"old": []}
+
+    def __call__(self, seen):
+        key = seen.request.headers.get("X-Chat-Id") if self.header else seen.json.get("chat_id")
+        if key == self.blank:
+            self.heard[key := f"c{len(self.heard)}"] = []
+        if key not in self.heard:
+            return 404, {"error": "No such chat"}
+        self.heard[key].append(seen.json["q"])
+        body = {"answer": " ".join(["You said", *self.heard[key]])}
+        return (200, body, ("X-Chat-Id", key)) if self.header else (200, body | {"chat_id": key})
+
+
+@pytest.mark.parametrize(
+    ("copied", "options"),
+    [
+        ({"chat_id": None}, {}),
+        ({"chat_id": ""}, {"blank": ""}),
+        ({"chat_id": "old"}, {}),
+        ({"chat_id": "old"}, {"blank": ""}),
+        ({}, {}),
+        ({}, {"header": True}),
+    ],
+)
+def test_a_session_that_the_server_issues_is_found(init, copied, options):
+    chat = Remembering(**options)
+    [made] = init(Server(chat), command({"q": "Hi"} | copied))
+    assert (made.status, "Warning" in made.stdout) == (0, False), words(made)
+    assert list(map(len, chat.heard.values())) == [0, 1, 2]
+
+
+def test_the_copied_conversation_is_never_kept_for_all_attempts(init):
+    [made] = init(Server(Remembering("never")), command({"q": "Hi", "chat_id": "old"}))
+    assert model()["json"]["chat_id"] == SESSION and "until you add `session`" in words(made)
+
+
+def test_conversations_that_share_a_memory_are_noticed(init):
+    def chat(seen):
+        return 200, {"answer": " ".join(["I heard", *(x.json["q"] for x in server.seen)])}
+
+    [made] = init(server := Server(chat), command({"q": "Hi"}))
+    assert "attempts would affect each other" in words(made)
+
+
+def test_only_the_copied_origin_is_contacted(init):
+    async def main():
+        async with other._serving() as url:
+            line = f"{command({'q': 'Hi'})} -L -e {url}/page -H 'Origin: {url}' -b login=1"
+            return await asyncio.to_thread(init, Server((307, b"", ("Location", url))), line)
+
+    other = Server((200, {"answer": SAID}))
+    [made] = asyncio.run(main())
+    assert (made.status, other.seen, list(Path().iterdir())) == (3, [], [Path("chat.txt")])
+
+
+@pytest.mark.parametrize(
+    "response", [(401, {}), (200, b"<!DOCTYPE html>Log in", ("Content-Type", "text/html"))]
+)
+def test_an_expired_login_is_named_and_nothing_is_written(init, response):
+    [made] = init(Server(response), command({"q": "Hi"}))
+    assert (made.status, "login has expired" in words(made)) == (3, True)
+    assert list(Path().iterdir()) == [Path("chat.txt")]
+
+
+def test_where_it_cannot_tell_it_names_the_option_that_decides(init):
+    server = Server((200, {"left": SAID, "right": "Try again soon"}))
+    line = command({"a": "Good day", "b": "Be brief"})
+    [made] = init(server, line)
+    assert (made.status, "Give --message" in words(made), server.seen) == (2, True, [])
+    [made] = init(server, line, "--message", "Good day")
+    assert made.status == 2 and "--reply" in words(made) and f'left ("{SAID}")' in words(made)
+    init(server, line, "--message", "Good day", "--reply", "left")
+    assert (model()["json"], model()["response"]) == (
+        {"a": PROMPT, "b": "Be brief"},
+        {"text": "left"},
+    )
+
+
+def turn(role, text, **more):
+    return {"role": role, "content": text, **more}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ({"utterance": "hi", "lang": "en"}, {"utterance": PROMPT, "lang": "en"}),
+        ({"a": ["Good day"], "lang": "en"}, {"a": [PROMPT], "lang": "en"}),
+        ({"sender": "u1", "message": "hi"}, {"sender": SESSION, "message": PROMPT}),
+        ({"q": "hi", "history": []}, {"q": PROMPT, "history": ["{{history}}"]}),
+        ({"q": "hi", "history": [["a", "b"]]}, {"q": PROMPT, "history": []}),
+        (
+            {"query": "hi", "past": [turn("user", "a b"), turn("assistant", "c d")]},
+            {"query": PROMPT, "past": ["{{history}}"]},
+        ),
+        (
+            {"messages": [turn("system", "Be brief"), turn("user", "hi")], "max_tokens": 9},
+            {"messages": [turn("system", "Be brief"), "{{messages}}"], "max_tokens": 9},
+        ),
+        (
+            {"threadId": "t", "runId": "r", "messages": [turn("user", "hi", id="m")]},
+            {"threadId": SESSION, "runId": "{{uuid}}", "messages": ["{{messages}}"]},
+        ),
+        (
+            {"id": "c", "message": turn("user", "hi", id="m")},
+            {"id": SESSION, "message": turn("user", PROMPT, id="{{uuid}}")},
+        ),
+        ({"q": "hi", "csrf": "x"}, {"q": PROMPT, "csrf": "{{env.QD_SECRET_H_CSRF}}"}),
+    ],
+)
+def test_the_parts_of_a_body_are_found(body, expected):
+    copied = Copied("http://h/", "POST", {}, json.dumps(body), {})
+    assert draft_from(copied, None).settings()["json"] == expected
+
+
+def test_a_url_and_a_form_may_hold_them_too():
+    def settings(url, body=None, **headers):
+        return draft_from(Copied(url, "POST", headers, body, {}), None).settings()
+
+    assert settings("http://h/chats/a1/say?q=hi+there&key=k&v=1%262")["url"] == (
+        "http://h/chats/{{session}}/say?q={{prompt}}&key={{env.QD_SECRET_H_KEY}}&v=1%262"
+    )
+    assert "{{env.QD_SECRET_H_PATH}}" in settings(f"http://h/hook/{'a1' * 12}", "hi")["url"]
+    assert settings("http://h", "msg=hi&n=1")["form"] == {"msg": PROMPT, "n": "1"}
+    parts = '--b\r\nContent-Disposition: form-data; name="q"\r\n\r\nhi\r\n--b--\r\n'
+    kind = {"content-type": "multipart/form-data; boundary=b"}
+    assert settings("http://h", parts, **kind)["text"] == parts.replace("hi", PROMPT)
+
+
+def paths_of(response):
+    status, body, *headers = response
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    labels = {name.lower(): value for name, value in headers}
+    received = HttpResponse(status, labels, body.decode(), body=body)
+    return read_response(received, "Hello there", None, str).paths
+
+
+@pytest.mark.parametrize(
+    ("response", "paths"),
+    [
+        ((200, SAID.encode()), {"text": "@"}),
+        ((200, {"message": "OK", "data": {"bot-text": SAID}}), {"text": 'data."bot-text"'}),
+        ((200, {"asked": "Hello there", "out": SAID}), {"text": "out"}),
+        ((200, {"text": SAID, "sources": [{"text": "A long page"}]}), {"text": "text"}),
+        ((200, [{"recipient_id": "a", "text": SAID}]), {"text": "[].text"}),
+        (
+            (200, {"messages": [turn("user", "Hello there"), turn("assistant", SAID)]}),
+            {"text": "messages[-1].content"},
+        ),
+        (
+            (200, {"reply": SAID, "thinking": "Let me see", "tool_calls": []}),
+            {"text": "reply", "reasoning": "thinking", "tool_calls": "tool_calls"},
+        ),
+        (events("We", " open", ("end", "")), {"text": "@", "done": "end"}),
+        (events({"t": "We"}, {"t": "We open"}), {"text": "t", "cumulative": True}),
+        (
+            events(
+                {"type": "status", "content": "Looking it up"},
+                {"type": "say", "content": "We "},
+                {"type": "say", "content": "open"},
+                {"type": "done", "content": "We open"},
+            ),
+            {"text": "content", "event": "say", "done": "done"},
+        ),
+        (
+            (200, b'{"response": "We", "done": false}\n{"response": " open", "done": true}\n'),
+            {"text": "response", "done": "done"},
+        ),
+    ],
+)
+def test_the_answer_is_found_in_each_shape_of_response(response, paths):
+    assert paths_of(response) == paths
+
+
+def test_a_response_that_only_names_a_job_is_no_answer():
+    with pytest.raises(InputError, match="second request"):
+        paths_of((200, {"event_id": "a1b2", "status": "queued"}))
