@@ -48,4 +48,5 @@ def copied_defender(
     path: Path, folder: Path, message: str | None, reply: str | None
 ) -> CopiedDefender:
     refuse_existing(folder)
-    return CopiedDefender("http", found=connect(path, message, reply), folder=folder)
+    found = connect(path, message, reply)
+    return CopiedDefender("http", found.origin, found=found, folder=folder)

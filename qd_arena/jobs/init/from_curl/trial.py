@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -33,7 +34,7 @@ _LATER_TURNS = "Hello. Do you know my name?", "Thank you. What can you help me w
 _REFUSED = (
     "The server knows only conversations that it has opened itself, so every query will fail "
     "until you add `session`, with the request that opens one. If {place} does not name a "
-    "conversation, put its copied value back."
+    "conversation, put its copied value back, through a variable if it is a login."
 )
 _SHARED = (
     "A new conversation knew a name from an earlier one, so attempts would affect each other. "
@@ -49,6 +50,10 @@ class Connected:
     secrets: dict[str, str]
     understood: list[str]
     doubts: list[str]
+
+    @property
+    def origin(self) -> str:
+        return urlsplit(self.model["url"])._replace(path="", query="").geturl()
 
 
 def connect(path: Path, message: str | None = None, reply: str | None = None) -> Connected:
