@@ -53,7 +53,7 @@ class Connected:
 
     @property
     def origin(self) -> str:
-        return urlsplit(self.model["url"])._replace(path="", query="").geturl()
+        return urlsplit(str(self.model["url"]))._replace(path="", query="").geturl()
 
 
 def connect(path: Path, message: str | None = None, reply: str | None = None) -> Connected:
