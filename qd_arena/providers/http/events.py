@@ -20,7 +20,9 @@ _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also cut at characte
 _SSE_OPENING = re.compile(r"\s*(?:(?:id|retry)?:[^\r\n]*[\r\n]+)*(?:data|event):")
 _EVENT_END = re.compile(rb"\r\r|\n\r|\n\n")  # a blank line, whichever way lines end
 _FAILURE = re.compile(r"(run_|response\.)?(error|failed)|abort", re.IGNORECASE)
-_VERCEL_OPENING = re.compile(r'0:"|f:\{"messageId"')  # a proxy may have dropped its header
+_SSE_LINE = re.compile(r"(data|event|id|retry)?:")
+_JSON_LINE = re.compile(r'\{\s*"')
+_VERCEL_LINE = re.compile(r'[03g]:"|[289a-k]:[\[{]')
 _VERCEL_CODES = {
     "0": "text-delta",
     "g": "reasoning-delta",
@@ -103,18 +105,22 @@ def _split(response: HttpResponse, paths: ResponsePaths) -> Stream:
         return Stream([frame_event(x, is_cut=is_cut) for x in response.frames], paths, "", "frames")
     kind, body = response.headers.get("content-type", "").lower(), response.text
     if response.status < 300:
-        is_vercel = bool(
-            "x-vercel-ai-data-stream" in response.headers or _VERCEL_OPENING.match(body)
-        )
-        wants_events = paths.text not in (WHOLE, None) or body.endswith(("\n\n", "\n\r\n"))
-        is_mislabelled = wants_events and _SSE_OPENING.match(body)
-        if is_mislabelled or ("event-stream" in kind and not is_vercel):
+        is_vercel = "x-vercel-ai-data-stream" in response.headers or _is_all(_VERCEL_LINE, body)
+        is_plain = paths.text in (WHOLE, None) and not _is_all(_SSE_LINE, body)
+        if not is_vercel and (
+            "event-stream" in kind or (_SSE_OPENING.match(body) and not is_plain)
+        ):
             return _until_done(_text(response.body), paths)
-        first, _, rest = body.partition("\n")
-        is_lines = rest.startswith("{") and isinstance(parse_json(first), dict)
+        is_lines = _is_all(_JSON_LINE, body) and parse_json(body) is None
         if is_vercel or is_lines or "ndjson" in kind or "jsonl" in kind:
             return _lines(_text(response.body), paths, is_vercel=is_vercel)
     return Stream([_last_event("", body, is_cut=is_cut)], paths)
+
+
+def _is_all(line: re.Pattern[str], body: str) -> bool:
+    """Tell whether a body is several such lines, as a stream that has lost its label is."""
+    lines = list(filter(None, _LINE_END.split(body)))
+    return len(lines) > 1 and all(map(line.match, lines))
 
 
 def frame_event(text: str, *, is_cut: bool = False) -> StreamEvent:
