@@ -26,7 +26,11 @@ AWKWARD = 'Say "a\\b"\r\n\t{{prompt}} {{env.HOME}} ${x} \\1 %s é\u2028😀\ndat
 
 
 def test_every_kind_is_scripted_but_those_with_a_test_file_of_their_own():
-    assert {kind.settings["type"] for kind in KINDS.values()} == set(CHATS) - {"local", "websocket"}
+    assert {kind.settings["type"] for kind in KINDS.values()} == set(CHATS) - {
+        "browser",
+        "local",
+        "websocket",
+    }
 
 
 @every_kind
