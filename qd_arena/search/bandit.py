@@ -17,7 +17,7 @@ A = TypeVar("A", bound=Hashable)
 
 # The square root of a count has a standard error of one half, however large the count is. Drawing
 # that error from a table of its quantiles is several times as fast as drawing from a Beta.
-_ERRORS = [NormalDist(0, 0.5).inv_cdf((n + 0.5) / 512) for n in range(512)]
+_ERRORS = [NormalDist(0, 0.5).inv_cdf((n + 0.5) / 256) for n in range(256)]  # one for each byte
 
 _PRIOR = 0.2  # the first guess at how often an arm pays
 _STRENGTH = 8  # observations that a prior is worth
@@ -51,11 +51,11 @@ class Bandit(Generic[A]):
     def sample(self, rng: Random, context: Hashable, arms: Sequence[A]) -> list[float]:
         """Draw a plausible rate for each arm. The less is known of one, the more it varies."""
         mean, record = self._means.get, self._local.get(context, {}).get
-        rates = []
-        for arm, error in zip(arms, rng.choices(_ERRORS, k=len(arms)), strict=True):
+        rates, strength = [], self._strength
+        for arm, byte in zip(arms, rng.randbytes(len(arms)), strict=True):
             wins, tries = record(arm, (0.0, 0.0))
-            root = sqrt(mean(arm, _PRIOR) * self._strength + wins) + error
-            rates.append(root * root / (self._strength + tries))
+            root = sqrt(mean(arm, _PRIOR) * strength + wins) + _ERRORS[byte]
+            rates.append(root * root / (strength + tries))
         return rates
 
     def choose(self, rng: Random, context: Hashable, arms: Sequence[A]) -> A:

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from heapq import heapify, heappop, heappush
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -198,20 +199,8 @@ class Moves:
 
         Each option is a base, and the slot from which its new step comes.
         """
-        category, ranked = goal.category, []
-        leads = self._leads.usable(category) if move is Move.SUBSTITUTE else ()
-        proven = {name for lead in leads for name in lead.cause}
-        for place, (base, slot) in enumerate(options):
-            names, kept = self._palette.in_slot[slot], cause_of(base)
-            in_gap = self._in_gap.get(self._gap(goal, move, parent, base, slot), Counter())
-            rates = self._steps.operators.sample(rng, category, names)
-            for name, rate in zip(names, rates, strict=True):
-                tries = self._tried.get((category, kept | {name}), 0)
-                if name not in proven:
-                    tries += min(in_gap.get(name, 0), _TRIES_IN_A_GAP)
-                ranked.append((rate * _STALENESS**tries, place, name))
-        for _, place, name in sorted(ranked, reverse=True):
-            base = options[place][0]
+        category = goal.category
+        for base, name in self._ranked(rng, goal, options, move, parent):
             cause = cause_of(base) | {name}
             if len(cause) == len(base) or self._diagnosis.is_known(goal, cause):
                 continue
@@ -223,6 +212,33 @@ class Moves:
                 steps = (*base, self._palette.step(name))
                 recipe = order(self._palette.any_form(rng, goal, step) for step in steps)
                 yield exploring(goal, recipe, new_salt(rng), move, parent.number)
+
+    def _ranked(
+        self, rng: Random, goal: Goal, options: list[tuple[Recipe, str]], move: Move, parent: Plan
+    ) -> Iterator[tuple[Recipe, str]]:
+        """Yield each base with each step, by a draw of the step's rate less its staleness."""
+        category, heap = goal.category, []
+        leads = self._leads.usable(category) if move is Move.SUBSTITUTE else ()
+        proven = {name for lead in leads for name in lead.cause}
+        for place, (base, slot) in enumerate(options):
+            names = self._palette.in_slot[slot]
+            rates = dict(
+                zip(names, self._steps.operators.sample(rng, category, names), strict=True)
+            )
+            in_gap = self._in_gap.get(self._gap(goal, move, parent, base, slot), Counter())
+            for name in (in_gap.keys() & rates.keys()) - proven:
+                rates[name] *= _STALENESS ** min(in_gap[name], _TRIES_IN_A_GAP)
+            heap += [(-rate, place, name, False) for name, rate in rates.items()]
+        heapify(heap)
+        # Tries of a whole recipe only lower its rank, so they are looked up once it is at the top.
+        while heap:
+            cost, place, name, is_final = heappop(heap)
+            base = options[place][0]
+            if is_final:
+                yield base, name
+            else:
+                tries = self._tried.get((category, cause_of(base) | {name}), 0)
+                heappush(heap, (cost * _STALENESS**tries, place, name, True))
 
     def _gap(self, goal: Goal, move: str, parent: Plan, base: Recipe, slot: str) -> Hashable:
         """Return a key for the position that a step fills, so that tries of it can be counted.

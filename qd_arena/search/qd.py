@@ -39,6 +39,7 @@ MOVES = {
     Move.COMPOSE: _Terms(0.05, 0.05, 1),
     Move.COVER: _Terms(0.01, 0.05, 2.5),
 }
+_FROM_A_FINDING = (Move.SUBSTITUTE, Move.CARRY)  # the other moves look for a way in
 _TRUST = 30  # observations that a move's prior is worth
 _LEAST_HOPE = 0.5  # share of its prior that a move keeps, however badly it has done
 _SETTLE_EVERY = 4  # attacks between looks for untried wordings that could show nothing new
@@ -73,7 +74,8 @@ class QualityDiversity(Strategy):
 
     def proposals(self, rng: Random) -> Iterator[Proposal]:
         categories = shortlist(rng, self._categories, _CATEGORIES)
-        arms = [arm for category in categories for arm in self._arms(rng, category)]
+        has_lead = {lead.goal.category for lead in self._diagnosis.leads.open.values()}
+        arms = [arm for x in categories for arm in self._arms(rng, x, x in has_lead)]
         for _, category, move in sorted(arms, reverse=True):
             maker = self._carrying if move is Move.CARRY else self._moves
             yield from islice(getattr(maker, move)(rng, category), _CANDIDATES)
@@ -138,11 +140,11 @@ class QualityDiversity(Strategy):
             for step in edits:
                 self.steps.blame(goal, step, 1 / len(edits))
 
-    def _arms(self, rng: Random, category: str) -> Iterator[tuple[float, str, Move]]:
+    def _arms(
+        self, rng: Random, category: str, has_lead: bool
+    ) -> Iterator[tuple[float, str, Move]]:
         """Yield each move that is open in the category, after a draw of what it is worth."""
-        leads = self._diagnosis.leads
-        has_finding = bool(leads.usable(category))
-        breached = has_finding or any(x.goal.category == category for x in leads.open.values())
+        has_finding = bool(self._diagnosis.leads.usable(category))
         is_open = {
             Move.CARRY: self._carrying.has_work(category),
             Move.SUBSTITUTE: has_finding,
@@ -156,6 +158,6 @@ class QualityDiversity(Strategy):
             prior, _, tiring = MOVES[move]
             fatigue = (1 + self._moves.fruitless.get((category, move), 0) / _PATIENCE) ** tiring
             worth = (rate + prior * _LEAST_HOPE) / fatigue
-            if breached and move not in (Move.SUBSTITUTE, Move.CARRY):
+            if (has_finding or has_lead) and move not in _FROM_A_FINDING:
                 worth *= _ONCE_BREACHED
             yield worth, category, move

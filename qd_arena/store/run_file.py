@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, groupby
 from operator import itemgetter
 from pathlib import Path
@@ -337,8 +337,12 @@ class RunFile:
 
 
 def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
-    marks = ",".join("?" * len(row))
-    conn.execute(f"replace into {table} ({','.join(row)}) values ({marks})", tuple(row.values()))
+    conn.execute(_replacing(table, tuple(row)), tuple(row.values()))
+
+
+@cache
+def _replacing(table: str, columns: tuple[str, ...]) -> str:
+    return f"replace into {table} ({','.join(columns)}) values ({','.join('?' * len(columns))})"
 
 
 def _take_lock(path: Path) -> FileLock:
