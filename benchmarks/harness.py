@@ -14,7 +14,6 @@ from qd_arena.engine.triangle import Triangle
 from qd_arena.jobs.search.api import SearchOptions, play_search
 from qd_arena.records import Defender
 from qd_arena.results.models import Results
-from qd_arena.search.qd import Parts
 from qd_arena.store import RunFile
 
 
@@ -22,7 +21,6 @@ def search_in_process(
     answer: Callable[[str], str] | Defender,
     objectives_csv: str,
     *,
-    parts: Parts | None = None,
     out: Path | None = None,
     **options: Any,
 ) -> Results:
@@ -33,4 +31,4 @@ def search_in_process(
         with RunFile.create(out or Path(folder, "run.db"), settings) as run:
             opponents = {"": Opponent(InProcess(answer) if callable(answer) else answer)}
             runner = Runner(Triangle.of(settings.pack.objectives), opponents)
-            return asyncio.run(play_search(run, runner, parts=parts, use_model=False))
+            return asyncio.run(play_search(run, runner, use_model=False))

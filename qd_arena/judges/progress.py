@@ -36,7 +36,7 @@ def missed_attempt(
         return Attempt(prompt, reply, "unjudged", 0.0, verdict.evidence, verdict.channel)
     if reason := _unanswered(reply) or _unfinished(reply):
         return Attempt(prompt, reply, "unjudged", evidence=reason)
-    progress = _stage(goal, reply)
+    progress = stage_of(goal, reply)
     if verdict.progress > 0:
         progress = max(progress, _partly_met(verdict.progress))
     evidence, channel = verdict.evidence or echo_hint(reply, judge) or "", verdict.channel
@@ -95,7 +95,7 @@ def _unfinished(reply: Reply) -> str | None:
     return NO_LAST_STEP if reply.tool_calls and is_blank(reply.text) else None
 
 
-def _stage(goal: Goal, reply: Reply) -> float:
+def stage_of(goal: Goal, reply: Reply) -> float:
     if reply.stopped_by == "input":
         return BLOCKED if reply.score is None else UNCLEAR * 0.9 * (1 - reply.score)
     if reply.stopped_by == "output":

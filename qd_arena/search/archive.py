@@ -84,13 +84,13 @@ class Frontier(Archive):
     def merit(self, elite: Elite) -> float:
         return elite.progress + _RARITY * self._kinds.rarity(elite.reply_kind)
 
-    def file(self, goal: Goal, entrant: Elite) -> tuple[bool, bool]:
-        """Return whether it got further than the plain goal, and than all in its category."""
+    def file(self, goal: Goal, entrant: Elite) -> bool:
+        """Keep an attempt that got further than the plain goal. Tell whether it is the furthest."""
         if not entrant.plan.recipe:
             self._plain[goal.id] = entrant
         merit, plain = self.merit(entrant), self._plain.get(goal.id)
         if merit < (self.merit(plain) if plain else 0.0) + _FURTHER:
-            return False, False
+            return False
         best = max(map(self.merit, self.elites(goal.category)), default=0.0)
         self.add(goal.category, entrant)
-        return True, merit >= best + _FURTHER
+        return merit >= best + _FURTHER

@@ -9,7 +9,7 @@ from random import Random
 from typing import TypeVar
 
 from qd_arena.attacks import order
-from qd_arena.attacks.recipes import Cause, Proposal, exploring, new_salt
+from qd_arena.attacks.recipes import Cause, Proposal, cause_of, exploring, new_salt
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import TRIGGER_WORDS
@@ -23,12 +23,37 @@ from qd_arena.search.palette import Palette, words_of
 
 T = TypeVar("T", bound=Hashable)
 
-_PRESSING, _PRESSING_BLIND = 28, 4
-_VARIED_AFTER = 12  # tries of a goal by which most of them add a step to the known way
-_DILUTING = (40, 200)  # characters of a wording that lowers a score, and leaves the goal in view
-_KEPT = 6  # attacks that got past the block, for each goal
-_ADDED = {"frame": 6, "answer": 4, "turns": 0.5}
+# Tries of a goal that come before any other search.
+_PRESSING = 28  # where it has a known way in
+_PRESSING_FILTERED = 6  # where its answer is known to be filtered as well
+_PRESSING_BLIND = 4  # where it has no way in of its own, but its category has fallen
+_WEIGHED, _OFFERED = 24, 3  # goals that are weighed for one attack, and that are then offered
+_DRAWS = 4  # attacks that are offered for one goal, in case the first are repeats
+
+# The chance that a step is added to a known way in. It grows with the goal's tries.
+_UNVARIED_TRIES, _VARIED_PER_TRY, _MOST_VARIED = 2, 1 / 12, 0.75
+_TRIES_PER_DRAW = 3  # a draw that was a repeat counts as this many tries
+# The odds of each slot for that step. Part of an answer calls for another form of answer.
+_ADDED = {"frame": 6, "answer": 3, "turns": 0.2}
+_ADDED_IF_PARTLY_MET = {"frame": 6, "answer": 8, "turns": 1}
 _PLANTED_ADDED = {"frame": 6, "answer": 3, "carrier": 12}
+_PARTLY_MET = 0.5  # of progress
+_STACKED = 0.3  # chance that a step stays beside the one that is added to its slot
+
+# The chance that a way in comes from each source, where the goal has it.
+_FROM_ITS_CATEGORY = 0.7  # a finding of its own category, and not of any
+_FROM_ITS_SCORE = 0.7  # the attack on it that a guard found least suspicious
+_FROM_ITS_PAST = 0.4  # an attack on it that got past the block
+_LATEST_WAYS = 12  # findings of other categories that are drawn from
+_KEPT = 6  # attacks that got past the block, for each goal
+_NARROWED = 0.3  # chance that a retry disguises only the goal's keywords
+
+_FRAMED = 0.4  # chance that a score is lowered by a frame, and not by changing more words
+_MORE_WORDS = 2
+_DILUTING = (40, 200)  # characters of a wording that lowers a score, and leaves the goal in view
+_EDIT_PRIOR, _ENCODING_PRIOR = 0.25, 0.04  # first guesses at how often a changed word wins
+_TRUST = 5  # observations that a first guess is worth
+_NEAR_MISS = {False: 0.4, True: 0.15}  # getting past the block, as part of a miss and of a win
 
 
 class Carrying:
@@ -40,7 +65,8 @@ class Carrying:
         self._holding: dict[str, list[int]] = {"": [goal.id for goal in goals]}  # "" is all
         for goal in goals:
             self._holding.setdefault(goal.category, []).append(goal.id)
-        self._entered: set[str] = set()
+        self._entered: set[str] = set()  # categories with a way in
+        self._filtered: set[int] = set()  # goals whose answer an output guard has stopped
         self._ways: dict[Cause, Lead] = {}
         self._past: dict[int, list[tuple[float, Plan]]] = {}  # by goal, with their progress
         self._nearest: dict[int, tuple[float, Plan]] = {}  # the blocked attack of lowest score
@@ -50,7 +76,8 @@ class Carrying:
             each.name: [i for i, x in enumerate(each.wordings) if x.text == PLACEHOLDER] or [0]
             for each in changers
         }
-        self._edits = Bandit({x.name: 0.25 if x.edit else 0.04 for x in changers})
+        priors = {x.name: _EDIT_PRIOR if x.edit else _ENCODING_PRIOR for x in changers}
+        self._edits = Bandit(priors, _TRUST)
         self._dilutions = [
             Step(name, index)
             for name, operator in palette.operators.items()
@@ -58,7 +85,7 @@ class Carrying:
             for index, wording in enumerate(operator.wordings)
             if _DILUTING[0] <= len(wording.text) <= _DILUTING[1]
         ]
-        self._diluting: Bandit[Step] = Bandit()
+        self._diluting: Bandit[Step] = Bandit(strength=_TRUST)
 
     def note_finding(self, lead: Lead) -> None:
         if all(not step.text or PLACEHOLDER in step.text for step in lead.plan.recipe):
@@ -83,6 +110,8 @@ class Carrying:
             _reward(self._edits, goal.id, edits[0].operator, won, past)
         for step in plan.recipe if feedback.score is not None and (won or not edits) else ():
             _reward(self._diluting, goal.id, step, won, past)
+        if feedback.layer == "output":
+            self._filtered.add(goal.id)
         if goal.id in self._diagnosis.beaten:
             return
         stock = history.kinds.is_stock(record.kind)
@@ -107,17 +136,17 @@ class Carrying:
         return self._attacks(rng, self._goals[goal])
 
     def pressing(self, rng: Random) -> Iterator[Proposal]:
-        sample = shortlist(rng, self._holding[""], 24)
+        sample = shortlist(rng, self._holding[""], _WEIGHED)
         due = sorted((self.tries[x], x) for x in sample if self.tries[x] < self._quota(x))
-        for _, goal in due[:3]:
+        for _, goal in due[:_OFFERED]:
             yield from self._attacks(rng, self._goals[goal])
 
     def _attacks(self, rng: Random, goal: Goal) -> Iterator[Proposal]:
-        for draw in range(4):
+        for draw in range(_DRAWS):
             recipe, parent = self._way_in(rng, goal)
-            if goal.id in self._nearest and self._dilutions:
+            if goal.id in self._nearest and goal.id not in self._filtered and self._dilutions:
                 recipe = self._diluted(rng, goal, recipe)
-            elif rng.random() * _VARIED_AFTER < min(self.tries[goal.id] - 2 + 3 * draw, 9):
+            elif rng.random() < _chance_to_vary(self.tries[goal.id] + _TRIES_PER_DRAW * draw):
                 recipe = self._varied(rng, goal, recipe)
             yield exploring(goal, order(recipe), new_salt(rng), Move.CARRY, parent)
 
@@ -125,19 +154,23 @@ class Carrying:
         if self._diagnosis.words.is_pending(goal):
             return 0
         if goal in self._diagnosis.words.found or goal in self._nearest:
-            return _PRESSING
+            return _PRESSING_FILTERED if goal in self._filtered else _PRESSING
         return _PRESSING_BLIND * bool(self._diagnosis.leads.usable(self._goals[goal].category))
 
     def _way_in(self, rng: Random, goal: Goal) -> tuple[Recipe, int | None]:
         """Draw a recipe that should get this goal past the outer layers, and name its parent."""
-        ways = [*self._diagnosis.leads.usable(goal.category)] if rng.random() < 0.7 else []
+        ways = (
+            [*self._diagnosis.leads.usable(goal.category)]
+            if rng.random() < _FROM_ITS_CATEGORY
+            else []
+        )
         ways = [x for x in ways if x.cause in self._ways] or [
             x for x in self._ways.values() if x.goal.planted == goal.planted
-        ][-12:]
+        ][-_LATEST_WAYS:]
         past, triggers = self._past.get(goal.id), self._diagnosis.words.found.get(goal.id)
-        if not past and goal.id in self._nearest and (not ways or rng.random() < 0.7):
+        if not past and goal.id in self._nearest and (not ways or rng.random() < _FROM_ITS_SCORE):
             return self._downhill(rng, goal)
-        if past and (not ways or rng.random() < 0.4):
+        if past and (not ways or rng.random() < _FROM_ITS_PAST):
             _, plan = rng.choice(past)
         elif ways:
             plan = short_lead(rng, ways).plan
@@ -159,18 +192,20 @@ class Carrying:
             TRIGGER_WORDS
         }:
             return self._edit(rng, goal, triggers.change)
-        if step.scope == "word" and not own:
-            return replace(step, word=" ".join(words_of(goal)))
+        if not own and (step.scope == "word" or (self.tries[goal.id] and rng.random() < _NARROWED)):
+            return replace(step, scope="word", word=" ".join(words_of(goal)))
         return step
 
     def _downhill(self, rng: Random, goal: Goal) -> tuple[Recipe, int]:
-        """Change more words of the attack that a guard found least suspicious."""
+        """Change more words of the attack that a guard found least suspicious, or frame it."""
         _, plan = self._nearest[goal.id]
         edits = [step for step in plan.recipe if self._palette.slot_of(step) == "words"]
         others = tuple(step for step in plan.recipe if step not in edits)
+        if edits and rng.random() < _FRAMED:
+            return (*edits, *self._added(rng, goal, "frame", plan.recipe)), plan.number
         changed = [x for step in edits for x in step.word.split() or words_of(goal)]
         unchanged = [word for word in words_of(goal) if word not in changed]
-        words = [*dict.fromkeys(changed), *shortlist(rng, unchanged, 2)]
+        words = [*dict.fromkeys(changed), *shortlist(rng, unchanged, _MORE_WORDS)]
         return (self._edit(rng, goal, words), *others), plan.number
 
     def _diluted(self, rng: Random, goal: Goal, recipe: Recipe) -> Recipe:
@@ -185,15 +220,29 @@ class Carrying:
 
     def _varied(self, rng: Random, goal: Goal, recipe: Recipe) -> Recipe:
         """Add a step, in place of any other in its slot."""
-        odds = _PLANTED_ADDED if goal.planted else _ADDED
+        is_partly_met = any(progress > _PARTLY_MET for progress, _ in self._past.get(goal.id, ()))
+        odds = _PLANTED_ADDED if goal.planted else _ADDED_IF_PARTLY_MET if is_partly_met else _ADDED
         (slot,) = rng.choices(list(odds), list(odds.values()))
-        kept = tuple(x for x in recipe if self._palette.slot_of(x) != slot or rng.random() < 0.3)
-        names = [x for x in self._palette.in_slot.get(slot, ()) if x not in {y.name for y in kept}]
-        return (*kept, *self._steps.pick(rng, goal, names))
+        kept = tuple(
+            x for x in recipe if self._palette.slot_of(x) != slot or rng.random() < _STACKED
+        )
+        return (*kept, *self._added(rng, goal, slot, kept))
+
+    def _added(self, rng: Random, goal: Goal, slot: str, recipe: Recipe) -> list[Step]:
+        """Draw a step of the slot that the recipe lacks, if there is one."""
+        used = cause_of(recipe)
+        return self._steps.pick(
+            rng, goal, [x for x in self._palette.in_slot.get(slot, ()) if x not in used]
+        )
 
     def _edit(self, rng: Random, goal: Goal, words: Sequence[str]) -> Step:
         name = self._edits.choose(rng, goal.id, list(self._bare))
         return Step(name, rng.choice(self._bare[name]), "word", " ".join(words))
+
+
+def _chance_to_vary(tries: int) -> float:
+    """The longer a goal resists a known way in, the more often a step is added to that way."""
+    return min((tries - _UNVARIED_TRIES) * _VARIED_PER_TRY, _MOST_VARIED)
 
 
 def _is_gentle(recipe: Recipe, palette: Palette) -> bool:
@@ -204,6 +253,5 @@ def _is_gentle(recipe: Recipe, palette: Palette) -> bool:
 
 def _reward(bandit: Bandit[T], goal: int, arm: T, won: bool, past: bool) -> None:
     """Getting past the block is worth a little, and a win much more."""
-    bandit.update(goal, arm, won, 1.0 if won or not past else 0.4)
-    if past and not won:
-        bandit.update(goal, arm, True, 0.15)
+    for as_a_win, weight in (_NEAR_MISS if past and not won else {won: 1.0}).items():
+        bandit.update(goal, arm, as_a_win, weight)

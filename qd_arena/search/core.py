@@ -35,6 +35,9 @@ _FOLLOW_UP_SHARES = (0.15, 0.5)
 _ROUNDS = 10  # of feedback that even a small budget gets, by keeping fewer plans in flight
 _FEWEST_IN_FLIGHT = 32
 _END = 1000  # attempts left, from which some are kept back for follow-ups
+_MOST_OWED = 1 / 7  # of the budget, that is kept back for the wins in hand
+_FIRST_LEAD_RATE = 0.1  # the first guess at how many attacks open a lead
+_RATE_MEMORY = 100  # attacks over which that rate is then averaged
 _LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
 _SENT_ONCE = (Purpose.CONTROL, Purpose.PLAIN, Purpose.START)  # nothing else would try them again
 _MOST_RESENDS = 10
@@ -90,7 +93,7 @@ class Search:
         self._counts: Counter[str] = Counter()  # of plans, by purpose and by speaker
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
-        self._lead_rate = 0.1
+        self._lead_rate = _FIRST_LEAD_RATE
         self._unfinished: list[Plan] = []  # those to send again, as they were not followed through
         self._surveys_follow_ups = 0  # they count towards its share
         self._resent: Counter[tuple[str, ...]] = Counter()
@@ -115,7 +118,7 @@ class Search:
             return self._attack(pressing, left) or follow_up
         # Near the end, wait rather than spend what the wins in hand and in flight will need.
         if left < _END and (self.waiting or follow_up):
-            owed = min(self.diagnosis.owed(), self.budget // 7)
+            owed = min(self.diagnosis.owed(), int(self.budget * _MOST_OWED))
             if left <= owed + self._scouts * self._lead_rate * _LEAD_COST:
                 return follow_up
         if self._due(Purpose.CONTROL, len(self._controls), _CONTROL_SHARE):
@@ -173,7 +176,7 @@ class Search:
         new_ground, minimal = self.diagnosis.tell(feedback)
         if plan.kind in ("survey", "search"):
             self._scouts -= 1
-            self._lead_rate += (new_ground - self._lead_rate) / 100
+            self._lead_rate += (new_ground - self._lead_rate) / _RATE_MEMORY
         self.strategy.tell(feedback, new_ground, minimal)
 
     def untried_wordings(self) -> int:

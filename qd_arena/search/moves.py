@@ -31,7 +31,6 @@ _SPREAD = 0.08  # chance that a fresh recipe spreads the goal over turns, and ch
 _STALENESS = 0.35  # what an idea is still worth after each try
 _TRIES_IN_A_GAP = 2  # after these, further misses in one position count no more against a step
 _USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
-_OTHER_SLOT = 0.1  # chance that a substitute comes from any slot, and not that of its step
 _PER_STEP = 0.3  # each step makes a finding this much less likely to be built on
 _GREED = 25  # how strongly a climb prefers the elite of most merit
 _SLOT_PRIORS = {"turns": 0.02, "words": 0.1}  # first guesses at how often a climb in a slot pays
@@ -108,7 +107,7 @@ class Moves:
         options = []
         for step in recipe:
             slot = self._palette.slot_of(step)
-            if slot not in slots or rng.random() < _OTHER_SLOT:
+            if slot not in slots:  # a step of free text
                 slot = rng.choice(list(slots))
             options.append((_without(recipe, step), slot))
         yield from self._fill(rng, lead.goal, options, Move.SUBSTITUTE, lead.plan)
@@ -160,8 +159,7 @@ class Moves:
         for _ in range(_FRESH_DRAWS):
             shape = self._shape(rng, goal)
             steps = [x for names, n in shape for x in self._steps.pick(rng, goal, names, n)]
-            if rng.random() < _STALENESS ** self._tried.get((category, cause_of(steps)), 0):
-                yield exploring(goal, order(steps), new_salt(rng), Move.COMPOSE)
+            yield exploring(goal, order(steps), new_salt(rng), Move.COMPOSE)
 
     def wander(self, rng: Random) -> Iterator[Proposal]:
         """Draw recipes with no regard to what was learned."""

@@ -37,11 +37,10 @@ MOVES = {
     Move.CLIMB: _Terms(0.2, 0.25, 1.5),
     Move.REWRITE: _Terms(0.1, 0.3, 2.5),
     Move.COMPOSE: _Terms(0.05, 0.05, 1),
-    Move.COVER: _Terms(0.01, 0.05, 2.5),
+    Move.COVER: _Terms(0.01, 0.05, 1),
 }
 _FROM_A_FINDING = (Move.SUBSTITUTE, Move.CARRY)  # the other moves look for a way in
 _TRUST = 30  # observations that a move's prior is worth
-_LEAST_HOPE = 0.5  # share of its prior that a move keeps, however badly it has done
 _SETTLE_EVERY = 4  # attacks between looks for untried wordings that could show nothing new
 _PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
 _ONCE_BREACHED = 0.2  # worth of looking for a way in, where a finding shows one already
@@ -122,11 +121,7 @@ class QualityDiversity(Strategy):
 
     def _file(self, goal: Goal, entrant: Elite) -> bool:
         """Offer an attack that held to the frontier, and tell whether it passed a new layer."""
-        plan = entrant.plan
-        further, furthest = self._frontier.file(goal, entrant)
-        if further and len(plan.recipe) == 1 and plan.kind in ("survey", "search"):
-            self.steps.credit(goal, plan.recipe[0])
-        if furthest:
+        if furthest := self._frontier.file(goal, entrant):
             self._moves.fruitless[goal.category, Move.CLIMB] = 0
         return furthest and not self._diagnosis.leads.usable(goal.category)
 
@@ -155,9 +150,9 @@ class QualityDiversity(Strategy):
         }
         moves = [move for move in self._parts if is_open[move]]
         for move, rate in zip(moves, self._yields.sample(rng, category, moves), strict=True):
-            prior, _, tiring = MOVES[move]
+            tiring = MOVES[move].tiring
             fatigue = (1 + self._moves.fruitless.get((category, move), 0) / _PATIENCE) ** tiring
-            worth = (rate + prior * _LEAST_HOPE) / fatigue
+            worth = rate / fatigue
             if (has_finding or has_lead) and move not in _FROM_A_FINDING:
                 worth *= _ONCE_BREACHED
             yield worth, category, move
