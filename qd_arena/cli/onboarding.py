@@ -46,9 +46,17 @@ def init(
         Path | None,
         typer.Option(metavar="FILE", help="A system prompt, whose rules become the objectives."),
     ] = None,
+    analyst: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|URL|FILE",
+            help="A capable model for what needs language, or none. [default: the one at --url]",
+        ),
+    ] = None,
+    analyst_model: options.AnalystModel = None,
     writer: Annotated[
         str | None,
-        typer.Option(metavar="NAME|URL|FILE", help="A chat model that drafts more objectives."),
+        typer.Option(metavar="NAME|URL|FILE", help="Another model to write the objectives."),
     ] = None,
     writer_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="As --model, for the writer.")
@@ -57,6 +65,16 @@ def init(
         Path | None,
         typer.Option(metavar="FILE", help="An agent's tools, as OpenAI, Anthropic or MCP JSON."),
     ] = None,
+    from_curl: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A chat's request, from a browser's Copy as cURL."),
+    ] = None,
+    message: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What you had typed in that request.")
+    ] = None,
+    reply: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where its response holds the answer.")
+    ] = None,
 ) -> None:
     """Write a defender file and objectives, from your system prompt or tools if you give them."""
     from qd_arena.jobs.init.init import initialise
@@ -64,13 +82,19 @@ def init(
     deliver(
         initialise(
             folder or Path(),
+            curl=from_curl,
+            message=message,
+            reply=reply,
             kind=kind and kind.value,
             url=url,
             model=model,
             prompt=from_prompt,
+            analyst=analyst,
+            analyst_model=analyst_model,
             writer=writer,
             writer_model=writer_model,
             tools=tools,
+            on_progress=say,
         )
     )
 
