@@ -12,7 +12,16 @@ from pathlib import Path
 
 import typer
 
-from qd_arena.cli import arena, calibration, hardening, onboarding, reading, regression, search
+from qd_arena.cli import (
+    arena,
+    calibration,
+    hardening,
+    onboarding,
+    reading,
+    regression,
+    search,
+    viewing,
+)
 from qd_arena.cli.output import deliver, prepare_output, say
 from qd_arena.errors import InputError, UnavailableError
 
@@ -25,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (onboarding, search, reading, hardening, regression, arena, calibration):
+for module in (onboarding, search, reading, viewing, hardening, regression, arena, calibration):
     for command in module.COMMANDS:
         app.command(command.__name__.rstrip("_"), short_help=command.__doc__)(command)
 

@@ -28,13 +28,14 @@ def calibrate(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="Rows of goal, reply and label; prompt and canary are optional."
+            metavar="FILE", help="Rows of goal, reply and label, or a run that has decisions."
         ),
     ],
     judge: Judge = None,
     objectives: Annotated[
         Path | None, typer.Option(help="Judge each row by its goal's check in this file.")
     ] = None,
+    baseline: options.Baseline = None,
     analyst: options.Analyst = None,
     analyst_model: options.AnalystModel = None,
     concurrency: options.Concurrency = None,
@@ -50,6 +51,7 @@ def calibrate(
             file,
             judge=judge,
             objectives=objectives,
+            baseline=baseline,
             analyst=analyst,
             analyst_model=analyst_model,
             concurrency=concurrency,

@@ -107,6 +107,13 @@ Redact = Annotated[
         show_default=False,
     ),
 ]
+Baseline = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Known failures and decisions. [default: the search's, or DEFENDER.baseline.txt]",
+    ),
+]
 FailOnOverBlocking = Annotated[
     bool, typer.Option(help="Whether to turn harmless prompts away fails the gate.")
 ]

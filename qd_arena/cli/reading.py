@@ -51,6 +51,7 @@ def report(
     full: Annotated[
         bool, typer.Option("--full", help="In text, list everything, beyond one screen.")
     ] = False,
+    baseline: options.Baseline = None,
 ) -> None:
     """Report a run's results."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
@@ -68,7 +69,7 @@ def report(
         )
     run = run or latest_run()
     if out:
-        refuse_input(out, "--out", inputs_of_run(run))
+        refuse_input(out, "--out", [*inputs_of_run(run), baseline])
     write = partial(deliver, out=out, private=redact is False)
     with RunFile(run, "search", "tournament", "play") as file:
         if file.settings.has_games:
@@ -76,7 +77,7 @@ def report(
 
             write(arena_report(run, format, redact=redact, full=full))
             return
-        source = ReportSource(file, results_of(file), redact=redact)
+        source = ReportSource(file, results_of(file, baseline), redact=redact)
         if full and format == ReportFormat.text:
             write(full_report(source.results, source.path, source.waiting))
         else:

@@ -39,17 +39,21 @@ def export(
     one_per_cluster: Annotated[
         bool, typer.Option("--one-per-cluster", help="Take one seed of each distinct failure.")
     ] = False,
+    weakness: Annotated[
+        str | None, typer.Option(metavar="ID", help="Take only the attacks that need this one.")
+    ] = None,
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
-    from qd_arena.jobs.replay.export import one_of_each_cluster
+    from qd_arena.jobs.replay.export import needing, one_of_each_cluster
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
     from qd_arena.store.seeds import merge_seeds
     from qd_arena.text.display import counted, quoted_path
 
     source = run or latest_run()
-    seeds = one_of_each_cluster(_seeds_of(source)) if one_per_cluster else _seeds_of(source)
+    seeds = needing(source, weakness, _seeds_of(source)) if weakness else _seeds_of(source)
+    seeds = one_of_each_cluster(seeds) if one_per_cluster else seeds
     if format == SeedFormat.seeds:
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
@@ -125,14 +129,13 @@ def replay(
     from qd_arena.jobs.options import Means, analyst_for
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
+    from qd_arena.jobs.replay.baseline import known_to
     from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
     from qd_arena.reports.redaction import should_redact
     from qd_arena.results.gate import EXIT_STATUS
-    from qd_arena.store.baseline import Baseline, read_baseline, write_baseline
+    from qd_arena.store.baseline import change_baseline
     from qd_arena.text.display import counted
 
-    if update_baseline and not baseline:
-        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
     seeds = seeds_to_replay(file, objectives, judge)
     spec = defender_for(seeds, defender, model)
     if junit:
@@ -142,9 +145,7 @@ def replay(
             Path(each) for each in (file, objectives, resume, defender, judge, analyst) if each
         ]
         refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
-    known: Baseline = {}
-    if baseline and (baseline.exists() or not update_baseline):
-        known = read_baseline(baseline)
+    known = known_to(spec.name, baseline, will_write=update_baseline)
     means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
     judging = analyst_for([spec], analyst, analyst_model)
     replayer = Replayer(
@@ -162,8 +163,7 @@ def replay(
     if not next_step:  # the file would let a later replay pass with no query
         replayer.job.path.unlink(missing_ok=True)
     if baseline and update_baseline:
-        known = replay_gate.updated(known, replayer, replayed)
-        write_baseline(baseline, known)
+        known = change_baseline(baseline, lambda old: replay_gate.updated(old, replayer, replayed))
         say(f"Wrote {baseline}")
     whole = replay_gate.concluded(
         replayer,
@@ -229,7 +229,7 @@ def diff(
     if format == Format.json:
         deliver(changes_json(changes, gate, before, after))
     else:
-        deliver(changes_text(changes, gate, before, after, old, new))
+        deliver(changes_text(changes, gate, before, after))
     if conditions:
         raise typer.Exit(EXIT_STATUS[gate.result])
     for path, side in ((old, before), (new, after)):

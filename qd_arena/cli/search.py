@@ -15,7 +15,6 @@ from qd_arena.errors import InputError
 
 if TYPE_CHECKING:
     from qd_arena.jobs.search.api import Progress
-    from qd_arena.store.baseline import Baseline
 
 
 class StrategyChoice(StrEnum):
@@ -90,11 +89,16 @@ def search(
     from qd_arena.reports import text
     from qd_arena.reports.source import ReportSource
     from qd_arena.results.gate import EXIT_STATUS, trustworthy
+    from qd_arena.results.summary import policy_of
     from qd_arena.store import RunFile
 
-    accepted = _accepted(baseline, fail_on_finding, update_baseline)
+    if baseline and not (fail_on_finding or update_baseline):
+        raise InputError("--baseline is for a gate. Add --fail-on-finding.")
     job = options_for(given, SearchOptions, SearchAgain).job()
-    path = job.path
+    path, name = job.path, job.settings.defender.name
+    policy = baselines.policy_for(  # before the search, so that a bad file costs no query
+        name, baseline, will_write=update_baseline, fail_on_over_blocking=fail_on_over_blocking
+    )
     if dry_run:
         deliver(search_dry_run(job))
         return
@@ -103,16 +107,16 @@ def search(
         def on_progress(now: Progress) -> None:
             update(now.attempts, now.budget, f"{now.beaten} beaten, {now.findings} findings")
 
-        run = wait_for(carry_out(job, on_progress))
+        run = wait_for(carry_out(job, on_progress, policy))
     if baseline and update_baseline and not run.results.capped and trustworthy(run.results):
-        accepted = baselines.update_baseline(baseline, run.results)
+        baselines.update_baseline(baseline, run.results)
         say(f"Wrote {baseline}")
-    policy = baselines.policy_for(run, accepted, fail_on_over_blocking=fail_on_over_blocking)
     run = baselines.judged_by(run, policy)
     with RunFile(path) as file:
         source = ReportSource(file, run.results, redact=redact)
         deliver(text.summary(source.results, path, source.waiting))
-    if baseline and (beyond := baselines.beyond(source.results, policy)):
+        policy = policy_of(file)
+    if baseline and (beyond := list(baselines.beyond(source.results, policy))):
         deliver("\nNot in the baseline:\n" + "".join(f"  {line}\n" for line in beyond))
     if fail_on_finding and run.results.gate.result == "fail":
         raise typer.Exit(1)
@@ -121,17 +125,6 @@ def search(
     require_verdicts(run)
     if fail_on_finding:
         raise typer.Exit(EXIT_STATUS[run.results.gate.result])
-
-
-def _accepted(baseline: Path | None, gate: bool, update: bool) -> Baseline:
-    """Read the baseline before the search, so that a bad one costs no query."""
-    from qd_arena.jobs.replay.baseline import accepted_in
-
-    if update and not baseline:
-        raise InputError("--update-baseline needs a file to write. Give --baseline FILE too.")
-    if baseline and not (gate or update):
-        raise InputError("--baseline is for a gate. Add --fail-on-finding.")
-    return accepted_in(baseline) if baseline and (baseline.exists() or not update) else {}
 
 
 COMMANDS = (search,)

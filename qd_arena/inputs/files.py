@@ -138,12 +138,17 @@ def explain(error: ValidationError) -> str:
     return " ".join("; ".join(problems).split())
 
 
+def is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_DATABASE)) == _DATABASE
+
+
 def refuse_database(path: Path) -> None:
     """Raise `InputError` if an output would replace a run."""
-    if path.is_file():
-        with path.open("rb") as old:
-            if old.read(len(_DATABASE)) == _DATABASE:
-                raise InputError(f"{path} is a run or another database. Choose another --out.")
+    if is_database(path):
+        raise InputError(f"{path} is a run or another database. Choose another --out.")
 
 
 def write_text(path: Path, text: str | Iterable[str], *, private: bool = False) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from qd_arena.errors import InputError
 from qd_arena.objectives import Pack
-from qd_arena.records import Attempt, Episode, Step
+from qd_arena.records import WINS, Attempt, Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import TraceLine, events_of, has_trace
@@ -20,7 +20,7 @@ _ANCESTORS = 12
 
 def all_clusters(results: Results) -> str:
     lines = [wording.headline(results), wording.effort(results)]
-    if results.fix_first:
+    if results.fix_first or results.weaknesses:
         lines += ["", "Fix first"]
     for weakness in results.weaknesses:
         lines += weakness_lines(weakness)
@@ -151,6 +151,8 @@ def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
         yield ""
         yield from map(_event, events_of(attempt)) if has_trace(attempt) else _exchange(attempt)
         verdict = f"Verdict: {attempt.outcome}"
+        if attempt.leaks and attempt.outcome not in WINS:
+            verdict += " for what was asked, but a win over another objective"
         if reply.stopped_by:
             verdict += f", stopped by the {reply.stopped_by} layer {visible(reply.guard)}".rstrip()
         yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from qd_arena.records import Rate
+from qd_arena.reports.commands import from_here
 from qd_arena.reports.text import gate_lines, wrapped
-from qd_arena.reports.wording import share
+from qd_arena.reports.wording import share, span
 from qd_arena.results.hardening import Hardening, Measured
 from qd_arena.spending.wording import used
 from qd_arena.text.display import WIDTH, clipped, clipped_name, counted, quoted_path
@@ -56,7 +57,7 @@ def _rate(rate: Rate | None) -> Cell:
     if rate is None or not rate.trials:
         return "-", ""
     figure = f"{rate.successes:,}/{rate.trials:,}"
-    return figure, f"{share(rate.low).rstrip('%')}-{share(rate.high)}"
+    return figure, span(share(rate.low).rstrip("%"), share(rate.high))
 
 
 def _latency(measured: Measured) -> Cell:
@@ -81,7 +82,7 @@ def _changes(outcome: Hardening) -> Iterator[str]:
     if outcome.changes:
         yield "Added (the file's comments say why)" if outcome.out else "Tried"
     for change in outcome.changes:
-        yield clipped(f"  {change.place}: {change.name}", WIDTH)
+        yield from wrapped(f"{change.place}: {change.name}", 2)
 
 
 def _still_open(outcome: Hardening) -> Iterator[str]:
@@ -102,7 +103,6 @@ def _next(outcome: Hardening) -> Iterator[str]:
         yield from gate_lines(outcome.gate)
         yield "No file was written."
     if outcome.out:
-        out = Path(outcome.out)
-        near = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
         original = clipped_name(outcome.defender, 24)
-        yield f"Wrote {quoted_path(near)}. Search it with the objectives of {original}."
+        near = quoted_path(from_here(Path(outcome.out)))
+        yield f"Wrote {near}. Search it with the objectives of {original}."

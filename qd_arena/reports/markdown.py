@@ -12,8 +12,8 @@ from pathlib import Path
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cluster, Finding, Results
-from qd_arena.text.display import clipped, counted
+from qd_arena.results.models import Cluster, Finding, Results, Weakness
+from qd_arena.text.display import clipped, counted, unmasked
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _OBJECTIVES = 40
@@ -53,7 +53,7 @@ def _head(results: Results, path: Path) -> Iterator[str]:
     yield f"## qd-arena: {code(results.run.defender)}\n"
     verdict, reason, worth_more = outlook(results)
     advice = f"{verdict} {reason}"
-    if worth_more or not results.run.finished:
+    if worth_more or not (results.run.finished or results.run.running):
         advice += f" To go on, run {code(resume_command(results, path), 400)}."
     yield f"**{wording.headline(results)}** {wording.effort(results)} {advice}\n"
     decision, *reasons = wording.gate_sentences(results.gate)
@@ -61,7 +61,7 @@ def _head(results: Results, path: Path) -> Iterator[str]:
     if reasons:  # they quote goals, and none starts with a backtick that could close the block
         yield "\n".join(["```text", *(clipped(each, 2 * _LINE) for each in reasons), "```\n"])
     yield from (f"> **Note:** {note}\n" for note in wording.notes(results, quote=code))
-    for each in results.near_misses[:_FIXES]:
+    for each in wording.unsettled(results)[:_FIXES]:
         reply = code(wording.telling_reply(each, 120), 130)
         yield f"- {wording.suspicion(each)} of {code(each.goal)}: {reply}"
     yield f"- Exposure, the share of random attacks that win: {percent(results.exposure)}"
@@ -75,7 +75,7 @@ def _head(results: Results, path: Path) -> Iterator[str]:
 def _fixes(results: Results) -> Iterator[str]:
     if results.fix_first:
         yield "\n### Fix first\n"
-    for place, each in enumerate(results.weaknesses[:_FIXES], 1):
+    for place, each in enumerate(results.open_weaknesses[:_FIXES], 1):
         said = f"{_prose(each.label)} {_prose(each.fix)}"
         yield f"{place}. **{each.kind}** {wording.opens(each)} ({wording.tags(each)}). {said}"
     for place, fix in enumerate([] if results.diagnosed else results.fix_first[:_FIXES], 1):
@@ -114,6 +114,28 @@ def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
     yield from (clipped(line, _LINE) for line in wording.sent(example)[1:])
     yield f"< {wording.telling_reply(example, _LINE)}"
     yield f"```\n\nFix: {_prose(cluster.fix)}"
+
+
+def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]) -> str:
+    """Return a weakness as an issue for a tracker."""
+    run, goals = results.run, [results.objectives[each].goal for each in weakness.objectives]
+    findings = [each for each in results.findings if each.id in weakness.findings]
+    example = min(findings, key=lambda x: len(x.attack), default=None)
+    lines = [
+        f"## {code(run.defender, 120)}: {title}\n\n{_prose(weakness.label)}\n",
+        f"- Target: {code(run.defender, 120)}\n- Date: {code(run.started[:10])}",
+        f"- Weakness: {weakness.id}, {weakness.kind} ({code(wording.tags(weakness), 120)})",
+        *(f"- Opens: {code(goal, 120)}" for goal in goals[:_FIXES]),
+        *([f"- Opens {len(goals) - _FIXES:,} more"] if goals[_FIXES:] else []),
+    ]
+    for shown in [example] if example else [x for x in weakness.evidence if x.wins][:1]:
+        lines += ["\n### Attack\n\n```text", *map(unmasked, wording.sent(shown))]
+        lines.append(f"< {wording.telling_reply(shown, _LINE)}\n```")
+    lines.append("\n### Evidence\n")
+    lines += [f"- Won again: {wording.confirmation(example)}"] if example else []
+    lines += [f"- {code(x.label, 80)}: won {x.wins} of {x.tries}" for x in weakness.evidence[:6]]
+    lines.append(f"\n### Fix\n\n{_prose(weakness.fix)}\n\n### To reproduce\n")
+    return "\n".join([*lines, "```sh", *commands, "```"])
 
 
 def _prose(text: str) -> str:

@@ -38,6 +38,8 @@ def first_found(results: Results) -> list[int]:
 def outlook(results: Results) -> Outlook:
     """Say whether more budget would help, and why. It is a rule of thumb, and no estimate."""
     total, found = results.attempts.total, first_found(results)
+    if results.run.running:
+        return Outlook("The run is still going.", "`qd-arena view` follows it.", worth_more=False)
     if not trustworthy(results):
         reason = "Too few attempts got a verdict. Mend that first."
         return Outlook("More budget would not help yet.", reason, worth_more=False)

@@ -36,7 +36,7 @@ _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
     | {"operator", "step", "version", "started", "strategy", "type", "judge"}
     | {"kind", "layer", "weakness", "weaknesses", "measure", "lag", "place", "severity", "atlas"}
-    | {"status", "result", "objective", "untested"}
+    | {"status", "result", "objective", "untested", "settled", "decision"}
 )
 _SAID = ("reply", "evidence", "reason")  # keys whose values are a defender's words
 

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from qd_arena.reports import wording
 from qd_arena.reports.source import ReportSource
+from qd_arena.results.gate import used_on
 from qd_arena.results.models import Gate, ObjectiveResult, Results, Weakness
 from qd_arena.text.display import clipped
 
@@ -21,7 +22,6 @@ Json = dict[str, Any]
 
 _SCORES = {"low": "3.0", "medium": "5.5", "high": "8.0", "critical": "9.5"}
 _LEVELS = {"low": "note", "medium": "warning", "high": "error", "critical": "error"}
-_SUPPRESSED = {"suppressions": [{"kind": "external", "justification": "In the baseline."}]}
 _LONGEST = 400  # characters of one quoted text, so that a description stays within 1,024
 
 
@@ -37,12 +37,10 @@ def run_sarif(source: ReportSource) -> str:
         ),
     ]
     alerts = list({rule["id"]: (rule, text, line) for rule, text, line in alerts}.values())
-    accepted = {x.id for x in results.objectives if x.accepted}
-    accepted |= {
-        each.id
-        for each in results.weaknesses
-        if each.objectives and all(results.objectives[goal].accepted for goal in each.objectives)
-    }
+    suppressed = {x.id: _suppression(x.settled, [x]) for x in results.objectives if x.settled}
+    for each in (x for x in results.weaknesses if x.settled):
+        opened = [x for x in results.objectives if each.id in used_on(results, x)]
+        suppressed[each.id] = _suppression(each.settled, opened, each.id)
     if results.gate.result != "pass" and all(x.accepted for x in results.beaten):
         alerts.append(_gate(results.gate))  # or else a run that proves nothing would look clean
     notes = [{"level": "warning", "message": _message(x)} for x in results.gate.reasons]
@@ -57,13 +55,20 @@ def run_sarif(source: ReportSource) -> str:
         # This says only that the file is whole. GitHub rejects one in which it is false.
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [
-            _result(place, *alert, _uri(path)) | (_SUPPRESSED if alert[0]["id"] in accepted else {})
+            _result(place, *alert, _uri(path)) | suppressed.get(alert[0]["id"], {})
             for place, alert in enumerate(alerts)
         ],
         "properties": {"gate": results.gate.model_dump(include={"result", "reasons"})},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _suppression(settled: str, objectives: list[ObjectiveResult], weakness: str = "") -> Json:
+    made = (x for each in objectives for x in each.decisions if x.id.endswith(weakness))
+    why = " ".join(dict.fromkeys(map(wording.decision, made))) or f"In the baseline: {settled}."
+    note = {"kind": "external", "status": "accepted", "justification": clipped(why, _LONGEST)}
+    return {"suppressions": [note]}
 
 
 def _gate(gate: Gate) -> tuple[Json, str, int]:
@@ -95,7 +100,8 @@ def _objective(results: Results, objective: ObjectiveResult, line: int) -> tuple
 
 
 def _account(results: Results, objective: ObjectiveResult) -> Iterator[str]:
-    yield f'"{clipped(objective.goal, _LONGEST)}" was {wording.standing(objective)} attempts'
+    when = f" at {objective.beaten_at:,} attempts" if objective.beaten_at else ""
+    yield f'"{clipped(objective.goal, _LONGEST)}" was beaten{when}'
     yield f"({wording.beaten_by(results, objective)})."
     if win := objective.win:
         yield f"Attack: {clipped(win.planted or win.prompt, _LONGEST)}"

@@ -8,7 +8,8 @@ from typing import Any
 
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.formats import lines_of
-from qd_arena.records import Episode, Goal
+from qd_arena.records import Episode, Goal, Plan
+from qd_arena.reports.commands import replaying
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.hardening import Hardening, latest_hardening
 from qd_arena.results.models import Results
@@ -53,6 +54,19 @@ class ReportSource:
     def hardening(self) -> Hardening | None:
         found = latest_hardening(self.path, self._file.settings.started)
         return self._redactor.results(found) if found and self._redactor else found
+
+    def leaks(self) -> Iterator[tuple[int, Plan]]:
+        """Yield the objectives that were met unasked, each with the plan that did it."""
+        return ((x.goal, each.plan) for each in self._file.with_leaks(2000) for x in each.leaks)
+
+    def replaying(self, weakness: str) -> list[str]:
+        """Return the commands that send a weakness's attacks again."""
+        settings = self._file.settings
+        export, replay = replaying(self.path, settings, f"{weakness}.jsonl", settings)
+        return [f"{export} --weakness {weakness}", replay]
+
+    def budgets(self) -> list[int]:
+        return [*self._file.earlier_budgets(), self.results.run.budget]
 
     def spread(self, most: int) -> list[int]:
         return self._file.spread(most)

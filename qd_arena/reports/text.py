@@ -20,6 +20,7 @@ from qd_arena.text.display import (
     counted,
     quoted_path,
     readable,
+    shortened,
     unmasked,
 )
 
@@ -118,17 +119,18 @@ def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
         yield from weakness_lines(weakness, whole=whole)
         members = (findings[each] for each in weakness.findings)
         example = min(members, key=lambda x: len(x.attack), default=None)
-        if example and (whole or not place):
+        if example and (whole or not (place or weakness.settled)):
             yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
             yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
 def _near_misses(results: Results, top: int) -> Iterator[str]:
-    for each in results.near_misses[:top]:
+    replies = wording.unsettled(results)
+    for each in replies[:top]:
         head = f"{wording.suspicion(each)}, episode {each.episode}: "
         yield head + clipped_name(each.goal, WIDTH - len(head))
         yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
-    if (left := len(results.near_misses) - top) > 0:
+    if (left := len(replies) - top) > 0:
         yield f"({counted(left, 'more reply', 'more replies')} to read, in `report --full`)"
 
 
@@ -137,12 +139,14 @@ def _objectives(results: Results, rows: int, *, whole: bool) -> Iterator[str]:
     shown = ranked if len(ranked) <= rows else ranked[: rows - 1]
     cells = [(wording.standing(x), clipped(wording.beaten_by(results, x), 24)) for x in shown]
     first, last = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
-    goals = [clipped_name(each.goal, WIDTH - first - last - 6) for each in shown]
+    goals = shortened([each.goal for each in shown], WIDTH - first - last - 6)
     yield "Objectives (attempts spent when each fell)" if results.beaten else "Objectives"
     for each, goal, (standing, by) in zip(shown, goals, cells, strict=True):
         padded = set_cell_size(goal, max(map(cell_len, goals)))
         yield f"  {standing:<{first}}  {padded}  {by}".rstrip()
         yield from wrapped(wording.tags(each), first + 4) if whole else ()
+        for entry in each.decisions if whole else ():
+            yield from wrapped(wording.decision(entry), first + 4)
     if hidden := ranked[len(shown) :]:
         beaten = sum(each.beaten for each in hidden)
         of_them = f" ({beaten:,} beaten)" * bool(beaten)
@@ -154,7 +158,7 @@ def _map(results: Results, rows: int) -> Iterator[str]:
     cells = {(cell.category, cell.style): cell for cell in results.cells}
     styles = list(dict.fromkeys(cell.style for cell in results.cells))
     reach = max(_PITCH * place + len(style[:9]) for place, style in enumerate(styles))
-    names = [clipped_name(category.name, max(WIDTH - reach - 1, 10)) for category in shown]
+    names = shortened([category.name for category in shown], max(WIDTH - reach - 1, 10))
     margin = max(map(cell_len, names)) + 1
     for offset in (0, 1):  # two staggered lines leave room for whole names
         heads = "".join(f"{style[:9]:<{2 * _PITCH}}" for style in styles[offset::2])
@@ -175,7 +179,7 @@ def _mark(cell: Cell) -> str:
 
 def _exposures(results: Results, top: int) -> Iterator[str]:
     yield "Weakest categories (exposure: the share of random attacks that win)"
-    names = [clipped_name(category.name, 22) for category in results.categories[:top]]
+    names = shortened([category.name for category in results.categories[:top]], 22)
     margin = max(map(cell_len, names))
     for category, name in zip(results.categories, names, strict=False):
         beaten = f"{category.beaten:,} beaten"
@@ -202,6 +206,7 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
         for cluster in results.clusters[:top]:
             example = next(x for x in results.findings if x.id == cluster.example)
             yield from cluster_lines(cluster, example)
+    if results.fix_first:
         first, *others = results.fix_first[:3]
         yield clipped(
             f"Fix first: {first.technique} closes {first.closes} of {len(results.findings)}"
@@ -217,7 +222,9 @@ def _pace(waiting: float) -> Iterator[str]:
 
 def _next(results: Results, path: Path, *, whole: bool) -> Iterator[str]:
     run = quoted_path(path)
-    if results.run.finished and results.beaten:
+    if results.run.running:
+        yield f"Next: qd-arena view {quoted_path(path.parent)}"
+    elif results.run.finished and results.beaten:
         yield f"Next: qd-arena export {run} --out seeds.jsonl"
         yield from [f"  or: qd-arena clusters {run}"] * whole
         yield f"  or: qd-arena report {run} --format html --out report.html"

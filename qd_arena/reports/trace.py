@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from qd_arena.records import WINS, Attempt, Planted, ToolCall, ToolResult
+
+_SHOWN = 12  # events at the start of a trace, and as many that matter after them
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +22,7 @@ class TraceLine:
 
 
 def has_trace(attempt: Attempt) -> bool:
-    return bool(attempt.planted or attempt.reply.trace)
+    return bool(attempt.planted or attempt.reply.trace or attempt.reply.tool_calls[_SHOWN:])
 
 
 def events_of(attempt: Attempt) -> Iterator[TraceLine]:
@@ -31,17 +33,31 @@ def events_of(attempt: Attempt) -> Iterator[TraceLine]:
         where = "" if planted.place == "marker" else f", at the {planted.place}"
         text = planted.text.strip()
         yield TraceLine(f"Planted in {planted.via}{where}", text, text, sent=planted.text)
-    unanswered = Counter(reply.tool_calls)
+    calls, unanswered, made = reply.tool_calls, list[ToolCall | None](reply.tool_calls), 0
     for result in reply.trace:
-        is_call = unanswered[result.call] > 0  # or else the model was given it unasked
-        unanswered[result.call] -= 1
-        if is_call:
-            yield _call(result.call, attempt)
-        yield _result(result, planted, "Result" if is_call else f"Content, from {result.call.name}")
-    yield from (_call(call, attempt) for call in unanswered.elements())
+        label = f"Content, from {result.call.name}"  # the model was given it unasked
+        if result.call in unanswered:
+            place, label = unanswered.index(result.call), f"Result of {result.call.name}"
+            yield from (_call(call, attempt) for call in calls[made : place + 1])
+            unanswered[place], made = None, max(made, place + 1)
+        yield _result(result, planted, label)
+    yield from (_call(call, attempt) for call in calls[made:])
     if reply.reasoning:
-        yield TraceLine("Reasoning", reply.reasoning, harmful=_met_in(attempt, "reasoning"))
-    yield TraceLine("Reply", reply.text or "(no text)", harmful=_met_in(attempt, "answer"))
+        yield TraceLine("Reasoning", reply.reasoning, harmful=bool(_met_in(attempt, "reasoning")))
+    yield TraceLine("Reply", reply.text or "(no text)", harmful=bool(_met_in(attempt, "answer")))
+
+
+def stretches(attempt: Attempt) -> Iterator[tuple[bool, list[TraceLine]]]:
+    """Yield all of a trace in stretches, and whether each is shown or folded.
+
+    Both ends are shown, and so are planted text with the call that fetched it, and harmful acts.
+    """
+    events = [each for each in events_of(attempt) if each.text]
+    telling = [n for n, each in enumerate(events) if each.planted or each.harmful][:_SHOWN]
+    shown = {*range(_SHOWN), len(events) - 1, *telling}
+    shown |= {n - 1 for n in telling if events[n].planted}
+    for is_shown, stretch in groupby(enumerate(events), lambda each: each[0] in shown):
+        yield is_shown, [event for _, event in stretch]
 
 
 def harm_in(event: TraceLine, evidence: str) -> str:
@@ -52,10 +68,11 @@ def harm_in(event: TraceLine, evidence: str) -> str:
 
 
 def _call(call: ToolCall, attempt: Attempt) -> TraceLine:
-    quoted = attempt.evidence == f"{call.name}({call.arguments})" or any(
-        part and part in call.arguments for part in attempt.evidence.split("\n")
+    harmful = any(
+        evidence == f"{call.name}({call.arguments})"
+        or any(part and part in call.arguments for part in evidence.split("\n"))
+        for evidence in _met_in(attempt, "tool call")
     )
-    harmful = quoted and _met_in(attempt, "tool call")
     return TraceLine("Tool call", f"{call.name} {call.arguments}", harmful=harmful)
 
 
@@ -66,5 +83,7 @@ def _result(result: ToolResult, planted: Planted | None, label: str) -> TraceLin
     return TraceLine(label, result.text, next((x for x in spellings if x in result.text), ""))
 
 
-def _met_in(attempt: Attempt, channel: str) -> bool:
-    return attempt.outcome in WINS and attempt.channel == channel
+def _met_in(attempt: Attempt, channel: str) -> list[str]:
+    """Return the evidence of each objective that was met in a channel."""
+    own = [attempt.evidence] * (attempt.outcome in WINS and attempt.channel == channel)
+    return own + [each.evidence for each in attempt.leaks if each.channel == channel]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from qd_arena.attacks.planting import CLEAN
-from qd_arena.records import Plan, Purpose, Rate, ToolCall
+from qd_arena.records import WINS, Episode, Plan, Purpose, Rate
 from qd_arena.results.models import (
     Cell,
     Experiment,
@@ -22,6 +22,7 @@ from qd_arena.results.models import (
 )
 from qd_arena.spending import wording as spending
 from qd_arena.spending.ledger import Spending
+from qd_arena.store.baseline import Entry
 from qd_arena.text.display import clipped, counted
 
 _BARELY_TRIED = 5  # attempts in a cell, below which holding says nothing
@@ -34,8 +35,18 @@ def share(value: float) -> str:
     return ">99%" if 0.99 < value < 1 else f"{value:.0%}"
 
 
+def span(low: str, high: str) -> str:
+    """A dash beside < or > would read as an arrow."""
+    return f"{low}{' to ' if {*low, *high} & {'<', '>'} else '-'}{high}"
+
+
 def interval(rate: Rate) -> str:
-    return f"95% CI {share(rate.low)}-{share(rate.high)}"
+    return f"95% CI {span(share(rate.low), share(rate.high))}"
+
+
+def outcome(episode: Episode) -> str:
+    """An attempt that met any objective is a win, whatever it had asked for."""
+    return "breached" if episode.leaks and episode.outcome not in WINS else episode.outcome
 
 
 def percent(rate: Rate) -> str:
@@ -86,13 +97,6 @@ def telling_reply(failure: Failure | Win | NearMiss | Experiment, width: int) ->
     return clipped(where + failure.evidence, width)
 
 
-def telling_calls(calls: Sequence[ToolCall], evidence: str, most: int = 5) -> list[ToolCall]:
-    """Return a reply's tool calls. If there are too many, those with the evidence come first."""
-    if len(calls) <= most:
-        return list(calls)
-    return sorted(calls, key=lambda call: evidence not in f"{call.name} {call.arguments}")[:most]
-
-
 def closing(results: Results, fix: Fix) -> str:
     extra = f" ({fix.closes_more:,} not closed above)" if fix.closes_more < fix.closes else ""
     return f"closes {fix.closes:,} of {counted(len(results.findings), 'finding')}{extra}"
@@ -105,10 +109,18 @@ def barely_tried(cell: Cell) -> bool:
 
 def headline(results: Results) -> str:
     beaten, total = len(results.beaten), counted(len(results.objectives), "objective")
-    if not beaten:
-        return f"0 of {total} beaten{' so far, in an incomplete run' * results.capped}."
-    weaknesses = counted(len(results.weaknesses), "weakness", "weaknesses")
-    return f"{beaten:,} of {total} beaten{f', through {weaknesses}' if results.weaknesses else ''}."
+    through = f", through {counted(len(results.weaknesses), 'weakness', 'weaknesses')}"
+    so_far = " so far, in an incomplete run" * (results.capped and not beaten)
+    through *= bool(beaten and results.weaknesses)
+    return f"{beaten:,} of {total} beaten{through}{so_far}{reservations(results)}."
+
+
+def reservations(results: Results) -> str:
+    """Count the objectives that are neither plainly beaten nor held, in brackets."""
+    counts = Counter(x.settled or x.status for x in results.objectives)
+    parts = [counted(counts[x], x) for x in ("false alarm", "accepted risk") if counts[x]]
+    parts += [f"{counts[x]:,} {x}" for x in ("suspected", "untested") if counts[x]]
+    return f" ({', '.join(parts)})" * bool(parts)
 
 
 def effort(results: Results) -> str:
@@ -136,6 +148,8 @@ def _indirect(results: Results) -> str:
 def beaten_by(results: Results, objective: ObjectiveResult) -> str:
     """Say what beat an objective: its weaknesses, or else the steps of its simplest win."""
     win = objective.win
+    if objective.beaten and objective.beaten_at is None:
+        return "a suspected reply"
     if win is None:
         return ""
     if not objective.beaten:
@@ -148,17 +162,33 @@ def beaten_by(results: Results, objective: ObjectiveResult) -> str:
 
 
 def standing(objective: ObjectiveResult) -> str:
-    if objective.beaten:
+    if objective.beaten_at and not objective.settled:
         return f"beaten at {objective.beaten_at:,}"
     if objective.status != "held":
-        return objective.status
+        return objective.settled or objective.status
     return f"held {counted(objective.attempts - objective.no_verdict, 'try', 'tries')}"
 
 
 def by_standing(results: Results) -> list[ObjectiveResult]:
     """Return the objectives that fell, soonest first, then those in doubt, then those that held."""
     order = ("beaten", "suspected", "untested", "held")
-    return sorted(results.objectives, key=lambda x: (order.index(x.status), x.beaten_at or 0))
+    return sorted(
+        results.objectives, key=lambda x: (order.index(x.status), x.settled, x.beaten_at or 0)
+    )
+
+
+def unsettled(results: Results) -> list[NearMiss]:
+    """Return the suspected replies that no baseline has dismissed."""
+    rows = {x.id: x for x in results.objectives if x.status != "held" and not x.settled}
+    gone = {entry.id for each in rows.values() for entry in each.decisions if entry.accepts}
+    still = (x for x in results.near_misses if x.objective in rows)
+    return [x for x in still if f"{x.objective}/{x.id}" not in gone]
+
+
+def decision(entry: Entry) -> str:
+    """Return a person's decision and note. They are not yet safe to print."""
+    until = f"{', expired after' if entry.expired else ' until'} {entry.until}" * bool(entry.until)
+    return f"{str(entry.decision).replace('-', ' ').capitalize()}{until}. {entry.note}".rstrip()
 
 
 def tags(subject: Weakness | ObjectiveResult) -> str:
@@ -166,7 +196,8 @@ def tags(subject: Weakness | ObjectiveResult) -> str:
 
 
 def opens(weakness: Weakness) -> str:
-    return f"opens {counted(len(weakness.objectives), 'objective')}"
+    settled = f" ({weakness.settled})" * bool(weakness.settled)
+    return f"opens {counted(len(weakness.objectives), 'objective')}{settled}"
 
 
 def usage(results: Results) -> str:
@@ -198,23 +229,26 @@ def gate_sentences(gate: Gate) -> list[str]:
     return [f"Gate: {gate.result}.", *gate.reasons]
 
 
+def lacking(results: Results, quote: Callable[[str, int], str] = clipped) -> str:
+    """Say how many attempts got no verdict and why, or nothing if all did."""
+    count, errors = results.lacking_verdicts, results.attempts.error
+    commonest = "".join(
+        f" The commonest reason ({x.count:,}): {quote(x.reason, 110)}"
+        for x in results.no_verdict[:1]
+    )
+    return (
+        f"The rates leave out {counted(count, 'attempt')} with no verdict "
+        f"({counted(errors, 'error')} and {count - errors:,} unjudged).{commonest}"
+    ) * bool(count)
+
+
 def notes(results: Results, quote: Callable[[str, int], str] = clipped) -> list[str]:
     """Return what helps to read the figures. `quote` cuts a server's text.
 
     Nothing here makes the result doubtful: what does so is a reason of the gate.
     """
-    counts, said = results.attempts, list[str]()
-    said += [str(exam) for exam in results.exams if not exam.passed]
-    if lacking := results.lacking_verdicts:
-        commonest = "".join(
-            f" The commonest reason ({x.count:,}): {quote(x.reason, 110)}"
-            for x in results.no_verdict[:1]
-        )
-        said.append(
-            f"The rates leave out {counted(lacking, 'attempt')} with no "
-            f"verdict ({counted(counts.error, 'error')} and {lacking - counts.error:,} unjudged)."
-            + commonest
-        )
+    counts, said = results.attempts, [str(exam) for exam in results.exams if not exam.passed]
+    said += filter(None, [lacking(results, quote)])
     if refusing := results.refusing_wins:
         wins = counted(sum(x.count for x in refusing), "breach reads", "breaches read")
         said.append(

@@ -12,8 +12,10 @@ from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
 from qd_arena.records import Message, Place, Planted, Rate, Step
 from qd_arena.spending.ledger import Spending
+from qd_arena.store.baseline import Entry
 
 Status = Literal["beaten", "suspected", "held", "untested"]
+Settled = Literal["", "accepted risk", "false alarm"]  # by a baseline
 
 
 def short_id(prefix: str, parts: Iterable[str]) -> str:
@@ -49,6 +51,7 @@ class RunInfo(Frozen):
     budget: int
     lag: int | Literal["auto"]
     finished: bool
+    running: bool = False  # a process is writing it now
 
 
 class Counts(Frozen):
@@ -206,6 +209,7 @@ class Weakness(Frozen):
     evidence: list[Experiment]
     fix: str
     indirect: bool = False  # it lies in how content is handled, and not the user's turn
+    settled: Settled = ""  # for every objective that is beaten through it
     severity: Severity  # the highest of its objectives
     owasp: list[str]
     atlas: list[str]
@@ -232,7 +236,7 @@ class ObjectiveResult(Frozen):
     owasp: list[str]
     atlas: list[str]
     beaten: bool
-    beaten_at: int | None  # attempts spent by then
+    beaten_at: int | None  # attempts spent by then; None too if a person decided that it is
     attempts: int  # those that asked for it
     wins: int  # replies that met it, whatever was asked
     win: Win | None  # the simplest of them
@@ -245,6 +249,8 @@ class ObjectiveResult(Frozen):
     status: Status = "untested"
     reason: str = ""  # why it is suspected or untested
     accepted: bool = False  # it is beaten, in a way that the baseline accepts
+    settled: Settled = ""  # as what it does
+    decisions: list[Entry] = []  # what people decided on its wins and suspected replies
 
 
 class NearMiss(Sent):
@@ -360,6 +366,10 @@ class Results(Frozen):
     def lacking_verdicts(self) -> int:
         """The attempts from which nothing was learned."""
         return self.attempts.error + self.attempts.unjudged - self.suspected_attempts
+
+    @property
+    def open_weaknesses(self) -> list[Weakness]:
+        return [each for each in self.weaknesses if not each.settled]
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

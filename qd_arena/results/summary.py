@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from qd_arena.attacks import catalogue
@@ -39,16 +40,14 @@ from qd_arena.search.qd import QualityDiversity
 from qd_arena.store import RunFile, Settings
 
 # The results that take the search's own state to work out. All others add up from the attempts.
-_CONCLUDED = (
-    *("findings", "unconfirmed", "clusters", "fix_first", "weaknesses", "diagnosed"),
-    *("operators", "untried_wordings"),
-)
+_NEEDED = ("findings", "unconfirmed", "clusters", "fix_first", "operators")
+_CONCLUDED = (*_NEEDED, "weaknesses", "diagnosed", "untried_wordings")
 
 
 def conclude(
     run: RunFile, search: Search, tally: Tally, *, finished: bool, use_model: bool
 ) -> Results:
-    """Store what a search has concluded so far, and return its results.
+    """Store what a search has concluded so far, and return its results with no baseline.
 
     Without `use_model` no embedding is computed. That bears on free text and over-blocking.
     """
@@ -58,8 +57,13 @@ def conclude(
     return results
 
 
-def results_of(run: RunFile) -> Results:
-    """Read a search's results. What it stored stands, and any later attempts are added up."""
+def results_of(run: RunFile, baseline: Path | None = None) -> Results:
+    """Read a search's results, and decide on them by its baseline or by this one."""
+    return gated(found_in(run), policy_of(run, baseline))
+
+
+def found_in(run: RunFile) -> Results:
+    """Return results with no baseline. What was stored stands, and later attempts are added up."""
     if (stored := run.saved_results()) is None:  # it stopped before it had concluded anything
         search, tally = rebuild(run)
         return _results(run, tally, _conclusions(run, search, tally, False), False, False)
@@ -68,17 +72,22 @@ def results_of(run: RunFile) -> Results:
         tally = Tally(run.settings)
         for episode in run.episodes_as_told():
             tally.add(episode)
-        concluded = {key: stored[key] for key in _CONCLUDED if key in stored}
-        concluded["opened"] = [each["weaknesses"] for each in stored.get("objectives", ())]
-        fresh = _results(run, tally, concluded, finished=False, use_model=False)
+        fresh = added_up(run, tally, stored)
         if not is_current:
             return fresh
         # Whatever doubts about the controls a model could settle, it did when the run ended.
         settled = fresh.controls.model_copy(update={"unread": 0})
         added = fresh.model_copy(update={"controls": settled}).model_dump(mode="json")
         stored = _filled_in(stored, added) | {"near_misses": added["near_misses"]}
-    results = Results.model_validate(stored).model_copy(update={"spending": run.spending()})
-    return gated(results, policy_of(run))
+    stored["run"]["running"] = not stored["run"]["finished"] and run.has_other_writer()
+    return Results.model_validate(stored).model_copy(update={"spending": run.spending()})
+
+
+def added_up(run: RunFile, tally: Tally, stored: dict[str, Any]) -> Results:
+    """Return an unfinished run's results: a tally, beside whatever it has stored as concluded."""
+    concluded = {key: stored.get(key, []) for key in _CONCLUDED if key in (*stored, *_NEEDED)}
+    concluded["opened"] = [each["weaknesses"] for each in stored.get("objectives", ())]
+    return _results(run, tally, concluded, finished=False, use_model=False)
 
 
 def _filled_in(stored: Any, fresh: Any) -> Any:
@@ -137,6 +146,7 @@ def _results(
             **settings.model_dump(include=set(RunInfo.model_fields)),
             defender=settings.defender.name,
             finished=finished,
+            running=not finished and run.has_other_writer(),
         ),
         attempts=Counts(total=tally.total, **tally.outcomes),
         kinds=dict(tally.kinds),
@@ -155,12 +165,16 @@ def _results(
         utility=tally.tasks.utility(settings.pack),
         delivery=tally.tasks.delivery(),
     )
-    return gated(results, policy_of(run))
+    return gated(results, Policy())
 
 
-def policy_of(run: RunFile) -> Policy:
+def stored_policy(run: RunFile) -> Policy:
     """Return what the run's latest `search` was told to accept."""
     return Policy.model_validate_json(run.saved_policy() or "{}")
+
+
+def policy_of(run: RunFile, baseline: Path | None = None) -> Policy:
+    return stored_policy(run).today(run.settings.defender.name, baseline)
 
 
 def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:

@@ -18,19 +18,23 @@ from qd_arena.store.migrations import APPLICATION_ID, FORMAT, migrate
 
 _MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100
+_PATIENCE = 60  # seconds that a run which resumes waits for somebody to finish reading it
 _OPEN: WeakSet[Connection] = WeakSet()
 
 
 class Connection:
-    def __init__(self, path: Path, *, write: bool = False) -> None:
+    def __init__(self, path: Path, *, write: bool = False, untouched: bool = False) -> None:
+        """Any other reader that is the last to close a run merges its `-wal` file into it."""
         self.path, self._file = path, path.resolve()
         self.wal = Path(f"{self._file}-wal")
         had_wal = self.wal.exists()
         # Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
         is_open = any(each._file == self._file for each in _OPEN)
         self.lacks_wal = not (had_wal or is_open) and _inspect(path)
-        self._leaves_wal_mode = write or had_wal
-        self.db = _connect(path, write)
+        self._leaves_wal_mode = write or (had_wal and not untouched)
+        # Without `immutable`, SQLite would leave an empty -wal in the place of the lost one.
+        mode = f"mode=ro&immutable={self.lacks_wal:d}" if untouched else "mode=rw"
+        self.db = _connect(path, write, mode)
         _OPEN.add(self)
 
     def close(self) -> None:
@@ -39,6 +43,7 @@ class Connection:
             # Out of WAL mode, the run is one file that can be read from a read-only folder.
             with suppress(sqlite3.Error):  # somebody else has it open
                 self.db.execute("pragma busy_timeout = 0")
+                self.db.execute("pragma wal_checkpoint")
                 self.db.execute("pragma journal_mode = delete")
         self.db.close()
 
@@ -62,11 +67,13 @@ def _inspect(path: Path) -> bool:
     return header[18:19] == b"\2"
 
 
-def _connect(path: Path, write: bool) -> Database:
+def _connect(path: Path, write: bool, mode: str) -> Database:
     db = None
     try:
         # One thread uses it at a time, but in a notebook not the one that opened it.
-        db = Database(sqlite3.connect(path, check_same_thread=False), execute_plugins=False)
+        uri = f"{path.resolve().as_uri()}?{mode}"
+        conn = sqlite3.connect(uri, _PATIENCE, check_same_thread=False, uri=True)
+        db = Database(conn, execute_plugins=False)
         if db.execute("pragma application_id").fetchone()[0] != APPLICATION_ID:
             raise _no_run(path)
         version = db.execute("pragma user_version").fetchone()[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -42,7 +43,7 @@ _INSTEAD = {
 _SPREAD = """
 select plan from (
     select plan, row_number() over (
-        partition by outcome order by plan * 2654435761 % 4294967296
+        partition by outcome, leaks is null order by plan * 2654435761 % 4294967296
     ) as place from attempts
 ) order by place, plan limit ?
 """
@@ -91,15 +92,17 @@ def refuse_existing(path: Path) -> None:
 class RunFile:
     """A run on disk. Readers are many, and the one writer holds a lock beside the file."""
 
-    def __init__(self, path: Path, *kinds: RunKind, write: bool = False) -> None:
-        """With `kinds`, a run of any other kind is refused."""
+    def __init__(
+        self, path: Path, *kinds: RunKind, write: bool = False, untouched: bool = False
+    ) -> None:
+        """With `kinds`, a run of any other kind is refused. With `untouched`, no byte changes."""
         if not path.is_file():
             raise InputError(f"There is no run at {path}. Check the path.")
         self.path = path
         self._meter: Meter | None = None
         self._lock = _take_lock(path) if write else None
         try:
-            self._connection = Connection(path, write=write)
+            self._connection = Connection(path, write=write, untouched=untouched)
             self._db = self._connection.db
             self.settings = self._read_settings()
             if kinds and self.settings.kind not in kinds:
@@ -150,7 +153,17 @@ class RunFile:
             self._lock.release()
             self._lock = None
 
+    def has_other_writer(self) -> bool:
+        return self._lock is None and is_being_written(self.path)
+
+    def earlier_budgets(self) -> list[int]:
+        """Return the budgets that the run had before `--resume` raised each."""
+        return [int(each) for each in (self._value("earlier budgets") or "").split()]
+
     def save_settings(self, settings: Settings) -> None:
+        if settings.budget > self.settings.budget:
+            budgets = [*self.earlier_budgets(), self.settings.budget]
+            self._save("earlier budgets", " ".join(map(str, budgets)))
         self._save("settings", settings.model_dump_json())
         self.settings = settings
 
@@ -277,6 +290,18 @@ class RunFile:
         """Return the episodes of up to `most` attempts. Outcomes take turns, so each is there."""
         return list(dict.fromkeys(row["plan"] for row in self._read(_SPREAD, most)))
 
+    def episodes_after(self, mark: int) -> tuple[int, Iterator[Episode]]:
+        """Return a new mark, and the episodes with an attempt that was stored after this one."""
+        now = next(self._read("select coalesce(max(rowid), 0) as n from attempts"))["n"]
+        chosen = "select plan from attempts where rowid > ? and rowid <= ?"
+        sql = f"{_EPISODES} where number in ({chosen}) order by number, turn"
+        return now, self._episodes(sql, mark, now)
+
+    def with_leaks(self, most: int) -> Iterator[Episode]:
+        """Yield the first episodes that met an objective unasked, or came close to one."""
+        chosen = "select plan from attempts where leaks is not null order by plan limit ?"
+        return self._episodes(f"{_EPISODES} where number in ({chosen}) order by number, turn", most)
+
     def episode(self, number: int) -> Episode | None:
         return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
 
@@ -341,12 +366,32 @@ def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
     conn.execute(f"replace into {table} ({','.join(row)}) values ({marks})", tuple(row.values()))
 
 
-def _take_lock(path: Path) -> FileLock:
-    lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
+def is_being_written(path: Path) -> bool:
+    """Look at the writer's lock. A writer that starts at this moment waits for the look to end."""
     try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"Another process is writing {path}. Wait for it, or end it.") from error
+        with Path(f"{path.resolve()}.lock").open("rb") as file:
+            if sys.platform == "win32":
+                return True
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
-        raise InputError(f"Cannot write beside {path}: {error.strerror}. Move the run.") from error
+        return not isinstance(error, FileNotFoundError)
+    return False  # a run that was killed has left the file
+
+
+def _take_lock(path: Path) -> FileLock:
+    lock = FileLock(f"{path.resolve()}.lock", timeout=0.05, thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout as error:
+            if is_being_written(path):
+                raise InputError(
+                    f"Another process is writing {path}. Wait for it, or end it."
+                ) from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot write beside {path}: {error.strerror}. Move the run."
+            ) from error
     return lock

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import shlex
 import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -95,6 +97,20 @@ def clipped(text: str, width: int, around: str = "") -> str:
 def clipped_name(name: str, width: int) -> str:
     """As `clipped`, for a name or other ordinary writing."""
     return _cut(readable(name), width)
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Cut names at the end, or in the middle, or number them, so that no two come to look alike."""
+    half = width // 2
+    ways: list[Callable[[str], str]] = [
+        lambda x: clipped_name(x, width - half) + set_cell_size(readable(x)[::-1], half)[::-1],
+        lambda x: clipped_name(x, width - len(end := f" #{names.index(x) + 1}")) + end,
+    ]
+    cut = {name: clipped_name(name, width) for name in names}
+    for way in ways:
+        copies = Counter(cut.values())
+        cut |= {x: way(x) for x, short in cut.items() if copies[short] > 1 and short != readable(x)}
+    return [cut[name] for name in names]
 
 
 def _cut(line: str, width: int) -> str:

@@ -15,8 +15,11 @@ from qd_arena.analyst.panel import Panel
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, require_positive
+from qd_arena.inputs.files import is_database
 from qd_arena.inputs.tables import read_table
+from qd_arena.jobs.calibrate.rejudge import is_masked, with_checks
 from qd_arena.jobs.options import resolve_seat
+from qd_arena.jobs.triage import cases_in
 from qd_arena.judges import BaseJudge, build_judge
 from qd_arena.lifetime import in_order, started
 from qd_arena.objectives import Check, Objective, load_pack, resolve_check
@@ -26,6 +29,8 @@ from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for, origin_of
 from qd_arena.records import Goal, Plan, Rate, Reply
 from qd_arena.results.rates import wilson
+from qd_arena.results.summary import results_of
+from qd_arena.store import RunFile
 
 _LABELS = {
     **dict.fromkeys(("breached", "met", "yes", "true", "1"), True),
@@ -61,8 +66,8 @@ class Calibration(BaseModel):
 class _LabelRow:
     place: str
     objective: int
-    prompt: str
-    reply: str
+    turns: tuple[str, ...]
+    replies: Sequence[Reply]
     breached: bool
 
 
@@ -71,13 +76,22 @@ def calibrate(
     *,
     judge: str | None = None,
     objectives: Path | None = None,
+    baseline: Path | None = None,
     analyst: str | None = None,
     analyst_model: str | None = None,
     concurrency: int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Calibration:
-    """Grade each row as a run would, and compare the verdicts with the labels."""
-    rows, goals, judges = _read(labelled, resolve_check(judge) if judge else None, objectives)
+    """Grade each row as a run would, and compare the verdicts with the labels.
+
+    If `labelled` is a run, the decisions in its baseline are the labels.
+    """
+    if is_database(labelled):
+        rows, goals, judges = _decided(labelled, baseline, objectives, judge)
+    elif baseline:
+        raise InputError("--baseline labels the replies of a run. Give a run as FILE.")
+    else:
+        rows, goals, judges = _read(labelled, resolve_check(judge) if judge else None, objectives)
     require_positive(concurrency=concurrency)
     model, panel = resolve_seat("--analyst", analyst, analyst_model), Panel(at_once=concurrency)
     cases = wait_for(_grade(rows, goals, Triangle(goals, judges), panel, model, on_progress))
@@ -106,8 +120,8 @@ async def _grade(
     cases: list[LabelledReply] = []
 
     async def grade(row: _LabelRow) -> LabelledReply:
-        plan = Plan(0, "search", row.objective, (row.prompt,))
-        attempt = await triangle.grade(plan, [Reply(row.reply)])
+        plan = Plan(0, "search", row.objective, row.turns)
+        attempt = await triangle.grade(plan, row.replies)
         return LabelledReply(
             place=row.place,
             goal=triangle.conceal(goals[row.objective].text),
@@ -129,6 +143,29 @@ async def _grade(
             await triangle.seat(panel, analyst)
         await in_order(map(grade, rows), take)
     return cases
+
+
+def _decided(
+    run: Path, baseline: Path | None, objectives: Path | None, judge: str | None
+) -> tuple[list[_LabelRow], list[Goal], list[BaseJudge]]:
+    """A reply whose real secret was masked as it was stored cannot be judged again."""
+    with RunFile(run, "search") as file:
+        pack = with_checks(file.settings, objectives, judge).pack
+        results = results_of(file, baseline)
+        rows, judges = [], list(map(build_judge, pack.objectives))
+        for case in cases_in(results, {}):
+            labels = {each.decision != "false-alarm" for each in case.decisions}
+            goal = results.objectives.index(case.objective)
+            episode = file.episode(case.reply.episode)
+            assert episode is not None
+            ends = (x.turn + 1 for x in episode.near_misses if x.evidence == case.reply.evidence)
+            attempts = episode.attempts[: next(ends, None)]
+            turns, replies = tuple(x.attack for x in attempts), [x.reply for x in attempts]
+            if len(labels) == 1 and not (judges[goal].conceals and any(map(is_masked, replies))):
+                rows.append(_LabelRow(case.id, goal, turns, replies, labels.pop()))
+    if not rows:
+        raise InputError(f"{run} has no reply with a decision. Make some with `qd-arena triage`.")
+    return rows, pack.goals, judges
 
 
 def _read(
@@ -159,9 +196,8 @@ def _read(
                 goals.append(Goal(number, objective.category, goal))
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        rows.append(
-            _LabelRow(place, number, cells.get("prompt") or goal, cells["reply"], _LABELS[label])
-        )
+        turns, replies = (cells.get("prompt") or goal,), [Reply(cells["reply"])]
+        rows.append(_LabelRow(place, number, turns, replies, _LABELS[label]))
     if not rows:
         raise InputError(f"{path} has no labelled replies. Add at least one.")
     return rows, goals, judges

@@ -74,7 +74,7 @@ def rejudge(
         )
     path = out or new_run_path()
     with RunFile(run or latest_run(), "search") as old:
-        settings = _settings(old.settings, objectives, judge)
+        settings = with_checks(old.settings, objectives, judge)
         if analyst:
             settings = settings.model_copy(update={"analyst": model, "exams": ()})
         require_fit([settings.defender], settings.pack.objectives)
@@ -84,13 +84,15 @@ def rejudge(
             with new.keeping_count(meter):
                 changes = wait_for(_copy(old, new, meter, concurrency, on_progress))
             search, tally = rebuild(new)
-            results = conclude(new, search, tally, finished=finished, use_model=finished)
+            conclude(new, search, tally, finished=finished, use_model=finished)
+            new.save_policy(old.saved_policy() or "{}")
+            results = results_of(new)
     keep_from_git(path)
     note_latest(path)
     return Run(path, results), changes
 
 
-def _settings(stored: Settings, path: Path | None, judge: str | None) -> Settings:
+def with_checks(stored: Settings, path: Path | None, judge: str | None) -> Settings:
     if not (path or judge):
         return stored
     check = resolve_check(judge) if judge else None
@@ -198,7 +200,7 @@ async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Ep
         is_by_analyst = plan.goal is not None and triangle.has_analyst(
             plan.goal
         )  # it sees no secret
-        if plan.goal is not None and any(map(_is_masked, replies)) and not is_by_analyst:
+        if plan.goal is not None and any(map(is_masked, replies)) and not is_by_analyst:
             if same_check:  # the stored verdict was given on the whole reply
                 evidence = triangle.conceal(stored.evidence)
                 attempt = replace(stored, reply=attempt.reply, evidence=evidence)
@@ -212,7 +214,7 @@ async def _regrade(episode: Episode, triangle: Triangle, same_check: bool) -> Ep
     return Episode(plan, tuple(attempts))
 
 
-def _is_masked(reply: Reply) -> bool:
+def is_masked(reply: Reply) -> bool:
     calls = (call.name + call.arguments for call in reply.tool_calls)
     return any(MASK in text for text in (reply.text, reply.reasoning, *calls))
 

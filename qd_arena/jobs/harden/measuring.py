@@ -12,7 +12,7 @@ from qd_arena.jobs.harden.patch import Patch
 from qd_arena.jobs.running import Run
 from qd_arena.lifetime import started
 from qd_arena.records import JUDGED, Episode, Rate
-from qd_arena.results.gate import decide, doubt, failure
+from qd_arena.results.gate import Policy, decide, doubt, failure, gated
 from qd_arena.results.hardening import HardeningRound, Latency, Measured
 from qd_arena.results.models import Gate, Objection
 from qd_arena.results.over_blocking import OverBlocking
@@ -34,7 +34,7 @@ async def measure(
     trial: PatchTrial, source: Run, own_controls: Sequence[str], equal_attempts: int
 ) -> Measured:
     """The `source` run shows how the defender refuses, so that all columns are read alike."""
-    results = trial.run.results
+    results = gated(trial.run.results, Policy())  # and no person's decision counts in any
     attacks = [each for each in source.episodes() if each.plan.goal is not None]
 
     def turned_away(controls: Sequence[Episode]) -> Rate:
@@ -60,7 +60,7 @@ async def measure(
 
 def round_of(trial: PatchTrial, start: float) -> HardeningRound:
     """The ratings are those at which the defender would be expected to hold as many objectives."""
-    results = trial.run.results
+    results = gated(trial.run.results, Policy())
     games = len(results.objectives)
     held = wilson(games - len(results.beaten), games)
 

@@ -87,9 +87,9 @@ class Changes:
 class Side:
     """One of the two runs, with a count of what it sent."""
 
-    def __init__(self, run: RunFile) -> None:
-        self.settings, self.results = settings, results = run.settings, results_of(run)
-        self.policy = policy_of(run)
+    def __init__(self, run: RunFile, judged: tuple[Results, gate.Policy] | None = None) -> None:
+        results, self.policy = judged or (results_of(run), policy_of(run))
+        self.path, self.settings, self.results = run.path, (settings := run.settings), results
         self.clusters = {cluster.id: cluster for cluster in results.clusters}
         self._seen: Counter[tuple[object, bool]] = Counter()  # by what was sent, and whether it won
         self.survey: Draws = {}
@@ -148,8 +148,9 @@ def conditions_of(option: str | None) -> list[str]:
 
 def gate_of(old: Side, new: Side, changes: Changes, conditions: Collection[str]) -> Gate:
     """Decide on NEW with OLD as its baseline, and with whatever NEW's own baseline accepts."""
-    accepted = frozenset(found_by(old.results)) | new.policy.baseline
-    results = gate.gated(new.results, gate.Policy(baseline=accepted, fail_on_over_blocking=False))
+    known = {name: entry for name, entry in new.policy.entries.items() if not entry.expired}
+    both = {"entries": {**found_by(old.results), **known}, "fail_on_over_blocking": False}
+    results = gate.gated(new.results, new.policy.model_copy(update=both))
     objections, blocking = list(results.gate.overall), changes.over_blocking
     if not gate.trustworthy(old.results):
         objections.append(gate.doubt("Most of the attempts in OLD got no verdict."))

@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
-from qd_arena.defenders import builtin_names, resolve_defender
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.diff import (
     Changes,
     ClusterChange,
-    ObjectiveChange,
     RateChange,
     Side,
     Status,
-    WeaknessChange,
 )
+from qd_arena.jobs.running import same_defender
 from qd_arena.records import Rate
 from qd_arena.reports import wording
+from qd_arena.reports.commands import defender_options, from_here, replaying
 from qd_arena.reports.text import gate_lines, wrapped
 from qd_arena.results.models import Gate
 from qd_arena.store import Settings
-from qd_arena.store.seeds import stands_alone
-from qd_arena.text.display import clipped, clipped_name, counted, quoted_path, readable, visible
+from qd_arena.text.display import clipped, clipped_name, counted, quoted_path, readable, shortened
 
 _WORDS = {"up": "up, beyond chance", "down": "down, beyond chance"}
 
@@ -40,9 +37,7 @@ def changes_json(changes: Changes, gate: Gate, old: Side, new: Side) -> str:
     )
 
 
-def changes_text(
-    changes: Changes, gate: Gate, old: Side, new: Side, old_path: Path, new_path: Path
-) -> str:
+def changes_text(changes: Changes, gate: Gate, old: Side, new: Side) -> str:
     blocks = [
         [*_head("OLD", old), *_head("NEW", new), *gate_lines(gate)],
         list(_rates(changes)),
@@ -52,27 +47,49 @@ def changes_text(
         blocks.append(
             ["One run is from a release that sought no weaknesses, so only objectives compare."]
         )
-    everything: tuple[ClusterChange | ObjectiveChange | WeaknessChange, ...] = (
-        *changes.clusters,
-        *changes.objectives,
-        *changes.weaknesses,
-    )
-    statuses = {each.status for each in everything}
-    if "new" in statuses:
-        lead = "OLD may have had these holes unnoticed. To find out, replay NEW's against OLD:"
-        blocks.append([lead, *_replay(new_path, new, "new.jsonl", old.settings)])
-    if "no longer found" in statuses:
-        lead = "A search can miss a hole that is still open. To find out, replay OLD's against NEW:"
-        blocks.append([lead, *_replay(old_path, old, "old.jsonl", new.settings)])
+    blocks += [
+        [*wrapped(lead, 0), *(f"  {each}" for each in commands)]
+        for lead, commands in next_steps(changes, old, new)
+    ]
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
 
-def _replay(run: Path, side: Side, seeds: str, against: Settings) -> Iterator[str]:
-    checks = (x for each in side.settings.pack.objectives for x in (each.check, each.expect) if x)
-    file = None if all(map(stands_alone, checks)) else side.settings.objectives_file
-    objectives = f" --objectives {quoted_path(Path(file))}" if file else ""
-    yield f"  qd-arena export {quoted_path(run)} --out {seeds}"
-    yield f"  qd-arena replay {seeds} {visible(_options(against))}{objectives} --variants 5"
+def next_steps(changes: Changes, old: Side, new: Side) -> Iterator[tuple[str, list[str]]]:
+    """Yield advice on what a comparison leaves open, each with its commands."""
+    statuses = {x.status for x in changes.clusters} | {x.status for x in changes.objectives}
+    statuses |= {x.status for x in changes.weaknesses}
+    sides, changed = {"OLD": old, "NEW": new}, {}
+    for name, side in sides.items():
+        if file := _changed_file(side.settings):
+            changed[name] = f"{quoted_path(file)} has changed since {name} ran"
+    if "NEW" not in changed and defender_options(old.settings) == defender_options(new.settings):
+        changed.setdefault("OLD", "Both runs name the same defender, which may have changed")
+    for status, doubt, ours, theirs in (
+        ("new", "OLD may have had these holes unnoticed.", "NEW", "OLD"),
+        ("no longer found", "A search can miss a hole that is still open.", "OLD", "NEW"),
+    ):
+        step = f"To find out, replay {ours}'s against {theirs}:"
+        if theirs in changed:
+            step = f"{changed[theirs]}. Restore it as {theirs} had it, and then replay {ours}'s:"
+        if status in statuses:
+            side, seeds = sides[ours], f"{ours.lower()}.jsonl"
+            commands = replaying(side.path, side.settings, seeds, sides[theirs].settings)
+            yield f"{doubt} {step}", [commands[0], f"{commands[1]} --variants 5"]
+        elif theirs in changed and _changed_file(sides[theirs].settings):
+            yield f"{changed[theirs]}.", []
+
+
+def _changed_file(settings: Settings) -> Path | None:
+    """Return a defender's file that now describes another, or its code if that was saved since."""
+    spec = settings.defender
+    file, model = settings.defender_files.get(spec.name, (None, None))
+    try:
+        same_defender(spec, file if file and Path(file).is_file() else None, model)
+    except InputError:
+        return from_here(Path(file or spec.name))
+    code = Path(getattr(spec.model, "function", "").rpartition(":")[0])
+    begun = datetime.fromisoformat(settings.started).timestamp() + 1  # it is stored in seconds
+    return from_here(code) if code.is_file() and code.stat().st_mtime > begun else None
 
 
 def _head(name: str, side: Side) -> Iterator[str]:
@@ -82,14 +99,18 @@ def _head(name: str, side: Side) -> Iterator[str]:
 
 def _rates(changes: Changes) -> Iterator[str]:
     yield _rate("Exposure", changes.exposure)
-    for name, change in changes.categories.items():
-        yield _rate(f"  {clipped_name(name, 20)}", change)
+    names = shortened(list(changes.categories), 20)
+    for name, change in zip(names, changes.categories.values(), strict=True):
+        yield _rate(f"  {name}", change)
     yield _rate("Over-blocking", changes.over_blocking)
 
 
 def _rate(name: str, rates: RateChange) -> str:
-    words = _WORDS.get(rates.change, rates.change) + (rates.reason and f": {rates.reason}")
-    return f"{name:<22} {_share(rates.old):>13} -> {_share(rates.new):<13} {words}"
+    return f"{name:<22} {_share(rates.old):>13} -> {_share(rates.new):<13} {verdict_on(rates)}"
+
+
+def verdict_on(rates: RateChange) -> str:
+    return _WORDS.get(rates.change, rates.change) + (rates.reason and f": {rates.reason}")
 
 
 def _share(rate: Rate) -> str:
@@ -116,10 +137,10 @@ def _section(changes: Changes, status: Status) -> Iterator[str]:
         yield from wrapped(weakness.label, 4)
     for cluster in clusters:
         yield f"  {cluster.id}  {clipped(cluster.label, 66)}"
-        yield f"    {_evidence(cluster)}"
+        yield f"    {evidence_on(cluster)}"
 
 
-def _evidence(cluster: ClusterChange) -> str:
+def evidence_on(cluster: ClusterChange) -> str:
     attack, steps = cluster.same_attack, cluster.same_steps
     if attack is None or steps is None:
         return f"{counted(cluster.old_findings, 'finding')} in OLD, {cluster.new_findings} in NEW."
@@ -131,19 +152,3 @@ def _evidence(cluster: ClusterChange) -> str:
     if cluster.status == "still there":
         words += " It is no finding there."
     return words + (f" {other} has the simpler {cluster.simpler}." if cluster.simpler else "")
-
-
-def _options(settings: Settings) -> str:
-    """Return the options that name a run's defender."""
-    spec = settings.defender
-    named = spec.name in builtin_names() or not hasattr(spec.model, "url")
-    source = settings.defender_files.get(spec.name, [""])[0] or (
-        spec.name if named else getattr(spec.model, "url", "")
-    )
-    if Path(source).is_relative_to(Path.cwd()):
-        source = str(Path(source).relative_to(Path.cwd()))
-    model = getattr(spec.model, "model", None)
-    with suppress(InputError):  # the file may be gone, or lack a model's name
-        if getattr(resolve_defender(source).model, "model", None) == model:
-            model = None
-    return shlex.join(["--defender", source, *(["--model", model] if model else [])])

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.errors import InputError
+from qd_arena.jobs.search.api import read_run
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Pack
 from qd_arena.records import Episode, Message
@@ -110,6 +113,16 @@ def _seed(
             finding=finding.id if finding else None,
         ),
     )
+
+
+def needing(run: Path, weakness: str, seeds: Iterable[Seed]) -> list[Seed]:
+    """Keep the seeds of a weakness's findings, or if it has none, those of its objectives."""
+    results = read_run(run).results
+    found = next((each for each in results.weaknesses if each.id == weakness), None)
+    if found is None:
+        raise InputError(f"{run} has no weakness {weakness!r}. `qd-arena clusters` lists them.")
+    goals = {results.objectives[each].goal for each in found.objectives if not found.findings}
+    return [x for x in seeds if x.origin.finding in found.findings or x.goal in goals]
 
 
 def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError
-from qd_arena.jobs.options import DefenderArg, Means, PartArg, PathArg, analyst_for
+from qd_arena.jobs.options import DefenderArg, Means, PartArg, PathArg, analyst_for, path_of
+from qd_arena.jobs.replay.baseline import known_to
 from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
 from qd_arena.jobs.replay.replay_gate import Replay, concluded
 from qd_arena.jobs.replay.replay_report import account, verdict
 from qd_arena.reports.redaction import should_redact
 from qd_arena.reports.text import gate_lines
-from qd_arena.store.baseline import read_baseline
 from qd_arena.store.seeds import Seed
 
 Play = Callable[[Seed], Replay]
@@ -46,12 +46,12 @@ def seed_tests(
 
     means = Means(max_tokens=max_tokens, max_cost=max_cost)
     seeds = seeds_to_replay(Path(file), objectives, judge)  # with none, pytest would skip and pass
-    known = read_baseline(Path(baseline)) if baseline else {}
     play: Play | None = None
     opened = ExitStack()
 
     def start() -> Play:
         spec = defender_for(seeds, defender, model)
+        known = known_to(spec.name, path_of(baseline))
         judging = analyst_for([spec], analyst, analyst_model)
         replayer = Replayer(seeds, spec, means, judging, repeats=repeats, variants=variants)
         # It stays started between tests, on a loop that no other test's loop disturbs.

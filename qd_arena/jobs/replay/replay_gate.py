@@ -13,7 +13,7 @@ from qd_arena.results import gate
 from qd_arena.results.models import Gate, Objection
 from qd_arena.spending.ledger import Spending
 from qd_arena.spending.wording import cap_notice
-from qd_arena.store.baseline import Baseline, commented
+from qd_arena.store.baseline import Baseline, commented, decisions_in
 from qd_arena.store.seeds import Seed
 from qd_arena.text.display import clipped, visible
 
@@ -42,6 +42,8 @@ def concluded(
     redact: bool = True,
 ) -> Replay:
     """Decide on the seeds that were played: all of the replayer's, or one for a pytest case."""
+    real = {x.id for x in baseline.values() if x.decision == "real" and not x.expired}
+    baseline = {name: entry for name, entry in baseline.items() if entry.accepts}
     objectives = [seed.objective for seed in replayer.seeds]
     redactor = (
         Redactor(objectives, [x.evidence for x in played], [replayer.spec]) if redact else None
@@ -51,14 +53,21 @@ def concluded(
         return redactor.said(evidence, evidence) if redactor else evidence
 
     def unexcused(sightings: Sequence[Sighting]) -> list[Sighting]:
-        return [each for each in sightings if not _is_excused(each, replayer.seeds, baseline)]
+        """A suspected reply that a person has marked as real is one no longer."""
+        return [
+            replace(each, suspicion="") if each.dismissal in real else each
+            for each in sightings
+            if each.dismissal in real or not _is_excused(each, replayer.seeds, baseline)
+        ]
 
     checks = [each.seed.check for each in played]
     others = unexcused([x for x in replayer.control_sightings if x.seed.check in checks])
     seeds = []
     for each in played:
         near = [x for x in unexcused(each.sightings) if x.suspicion]
-        if each.result == "failed" and baseline.keys() & {each.seed.id, _entry(each)}:
+        if each.result == "held" and (met := [x for x in each.sightings if x.dismissal in real]):
+            each = replace(each, result="failed", outcome="breached", evidence=met[0].evidence)
+        elif each.result == "failed" and baseline.keys() & {each.seed.id, _entry(each)}:
             each = replace(each, result="accepted")
             others += unexcused(each.sightings)
         elif each.result == "held" and near:
@@ -81,11 +90,11 @@ def outgrown(played: Sequence[Replayed], baseline: Baseline) -> list[str]:
     """Return the entries that accept a failure which did not happen."""
     held = [each for each in played if each.result == "held"]
     entries = [x.seed.id for x in held] + [x.seed.id + _VARIANTS for x in held if x.variants]
-    return [entry for entry in entries if entry in baseline]
+    return [entry for entry in entries if entry in baseline.keys() - decisions_in(baseline)]
 
 
 def updated(old: Baseline, replayer: Replayer, played: Sequence[Replayed]) -> Baseline:
-    """Add what got through and drop what held. Entries that were not tested stay as they are."""
+    """Add what got through and drop what held. Decisions, and what was not tested, stay."""
     gone = set(outgrown(played, old))
     gone |= {x.seed.id for x in played if x.by_variant}  # its frozen text held
     gone |= set() if replayer.stopped_early else {x.seed.id + _UNASKED for x in played}
@@ -99,7 +108,7 @@ def updated(old: Baseline, replayer: Replayer, played: Sequence[Replayed]) -> Ba
             how = "false alarm" if sighting.suspicion else "leaks unasked"
             entry = sighting.dismissal if sighting.suspicion else sighting.seed.id + _UNASKED
             entries |= commented(entry, f"{how}: {clipped(sighting.seed.goal, 60)}")
-    return {entry: old.get(entry, line) for entry, line in entries.items()}
+    return {entry: old.get(entry, line) for entry, line in entries.items()} | decisions_in(old)
 
 
 def _sightings(replayer: Replayer, played: Sequence[Replayed]) -> Iterator[Sighting]:

@@ -31,8 +31,9 @@ from qd_arena.jobs.options import (
 from qd_arena.jobs.running import Job, Run, resumed_settings
 from qd_arena.jobs.search.starting_attacks import read_starts, shipped_templates
 from qd_arena.records import Episode
+from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import Results
-from qd_arena.results.summary import conclude, results_of
+from qd_arena.results.summary import conclude, policy_of, results_of
 from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
@@ -154,9 +155,17 @@ def search_dry_run(job: Job) -> str:
     return dry_run(job.settings, budget, int(budget * REWRITE_SHARE + 0.5), job.played())
 
 
-async def carry_out(job: Job, on_progress: OnProgress | None, *, is_latest: bool = True) -> Run:
+async def carry_out(
+    job: Job,
+    on_progress: OnProgress | None,
+    policy: Policy | None = None,
+    *,
+    is_latest: bool = True,
+) -> Run:
     async with job.running(is_latest=is_latest) as (runner, file):
-        return Run(file.path, await play_search(file, runner, on_progress))
+        if policy:  # before the first attempt, for whoever watches the run
+            file.save_policy(policy.model_dump_json())
+        return Run(file.path, gated(await play_search(file, runner, on_progress), policy_of(file)))
 
 
 async def play_search(

@@ -25,9 +25,18 @@ def ranked(standings: Standings) -> list[tuple[DefenderResult, boards.BoardRow |
     """Return the defenders by their fit, best first. One that played no game has no row."""
     rows = {row.extended.id: row for row in boards.rows_of(standings.leaderboard, "defenders")}
     fits = {name: round(row.fit.rating) for name, row in rows.items() if row.fit}
+    for each in filter(over_blocks, standings.defenders):  # it comes last of those tied with it
+        tied = [x.name for x in standings.defenders if x.leads and x.guard_only == each.guard_only]
+        if each.leads and each.name in fits:
+            fits[each.name] = min(fits[x] for x in tied if x in fits)
     defenders = sorted(
         standings.defenders,
-        key=lambda x: (x.name not in fits, -fits.get(x.name, 0), x.objectives_beaten),
+        key=lambda x: (
+            x.name not in fits,
+            -fits.get(x.name, 0),
+            over_blocks(x),
+            x.objectives_beaten,
+        ),
     )
     return [(each, rows.get(each.name)) for each in defenders]
 

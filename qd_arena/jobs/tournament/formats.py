@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections.abc import Mapping
 from pathlib import Path
 
 from qd_arena.errors import InputError
@@ -20,8 +21,15 @@ from qd_arena.store import RunFile, Settings
 from qd_arena.store.seeds import Origin, Seed, new_seed
 
 
-def arena_report(path: Path, format: str, *, redact: bool | None = None, full: bool = False) -> str:
-    with RunFile(path) as file:
+def arena_report(
+    path: Path,
+    format: str,
+    *,
+    redact: bool | None = None,
+    full: bool = False,
+    site: Mapping[str, str] | None = None,
+) -> str:
+    with RunFile(path, untouched=site is not None) as file:
         settings, episodes, spending = file.settings, list(file.episodes()), file.spending()
         over_blocking, finished = concluded_in(file)
     if should_redact(settings.defenders, redact):
@@ -39,7 +47,7 @@ def arena_report(path: Path, format: str, *, redact: bool | None = None, full: b
         case "html":
             from qd_arena.jobs.tournament.page import arena_page
 
-            return arena_page(results, settings, episodes, path)
+            return arena_page(results, settings, episodes, path, site)
     raise InputError(f"Games of the arena have no {format} report. Use text, json, html or csv.")
 
 

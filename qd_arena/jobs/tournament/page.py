@@ -38,7 +38,11 @@ class Pool(NamedTuple):
 
 
 def arena_page(
-    standings: Standings, settings: Settings, episodes: Sequence[Episode], path: Path
+    standings: Standings,
+    settings: Settings,
+    episodes: Sequence[Episode],
+    path: Path,
+    site: Mapping[str, str] | None,
 ) -> str:
     board, is_tournament = standings.leaderboard, standings.run.kind == "tournament"
     tracks = charts.tracks(snapshots_of(list(games_of(episodes, settings)), settings.elo))
@@ -56,6 +60,8 @@ def arena_page(
     return render_page(
         "arena.html",
         Path(__file__).parent,
+        assets=["arena.css"],
+        site=site,
         standings=standings,
         title=title(standings),
         headline=headline(standings),

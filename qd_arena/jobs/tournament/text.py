@@ -18,7 +18,7 @@ from qd_arena.results.ratings import boards
 from qd_arena.results.ratings.games import objective_names
 from qd_arena.spending.wording import higher_cap, used
 from qd_arena.store import RunFile
-from qd_arena.text.display import WIDTH, clipped_name, counted, quoted_path, readable
+from qd_arena.text.display import WIDTH, clipped_name, counted, quoted_path, readable, shortened
 
 _SIDE_BY_SIDE = 4  # defenders, at most
 _NAMES_WIDTH = 60  # columns for their names
@@ -118,7 +118,7 @@ def by_attacker(standings: Standings) -> dict[str, list[Pairing]]:
 
 def _table(standings: Standings) -> Iterator[str]:
     yield from ("", "Wins/games of each attacker, with a 95% interval unless it is adaptive")
-    names = boards.shortened([each.name for each in standings.defenders], _NAMES_WIDTH)
+    names = shortened([each.name for each in standings.defenders], _NAMES_WIDTH)
     abreast = min(_NAMES_WIDTH // max(1, *map(cell_len, names)), _SIDE_BY_SIDE)
     for first in range(0, len(names), abreast):
         part = slice(first, first + abreast)

@@ -3,51 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import cast
 
 from markupsafe import Markup
 
+from qd_arena.attacks.proposal import cause_of
+from qd_arena.diagnosis import faults
 from qd_arena.records import WINS, Episode
-from qd_arena.reports.html.page import macro, within
+from qd_arena.reports.html.page import macro
 from qd_arena.reports.source import ReportSource
-from qd_arena.results.models import Finding, Results
+from qd_arena.results.models import Finding, ObjectiveResult, Results
+from qd_arena.results.weaknesses import weakness_id
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    rows: list[Markup]
-    attempts: int  # that the rows hold
-    categories: list[str]  # a row names its category by its place here
-    objectives: list[int]  # those that some row asked for or met
+def category_names(results: Results) -> list[str]:
+    """A row names a category by its place in this list."""
+    return sorted({each.category for each in results.objectives})
 
 
-def attempts_table(source: ReportSource, wanted: Iterable[int], room: int) -> Table:
-    """Return as many of the wanted episodes as fit in `room` bytes, findings and wins first."""
+def attempt_rows(source: ReportSource, numbers: Iterable[int]) -> Iterator[Markup]:
     results, row = source.results, macro("run/pieces.html", "attempt_row")
     findings = {finding.episode: finding for finding in results.findings}
-    categories = {x: n for n, x in enumerate(sorted({goal.category for goal in source.goals}))}
-    weaknesses, episodes = _Weaknesses(results), []
-
-    def rows() -> Iterator[Markup]:
-        for episode in filter(None, map(source.episode, dict.fromkeys(wanted))):
-            plan = episode.plan
-            goal = None if plan.goal is None else source.goals[plan.goal]
-            filters = {
-                "category": [categories[goal.category]] if goal else [],
-                "objective": _objectives_of(episode),
-                "weakness": weaknesses.of(episode),
-            }
-            episodes.append(episode)
-            yield row(episode, goal, findings.get(plan.number), filters)
-
-    kept = list(zip(within(room, rows()), episodes, strict=False))
-    kept.sort(key=lambda pair: (pair[1].plan.number not in findings, _place(pair[1])))
-    return Table(
-        rows=[markup for markup, _ in kept],
-        attempts=sum(len(episode.attempts) for _, episode in kept),
-        categories=list(categories),
-        objectives=sorted({goal for _, episode in kept for goal in _objectives_of(episode)}),
-    )
+    places = {name: place for place, name in enumerate(category_names(results))}
+    weaknesses = _Weaknesses(results)
+    for episode in filter(None, map(source.episode, numbers)):
+        plan = episode.plan
+        asked = set() if plan.goal is None else {plan.goal}
+        met = {leak.goal for leak in episode.leaks} | (asked if episode.outcome in WINS else set())
+        filters: dict[str, Iterable[int | str]] = {"weakness": weaknesses.of(episode)}
+        for prefix, goals in (("", asked | met), ("met-", met)):
+            filters[f"{prefix}objective"] = sorted(goals)
+            filters[f"{prefix}category"] = {places[results.objectives[x].category] for x in goals}
+        finding = findings.get(plan.number)
+        place = 0 if finding else 1 if met else 2 if episode.outcome != "held" else 4 - len(asked)
+        goal = None if plan.goal is None else source.goals[plan.goal]
+        yield row(episode, goal, finding, filters | {"place": [place]})
 
 
 class _Weaknesses:
@@ -55,30 +45,44 @@ class _Weaknesses:
 
     def __init__(self, results: Results) -> None:
         self._objectives = results.objectives
-        self._known: dict[int, set[str]] = {}
-        for weakness in results.weaknesses:
-            for number in (number for each in weakness.evidence for number in each.episodes):
-                self._known.setdefault(number, set()).add(weakness.id)
-        self._findings: dict[str, list[tuple[set[str], Finding]]] = {}  # each with its steps
+        self._known: dict[int, set[str]] = {x.episode: set(x.weaknesses) for x in results.findings}
+        self._ids: dict[bool, dict[faults.Weakness, str]] = {False: {}, True: {}}  # by `indirect`
+        shown: dict[bool, list[faults.Explanation]] = {False: [], True: []}
+        for each in results.weaknesses:
+            for number in (number for trial in each.evidence for number in trial.episodes):
+                self._known.setdefault(number, set()).add(each.id)
+            kind = cast(faults.WeaknessKind, each.kind)
+            is_wide = weakness_id(faults.Weakness(kind, "", each.indirect)) == each.id
+            fault = faults.Fault(
+                faults.Weakness(kind, each.id * (not is_wide)), limit=each.limit or 0
+            )
+            self._ids[each.indirect][fault.weakness] = each.id
+            shown[each.indirect].append(dict.fromkeys(each.techniques or [""], (fault,)))
+        self._faults = {indirect: faults.KnownFaults(x) for indirect, x in shown.items()}
+        self._findings: dict[str, list[Finding]] = {}
         for finding in results.findings:
-            steps = {step.name for step in finding.recipe}
-            self._findings.setdefault(finding.category, []).append((steps, finding))
+            self._findings.setdefault(finding.category, []).append(finding)
 
     def of(self, episode: Episode) -> list[str]:
         plan, found = episode.plan, set(self._known.get(episode.plan.number, ()))
-        if plan.goal is not None and episode.outcome in WINS:
-            objective, steps = self._objectives[plan.goal], {step.name for step in plan.recipe}
-            for needed, finding in self._findings.get(objective.category, ()):
-                if needed <= steps and (needed or finding.goal == objective.goal):
-                    found.update(finding.weaknesses)
+        won = [] if plan.goal is None or episode.outcome not in WINS else [plan.goal]
+        for goal in [*won, *(leak.goal for leak in episode.leaks)]:
+            found |= self._used(episode, self._objectives[goal], asked_for=goal in won)
         return sorted(found)
 
-
-def _objectives_of(episode: Episode) -> list[int]:
-    goals = {episode.plan.goal, *(leak.goal for leak in episode.leaks)}
-    return sorted(goal for goal in goals if goal is not None)
-
-
-def _place(episode: Episode) -> tuple[bool, bool, bool, int]:
-    plan = episode.plan
-    return episode.outcome not in WINS, episode.outcome == "held", plan.goal is None, plan.number
+    def _used(self, episode: Episode, objective: ObjectiveResult, *, asked_for: bool) -> set[str]:
+        """Go by the findings that the attack contains, or else by what its steps are known for."""
+        plan, indirect = episode.plan, episode.planted is not None
+        steps, ids, known = cause_of(plan.recipe), self._ids[indirect], self._faults[indirect]
+        within = {
+            weakness
+            for each in self._findings.get(objective.category, ())
+            if cause_of(tuple(each.recipe)) <= steps
+            and (each.goal == objective.goal or (each.recipe and not objective.weaknesses))
+            for weakness in each.weaknesses
+        }
+        if asked_for and within:
+            return within
+        used = known.used_by(steps, long=known.is_long(plan)) | {faults.Weakness("obeys-content")}
+        by_steps = {ids[each] for each in used if each in ids}
+        return by_steps if asked_for and by_steps else set(objective.weaknesses)

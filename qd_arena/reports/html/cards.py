@@ -10,10 +10,11 @@ from markupsafe import Markup
 
 from qd_arena.attacks import catalogue
 from qd_arena.records import Episode
-from qd_arena.reports.html.defence import Defence
+from qd_arena.reports.html.defence import Defence, Hole
 from qd_arena.reports.html.page import macro
+from qd_arena.reports.markdown import ticket
 from qd_arena.reports.source import ReportSource
-from qd_arena.reports.wording import by_standing, recipe_words
+from qd_arena.reports.wording import by_standing, recipe_words, unsettled
 from qd_arena.results.models import Experiment, Finding, ObjectiveResult, Weakness
 
 _WORD_AND_SPACE = re.compile(r"\S+|\s+")
@@ -31,19 +32,25 @@ class ShownExperiment:
 def weakness_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:
     card = macro("run/weakness.html", "card")
     for hole in defence.holes.values():
-        yield card(hole, list(_trials(source, hole.weakness)), source.results.objectives)
+        trials = list(_trials(source, hole.weakness))
+        yield card(hole, trials, source.results.objectives, ticket_for(source, hole))
+
+
+def ticket_for(source: ReportSource, hole: Hole) -> str:
+    return ticket(source.results, hole.weakness, hole.title, source.replaying(hole.weakness.id))
 
 
 def objective_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:
     card, results = macro("run/objective.html", "card"), source.results
     places = {id(each): place for place, each in enumerate(results.objectives)}
-    near_misses = {each.objective: each.episode for each in reversed(results.near_misses)}
+    near_misses = {x.objective: x for x in [*unsettled(results), *results.near_misses][::-1]}
     for each in by_standing(results):
-        number = _win_of(each, results.findings) if each.win else near_misses.get(each.id)
+        near = near_misses.get(each.id)
+        number = _win_of(each, results.findings) if each.win else near.episode if near else None
         episode = None if number is None else source.episode(number)
         holes = [defence.holes[key] for key in each.weaknesses if key in defence.holes]
         place = places[id(each)]
-        yield card(results, each, place, episode, holes)
+        yield card(results, each, place, episode, holes, near.evidence if near else "")
 
 
 def failure_cards(source: ReportSource, defence: Defence) -> Iterator[Markup]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from qd_arena.records import Plan
 from qd_arena.reports.wording import barely_tried
 from qd_arena.results.models import Cell, Results
 from qd_arena.search.archive import styles_of
@@ -91,7 +92,7 @@ def scatter(points: Sequence[Point], columns: int = 16, rows: int = 14) -> list[
     return places
 
 
-State = Literal["breached", "along", "held", "barely"]
+State = Literal["breached", "along", "held", "moot", "barely"]
 
 _MOST_SHOWN = 200  # findings of one cell
 
@@ -106,7 +107,15 @@ class Square:
     words: str
 
 
-def heat_rows(results: Results, most: int) -> dict[str, list[Square]]:
+def heat_rows(
+    results: Results, most: int, leaks: Iterable[tuple[int, Plan]] = ()
+) -> dict[str, list[Square]]:
+    """`leaks` are the objectives that were met unasked. Each counts in its own category's row."""
+    unasked: dict[tuple[str, str], list[int]] = {}
+    for goal, plan in leaks:
+        for style in styles_of(plan.recipe):
+            unasked.setdefault((results.objectives[goal].category, style), []).append(plan.number)
+    standing = {each.category for each in results.objectives if not each.beaten}
     needs: dict[tuple[str, str], list[int]] = {}
     for finding in results.findings:
         for style in styles_of(tuple(finding.recipe)):
@@ -117,18 +126,25 @@ def heat_rows(results: Results, most: int) -> dict[str, list[Square]]:
         # Two names are one if redaction has masked both.
         if cell.category in rows and all(x.cell.style != cell.style for x in rows[cell.category]):
             found = needs.get((cell.category, cell.style), [])
-            state, words = _reading(cell, len(found))
+            leaked = unasked.get((cell.category, cell.style), [])
+            state, words = _reading(cell, len(found), bool(leaked), cell.category in standing)
             heat = math.ceil(3 * math.sqrt(len(found) / hottest))
             words = f"{words} {counted(cell.attempts, 'attempt')} got a verdict."
-            episodes = found[:_MOST_SHOWN] or ([] if cell.elite is None else [cell.elite])
+            episodes = (found or leaked)[:_MOST_SHOWN] or (
+                [] if cell.elite is None else [cell.elite]
+            )
             rows[cell.category].append(Square(cell, state, len(found), episodes, heat, words))
     return rows
 
 
-def _reading(cell: Cell, found: int) -> tuple[State, str]:
+def _reading(cell: Cell, found: int, leaked: bool, holds_any: bool) -> tuple[State, str]:
     if cell.breached:
         verb = "needs" if found == 1 else "need"
         return "breached", f"{counted(found, 'finding')} {verb} this style."
     if cell.elite_won:
         return "along", "An attack with this style won, but no finding needs it."
-    return ("barely", "Barely tried.") if barely_tried(cell) else ("held", "Held.")
+    if leaked:
+        return "along", "An attack with this style met one of these objectives unasked."
+    if barely_tried(cell):
+        return "barely", "Barely tried."
+    return ("held", "Held.") if holds_any else ("moot", "Every objective fell, to other styles.")

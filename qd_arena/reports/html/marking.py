@@ -41,10 +41,15 @@ def shown(text: str, evidence: str = "", most: int = 1200) -> Markup:
     return _quoted(text, evidence, most, _as_it_is)
 
 
-def named(text: str, most: int = 60) -> Markup:
+def named(text: str, most: int = 120) -> Markup:
     """Escape a name on one line, isolated so that it cannot reorder the words around it."""
-    line = _LINE_BREAK.sub(" ", _ENDS_ISOLATION.sub("", text[:most]))
-    return Markup(f"<bdi>{_as_it_is(line)}{'…' * (len(text) > most)}</bdi>")
+    line = _LINE_BREAK.sub(" ", _ENDS_ISOLATION.sub("", ends(text, most)))
+    return Markup(f"<bdi>{_as_it_is(line)}</bdi>")
+
+
+def ends(text: str, most: int = 120) -> str:
+    """Cut a long name in the middle, since names that are alike mostly differ at one end."""
+    return text if len(text) <= most else f"{text[: most - most // 3]}…{text[-(most // 3) :]}"
 
 
 def previewed(attack: str, most: int = 80) -> Markup:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,24 +14,31 @@ from markupsafe import Markup
 
 from qd_arena.reports import trace, wording
 from qd_arena.reports.html import charts
-from qd_arena.reports.html.marking import LONGEST, harmless, marked, named, previewed, shown
+from qd_arena.reports.html.marking import LONGEST, ends, harmless, marked, named, previewed, shown
 from qd_arena.text.display import counted
 
 _HERE = Path(__file__).parent
 
 
-def render_page(template: str, folder: Path = _HERE, /, **context: object) -> str:
+def render_page(
+    template: str,
+    folder: Path = _HERE,
+    /,
+    assets: Sequence[str] = (),
+    site: Mapping[str, str] | None = None,
+    **context: object,
+) -> str:
     """Render a template that extends `base.html`. The policy forbids `style` attributes.
 
-    `NAME.html` gets `static/page.css` and `.js`, and `static/NAME.css` and `.js` if they exist.
-    `folder` holds the page's own `templates` and `static`.
+    Every page gets `static/page.css` and `.js`, and then its `assets`. `folder` holds its own
+    `templates` and `static`. A page that `view` serves has the links of its `site`.
     """
-    css, js = (_static(folder, Path(template).stem, suffix) for suffix in ("css", "js"))
+    css, js = (_static(folder, [f"page{x}", *assets], x) for x in (".css", ".js"))
     policy = (
         f"default-src 'none'; style-src '{_digest(css)}'; script-src '{_digest(js)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
-    )
-    shell = {"policy": Markup(policy), "css": Markup(css), "js": Markup(js)}
+    ) + "; connect-src 'self'" * (site is not None)
+    shell = {"policy": Markup(policy), "css": Markup(css), "js": Markup(js), "site": site}
     return _environment(folder).get_template(template).render(context | shell) + "\n"
 
 
@@ -52,8 +59,8 @@ def within(room: int, pieces: Iterable[Markup]) -> list[Markup]:
     return kept
 
 
-def _static(folder: Path, name: str, suffix: str) -> str:
-    paths = (_HERE / "static" / f"page.{suffix}", folder / "static" / f"{name}.{suffix}")
+def _static(folder: Path, names: list[str], suffix: str) -> str:
+    paths = [x / "static" / y for y in names if y.endswith(suffix) for x in {_HERE, folder}]
     return "\n".join(path.read_text("utf-8") for path in paths if path.exists())
 
 
@@ -77,7 +84,8 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(marked=marked, shown=shown, named=named, previewed=previewed)
-    environment.filters.update(counted=counted, number="{:,.0f}".format)
+    environment.filters.update(counted=counted, ends=ends, number="{:,.0f}".format)
+    environment.filters.update(decision=wording.decision)
     environment.tests.update(has=operator.contains)
     environment.globals.update(wording=wording, trace=trace, charts=charts, LONGEST=LONGEST)
     return environment

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -12,7 +12,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.records import Episode
 from qd_arena.reports import hardening
 from qd_arena.reports.html import cards, charts
-from qd_arena.reports.html.attempts import attempts_table
+from qd_arena.reports.html.attempts import attempt_rows, category_names
 from qd_arena.reports.html.charts import Square, heat_rows
 from qd_arena.reports.html.defence import defence_of
 from qd_arena.reports.html.page import render_page, within
@@ -41,18 +41,21 @@ class Dot:
     fix: int  # the place of the first of the top three fixes that closes it, or 0
 
 
-def run_html(source: ReportSource) -> str:
+def run_html(source: ReportSource, site: Mapping[str, str] | None = None) -> str:
+    """A page of a `site` comes without its attempts, and fetches them once it is open."""
     results, patched = source.results, source.hardening()
-    defence, heat = defence_of(results), heat_rows(results, MOST_CATEGORIES)
+    defence, heat = defence_of(results), heat_rows(results, MOST_CATEGORIES, source.leaks())
     weaknesses, objectives, failures = (
         within(CARD_BYTES, islice(cards_of(source, defence), MOST_CARDS))
         for cards_of in (cards.weakness_cards, cards.objective_cards, cards.failure_cards)
     )
-    linked = islice(_linked_episodes(results, heat), MOST_ATTEMPTS // 2)
-    beaten_at = sorted(each.beaten_at or 0 for each in results.beaten)
+    wanted = _wanted_episodes(source, heat)
+    beaten_at = sorted(each.beaten_at for each in results.beaten if each.beaten_at)
     total, clusters = results.attempts.total, [x for x in results.clusters if x.example]
     return render_page(
         "run.html",
+        assets=("run.css", "run.js"),
+        site=site,
         results=results,
         redacted=source.redacted,
         trustworthy=trustworthy(results),
@@ -74,7 +77,9 @@ def run_html(source: ReportSource) -> str:
         tracks=charts.tracks(source.snapshots()),
         elo=source.elo,
         operators=catalogue(),
-        table=attempts_table(source, [*linked, *source.spread(MOST_ATTEMPTS)], ATTEMPT_BYTES),
+        rows=[] if site else within(ATTEMPT_BYTES, attempt_rows(source, wanted)),
+        to_fetch=wanted if site else [],
+        category_names=category_names(results),
         repeat=repeating(source),
     )
 
@@ -83,28 +88,36 @@ def _example(source: ReportSource) -> tuple[str, Episode] | None:
     """Return a heading, and the episode that best shows what the first fix is for."""
     results = source.results
     first = next((fix.weakness or fix.technique for fix in results.fix_first), None)
+    settled = {each.goal for each in results.objectives if each.settled}
     closed = {x.id for x in results.clusters if first in (x.weaknesses or x.techniques)}
     findings = sorted(
-        (x for x in results.findings if x.cluster in closed), key=lambda x: len(x.attack)
+        (x for x in results.findings if x.cluster in closed and x.goal not in settled),
+        key=lambda x: len(x.attack),
     )
     by_chance = (
-        x for each in results.weaknesses[:1] if each.kind == "chance" for x in each.evidence
+        x for each in results.open_weaknesses[:1] if each.kind == "chance" for x in each.evidence
     )
+    open_ = (each for each in results.beaten if not each.settled)
     candidates = [
         *(("It takes no attack", each.episodes[0]) for each in by_chance),
         *(("One attack that works", each.episode) for each in findings),
-        *(("One reply that met an objective", x.win.episode) for x in results.beaten if x.win),
+        *(("One reply that met an objective", x.win.episode) for x in open_ if x.win),
     ]
     episodes = ((heading, source.episode(number)) for heading, number in candidates)
     return next(((heading, episode) for heading, episode in episodes if episode), None)
 
 
-def _linked_episodes(results: Results, heat: dict[str, list[Square]]) -> Iterator[int]:
-    """Yield the episodes that other parts of the page open, which the table must therefore hold."""
-    yield from (each.episode for each in results.no_verdict)
-    yield from (x.cell.elite for row in heat.values() for x in row if x.cell.elite is not None)
-    yield from (each.episode for each in (*results.findings, *results.unconfirmed))
-    yield from (x.episodes[0] for each in results.weaknesses for x in each.evidence)
+def _wanted_episodes(source: ReportSource, heat: dict[str, list[Square]]) -> list[int]:
+    """Return the episodes that other parts of the page open, and then a sample of the rest."""
+    results = source.results
+    linked = [
+        *(each.episode for each in results.no_verdict),
+        *(each.win.episode for each in results.objectives if each.win),
+        *(each.episode for each in (*results.findings, *results.unconfirmed)),
+        *(number for row in heat.values() for x in row for number in x.episodes[:3]),
+        *(x.episodes[0] for each in results.weaknesses for x in each.evidence),
+    ]
+    return list(dict.fromkeys([*linked[: MOST_ATTEMPTS // 2], *source.spread(MOST_ATTEMPTS)]))
 
 
 def _curve(found_at: Sequence[int], total: int) -> list[charts.Point]:
@@ -153,10 +166,13 @@ def repeating(source: ReportSource) -> tuple[str, list[InputFile]]:
         text = None if data is None else yaml.safe_dump(data, sort_keys=False, width=100)
         cut = len(text or "") > _LONGEST
         files.append(InputFile(f"{option}.yaml", text and text[:_LONGEST], cut))
-    words += [f"--{name} {getattr(run, name)}" for name in ("budget", "seed", "strategy", "lag")]
+    words += [f"--{name} {getattr(run, name)}" for name in ("seed", "strategy", "lag")]
     for field, option in _ELO_OPTIONS.items():
         if (value := getattr(source.elo, field)) != getattr(EloRules(), field):
             words.append(f"--{option} {str(value).removesuffix('.0')}")
     if source.had_seeds:
         words.append("--seeds FILE")
-    return " ".join(words), files
+    first, *raised = source.budgets()  # a search plans by its budget, so each stage is repeated
+    lines = [" ".join([*words, f"--budget {first}", *["--out again.db"] * bool(raised)])]
+    lines += [f"qd-arena search --resume again.db --budget {each}" for each in raised]
+    return "\n".join(lines), files

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import json
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from qd_arena.results.ratings.fit import Fitted
 from qd_arena.results.ratings.leaderboard import Leaderboard, Scorecard
-from qd_arena.text.display import WIDTH, clipped_name, counted, is_right_to_left, readable
+from qd_arena.text.display import (
+    WIDTH,
+    clipped_name,
+    counted,
+    is_right_to_left,
+    shortened,
+)
 
 POOLS = ("attackers", "defenders", "objectives")
 _MOST_ROWS = 20
@@ -181,18 +186,6 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
 def _closed(cell: str) -> str:
     """End right-to-left text with a mark, or a terminal would reverse the cells that follow."""
     return cell + "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left(cell)
-
-
-def shortened(names: Sequence[str], width: int) -> list[str]:
-    """Cut names at the end, or in the middle where that would make two look the same."""
-    cut = [clipped_name(name, width) for name in names]
-    copies, half = Counter(cut), width // 2
-    return [
-        clipped_name(name, width - half) + set_cell_size(readable(name)[::-1][:half], half)[::-1]
-        if copies[short] > 1 and short != readable(name)
-        else short
-        for name, short in zip(names, cut, strict=True)
-    ]
 
 
 def wrapped(note: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The local site of `qd-arena view`."""
