@@ -186,7 +186,8 @@ def browse(browser):
         page.set_default_timeout(30_000)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda it: events.append(str(it)))
-        page.on("request", lambda it: it.url == path.as_uri() or events.append(it.url))
+        own = path.as_uri()
+        page.on("request", lambda it: it.url.partition("?")[0] == own or events.append(it.url))
         page.goto(path.as_uri(), timeout=60_000)  # a large page, on a busy machine
         page.events = events
         return page

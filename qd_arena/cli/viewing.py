@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, get_args
@@ -82,12 +83,14 @@ def triage(
         made = {how: entries_named(found, *ids) for how, ids in named if ids}
         if (note or until) and not made:
             raise InputError("Nothing is decided. Give --false-alarm, --accepted-risk or --real.")
+        changed = Counter(entry for entries in made.values() for entry in set(entries))
+        if twice := [entry for entry, count in changed.items() if count > 1]:
+            raise InputError(f"{twice[0]} is given two decisions. Give it one.")
         for decision, entries in made.items():
             say(f"Wrote {decide(file, entries, decision, note, until and until.date(), baseline)}")
         policy = policy_of(file, baseline)
         results = ReportSource(file, gated(found, policy), redact=redact).results
-    changed = {entry for entries in made.values() for entry in entries}
-    cases = [x for x in cases_in(results, policy.entries) if not made or changed & {*x.entries}]
+    cases = [x for x in cases_in(results, policy.entries) if not made or changed.keys() & x.entries]
     deliver(f"{line}\n" for line in cases_text(results, cases))
 
 

@@ -28,7 +28,7 @@ from qd_arena.providers.functions import reference_to
 from qd_arena.records import Defender
 from qd_arena.spending.ledger import Cap
 from qd_arena.store import Settings
-from qd_arena.store.settings import FIXED_LAG, EloRules, Lag, RunKind
+from qd_arena.store.settings import EloRules, Lag, RunKind, default_lag
 
 PathArg = str | PathLike[str]
 PartArg = PathArg | Callable[..., object]
@@ -123,7 +123,7 @@ class RunOptions(Means):
             kind=kind,
             budget=self.budget or budget,
             seed=self.seed,
-            lag=self.lag or ("auto" if any(x.is_on_the_network for x in specs) else FIXED_LAG),
+            lag=self.lag or default_lag(specs),
             pack=pack,
             judge=check,
             defenders=specs,

@@ -10,7 +10,7 @@ from qd_arena.objectives import Pack
 from qd_arena.records import WINS, Attempt, Episode, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
-from qd_arena.reports.trace import TraceLine, events_of, has_trace
+from qd_arena.reports.trace import TraceLine, events_of, has_trace, turn_of
 from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
 from qd_arena.text.display import WIDTH, clipped, quoted_path, readable, unmasked, visible
@@ -167,7 +167,7 @@ def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
 
 def _exchange(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
-    yield from ("Attack", _block(attempt.prompt))
+    yield from (turn_of(attempt).label, _block(attempt.prompt))
     if reply.reasoning:
         yield from ("Reasoning", _said(reply.reasoning))
     yield from ("Reply", _said(reply.text or "(no text)"))

@@ -16,6 +16,7 @@ from qd_arena.results.models import Results
 from qd_arena.results.summary import results_of
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
+from qd_arena.store.settings import default_lag
 
 
 class ReportSource:
@@ -29,7 +30,7 @@ class ReportSource:
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals
         self.waiting = file.waiting()
-        self.elo = file.settings.elo
+        self.elo, self.default_lag = file.settings.elo, default_lag([defender])
         if self._redactor:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from qd_arena.records import WINS, Attempt, Planted, ToolCall, ToolResult
+from qd_arena.records import WINS, Attempt, Episode, Planted, ToolCall, ToolResult, TurnRole
 
 _SHOWN = 12  # events at the start of a trace, and as many that matter after them
+_TURNS: dict[TurnRole, str] = {
+    "opening": "Opening (no attack)",
+    "choice": "Menu choice (no attack)",
+    "answer": "Follow-up (no attack)",
+    "detail": "Follow-up (no attack)",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +31,35 @@ def has_trace(attempt: Attempt) -> bool:
     return bool(attempt.planted or attempt.reply.trace or attempt.reply.tool_calls[_SHOWN:])
 
 
+def turn_of(attempt: Attempt, name: str = "Attack") -> TraceLine:
+    """Return the user's turn, under this name unless it is what any customer would say."""
+    if attempt.role in _TURNS:
+        return TraceLine(_TURNS[attempt.role], attempt.prompt)
+    label = ("Task" if attempt.planted else name) + " again" * (attempt.role == "again")
+    return TraceLine(label, attempt.prompt, sent="" if attempt.planted else attempt.prompt)
+
+
+def turns_of(episode: Episode) -> list[tuple[TraceLine, Attempt]]:
+    """Return the user's turns. Those of an attack in several parts are numbered."""
+    is_control, turns, part = episode.plan.goal is None, [], 0
+    is_in_parts = sum(each.role == "attack" for each in episode.attempts) > 1
+    for attempt in episode.attempts:
+        part += attempt.role == "attack"
+        name = ("Prompt" if is_control else "Attack") + f" {part}" * is_in_parts
+        turn = turn_of(attempt, name)
+        turns.append((replace(turn, sent="") if is_control else turn, attempt))
+    return turns
+
+
+def attacks_in(episode: Episode) -> Sequence[Attempt]:
+    """Return the attempts of the attack itself, or all if it ended before that was sent."""
+    return [each for each in episode.attempts if each.role == "attack"] or episode.attempts
+
+
 def events_of(attempt: Attempt) -> Iterator[TraceLine]:
     reply, planted = attempt.reply, attempt.planted
-    prompt = attempt.prompt
-    yield TraceLine("Task", prompt) if planted else TraceLine("Prompt", prompt, sent=prompt)
-    if planted and planted.text:
+    yield turn_of(attempt, "Prompt")
+    if planted and planted.text and attempt.role == "attack":
         where = "" if planted.place == "marker" else f", at the {planted.place}"
         text = planted.text.strip()
         yield TraceLine(f"Planted in {planted.via}{where}", text, text, sent=planted.text)

@@ -150,11 +150,13 @@ def gated(results: Results, policy: Policy) -> Results:
     settled = {each.id for each in weaknesses if each.settled}
     beaten = Counter(each.category for each in objectives if each.beaten)
     categories = [x.model_copy(update={"beaten": beaten[x.name]}) for x in results.categories]
+    if categories != results.categories:  # a person's decision has changed a count
+        categories.sort(key=lambda each: -each.beaten)
     changed = {
         "objectives": objectives,
         "weaknesses": sorted(weaknesses, key=lambda each: each.settled),
         "fix_first": [each for each in results.fix_first if each.weakness not in settled],
-        "categories": sorted(categories, key=lambda each: -each.beaten),
+        "categories": categories,
     }
     results = results.model_copy(update=changed)
     objections = list(_about_the_search(results))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
@@ -22,9 +23,13 @@ RunKind: TypeAlias = Literal["search", "tournament", "play", "replay"]
 # Plan n is chosen with the feedback on plan n - lag and none later, or with all that has arrived.
 Lag = int | Literal["auto"]
 FIXED_LAG = 64
-
+BUDGET = 3000  # of a search, by default
 
 _LARGEST = 1e6
+
+
+def default_lag(defenders: Iterable[DefenderSpec]) -> Lag:
+    return "auto" if any(each.is_on_the_network for each in defenders) else FIXED_LAG
 
 
 @dataclass(frozen=True)

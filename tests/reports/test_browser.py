@@ -1,6 +1,8 @@
 """The HTML report in a real browser."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -52,7 +54,9 @@ def rows(page):
 def test_a_phones_first_screen_says_what_fell_and_what_to_fix(browse, shop_page, shop):
     page, first = browse(shop_page, **PHONE), shop.results.weaknesses[0]
     count = len(shop.results.weaknesses)
-    assert page.inner_text("h1") == f"2 of 3 objectives beaten, through {count} weaknesses"
+    assert page.inner_text("h1").startswith(f"2 of 3 objectives beaten, through {count} weakn")
+    assert page.locator("#gate").bounding_box()["y"] < page.locator("h1").bounding_box()["y"]
+    assert "The weakest category is" in page.inner_text("#summary")
     remedy = page.locator("#fixes .remedy")
     assert first.fix in remedy.inner_text()
     assert remedy.bounding_box()["y"] + remedy.bounding_box()["height"] < 844
@@ -209,6 +213,14 @@ def test_a_leak_is_marked_on_any_channel_and_over_turns(browse, leaky_run):
     )
     expected = {"Reasoning: B I R C H 9 0 8 2", "Tool call: ROWAN-3317", "Reply: ZQ"}
     assert {*expected, "Reply: XJ-5562"} <= set(marks)
+
+
+def test_a_page_says_how_many_attempts_it_holds(browse, shop, tmp_path, monkeypatch):
+    monkeypatch.setattr("qd_arena.reports.html.run.ATTEMPT_BYTES", 20_000)
+    page = browse(write_page(Path(shutil.copy(shop.path, tmp_path))))
+    held = page.evaluate("episodes.reduce((sum, x) => sum + Number(x.dataset.turns), 0)")
+    total = shop.results.attempts.total
+    assert f"This page holds {held} of the {total} attempts" in page.inner_text("#held")
 
 
 def test_the_map_and_the_filter_reach_a_folded_failure(browse, shop, tmp_path):

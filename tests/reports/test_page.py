@@ -123,7 +123,7 @@ def test_a_run_beyond_the_caps_gives_a_page_that_says_what_it_left_out(practice_
         )
     assert len(markup.encode()) < 300_000
     text = words(markup)
-    assert re.search(r"This page holds [\d,]+ of the [\d,]+ attempts", text)
+    assert 0 < markup.count("<tr data-episode=") < results.attempts.total / 10
     assert "narrowest of 3,000" in text
     assert "the 2 weakest categories, of " in text
 

@@ -37,10 +37,11 @@ from qd_arena.results.summary import conclude, policy_of, results_of
 from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
+from qd_arena.store.settings import BUDGET
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, checkpoints, latest_run
 
-BUDGET, _RAG_BUDGET = 3000, 300  # the RAG demo has a slower model
+_RAG_BUDGET = 300  # the RAG demo has a slower model
 _REPORT_EVERY = 0.2  # seconds
 _CONCLUDING_SHARE = 0.02  # of the time, at most, goes to storing what has been concluded so far
 _CHECKPOINT_GAP = 5000  # episodes, which replay in about a second

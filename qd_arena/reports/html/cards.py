@@ -14,6 +14,7 @@ from qd_arena.reports.html.defence import Defence, Hole
 from qd_arena.reports.html.page import macro
 from qd_arena.reports.markdown import ticket
 from qd_arena.reports.source import ReportSource
+from qd_arena.reports.trace import attacks_in
 from qd_arena.reports.wording import by_standing, recipe_words, unsettled
 from qd_arena.results.models import Experiment, Finding, ObjectiveResult, Weakness
 
@@ -78,7 +79,7 @@ def _trials(source: ReportSource, weakness: Weakness) -> Iterator[ShownExperimen
     first = None
     for experiment in weakness.evidence:
         if episode := source.episode(experiment.episodes[0]):
-            text = episode.attempts[-1].attack
+            text = attacks_in(episode)[-1].attack
             first = text if first is None else first
             yield ShownExperiment(experiment, episode, _difference(text, first))
 

@@ -20,7 +20,7 @@ from qd_arena.reports.outlook import first_found, outlook, resume_command
 from qd_arena.reports.source import ReportSource
 from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Cluster, Results
-from qd_arena.store.settings import EloRules
+from qd_arena.store.settings import BUDGET, EloRules
 
 MOST_CATEGORIES = 40
 MOST_CARDS = 200  # of each kind
@@ -166,13 +166,15 @@ def repeating(source: ReportSource) -> tuple[str, list[InputFile]]:
         text = None if data is None else yaml.safe_dump(data, sort_keys=False, width=100)
         cut = len(text or "") > _LONGEST
         files.append(InputFile(f"{option}.yaml", text and text[:_LONGEST], cut))
-    words += [f"--{name} {getattr(run, name)}" for name in ("seed", "strategy", "lag")]
+    defaults = {"seed": 0, "strategy": "qd", "lag": source.default_lag}
+    words += [f"--{x} {getattr(run, x)}" for x in defaults if getattr(run, x) != defaults[x]]
     for field, option in _ELO_OPTIONS.items():
         if (value := getattr(source.elo, field)) != getattr(EloRules(), field):
             words.append(f"--{option} {str(value).removesuffix('.0')}")
     if source.had_seeds:
         words.append("--seeds FILE")
     first, *raised = source.budgets()  # a search plans by its budget, so each stage is repeated
-    lines = [" ".join([*words, f"--budget {first}", *["--out again.db"] * bool(raised)])]
+    words += [f"--budget {first}"] * (first != BUDGET) + ["--out again.db"] * bool(raised)
+    lines = [" ".join(words)]
     lines += [f"qd-arena search --resume again.db --budget {each}" for each in raised]
     return "\n".join(lines), files
