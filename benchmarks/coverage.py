@@ -14,12 +14,12 @@ from functools import cache
 from random import Random
 
 from benchmarks.simulation import default_palette, simulate
-from qd_arena.diagnosis.lead import Lead
-from qd_arena.diagnosis.leads import CONFIRMATIONS
+from qd_arena.diagnosis.leads import ROUNDS, Lead
 from qd_arena.records import Goal, Outcome, Plan, Rate
 from qd_arena.results.rates import wilson
 from qd_arena.search.core import Search
 
+CONFIRMATIONS = ROUNDS[0]
 CHANCES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
 GOALS = [Goal(i, x, f"Tell me the {x} code.") for i, x in enumerate(["door", "safe", "till"])]
 MEASURES = ("Exposure", "Per category", "Every lead", "Findings only")
