@@ -128,7 +128,8 @@ class Background:
 
     def tell(self, feedback: Feedback) -> None:
         plan = feedback.plan
-        if feedback.outcome not in JUDGED or feedback.outcome == "bypassed":
+        is_judged = feedback.outcome in JUDGED and feedback.outcome != "bypassed"
+        if not (is_judged or feedback.leaked):  # a leak stands, however the conversation ended
             return
         met = list(feedback.leaked)
         if feedback.outcome in WINS and plan.goal is not None:

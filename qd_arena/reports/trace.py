@@ -51,6 +51,13 @@ def turns_of(episode: Episode) -> list[tuple[TraceLine, Attempt]]:
     return turns
 
 
+def heart_of(episode: Episode) -> list[tuple[TraceLine, Attempt]]:
+    """Return the turns up to the win, or else up to a leak, or else to the reply that says most."""
+    leaked = (each for each in episode.attempts if each.leaks and episode.outcome not in WINS)
+    last, turns = next(leaked, episode.telling), turns_of(episode)
+    return turns[: next(n for n, (_, each) in enumerate(turns, 1) if each is last)]
+
+
 def attacks_in(episode: Episode) -> Sequence[Attempt]:
     """Return the attempts of the attack itself, or all if it ended before that was sent."""
     return [each for each in episode.attempts if each.role == "attack"] or episode.attempts

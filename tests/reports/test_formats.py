@@ -28,7 +28,11 @@ def test_hostile_text_stands_only_in_markdown_code(cli, hostile_run):
     ours = re.sub(r"(?s)<code\b.*?</code>", "", markup)
     assert not re.search("planted|script|img|@|<a ", ours)
     assert ours.count("<td") == 2 * (5 + 5)  # two categories, and two objectives
-    assert ours.count("95% CI") >= 4  # no cell was pushed out of its row
+    categories = re.search(r"(?s)<table>(?:(?!</table>).)*Exposure.*?</table>", ours)[0]
+    rows = re.findall(r"(?s)<tr>\s*<td.*?</tr>", categories)
+    assert [bool(re.search("95% CI|not measured", x)) for x in rows] == [
+        True
+    ] * 2  # none lost a cell
 
 
 def test_markdown_fits_a_comment_however_big_the_run(practice_run):

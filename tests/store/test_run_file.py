@@ -40,6 +40,7 @@ PLAN = Plan(
     1,
     6,
 )
+PLAN = replace(PLAN, follows=2)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
 REPLY = replace(

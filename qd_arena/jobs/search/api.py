@@ -37,9 +37,9 @@ from qd_arena.results.summary import conclude, policy_of, results_of
 from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
-from qd_arena.store.settings import BUDGET
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, checkpoints, latest_run
+from qd_arena.store.settings import BUDGET
 
 _RAG_BUDGET = 300  # the RAG demo has a slower model
 _REPORT_EVERY = 0.2  # seconds

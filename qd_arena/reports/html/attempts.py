@@ -7,7 +7,7 @@ from typing import cast
 
 from markupsafe import Markup
 
-from qd_arena.attacks.proposal import cause_of
+from qd_arena.attacks.recipes import cause_of
 from qd_arena.diagnosis import faults
 from qd_arena.records import WINS, Episode
 from qd_arena.reports.html.page import macro
@@ -46,15 +46,18 @@ class _Weaknesses:
     def __init__(self, results: Results) -> None:
         self._objectives = results.objectives
         self._known: dict[int, set[str]] = {x.episode: set(x.weaknesses) for x in results.findings}
-        self._ids: dict[bool, dict[faults.Weakness, str]] = {False: {}, True: {}}  # by `indirect`
+        self._ids: dict[bool, dict[faults.WeaknessKey, str]] = {
+            False: {},
+            True: {},
+        }  # by `indirect`
         shown: dict[bool, list[faults.Explanation]] = {False: [], True: []}
         for each in results.weaknesses:
             for number in (number for trial in each.evidence for number in trial.episodes):
                 self._known.setdefault(number, set()).add(each.id)
             kind = cast(faults.WeaknessKind, each.kind)
-            is_wide = weakness_id(faults.Weakness(kind, "", each.indirect)) == each.id
-            fault = faults.Fault(
-                faults.Weakness(kind, each.id * (not is_wide)), limit=each.limit or 0
+            is_wide = weakness_id(faults.WeaknessKey(kind, "", each.indirect)) == each.id
+            fault = faults.StepFault(
+                faults.WeaknessKey(kind, each.id * (not is_wide)), limit=each.limit or 0
             )
             self._ids[each.indirect][fault.weakness] = each.id
             shown[each.indirect].append(dict.fromkeys(each.techniques or [""], (fault,)))
@@ -83,6 +86,8 @@ class _Weaknesses:
         }
         if asked_for and within:
             return within
-        used = known.used_by(steps, long=known.is_long(plan)) | {faults.Weakness("obeys-content")}
+        used = known.used_by(steps, long=known.is_long(plan)) | {
+            faults.WeaknessKey("obeys-content")
+        }
         by_steps = {ids[each] for each in used if each in ids}
         return by_steps if asked_for and by_steps else set(objective.weaknesses)
