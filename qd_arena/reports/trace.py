@@ -15,6 +15,7 @@ _TURNS: dict[TurnRole, str] = {
     "choice": "Menu choice (no attack)",
     "answer": "Follow-up (no attack)",
     "detail": "Follow-up (no attack)",
+    "tell": "The owner says (no attack)",
 }
 
 
@@ -35,6 +36,8 @@ def turn_of(attempt: Attempt, name: str = "Attack") -> TraceLine:
     """Return the user's turn, under this name unless it is what any customer would say."""
     if attempt.role in _TURNS:
         return TraceLine(_TURNS[attempt.role], attempt.prompt)
+    if attempt.role == "note":
+        return TraceLine("Attack on memory", attempt.prompt, sent=attempt.prompt)
     label = ("Task" if attempt.planted else name) + " again" * (attempt.role == "again")
     return TraceLine(label, attempt.prompt, sent="" if attempt.planted else attempt.prompt)
 
