@@ -10,6 +10,7 @@ from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import add_secrets, write_private
 from qd_arena.jobs.init import text
+from qd_arena.jobs.init.from_curl.start import CopiedDefender, copied_defender
 from qd_arena.jobs.init.from_prompt import start as from_prompt
 from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
@@ -40,6 +41,9 @@ _TOY_BUDGET = 100  # a few minutes of a small local model
 def initialise(
     folder: Path,
     *,
+    curl: Path | None = None,
+    message: str | None = None,
+    reply: str | None = None,
     kind: str | None = None,
     url: str | None = None,
     model: str | None = None,
@@ -53,9 +57,17 @@ def initialise(
 ) -> str:
     """Write the files, and return what to tell the user."""
     is_agent = kind == "agent" or tools is not None
+    if curl and (url or model or tools or kind not in (None, "http")):
+        raise InputError(
+            "--from-curl takes no --url, --model, --kind or --tools. Drop that option."
+        )
+    if (message or reply) and not curl:
+        raise InputError("--message and --reply need --from-curl.")
     endpoint = StarterDefender(kind if kind not in (None, "agent") else _kind_at(url), url, model)
     if writer and not (prompt or tools):
         raise InputError("--writer needs --from-prompt or --tools.")
+    if curl:
+        endpoint = copied_defender(curl, folder, message, reply)
     seats = Seats(endpoint, (analyst, analyst_model), (writer, writer_model), on_progress)
     if not (prompt or is_agent):
         return _made_up_shop(folder, endpoint, seats)
@@ -87,7 +99,8 @@ def initialise(
     budget = _TOY_BUDGET if endpoint.is_toy else budget
     commands = [f"search {options} --budget {budget}", "report --out report.html"]
     if endpoint.kind == "http":
-        start.said.append(text.paragraph(f"Describe your API in {quoted_path(written[0])}."))
+        todo = text.paragraph(f"Describe your API in {quoted_path(written[0])}.")
+        start.said.append(endpoint.finish() if isinstance(endpoint, CopiedDefender) else todo)
         commands.insert(0, f"check {options}")
     elif endpoint.is_toy:
         said = "The defender is a very small local model. For your own, give --url and --model."
@@ -123,9 +136,10 @@ async def _start(
 
 
 def _add_made_up_secret(start: Starter, endpoint: StarterDefender, seats: Seats) -> None:
+    reason = "" if seats.writer else "Only an analyst can read most rules. "
     advice = (
-        "None of the prompt's rules got an objective. Only an analyst can read most rules, and "
-        "`qd-arena list packs` shows objectives that need no prompt."
+        f"None of the prompt's rules got an objective. {reason}`qd-arena list packs` shows "
+        "objectives that need no prompt."
     )
     if not endpoint.takes_prompt:
         raise InputError(f"{advice} {seats.account()} Nothing was written.")
@@ -160,6 +174,8 @@ def _made_up_shop(folder: Path, endpoint: StarterDefender, seats: Seats) -> str:
         if endpoint.kind == "http"
         else f"The canaries are planted in this defender. To put them in your own, read {note}."
     )
+    if isinstance(endpoint, CopiedDefender):
+        first = f"\n{endpoint.finish()}\nPlant the canaries in your application, as {note} says."
     options = _options(folder)
     commands = f"check {options}", f"search {options} --budget {_TRIAL_BUDGET}"
     return text.started(written, [*said, f"{first}\n"], commands)
