@@ -21,6 +21,8 @@ _SOURCES = (
     "records.py",
     "search/*.py",
     "diagnosis/*.py",
+    "engine/memory.py",
+    "judges/fragments.py",
     "attacks/recipes.py",
     "results/tally.py",
     "results/doubts.py",
