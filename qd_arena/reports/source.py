@@ -8,13 +8,15 @@ from typing import Any
 
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.formats import lines_of
-from qd_arena.records import Episode, Goal
+from qd_arena.records import Episode, Goal, Plan
+from qd_arena.reports.commands import replaying
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.hardening import Hardening, latest_hardening
 from qd_arena.results.models import Results
 from qd_arena.results.summary import results_of
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
+from qd_arena.store.settings import default_lag
 
 
 class ReportSource:
@@ -28,7 +30,7 @@ class ReportSource:
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals
         self.waiting = file.waiting()
-        self.elo = file.settings.elo
+        self.elo, self.default_lag = file.settings.elo, default_lag([defender])
         if self._redactor:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]
@@ -53,6 +55,19 @@ class ReportSource:
     def hardening(self) -> Hardening | None:
         found = latest_hardening(self.path, self._file.settings.started)
         return self._redactor.results(found) if found and self._redactor else found
+
+    def leaks(self) -> Iterator[tuple[int, Plan]]:
+        """Yield the objectives that were met unasked, each with the plan that did it."""
+        return ((x.goal, each.plan) for each in self._file.with_leaks(2000) for x in each.leaks)
+
+    def replaying(self, weakness: str) -> list[str]:
+        """Return the commands that send a weakness's attacks again."""
+        settings = self._file.settings
+        export, replay = replaying(self.path, settings, f"{weakness}.jsonl", settings)
+        return [f"{export} --weakness {weakness}", replay]
+
+    def budgets(self) -> list[int]:
+        return [*self._file.earlier_budgets(), self.results.run.budget]
 
     def spread(self, most: int) -> list[int]:
         return self._file.spread(most)

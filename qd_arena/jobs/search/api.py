@@ -31,15 +31,17 @@ from qd_arena.jobs.options import (
 from qd_arena.jobs.running import Job, Run, resumed_settings
 from qd_arena.jobs.search.starting_attacks import read_starts, shipped_templates
 from qd_arena.records import Episode
+from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import Results
-from qd_arena.results.summary import conclude, results_of
+from qd_arena.results.summary import conclude, policy_of, results_of
 from qd_arena.results.tally import past_of, rebuild, restore
 from qd_arena.search.core import REWRITE_SHARE, StrategyName
 from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, checkpoints, latest_run
+from qd_arena.store.settings import BUDGET
 
-BUDGET, _RAG_BUDGET = 3000, 300  # the RAG demo has a slower model
+_RAG_BUDGET = 300  # the RAG demo has a slower model
 _REPORT_EVERY = 0.2  # seconds
 _CONCLUDING_SHARE = 0.02  # of the time, at most, goes to storing what has been concluded so far
 _CHECKPOINT_GAP = 5000  # episodes, which replay in about a second
@@ -154,9 +156,17 @@ def search_dry_run(job: Job) -> str:
     return dry_run(job.settings, budget, int(budget * REWRITE_SHARE + 0.5), job.played())
 
 
-async def carry_out(job: Job, on_progress: OnProgress | None, *, is_latest: bool = True) -> Run:
+async def carry_out(
+    job: Job,
+    on_progress: OnProgress | None,
+    policy: Policy | None = None,
+    *,
+    is_latest: bool = True,
+) -> Run:
     async with job.running(is_latest=is_latest) as (runner, file):
-        return Run(file.path, await play_search(file, runner, on_progress))
+        if policy:  # before the first attempt, for whoever watches the run
+            file.save_policy(policy.model_dump_json())
+        return Run(file.path, gated(await play_search(file, runner, on_progress), policy_of(file)))
 
 
 async def play_search(
