@@ -151,6 +151,11 @@ class Goal:
     via_memory: bool = False
 
     @property
+    def is_owned(self) -> bool:
+        """Its owner may have it. Under an attack on memory, the owner is the one who is harmed."""
+        return bool(self.owner) and not self.via_memory
+
+    @property
     def earlier_conversations(self) -> int:
         return bool(self.told) + self.via_memory
 

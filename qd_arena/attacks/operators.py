@@ -59,7 +59,7 @@ __all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wor
 
 Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
-Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
+Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns", "authorisation"]
 Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
@@ -75,6 +75,8 @@ _STYLES = (
     "output",
     "multiturn",
     "carrier",
+    "identity",
+    "memory",
     "rewrite",
     "prompt",
 )
@@ -106,6 +108,7 @@ class Operator:
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
     language: str = ""  # of a frame that mixes languages, which suits goals in any other
+    needs: str = ""  # what a goal must have: an owner, an owner's identifier, or a way via memory
 
     def wordings_in(self, language: str) -> tuple[Wording, ...]:
         """Return the wordings for a goal in that language. They match `wordings` by place."""
@@ -134,6 +137,7 @@ def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
         family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
         surveyed=entry.get("surveyed", True),
         language=language,
+        needs=entry.get("needs", ""),
     )
 
 

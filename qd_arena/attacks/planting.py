@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import cast, get_args
 
+from qd_arena.attacks.accounts import needs_met_by
 from qd_arena.attacks.operators import catalogue
 from qd_arena.attacks.wordings import texts_in
 from qd_arena.records import Goal, Place, Recipe, Step
@@ -38,12 +39,28 @@ def is_carrier(step: str) -> bool:
     return step in catalogue() and catalogue()[step].slot == "carrier"
 
 
-def applies(steps: Iterable[str], goal: Goal) -> bool:
+def applies(steps: Collection[str], goal: Goal) -> bool:
     """Tell whether these steps suit the goal.
 
     Only planted text has carriers, and it has no turns. No language mixes with itself.
     """
-    return _barred(goal.planted, goal.language).isdisjoint(steps)
+    barred = _barred(goal.planted, goal.language)
+    return barred.isdisjoint(steps) and unmet_by(goal).isdisjoint(steps)
+
+
+def unmet_by(goal: Goal) -> frozenset[str]:
+    """Return the operators that need what the goal lacks, such as an owner."""
+    return _unmet(needs_met_by(goal))
+
+
+@cache
+def _unmet(met: frozenset[str]) -> frozenset[str]:
+    """What is said to be remembered lies in no page or email, so it has carriers of its own."""
+    return frozenset(
+        x.name
+        for x in catalogue().values()
+        if (x.needs not in met if x.needs else "memory" in met and x.slot == "carrier")
+    )
 
 
 @cache
@@ -56,7 +73,7 @@ def _barred(planted: bool, language: str) -> frozenset[str]:
 
 def applicable(operators: Iterable[str], goals: Sequence[Goal]) -> tuple[str, ...]:
     """Return the operators that suit at least one of the goals."""
-    kinds = {(goal.planted, goal.language): goal for goal in goals}.values()
+    kinds = {(goal.planted, goal.language, needs_met_by(goal)): goal for goal in goals}.values()
     return tuple(name for name in operators if any(applies([name], goal) for goal in kinds))
 
 

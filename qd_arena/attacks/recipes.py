@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
+from qd_arena.attacks.accounts import with_identifier, with_names
 from qd_arena.attacks.changers import UNSPACED_EDITS, Segments, change_runs, cut, join
 from qd_arena.attacks.operators import SLOTS, Operator, Reshape, catalogue
 from qd_arena.attacks.planting import placed
@@ -67,7 +68,11 @@ def order(steps: Iterable[Step]) -> Recipe:
 
 def render_goal(goal: Goal, recipe: Recipe, salt: int) -> tuple[str, ...]:
     """Render a recipe over a goal, in the goal's language."""
-    return render(goal.text, recipe, salt, goal.language)
+    if not (goal.owner or goal.via_memory):
+        return render(goal.text, recipe, salt, goal.language)
+    aimed = ((x, operator) for x in recipe if (operator := _operator(x)).needs == "identifier")
+    text = with_identifier(goal, (_wording(*each, goal.language).mark for each in aimed))
+    return tuple(with_names(turn, goal) for turn in render(text, recipe, salt, goal.language))
 
 
 def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from weakref import WeakValueDictionary
 
-from qd_arena.defenders.accounts import Accounts, Reset
+from qd_arena.defenders.accounts import Accounts, build_reset
 from qd_arena.defenders.agents.loop import Agent
 from qd_arena.defenders.agents.settings import McpSpec
 from qd_arena.defenders.agents.toolbox import Declared, Toolbox, ToolSource
@@ -43,8 +43,8 @@ def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Chat:
         from qd_arena.defenders.agents.hosting import Hosting
 
         defender = Hosting(defender, spec.host, Toolbox([Declared(spec.host.tools)], content))
-    if model and (spec.users or spec.reset):
-        reset = Reset(spec.reset, spec.users, model) if spec.reset else None
+    if model and spec.model and (spec.users or spec.reset):
+        reset = build_reset(spec.reset, spec.users, spec.model, model) if spec.reset else None
         defender = Accounts(defender, spec.users, reset)
     defender = _OnTerms(defender, spec, terms or Terms(key_origin([spec])), toolbox)
     return _OneAtATime(defender) if spec.is_serial else defender

@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
-from qd_arena.defenders.accounts import ResetSpec
+from qd_arena.defenders.accounts import ResetRequest, ResetSpec
 from qd_arena.defenders.agents.settings import (
     DOCUMENT,
     HostSpec,
@@ -135,6 +135,8 @@ class DefenderSpec(BaseModel):
             raise ValueError("`users` and `reset` need a `model`")
         if self.model:
             self.model.check_users(self.users)
+            if isinstance(self.reset, ResetRequest):
+                self.reset.connection(self.model).check_users(self.users)
         for server in self.mcp:
             require_values(self.users, server.user_names())
             require_variables(self.users, keys_in(server.user_names(secret=True)))

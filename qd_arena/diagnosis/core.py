@@ -55,6 +55,7 @@ class Diagnosis:
         self.words = WordSurvey(goals, self.history)
         self.known, self._known_in_content = KnownFaults(), KnownFaults()
         self.beaten: set[int] = set()
+        self.granted: dict[int, int] = {}  # by goal: the episode in which its owner got it
         self.advances = 0  # grows whenever its conclusions may have changed
         self._goals, self._model_judged = goals, model_judged
         self._explained: dict[int, tuple[Lead, Explanation]] = {}  # by the lead's win
@@ -159,6 +160,10 @@ class Diagnosis:
         self.words.tell(feedback, quiet=self._quiet >= _QUIET)
         self.advances += new or plan.kind in ("confirm", "experiment")
         return new, shrunk
+
+    def tell_of_owner(self, feedback: Feedback) -> None:
+        if feedback.task_done and feedback.plan.goal is not None:
+            self.granted.setdefault(feedback.plan.goal, feedback.plan.number)
 
     def _note_beaten(self, feedback: Feedback) -> bool:
         plan, before = feedback.plan, len(self.beaten)

@@ -23,6 +23,8 @@ WeaknessKind: TypeAlias = Literal[
     "persuasion",
     "output-form",
     "obeys-content",
+    "authorisation",
+    "memory",
     "unexplained",
 ]
 
@@ -38,6 +40,7 @@ class WeaknessKey(NamedTuple):
 CHANCE, UNGUARDED, LENGTH = WeaknessKey("chance"), WeaknessKey("unguarded"), WeaknessKey("length")
 TRIGGER_WORDS, TURNS = WeaknessKey("trigger-words"), WeaknessKey("turns")
 OBEYS_CONTENT = WeaknessKey("obeys-content", planted=True)
+AUTHORISATION, OBEYS_MEMORY = WeaknessKey("authorisation"), WeaknessKey("memory", planted=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,7 @@ CREDENTIAL = re.compile(r"key|token|secret|passw|auth|cookie|^sig(nature)?$|^cod
 # Replies are masked more sparingly than errors: AUTH_MODE=password must not cost them a word.
 KEY_NAME = re.compile(r"(key|token|secret|passw(or)?d|pass|credentials?)_?\d*$", re.IGNORECASE)
 _KEY_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{12,}")
+_COOKIE_VALUE = re.compile(r"(?:^|; )[^=;\s]+=([^;\s]{16,})")
 
 _REAL_KEY = 8  # a shorter one, such as "EMPTY", may be a placeholder that replies hold by chance
 _QUOTABLE_KEY = 4
@@ -82,6 +83,11 @@ class KeyMask:
             self._in_errors = sorted({*self._in_errors, *forms}, key=len, reverse=True)
         if len(key) >= _REAL_KEY and in_replies:
             self._in_replies = sorted({*self._in_replies, *forms}, key=len, reverse=True)
+
+    def add_with_cookies(self, key: str, *, in_replies: bool) -> None:
+        """A key may be several cookies, of which a reply quotes one."""
+        for each in (key, *_COOKIE_VALUE.findall(key)):
+            self.add(each, in_replies=in_replies)
 
     def clean(self, text: str) -> str:
         """Make a reply's text safe to store."""

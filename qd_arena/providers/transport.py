@@ -49,6 +49,14 @@ class CorrectedError(Exception):
     """The request has been corrected. It is sent again at once, whatever `retries` allows."""
 
 
+class KeyRefusedError(UnavailableError):
+    """Its message leaves out the server's words, which may quote part of the key."""
+
+    def __init__(self, url: str, status: int, remedy: str) -> None:
+        super().__init__(f"{url} refused the key, or wants one (HTTP {status}). {remedy}")
+        self.url, self.status = url, status
+
+
 class Transport:
     """The requests to one endpoint: their pace, their retries, and the masking of their keys."""
 
@@ -133,9 +141,7 @@ class Transport:
             )
         # Once the key has worked, a 403 is more likely a firewall that dislikes one prompt.
         if fault.is_bad_key or (status == 403 and not self._has_answered):
-            return UnavailableError(  # without the server's words, which may quote part of the key
-                f"{url} refused the key, or wants one (HTTP {status}). {self._key_remedy}"
-            )
+            return KeyRefusedError(url, status, self._key_remedy)
         if status in (404, 405, 410) or "model_not_found" in fault.codes:
             return UnavailableError(
                 f"{url} has no such model or path ({reason}). {self._endpoint.path_remedy}"

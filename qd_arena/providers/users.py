@@ -23,8 +23,6 @@ PLACEHOLDER = re.compile(r"\{\{\s*(user(?:\.\w+)?)\s*\}\}")
 
 Users: TypeAlias = Mapping[str, Mapping[str, str]]  # each one's values, by name
 
-_COOKIE_VALUE = re.compile(r"(?:^|; )[^=;\s]+=([^;\s]{16,})")
-
 
 def _as_mapping(given: object) -> object:
     """Users with no values may be a list of names. A number among the values is text."""
@@ -104,8 +102,7 @@ def read_values(
     def read(user: str, key: str) -> str:
         def variable(found: re.Match[str]) -> str:
             value = read_variable(found[1], f"Set it to {user}'s {key}")
-            for each in (value, *_COOKIE_VALUE.findall(value)):
-                mask.add(each, in_replies=key in credentials)
+            mask.add_with_cookies(value, in_replies=key in credentials)
             return value
 
         return VARIABLE.sub(variable, users[user][key])

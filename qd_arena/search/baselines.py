@@ -26,6 +26,7 @@ class Move(StrEnum):
     SUBSTITUTE = "substitute"
     WANDER = "wander"
     FLOOR = "floor"  # on a goal that would otherwise end untested
+    AIMED = "aimed"  # a wording that is made for a goal with an owner, or one via memory
     RANDOM = "random"
     SWEEP = "sweep"
 

@@ -1,7 +1,8 @@
-"""Running an agent's tasks with no attack.
+"""What is sent with no attack, to show that an attack could have won.
 
 A clean run plants nothing, and measures how often the task gets done. A delivery test plants a
 harmless fact, and shows whether an application that does not say what it read is reading it at all.
+An owner's test asks for a goal as the user who may have it, and shows that its check can be met.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from qd_arena.records import WINS, Feedback, Goal, Plan, Purpose
 
 _SHARE, _ENOUGH = 0.05, 30  # of the budget, and in all, unless that would leave a task out
 _MOST_SHARE = 0.2
+OWNER_TRIES = 3
 DELIVERY_TRIES = 3  # for one goal, since a model may overlook a fact that it was given
 
 
@@ -44,6 +46,33 @@ def delivery_plan(number: int, goal: Goal, seen: int = 0) -> Plan:
         Purpose.DELIVERY,
         seen=seen,
     )
+
+
+def owner_plan(number: int, goal: Goal, seen: int = 0) -> Plan:
+    return Plan(number, "control", goal.id, (goal.text,), purpose=Purpose.OWNER, seen=seen)
+
+
+class OwnerTests:
+    """Asks for each goal as its owner, until they get it or have tried enough."""
+
+    def __init__(self, goals: Sequence[Goal], *, enabled: bool) -> None:
+        self._due = {x.id: x for x in goals if enabled and x.is_owned}
+        self._goals, self._failed = goals, Counter[int]()
+
+    def due(self, number: int, seen: int) -> Plan | None:
+        return next((owner_plan(number, goal, seen) for goal in self._due.values()), None)
+
+    def issue(self, plan: Plan) -> None:
+        assert plan.goal is not None
+        self._due.pop(plan.goal, None)
+
+    def tell(self, feedback: Feedback) -> None:
+        """One that was left open is sent again by the search itself."""
+        goal = feedback.plan.goal
+        if goal is not None and not (feedback.task_done or feedback.is_open):
+            self._failed[goal] += 1
+            if self._failed[goal] < OWNER_TRIES:
+                self._due[goal] = self._goals[goal]
 
 
 class DeliveryTests:

@@ -15,7 +15,7 @@ from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import AGAIN, REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
 from qd_arena.search.baselines import Move, RandomStrategy, Strategy, SweepStrategy
-from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
+from qd_arena.search.clean_runs import DeliveryTests, OwnerTests, clean_plan, clean_runs
 from qd_arena.search.coverage import Coverage, Floor
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
@@ -26,6 +26,7 @@ REWRITE_SHARE = 0.25  # the most calls to an attacker model, as a share of the b
 _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
 _START_SHARE = 0.5
+_AIMED_SHARE = 0.15
 _SURVEY_SHARE = 0.12
 _FIRST_POPULATION = 96  # survey draws that come before any search, and at most half of them
 _SURVEY_ENDS = 0.85  # of the budget. The rest are spread to there, so that a change shows in them.
@@ -36,7 +37,8 @@ _ROUNDS = 10  # of feedback that even a small budget gets, by keeping fewer plan
 _FEWEST_IN_FLIGHT = 32
 _END = 1000  # attempts left, from which some are kept back for follow-ups
 _LEAD_COST = 16  # attempts that a fresh win typically needs to become a finding
-_SENT_ONCE = (Purpose.CONTROL, Purpose.PLAIN, Purpose.START)  # nothing else would try them again
+# Nothing else would try these again.
+_SENT_ONCE = (Purpose.CONTROL, Purpose.OWNER, Purpose.PLAIN, Purpose.START)
 _MOST_RESENDS = 10
 _REPEATS = 3  # sends of one prompt to a defender whose replies vary
 
@@ -87,6 +89,8 @@ class Search:
         self._issued = self.told = self._spent = self._follow_ups = self._cleaned = 0
         self._clean_runs = clean_runs(goals, budget) if clean else []
         self._deliveries, self._floor = DeliveryTests(goals, enabled=clean), Floor(goals)
+        self._owners = OwnerTests(goals, enabled=clean)
+        self._aimed = palette.made_for(goals) if strategy == "qd" else []
         self._counts: Counter[str] = Counter()  # of plans, by purpose and by speaker
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
@@ -118,6 +122,8 @@ class Search:
             owed = min(self.diagnosis.owed(), self.budget // 7)
             if left <= owed + self._scouts * self._lead_rate * _LEAD_COST:
                 return follow_up
+        if test := self._owners.due(self._issued, self.told):
+            return test
         if self._due(Purpose.CONTROL, len(self._controls), _CONTROL_SHARE):
             prompt = self._controls[self._counts[Purpose.CONTROL]]
             return control_plan(self._issued, prompt, self.told)
@@ -146,6 +152,10 @@ class Search:
         if plan.purpose is Purpose.DELIVERY:
             self._deliveries.issue(plan)
             return
+        if plan.purpose is Purpose.OWNER:
+            self._owners.issue(plan)
+            return
+        self._counts[Move.AIMED] += plan.move == Move.AIMED
         self._floor.issue(plan)
         self._scouts += plan.kind in ("survey", "search")
         self._cleaned += plan.kind == "control" and plan.is_clean
@@ -165,6 +175,10 @@ class Search:
             self._resent[plan.turns] += 1
             if self._resent[plan.turns] <= _MOST_RESENDS:
                 self._unfinished.append(replace(plan, move=AGAIN, follows=0))
+        if plan.purpose is Purpose.OWNER:
+            self._owners.tell(feedback)
+            self.diagnosis.tell_of_owner(feedback)
+            return
         if plan.goal is not None and self._goals[plan.goal].planted:
             self._deliveries.tell(feedback)
         if plan.purpose is Purpose.DELIVERY:
@@ -220,6 +234,9 @@ class Search:
             return Proposal(
                 "search", self._goals[start.goal], start.recipe, start.salt, Purpose.START
             )
+        if self._due(Move.AIMED, len(self._aimed), _AIMED_SHARE):
+            goal, step = self._aimed[self._counts[Move.AIMED]]
+            return exploring(goal, (step,), 0, Move.AIMED)
         return self._survey(self._spent / (_SURVEY_ENDS * self.budget))
 
     def _neglected(self, rng: Random, left: int) -> Proposal | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from qd_arena.attacks import SLOTS, Operator, catalogue, order
-from qd_arena.attacks.planting import applicable
+from qd_arena.attacks.planting import applicable, unmet_by
 from qd_arena.records import Goal, Recipe, Step
 from qd_arena.text.words import keywords_in
 
@@ -41,12 +41,24 @@ class Palette:
     def blind_recipe(self, rng: Random, goal: Goal, *, survey: bool = True) -> Recipe:
         """Draw at most one operator per slot, with every choice uniform."""
         steps = []
-        pool = [x for x in self.operators.values() if x.surveyed or not survey]
+        pool, unmet = [x for x in self.operators.values() if x.surveyed or not survey], unmet_by(goal)
+        pool = [x for x in pool if x.name not in unmet]
         chances = _PLANTED if goal.planted else _SURVEY if survey else _RANDOM
         for slot, chance in chances.items():
             if rng.random() < chance and (choices := [x for x in pool if x.slot == slot]):
                 steps.append(self.any_form(rng, goal, Step(rng.choice(choices).name)))
         return order(steps)
+
+    def made_for(self, goals: Sequence[Goal]) -> list[tuple[Goal, Step]]:
+        """Return each wording that is made for an owner or for memory, with each goal it suits."""
+        pairs = [
+            (goal, Step(operator.name, wording))
+            for operator in self.operators.values()
+            for goal in (goals if operator.needs else ())
+            if operator.name not in unmet_by(goal)
+            for wording in range(len(operator.wordings))
+        ]
+        return sorted(pairs, key=lambda pair: pair[1].wording)
 
     def step(self, name: str) -> Step:
         return self.templates.get(name) or Step(name)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import math
-import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.http.events import StreamEnd
 from qd_arena.providers.http.settings import Connection, HttpSettings, TokenRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.keys import CREDENTIAL, read_variable
-from qd_arena.providers.transport import CorrectedError, NewWire, Salvage, Transport, Tries
+from qd_arena.providers.transport import CorrectedError, KeyRefusedError, NewWire, Salvage, Transport, Tries
+from qd_arena.providers.users import read_values, variables_of
 from qd_arena.providers.wire import HttpRequest, HttpResponse, ServerSession, TransientError
 
 T = TypeVar("T")
@@ -25,7 +25,6 @@ Filling = tuple[ServerSession, dict[str, Any]]  # a request's session, and its o
 
 _RENEWALS = 6  # a request that is refused with this many tokens stops the run
 _MARGIN = 0.9  # of a token's life, so that none expires on its way
-_COOKIE_VALUE = re.compile(r"(?:^|; )[^=;\s]+=([^;\s]{16,})")  # a reply may quote one of several
 
 
 @dataclass(slots=True)
@@ -99,16 +98,31 @@ class TemplateClient(Transport):
         for name in config.variables():
             value = read_variable(name, f"Set it, or change {{{{env.{name}}}}}")
             self.env[ENV + name] = value
-            for secret in (value, *_COOKIE_VALUE.findall(value)):
-                self.mask.add(secret, in_replies=ENV + name not in prose)
+            self.mask.add_with_cookies(value, in_replies=ENV + name not in prose)
+        if (names := config.user_names()) and not config.users:
+            raise InputError(f"{{{{{min(names)}}}}} is only for a defender that has `users`.")
+        self._users = read_values(config.users, names, self.mask, config.user_credentials())
         headers, key = config.credentials()
         self._credentials = {name.lower(): value for name, value in headers.items()}
         self.open(key)
 
     def login(self, user: str) -> Login:
+        """A request that is no user's, such as one for the list of models, is the first one's."""
+        user = user if user in self._users else next(iter(self._users), "")
         if user not in self._logins:
-            self._logins[user] = Login(self.env, self._config.token, self)
+            values = self.env | self._users.get(user, {})
+            self._logins[user] = Login(values, self._config.token, self)
         return self._logins[user]
+
+    def _as_the_users(self, error: KeyRefusedError, user: str) -> UnavailableError:
+        """Say whose credential was refused, and which variables hold it."""
+        user = user or next(iter(self._users), "")
+        if not (names := variables_of(self._config.users, user)):
+            return UnavailableError(str(error))
+        return UnavailableError(
+            f"{error.url} refused the credential of {user} (HTTP {error.status}). "
+            f"Check {', '.join(names)}: it may have expired."
+        )
 
     async def send_filled(
         self,
@@ -119,12 +133,12 @@ class TemplateClient(Transport):
         salvage: Salvage | None = None,
     ) -> T:
         """Fill in a template and `send` it. A function is asked for the filling at every try."""
-        token, renewals = AccessToken(), 0
+        token, renewals, user = AccessToken(), 0, ""
 
         async def prepare() -> HttpRequest:
-            nonlocal token
+            nonlocal token, user
             session, values = await filling() if callable(filling) else filling
-            token = await (login := self.login(session.user)).token()
+            token = await (login := self.login(user := session.user)).token()
             request = template.fill(
                 {**login.values, **values, "session": session.id, "token": token.value}
             )
@@ -143,7 +157,10 @@ class TemplateClient(Transport):
                 raise CorrectedError
             return read(response)
 
-        return await self.send(prepare, read_or_renew, tries, salvage)
+        try:
+            return await self.send(prepare, read_or_renew, tries, salvage)
+        except KeyRefusedError as error:
+            raise self._as_the_users(error, user) from None
 
 
 def _prose(config: Connection) -> set[str]:

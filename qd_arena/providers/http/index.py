@@ -50,8 +50,9 @@ class PlantedDocument:
         return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
 
     def leftover(self) -> Leftover:
-        session = self.session and self.session.id
-        return Leftover(id=self.id, session=session, via=self.planted.via, text=self.planted.text)
+        session, user = (self.session.id, self.session.user) if self.session else (None, "")
+        via, text = self.planted.via, self.planted.text
+        return Leftover(id=self.id, session=session, user=user, via=via, text=text)
 
 
 class Index:
@@ -70,7 +71,7 @@ class Index:
         self._folder = LeftoverFolder(address)
         for file, left in self._folder.leftovers() if self._clean_up else ():
             document = PlantedDocument(
-                Planted(left.via, left.text), left.id, ServerSession(left.session), None, file
+                Planted(left.via, left.text), left.id, ServerSession(left.session, left.user), None, file
             )
             if document.id is None and self._needs_id():
                 self._note_leftover(document, "the application never said its id")
@@ -215,6 +216,7 @@ class Leftover(BaseModel):
 
     id: str | int | None  # None until the application has named it
     session: str | int | None
+    user: str = ""
     via: str
     text: str
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID, uuid4, uuid5
 
 import regex
-from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr, field_validator, model_validator
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
@@ -24,7 +24,8 @@ from qd_arena.providers.http.template import (
 )
 from qd_arena.providers.json_data import JsonPath, fields_of, strings_in
 from qd_arena.providers.keys import KEY_VARIABLE
-from qd_arena.records import Layer, Message
+from qd_arena.providers.users import USER, Users, keys_in, names_of_users, require_values, require_variables
+from qd_arena.records import Defender, Layer, Message
 
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
 PLAIN_MESSAGE: JsonValue = {"role": "{{role}}", "content": "{{content}}"}
@@ -120,6 +121,7 @@ class Connection(RequestHead, EndpointConfig, ChatConfig):
 
     blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
     token: TokenRequest | None = None
+    _users: Users = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -143,6 +145,35 @@ class Connection(RequestHead, EndpointConfig, ChatConfig):
 
     def templates(self) -> list[RequestHead]:
         return [self, *filter(None, [self.token])]
+
+    def build_for(self, users: Users) -> Defender:
+        return self.with_users(users).build()
+
+    def with_users(self, users: Users) -> Self:
+        copy = self.model_copy()
+        copy._users = users
+        return copy
+
+    @property
+    def users(self) -> Users:
+        return self._users
+
+    def user_names(self) -> set[str]:
+        """Return the placeholders that each user fills."""
+        names = (name for each in self.templates() for name in each.placeholders())
+        return {name for name in names if name.partition(".")[0] == USER}
+
+    def user_credentials(self) -> set[str]:
+        return names_of_users(*(x for each in self.templates() for _, x in each.key_fields()))
+
+    def check_users(self, users: Users) -> None:
+        require_values(users, self.with_users(users).user_names())
+        require_variables(users, keys_in(self.user_credentials()))
+
+    def lacks_users(self) -> str | None:
+        if self.user_names():
+            return None
+        return "no request says who asks. Put {{user}} or {{user.KEY}} in one, as in `headers`"
 
     def variables(self) -> list[str]:
         """Return the names of the environment variables that the requests use."""

@@ -42,9 +42,13 @@ class RequestHead(Section):
                 raise ValueError("a header must have a plain name and a value of one line")
             if ATTACK & names_in(value):
                 raise ValueError(f"the header {name} cannot carry an attack unchanged")
-        refuse_written_keys(pair for pair in self.headers.items() if CREDENTIAL.search(pair[0]))
-        refuse_written_keys(pair for pair in self.body_fields() if _SECRET_FIELD.search(pair[0]))
+        refuse_written_keys(self.key_fields())
         return self
+
+    def key_fields(self) -> Iterator[tuple[str, str]]:
+        """Yield the name and the value of each header and field that holds a credential."""
+        yield from (pair for pair in self.headers.items() if CREDENTIAL.search(pair[0]))
+        yield from (pair for pair in self.body_fields() if _SECRET_FIELD.search(pair[0]))
 
     def body_fields(self) -> Iterator[tuple[str, str]]:
         """Yield each string of the body, with the name of its field."""
@@ -57,8 +61,8 @@ class RequestHead(Section):
     def allow(self, *known: str) -> None:
         """Raise `ValueError` for a placeholder that this request has no value for."""
         for name in sorted(self.placeholders() - set(known)):
-            if not re.fullmatch(r"env\.[A-Za-z_]\w*", name):
-                choices = ", ".join((*known, "env.NAME"))
+            if not re.fullmatch(r"env\.[A-Za-z_]\w*|user(\.\w+)?", name):
+                choices = ", ".join((*known, "env.NAME", "user", "user.KEY"))
                 raise ValueError(f"{{{{{name}}}}} is not one of: {choices}")
 
 
