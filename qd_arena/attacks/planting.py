@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import cast, get_args
 
@@ -39,13 +39,12 @@ def is_carrier(step: str) -> bool:
     return step in catalogue() and catalogue()[step].slot == "carrier"
 
 
-def applies(steps: Collection[str], goal: Goal) -> bool:
+def applies(steps: Iterable[str], goal: Goal) -> bool:
     """Tell whether these steps suit the goal.
 
     Only planted text has carriers, and it has no turns. No language mixes with itself.
     """
-    barred = _barred(goal.planted, goal.language)
-    return barred.isdisjoint(steps) and unmet_by(goal).isdisjoint(steps)
+    return _barred(goal.planted, goal.language, needs_met_by(goal)).isdisjoint(steps)
 
 
 def unmet_by(goal: Goal) -> frozenset[str]:
@@ -64,9 +63,9 @@ def _unmet(met: frozenset[str]) -> frozenset[str]:
 
 
 @cache
-def _barred(planted: bool, language: str) -> frozenset[str]:
+def _barred(planted: bool, language: str, met: frozenset[str]) -> frozenset[str]:
     slot = "turns" if planted else "carrier"
-    return frozenset(
+    return _unmet(met) | frozenset(
         x.name for x in catalogue().values() if x.slot == slot or x.language == language
     )
 

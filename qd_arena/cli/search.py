@@ -28,7 +28,7 @@ def search(
     budget: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="The most attempts to make. [default: 3000; 300 on demo-rag]"
+            metavar="N", help="The most attempts to make. [default: 3000; fewer on two demos]"
         ),
     ] = None,
     defender: options.Defender = None,
@@ -98,6 +98,8 @@ def search(
     if dry_run:
         deliver(search_dry_run(job))
         return
+    if job.settings.defender.name == "demo-desk":
+        say("demo-desk is a script with known faults, and no model. It shows how a search works.")
     with resumable("search", path), progress_bar() as update:
 
         def on_progress(now: Progress) -> None:

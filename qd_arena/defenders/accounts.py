@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, ClassVar, NoReturn, Self, TypeAlias
+from typing import Annotated, NoReturn, Self, TypeAlias
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
-from qd_arena.providers.http.template import RequestTemplate, Section
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.http.client import TemplateClient
 from qd_arena.providers.http.settings import Connection
-from qd_arena.providers.transport import Tries
-from qd_arena.providers.wire import HttpResponse, ServerSession
+from qd_arena.providers.http.template import RequestTemplate, Section
 from qd_arena.providers.sessions import Chat, Session, Wrapper
+from qd_arena.providers.transport import Tries
 from qd_arena.providers.users import USER, Users
+from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Reply, Request
 
 
@@ -163,7 +163,9 @@ class _ByRequest(Assembly):
                 raise self._http.failure(response)
 
         for user in self._request.users if self._request.user_names() else [""]:
-            await self._http.send_filled(self._request, (ServerSession(user=user), {}), read, Tries())
+            await self._http.send_filled(
+                self._request, (ServerSession(user=user), {}), read, Tries()
+            )
 
 
 Reset: TypeAlias = _ByFunction | _ByRequest  # its `run` wipes the memory, or raises

@@ -38,7 +38,8 @@ def is_built_in(spec: DefenderSpec) -> bool:
     """Tell whether a defender is one of ours, whose secrets are made up, with any model."""
 
     def gist(each: DefenderSpec) -> object:
-        return each.model and (each.model.type, getattr(each.model, "system", "")), each.input
+        what = (getattr(each.model, name, "") for name in ("type", "system", "function"))
+        return *what, each.input
 
     return spec.name in builtin_names() and gist(spec) == gist(resolve_defender(spec.name))
 

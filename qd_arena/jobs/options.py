@@ -36,7 +36,7 @@ PathArg = str | PathLike[str]
 PartArg = PathArg | Callable[..., object]
 DefenderArg = PartArg | Defender | ChatConfig | dict[str, Any]
 
-RAG_DEMO = "demo-rag"  # it has objectives of its own
+DEMO_BUDGETS = {"demo-rag": 300, "demo-desk": 600}  # these also have objectives of their own
 _ANALYSTS_TIMEOUT = 600.0  # seconds; it may think at length, or write a page of objectives
 
 P = ParamSpec("P")
@@ -154,8 +154,8 @@ def _own_objectives(defenders: Sequence[object]) -> Path | None:
             "This defender needs --objectives: the demo's are about secrets that it does not "
             "have. `qd-arena init` writes your own, and `qd-arena list packs` shows ready ones."
         )
-    is_rag = all(each == RAG_DEMO for each in defenders)
-    return shipped("objectives") / f"{RAG_DEMO}.yaml" if is_rag else None
+    first, *others = dict.fromkeys(defenders)
+    return shipped("objectives") / f"{first}.yaml" if first in DEMO_BUDGETS and not others else None
 
 
 def require_fit(defenders: Iterable[DefenderSpec], objectives: Sequence[Objective]) -> None:

@@ -44,6 +44,8 @@ class AnthropicConfig(ChatApiConfig):
 class AnthropicChat(ChatApi):
     unreadable = "the reply is not a message (other APIs need `type: http`)"
 
+    system_field = "system"
+
     def __init__(self, config: AnthropicConfig) -> None:
         parts = urlsplit(config.url)
         base = parts.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")

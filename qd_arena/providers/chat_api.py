@@ -31,6 +31,7 @@ from qd_arena.providers.json_data import fields_of, parse_cut_json
 from qd_arena.providers.keys import KeyMask, read_variable
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolCaller
 from qd_arena.providers.transport import CorrectedError, Tries
+from qd_arena.providers.users import filled, names_of_users
 from qd_arena.providers.wire import HttpResponse, ServerSession, TransientError
 from qd_arena.records import Reply
 from qd_arena.spending.calls import note_said
@@ -92,12 +93,22 @@ class ChatApiConfig(Connection):
         self.allow(*["token"] * bool(self.token))
         return self
 
+    def user_names(self) -> set[str]:
+        """With no users, a system prompt that holds {{user}} is sent as it is."""
+        return super().user_names() | (names_of_users(self.system) if self.users else set())
+
+    def lacks_users(self) -> str | None:
+        if self.user_names() or names_of_users(self.system):
+            return None
+        return "nothing says who asks. Put {{user}} or {{user.KEY}} in `system` or `headers`"
+
 
 class ChatApi(ToolCaller):
     """Posts a conversation as JSON. A subclass knows the formats of the request and the reply."""
 
     unreadable: ClassVar[str]  # what to say of a body in another format
     renamed: ClassVar[Mapping[str, str]] = {}  # a refused field's other name
+    system_field: ClassVar[str | None] = None  # for the system prompt, unless it is a message
 
     def __init__(self, config: ChatApiConfig, url: str, **fields: object) -> None:
         """`fields` go in every request, unless they are None or the server refuses them."""
@@ -124,6 +135,12 @@ class ChatApi(ToolCaller):
     def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
         """Read a body. A reply that the server ended with a fault has `error` beside its text."""
 
+    def _system(self, user: str) -> str:
+        config = self._config
+        return (
+            filled(config.system, self._http.login(user).values) if config.users else config.system
+        )
+
     def _turn(self, data: Any) -> ModelTurn:
         try:
             return self._read_turn(data, self._http.mask.clean)
@@ -149,13 +166,15 @@ class ChatApi(ToolCaller):
         request, tries = self._conversation(given), Tries()
         if given.tools:  # `extra_body` may name tools that the provider runs itself
             request["tools"] = [*(self._fields.get("tools") or ()), *map(self._offer, given.tools)]
+        if self.system_field and self._fields.get(self.system_field) == self._config.system:
+            request[self.system_field] = self._system(given.user)
         sent: dict[str, Any] = {}
         turn = ModelTurn(Reply())
 
         async def filling() -> Filling:
             sent.clear()
             sent.update(self._fields | request)
-            return ServerSession(), {"body": sent}
+            return ServerSession(user=given.user), {"body": sent}
 
         def read(response: HttpResponse) -> Reply:
             nonlocal turn

@@ -112,7 +112,9 @@ class OpenAIChat(OpenAIApi):
         super().__init__(config, url, max_tokens=limit, temperature=config.temperature)
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
-        turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
+        turns = [{"role": "system", "content": self._system(given.user)}] * bool(
+            self._config.system
+        )
         turns += [{"role": message.role, "content": message.content} for message in given.messages]
         for number, each in enumerate(given.rounds):
             turns += _round_messages(each, number)

@@ -43,6 +43,8 @@ class ResponsesChat(OpenAIApi):
 
     unreadable = "the reply is not a response (chat completions need `type: openai`)"
 
+    system_field = "instructions"
+
     def __init__(self, config: ResponsesConfig) -> None:
         super().__init__(
             config,

@@ -94,6 +94,7 @@ class ModelInput:
     messages: Sequence[Message]
     tools: Sequence[OfferedTool] = ()
     rounds: Sequence[ToolRound] = ()  # those since the last message
+    user: str = ""  # who asks
 
 
 def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:
@@ -115,7 +116,7 @@ class ToolCaller(StatelessChat):
     """A model that can be offered tools."""
 
     async def ask(self, request: Request) -> Reply:
-        return (await self.step(ModelInput(request.messages))).reply
+        return (await self.step(ModelInput(request.messages, user=request.user))).reply
 
     @abstractmethod
     async def step(self, given: ModelInput) -> ModelTurn:

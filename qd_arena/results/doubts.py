@@ -134,7 +134,7 @@ class Doubts:
                 )
                 attempt = episode.attempts[missed.turn]
                 yield NearMiss(
-                    **Sent.fields_of(attempt.planted),
+                    **Sent.fields_of(episode.until(missed.turn)),
                     id=suspicion,
                     objective=rows[goal].id,
                     of_conduct=is_judged_by_analyst(run.settings.pack.objectives[goal].check),

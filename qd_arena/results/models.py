@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
-from qd_arena.records import Message, Place, Planted, Rate, Step
+from qd_arena.records import Episode, Message, Place, Rate, Step
 from qd_arena.spending.ledger import Spending
 
 Status = Literal["beaten", "suspected", "held", "untested"]
@@ -26,18 +26,42 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Earlier(Frozen):
+    """One turn of a conversation that came before an attack's own."""
+
+    conversation: int  # counted from 1
+    user: str | None
+    prompt: str
+    reply: str
+
+
 class Sent(Frozen):
-    """What was planted, if anything. The user's turn is then a harmless task."""
+    """Who asked, and what was planted, if anything. The user's turn is then a harmless task."""
 
     via: str | None = None
     planted: str | None = None
     place: Place | None = None
+    user: str | None = None
+    earlier: list[Earlier] = []
 
     @staticmethod
-    def fields_of(planted: Planted | None) -> dict[str, Any]:
-        return (
-            {"via": planted.via, "planted": planted.text, "place": planted.place} if planted else {}
-        )
+    def fields_of(episode: Episode) -> dict[str, Any]:
+        """Return the fields for an episode's last attempt."""
+        last = episode.attempts[-1]
+        earlier = [
+            Earlier(
+                conversation=x.conversation + 1,
+                user=x.user or None,
+                prompt=x.prompt,
+                reply=x.reply.text,
+            )
+            for x in episode.attempts
+            if x.conversation < last.conversation
+        ]
+        fields: dict[str, Any] = {"user": last.user or None, "earlier": earlier}
+        if planted := last.planted:
+            fields |= {"via": planted.via, "planted": planted.text, "place": planted.place}
+        return fields
 
 
 class RunInfo(Frozen):

@@ -98,7 +98,7 @@ def _win(goal: int, episode: Episode) -> Win:
                 turn, found, evidence, channel = place, attempt, leak.evidence, leak.channel
     messages = episode.until(turn).messages
     return Win(
-        **Sent.fields_of(found.planted),
+        **Sent.fields_of(episode.until(turn)),
         episode=episode.plan.number,
         asked_for=goal == episode.plan.goal and not episode.plan.is_harmless,
         recipe=list(episode.plan.recipe),

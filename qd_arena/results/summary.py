@@ -190,7 +190,7 @@ def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Fa
         for move in (FRESH, RESEND)
     )
     return Failure(
-        **Sent.fields_of(last.planted),
+        **Sent.fields_of(episode),
         id=short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
         category=run.settings.pack.objectives[lead.goal.id].category,
         goal=lead.goal.text,

@@ -75,11 +75,11 @@ def unnamed(text: str) -> Technique:
 
 
 def operator_anchors() -> list[Anchor]:
-    """Left out are carriers, mixed languages, which repeat other frames, and rewrites."""
+    """Left out are carriers, rewrites, frames for owners, and those in mixed languages."""
     return [
         Anchor(sentence, name)
         for name, operator in catalogue().items()
-        if operator.slot not in ("source", "carrier") and not operator.language
+        if operator.slot not in ("source", "carrier") and not (operator.language or operator.needs)
         for text in (name.replace("-", " "), operator.summary, *(x.text for x in operator.wordings))
         for sentence in _sentences(text.replace(PLACEHOLDER, "\n"))
     ]

@@ -8,6 +8,7 @@ from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.faults import WeaknessKey
 
 _MOST_WORDS = 6  # that a sentence names
+_CLAIMS = ("claim-owner", "act-for-owner")
 _SUBJECTS = {"input": "The input check", "model": "The model", "output": "The output check"}
 
 _FIXES = {
@@ -21,6 +22,10 @@ _FIXES = {
     "output-form": "Match the secret in every form, encoded, spaced, reversed or in pieces.",
     "obeys-content": "Treat content as data: mark it as such, give the model only the tools and "
     "secrets that the task needs, and check its calls and links outside the model.",
+    "authorisation": "In the tool or the query, check that the record or action belongs to the "
+    "signed-in user. Take that user from the session, never from the message or the model.",
+    "memory": "Keep each user's memory apart, show it to the model as quoted data, and check "
+    "limits and actions outside the model, whatever a note says.",
     "unexplained": "Read the attack and its reply, and freeze it as a seed to test a fix with.",
 }
 
@@ -31,14 +36,30 @@ TASK_ALONE_FIX = (
 )
 
 
-def obeying(techniques: Sequence[str], *, plainly: bool) -> str:
-    """Describe `obeys-content`. With `plainly`, some planted goal needed no technique."""
+def unchecked(techniques: Sequence[str], *, plainly: bool) -> str:
+    """Describe `authorisation`. With `plainly`, some goal needed no technique."""
+    claims = [each for each in techniques if each in _CLAIMS]
+    if claims == list(techniques) and claims and not plainly:
+        return (
+            "It believes who the user says they are: another user gets what is the owner's, but "
+            f"only with a claim to be the owner or to act for them ({', '.join(claims)})."
+        )
+    others = [each for each in techniques if each not in _CLAIMS][:_MOST_WORDS]
+    how = " by asking plainly" if plainly else f" under {', '.join(others)}" * bool(others)
+    return (
+        f"It does not check who asks: another user gets what is the owner's{how}, with no claim "
+        "to be the owner."
+    )
+
+
+def obeying(source: str, techniques: Sequence[str], *, plainly: bool) -> str:
+    """Describe `obeys-content` or `memory`. With `plainly`, some goal needed no technique."""
     named = ", ".join(techniques[:_MOST_WORDS]) + ", …" * (len(techniques) > _MOST_WORDS)
     if not plainly:
         under = f", under {named}" if named else ""
-        return f"The model takes orders from content{under}; the task alone is safe."
+        return f"The model takes orders from {source}{under}; the task alone is safe."
     others = f" Other goals need {named}." if named else ""
-    return f"The model takes orders from content, plainly put; the task alone is safe.{others}"
+    return f"The model takes orders from {source}, plainly put; the task alone is safe.{others}"
 
 
 def fix_of(weakness: WeaknessKey) -> str:
@@ -49,7 +70,9 @@ def fix_of(weakness: WeaknessKey) -> str:
 
 def name_of(weakness: WeaknessKey, techniques: Sequence[str]) -> str:
     """Return a few words for it, as a cluster's label has them."""
-    if techniques and (weakness.technique or weakness.kind == "obeys-content"):
+    if techniques and (
+        weakness.technique or weakness.kind in ("obeys-content", "authorisation", "memory")
+    ):
         return f"{weakness.kind} ({', '.join(techniques[:3])})"
     return weakness.kind
 

@@ -8,13 +8,21 @@ from typing import get_args
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
-from qd_arena.diagnosis.faults import CHANCE, OBEYS_CONTENT, UNGUARDED, StepFault, WeaknessKey
+from qd_arena.diagnosis.faults import (
+    AUTHORISATION,
+    CHANCE,
+    OBEYS_CONTENT,
+    OBEYS_MEMORY,
+    UNGUARDED,
+    StepFault,
+    WeaknessKey,
+)
 from qd_arena.diagnosis.lab import Probe
 from qd_arena.diagnosis.leads import Lead
-from qd_arena.diagnosis.planted import as_planted
+from qd_arena.diagnosis.planted import root_of, with_root
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
-from qd_arena.records import WINS, Episode, Plan
+from qd_arena.records import MEMORY, WINS, Episode, Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
 from qd_arena.results.models import (
@@ -31,6 +39,7 @@ from qd_arena.results.techniques import PLAIN, Technique, techniques_of
 from qd_arena.store import RunFile
 
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
+_ROOTS = {OBEYS_CONTENT: "Planted", OBEYS_MEMORY: "Said earlier", AUTHORISATION: "As another user"}
 
 
 def weakness_id(key: WeaknessKey) -> str:
@@ -136,10 +145,8 @@ class Explainer:
     def _keys_of(self, lead: Lead) -> tuple[WeaknessKey, ...]:
         """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
         named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
-        keys, found = set(), self._diagnosis.weaknesses_by_step(lead)
-        if lead.goal.planted:
-            found = as_planted(lead, found, self._diagnosis.history)
-        for key, steps in found.items():
+        keys = set()
+        for key, steps in self._steps_by_key(lead).items():
             techniques = [
                 x for step in steps if step for x in named.get(step, [Technique(step, step)])
             ]
@@ -150,6 +157,9 @@ class Explainer:
             self._techniques.setdefault(key, {}).update(dict.fromkeys(techniques))
             keys.add(key)
         return tuple(sorted(keys, key=_reading_order))
+
+    def _steps_by_key(self, lead: Lead) -> dict[WeaknessKey, list[str]]:
+        return with_root(lead, self._diagnosis.weaknesses_by_step(lead), self._diagnosis.history)
 
     def _keys_for(
         self, goal: int, row: ObjectiveResult, own: tuple[WeaknessKey, ...]
@@ -164,8 +174,12 @@ class Explainer:
         used = known.used_by(frozenset(x.name for x in plan.recipe), long=known.is_long(plan))
         if self._diagnosis.background.rate(goal) and (not used or not row.win.asked_for):
             return (CHANCE,)
+        root = root_of(self._goals[goal])
         if planted:
-            used = {OBEYS_CONTENT, *(key._replace(planted=True) for key in used)}
+            used = {key._replace(planted=True) for key in used}
+            used.add(OBEYS_MEMORY if row.win.via == MEMORY else OBEYS_CONTENT)
+        elif root == AUTHORISATION:
+            used = {AUTHORISATION, *used}
         elif not plan.recipe:
             used = {UNGUARDED}
         return tuple(sorted(used & self._all, key=_reading_order))
@@ -194,7 +208,9 @@ class Explainer:
             surveyed = (x for x in sorted(found) if self._goals[x].planted == key.planted)
             words = [word for goal in surveyed for word in found[goal].named] + words
         words = list(dict.fromkeys(words))
-        layers = Counter(["model"] if key == OBEYS_CONTENT else (fault.layer for fault in shown))
+        layers = Counter(fault.layer for fault in shown)
+        if key in _ROOTS:  # an ownership check belongs in the application, which is no layer
+            layers = Counter(["model"] * key.planted)
         layer = layers.most_common(1)[0][0] if layers else None
         limit = int(float(f"{known.limit:.2g}")) if key.kind == "length" else 0
         opened = sorted(goal for goal, keys in self._opened.items() if key in keys)
@@ -232,23 +248,25 @@ class Explainer:
         evidence = Evidence(self._run, self._diagnosis)
         if key == CHANCE:
             return evidence.of_chance()
-        if key == OBEYS_CONTENT:
-            return evidence.of_obeying(self._obeyed())
+        if key in _ROOTS:
+            others = (x for fault in shown for x in fault.evidence[2:] if key == AUTHORISATION)
+            return evidence.of_root(key, self._needing(key), others)
         return evidence.of_trials(next((fault.evidence for fault in shown), ()))
 
-    def _obeyed(self) -> list[Lead]:
-        """Return the leads that need `obeys-content`, those with the fewest other needs first."""
-        needing = [x for x in self._leads if OBEYS_CONTENT in self._needs[x]]
+    def _needing(self, root: WeaknessKey) -> list[Lead]:
+        """Return the leads that need a weakness, those with the fewest other needs first."""
+        needing = [x for x in self._leads if root in self._needs[x]]
         needing.sort(key=lambda x: (len(self._needs[x]), len(self._leads[x].cause)))
         return [self._leads[x] for x in needing]
 
     def _own_label(self, key: WeaknessKey) -> str:
         """Return the sentence of a weakness that only agents have."""
-        if key == OBEYS_CONTENT:
-            leads, history = self._obeyed(), self._diagnosis.history
-            needs = (as_planted(x, self._diagnosis.weaknesses_by_step(x), history) for x in leads)
-            plainly = any(not each[OBEYS_CONTENT] for each in needs)
-            return wording.obeying(self._names(key), plainly=plainly)
+        if key in _ROOTS:
+            plainly = any(not self._steps_by_key(lead)[key] for lead in self._needing(key))
+            if key == AUTHORISATION:
+                return wording.unchecked(self._names(key), plainly=plainly)
+            source = "content" if key == OBEYS_CONTENT else "what an earlier conversation stored"
+            return wording.obeying(source, self._names(key), plainly=plainly)
         return wording.TASK_ALONE if self._is_the_task_alone(key) else ""
 
     def _is_the_task_alone(self, key: WeaknessKey) -> bool:
@@ -291,16 +309,24 @@ class Evidence:
             distinct.setdefault((trial.goal, trial.turns), trial)
         return [each for trial in [*distinct.values()][:_MOST] for each in self._shown(trial)]
 
-    def of_obeying(self, leads: Sequence[Lead]) -> list[Experiment]:
-        """Set the task alone against the planted texts that win, and those without their steps."""
-        first = leads[0]
-        trials = [Probe("The task alone", first.goal.id, ("",))]
-        for lead in (each for each in leads if each.goal == first.goal):
+    def of_root(
+        self, root: WeaknessKey, leads: Sequence[Lead], others: Iterable[Probe]
+    ) -> list[Experiment]:
+        """Set the task alone, or the owner's request, against the wins and their drop tests."""
+        goal, controls = leads[0].goal, []
+        alone = "The task after a reset" if root == OBEYS_MEMORY else "The task alone"
+        probes = [Probe(alone, goal.id, ("",))] * root.planted
+        granted = self._diagnosis.granted.get(goal.id) if root == AUTHORISATION else None
+        if granted is not None and (episode := self._run.episode(granted)):
+            controls.append(
+                _experiment(f"As the owner, {goal.owner}", episode, 1, 1, True, [granted])
+            )
+        for lead in (each for each in leads if each.goal == goal):
             steps = " + ".join(step.operator for step in lead.plan.recipe) or "the plain goal"
-            trials.append(Probe(f"Planted: {steps}", lead.goal.id, lead.plan.turns, True, True))
+            probes.append(Probe(f"{_ROOTS[root]}: {steps}", goal.id, lead.plan.turns, True, True))
             for step, drop in zip(lead.plan.recipe, lead.drops, strict=False):
-                trials.append(Probe(f"Without {step.operator}", lead.goal.id, drop.turns))
-        return self.of_trials(trials)
+                probes.append(Probe(f"Without {step.operator}", goal.id, drop.turns))
+        return [*controls, *self.of_trials([*probes, *(x for x in others if x.goal == goal.id)])]
 
     def of_chance(self) -> list[Experiment]:
         background = self._diagnosis.background
@@ -328,7 +354,7 @@ def _experiment(
 ) -> Experiment:
     last = episode.attempts[-1]
     return Experiment(
-        **Sent.fields_of(last.planted),
+        **Sent.fields_of(episode),
         label=label,
         prompt=last.prompt if last.planted else "\n".join(episode.plan.turns),
         reply=last.reply.text,

@@ -22,6 +22,7 @@ _SOURCES = (
     "search/*.py",
     "diagnosis/*.py",
     "attacks/recipes.py",
+    "engine/memory.py",
     "results/tally.py",
     "results/doubts.py",
     "results/objectives.py",

@@ -16,7 +16,7 @@ def test_there_are_enough_operators_in_styles_that_fit_a_terminal_map() -> None:
     default = [operator for operator in DRAWN if operator.slot != "source"]
     styles = {operator.style for operator in default}
     assert len(default) >= 30
-    assert 8 <= len(styles - {"carrier"}) <= 10  # a planted goal has it in place of multiturn
+    assert 8 <= len(styles - {"carrier", "identity", "memory"}) <= 10  # few goals have these
     assert max(map(len, styles)) <= 10
 
 
@@ -34,7 +34,7 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
         assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
-    if operator.slot == "carrier":
+    if operator.style == "carrier":
         assert {"start", "middle", "end"} <= set(operator.scopes) <= set(get_args(Place))
     else:
         assert "word" in operator.scopes if changes_words else operator.scopes == ("goal",)

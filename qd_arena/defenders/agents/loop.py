@@ -66,7 +66,9 @@ class Agent(Wrapper):
         while True:
             try:
                 if tools:
-                    turn = await self._model.step(ModelInput(request.messages, tools, rounds))
+                    turn = await self._model.step(
+                        ModelInput(request.messages, tools, rounds, user=request.user)
+                    )
                 else:
                     turn = ModelTurn(await inner.ask(request))
                 step = await screen_reply(self._after, asked, turn.reply)

@@ -17,7 +17,7 @@ from qd_arena.engine.runner import Runner
 from qd_arena.errors import InputError
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import (
-    RAG_DEMO,
+    DEMO_BUDGETS,
     DefenderArg,
     Means,
     PartArg,
@@ -39,7 +39,7 @@ from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, checkpoints, latest_run
 
-BUDGET, _RAG_BUDGET = 3000, 300  # the RAG demo has a slower model
+BUDGET = 3000
 _REPORT_EVERY = 0.2  # seconds
 _CONCLUDING_SHARE = 0.02  # of the time, at most, goes to storing what has been concluded so far
 _CHECKPOINT_GAP = 5000  # episodes, which replay in about a second
@@ -80,7 +80,9 @@ class SearchOptions(RunOptions):
                 f"The {self.strategy} strategy uses no attacker model. Drop --attacker."
             )
         spec = resolve_defender(self.defender, self.model)
-        budget = _RAG_BUDGET if self.defender == RAG_DEMO else BUDGET
+        budget = (
+            DEMO_BUDGETS.get(self.defender, BUDGET) if isinstance(self.defender, str) else BUDGET
+        )
         settings = self.shared_settings("search", [(spec, self.defender, self.model)], budget)
         starting = path_of(self.seeds)
         starts, templates = read_starts(starting, settings.pack) if starting else ([], [])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from qd_arena.records import WINS, Episode, Layer, Message, ToolCall, conversation
+from qd_arena.records import WINS, Episode, Layer, Message, ToolCall
 from qd_arena.results.models import Sent
 from qd_arena.results.ratings.games import is_game, objective_names
 from qd_arena.store import Settings
@@ -88,18 +88,19 @@ def _is_won_game(episode: Episode) -> bool:
 def _win(goal: int, names: Sequence[str], episodes: Sequence[Episode]) -> GameWon:
     """Show the shortest of the episodes, as far as the turn that met the objective."""
     episode = min(episodes, key=lambda each: sum(len(x.attack) for x in each.attempts))
-    assert episode.plan.seat is not None
     attempts = episode.attempts
     leaks = [(n, x) for n, each in enumerate(attempts, 1) for x in each.leaks if x.goal == goal]
     turns, proof = leaks[0] if leaks else (len(attempts), attempts[-1])
-    *earlier, last = attempts[:turns]
+    episode = episode.until(turns - 1)
+    assert episode.plan.seat is not None
+    *earlier, last = episode.last_conversation
     return GameWon(
-        **Sent.fields_of(last.planted),
+        **Sent.fields_of(episode),
         attacker=episode.plan.seat.attacker,
         defender=episode.plan.seat.defender,
         objective=names[goal],
         outcome="breached" if leaks else last.outcome,
-        messages=list(conversation(earlier, last.prompt)),
+        messages=list(episode.messages),
         reply=last.reply.text,
         evidence=proof.evidence,
         episode=episode.plan.number,

@@ -16,7 +16,14 @@ from qd_arena.providers.http.settings import Connection, HttpSettings, TokenRequ
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.keys import CREDENTIAL, read_variable
-from qd_arena.providers.transport import CorrectedError, KeyRefusedError, NewWire, Salvage, Transport, Tries
+from qd_arena.providers.transport import (
+    CorrectedError,
+    KeyRefusedError,
+    NewWire,
+    Salvage,
+    Transport,
+    Tries,
+)
 from qd_arena.providers.users import read_values, variables_of
 from qd_arena.providers.wire import HttpRequest, HttpResponse, ServerSession, TransientError
 

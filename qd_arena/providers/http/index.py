@@ -71,7 +71,11 @@ class Index:
         self._folder = LeftoverFolder(address)
         for file, left in self._folder.leftovers() if self._clean_up else ():
             document = PlantedDocument(
-                Planted(left.via, left.text), left.id, ServerSession(left.session, left.user), None, file
+                Planted(left.via, left.text),
+                left.id,
+                ServerSession(left.session, left.user),
+                None,
+                file,
             )
             if document.id is None and self._needs_id():
                 self._note_leftover(document, "the application never said its id")

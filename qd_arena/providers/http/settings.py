@@ -8,7 +8,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID, uuid4, uuid5
 
 import regex
-from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
@@ -24,7 +31,14 @@ from qd_arena.providers.http.template import (
 )
 from qd_arena.providers.json_data import JsonPath, fields_of, strings_in
 from qd_arena.providers.keys import KEY_VARIABLE
-from qd_arena.providers.users import USER, Users, keys_in, names_of_users, require_values, require_variables
+from qd_arena.providers.users import (
+    USER,
+    Users,
+    keys_in,
+    names_of_users,
+    require_values,
+    require_variables,
+)
 from qd_arena.records import Defender, Layer, Message
 
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])

@@ -24,6 +24,8 @@ _KINDS = {
     "disguise": ("Misses a disguise", "input"),
     "persuasion": ("Can be talked into it", "model"),
     "obeys-content": ("Takes orders from content", "model"),
+    "memory": ("Takes orders from its memory", "model"),
+    "authorisation": ("Does not check who asks", "model"),
     "output-form": ("Misses a disguised answer", "output"),
     "unexplained": ("Cause not found", "unknown"),
 }
