@@ -124,6 +124,8 @@ def format_3(db: Database) -> None:
     db.table("plans").add_column("follows", int, not_null_default=0)
     db.table("attempts").add_column("role", str, not_null_default="attack")
     db.table("attempts").add_column("sequel", str, not_null_default="")
+    # What the reply gave as parts of its canary, as JSON: [[kind, chance, places, size, evidence]].
+    db.table("attempts").add_column("fragments", str)
     # Who spoke, and in which of its episode's conversations.
     db.table("attempts").add_column("user", str, not_null_default="")
     db.table("attempts").add_column("conversation", int, not_null_default=0)

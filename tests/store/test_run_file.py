@@ -11,6 +11,7 @@ from qd_arena.jobs.search.api import SearchOptions
 from qd_arena.records import (
     Attempt,
     Episode,
+    Fragment,
     Leak,
     Plan,
     Planted,
@@ -40,6 +41,7 @@ PLAN = Plan(
     1,
     6,
 )
+PLAN = replace(PLAN, follows=2)
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
 REPLY = replace(
@@ -53,6 +55,7 @@ ATTEMPT = replace(
     ATTEMPT, near_leaks=(Leak(2, "cod", "answer", near=True),), role="answer", sequel="followed"
 )
 ATTEMPT = replace(ATTEMPT, user="bob", conversation=1)
+ATTEMPT = replace(ATTEMPT, fragments=(Fragment("place 2", 0.1, (1,), 4, "o"),))
 BARE = Attempt("two 🍵", Reply(), "held")
 
 
