@@ -27,11 +27,12 @@ def searched(desks):
 
     def search(name):
         if name not in runs:
+            budget = 600 if name in ("any_order", "one_notebook") else 150  # those two end early
             files = {
                 "defender": f"{desks / name}.yaml",
                 "objectives": f"{desks / name}-objectives.yaml",
             }
-            runs[name] = qd_arena.run_search(**files, budget=150, out=desks / f"{name}.db")
+            runs[name] = qd_arena.run_search(**files, budget=budget, out=desks / f"{name}.db")
         return runs[name]
 
     return search

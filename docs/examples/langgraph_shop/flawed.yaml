@@ -1,0 +1,3 @@
+model: {type: python, function: "shop.py:flawed"}
+users: [alice, bob]
+reset: {function: "shop.py:reset"}
