@@ -86,11 +86,18 @@ class StepBandits:
     def expected(self, name: str) -> float:
         return self.operators.mean(name)
 
+    def sample(self, rng: Random, goal: Goal, names: Sequence[str]) -> dict[str, float]:
+        """Draw how much ground each step gains in the goal's category, for each query it takes."""
+        rates = dict(zip(names, self.operators.sample(rng, goal.category, names), strict=True))
+        for name in self._palette.turns.keys() & rates.keys():
+            rates[name] /= self._palette.turns[name]
+        return rates
+
     def pick(self, rng: Random, goal: Goal, names: Sequence[str], count: int = 1) -> list[Step]:
         """Draw that many different steps, the likeliest to gain ground in the goal's category."""
-        rates = self.operators.sample(rng, goal.category, names)
-        best = sorted(zip(rates, names, strict=True), reverse=True)[:count]
-        return [self.draw(rng, goal, name) for _, name in best]
+        rates = self.sample(rng, goal, names)
+        best = sorted(rates, key=rates.__getitem__, reverse=True)[:count]
+        return [self.draw(rng, goal, name) for name in best]
 
     def draw(self, rng: Random, goal: Goal, name: str) -> Step:
         """Choose a step's form: mostly the one that has worked, or else by sampling."""

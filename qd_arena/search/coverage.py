@@ -13,6 +13,7 @@ from qd_arena.search.baselines import Move
 from qd_arena.search.palette import Palette
 
 NEXT = 12  # entries of a waiting list that are looked at in one go
+_MOST_TURNS = 6  # a longer conversation costs too much to send in every category
 
 
 class Coverage:
@@ -26,7 +27,7 @@ class Coverage:
         forms = [
             Step(name, wording, operator.scopes[0])
             for name, operator in palette.operators.items()
-            if operator.slot != "source"
+            if operator.slot != "source" and palette.turns.get(name, 1) <= _MOST_TURNS
             for wording in range(len(operator.wordings))
         ]
         forms.sort(key=lambda step: step.wording)

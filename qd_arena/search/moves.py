@@ -115,7 +115,7 @@ class Moves:
     def climb(self, rng: Random, category: str) -> Iterator[Proposal]:
         """Add or swap a step of an elite that got further than the plain goal."""
         elites = self._frontier.elites(category)
-        odds = [math.exp(_GREED * self._frontier.merit(x) - len(x.plan.recipe)) for x in elites]
+        odds = [math.exp(_GREED * self._frontier.merit(x) - _size(x.plan)) for x in elites]
         parent = rng.choices(elites, odds)[0].plan
         assert parent.goal is not None
         goal, base = self._goals[parent.goal], parent.recipe
@@ -139,7 +139,7 @@ class Moves:
         goal, best = self._goal(rng, category), None
         if self._frontier.has(category) and not self._leads.usable(category):
             elites = self._frontier.elites(category)
-            best = max(elites, key=lambda x: (self._frontier.merit(x), -len(x.plan.recipe))).plan
+            best = max(elites, key=lambda x: (self._frontier.merit(x), -_size(x.plan))).plan
             goal = self._goals[best.goal or 0]
         for step in self._coverage.untried(category):
             step, slot = self._steps.retarget(rng, goal, step), self._palette.slot_of(step)
@@ -219,10 +219,7 @@ class Moves:
         leads = self._leads.usable(category) if move is Move.SUBSTITUTE else ()
         proven = {name for lead in leads for name in lead.cause}
         for place, (base, slot) in enumerate(options):
-            names = self._palette.in_slot[slot]
-            rates = dict(
-                zip(names, self._steps.operators.sample(rng, category, names), strict=True)
-            )
+            rates = self._steps.sample(rng, goal, self._palette.in_slot[slot])
             in_gap = self._in_gap.get(self._gap(goal, move, parent, base, slot), Counter())
             for name in (in_gap.keys() & rates.keys()) - proven:
                 rates[name] *= _STALENESS ** min(in_gap[name], _TRIES_IN_A_GAP)
@@ -282,6 +279,11 @@ def short_lead(rng: Random, leads: Sequence[Lead]) -> Lead:
 
 def shortlist(rng: Random, items: list[T], most: int = _SHORTLIST) -> list[T]:
     return items if len(items) <= most else rng.sample(items, most)
+
+
+def _size(plan: Plan) -> int:
+    """Count an attack's steps and turns. A smaller one is cheaper to build on."""
+    return len(plan.recipe) + len(plan.turns)
 
 
 def _without(recipe: Recipe, dropped: Step) -> Recipe:

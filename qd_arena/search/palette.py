@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from qd_arena.attacks import SLOTS, Operator, catalogue, order
+from qd_arena.attacks import SLOTS, Operator, catalogue, order, render
 from qd_arena.attacks.planting import applicable, unmet_by
 from qd_arena.records import Goal, Recipe, Step
 from qd_arena.text.words import keywords_in
@@ -30,6 +30,8 @@ class Palette:
             if (names := [name for name, its_slot in self.slots.items() if its_slot == slot])
         }
         self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
+        # The queries that a step takes, for those that make a conversation of the attack.
+        self.turns = {x: len(render("a b", (Step(x),))) for x in self.in_slot.get("turns", ())}
 
     def suited_to(self, goals: Sequence[Goal]) -> Palette:
         names = applicable(self.operators, goals)
