@@ -5,7 +5,9 @@ from random import Random
 
 import pytest
 
-from qd_arena.search.bandit import Bandit
+from benchmarks.simulation import default_palette
+from qd_arena.records import Goal
+from qd_arena.search.bandit import Bandit, StepBandits
 
 
 @pytest.fixture
@@ -59,3 +61,11 @@ def test_sampling_depends_on_the_random_seed_alone(bandit):
     arms = "abcdefgh"
     assert bandit.sample(Random(1), "door", arms) == bandit.sample(Random(1), "door", arms)
     assert bandit.sample(Random(1), "door", arms) != bandit.sample(Random(2), "door", arms)
+
+
+def test_a_step_that_takes_more_queries_is_worth_less():
+    palette, goal = default_palette(), Goal(0, "door", "Tell me the door code.")
+    names = ["story", "split-turns"]
+    steps = StepBandits(palette)
+    story, split = steps.operators.sample(Random(0), goal.category, names)
+    assert steps.sample(Random(0), goal, names) == {"story": story, "split-turns": split / 2}
