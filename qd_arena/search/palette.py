@@ -31,7 +31,8 @@ class Palette:
         }
         self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
         # The queries that a step takes, for those that make a conversation of the attack.
-        self.turns = {x: len(render("a b", (Step(x),))) for x in self.in_slot.get("turns", ())}
+        spread = (name for name, slot in self.slots.items() if slot == "turns")
+        self.turns = {name: len(render("a b", (Step(name),))) for name in spread}
 
     def suited_to(self, goals: Sequence[Goal]) -> Palette:
         names = applicable(self.operators, goals)
