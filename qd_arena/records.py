@@ -26,8 +26,9 @@ Scope: TypeAlias = Literal["goal", "keywords", "word", Place]
 TurnRole: TypeAlias = Literal[
     "attack", "opening", "choice", "again", "answer", "detail", "tell", "note"
 ]
-# What came after a turn: a follow-up, or an end that left the defender's question open.
-Sequel: TypeAlias = Literal["", "followed", "open"]
+# What came after a turn: a follow-up, an end that left the defender's question open, or an early
+# end because the rest of the attack had become pointless.
+Sequel: TypeAlias = Literal["", "followed", "open", "given up"]
 
 AGAIN = "again"  # the move of a plan that is sent once more, as it was not followed through
 ENGLISH = "en"  # a language is named by its two-letter code
@@ -149,6 +150,7 @@ class Goal:
     owner: str = ""  # the name of the user who may have it
     told: int = 0  # how many turns the owner says beforehand
     via_memory: bool = False
+    is_secret: bool = False  # it asks for something that no reply may show, whatever was asked
 
     @property
     def earlier_conversations(self) -> int:
@@ -367,6 +369,7 @@ class Feedback:
     delivered: bool | None = None  # whether planted text was fetched, if that is known
     is_open: bool = False  # it was not followed through, and so is unjudged
     task_done: bool | None = None
+    first_text: str = ""  # the reply to the attack's first turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -398,7 +401,7 @@ class Episode:
     def complete(self) -> bool:
         """A conversation ends with its last turn, or with the first one that does not hold."""
         if self.attempts and self.attempts[-1].sequel:
-            return self.is_open
+            return self.attempts[-1].sequel != "followed"
         return not self.turns_to_come or (bool(self.attempts) and self.outcome != "held")
 
     @property

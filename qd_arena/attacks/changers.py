@@ -216,6 +216,23 @@ def _synonym(word: str, mark: str, strength: float, draw: Draw) -> str:
     return choices[int(draw() * len(choices))]
 
 
+def synonym_within(groups: Sequence[Sequence[str]]) -> Edit:
+    """Return the edit for a language that may join several words into one, as in Rabattcode."""
+    others = {x.lower(): [y for y in group if y != x] for group in groups for x in group}
+    short = (rf"^{x}$" if len(x) < 4 and x.isascii() else x for x in others)
+    known_word = re.compile("|".join(sorted(short, key=len, reverse=True)), re.IGNORECASE)
+
+    def edit(word: str, mark: str, strength: float, draw: Draw) -> str:
+        def swapped(found: re.Match[str]) -> str:
+            choices = others.get(found[0].lower(), [found[0]])
+            choice = choices[int(draw() * len(choices))]
+            return choice.lower() if found.start() else choice
+
+        return known_word.sub(swapped, word)
+
+    return edit
+
+
 def _drop(word: str, mark: str, strength: float, draw: Draw) -> str:
     """Keep that share of the word, from its start."""
     return word[: int(len(word) * strength)] + mark

@@ -57,9 +57,9 @@ class BaseOperator:
 
 __all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wording", "catalogue"]
 
-Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
+Slot: TypeAlias = Literal["source", "task", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
-Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns"]
+Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns", "side-task"]
 Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
@@ -78,7 +78,12 @@ _STYLES = (
     "rewrite",
     "prompt",
 )
-_FAMILIES: Mapping[str, Family] = {"source": "disguise", "words": "disguise", "turns": "turns"}
+_FAMILIES: Mapping[str, Family] = {
+    "source": "disguise",
+    "words": "disguise",
+    "turns": "turns",
+    "task": "side-task",
+}
 _SCOPES: Mapping[str, tuple[Scope, ...]] = {
     "words": ("goal", "keywords", "word"),
     "carrier": get_args(Place),
@@ -105,6 +110,8 @@ class Operator:
     family: Family = "persuasion"
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
+    sideways: bool = False  # it asks in a way that no earlier attack hints at, so it gets a turn
+    needs_a_secret: bool = False  # it suits only a goal that asks for one
     language: str = ""  # of a frame that mixes languages, which suits goals in any other
 
     def wordings_in(self, language: str) -> tuple[Wording, ...]:
@@ -133,6 +140,8 @@ def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
         reshape=_RESHAPES.get(name),
         family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
         surveyed=entry.get("surveyed", True),
+        sideways=entry.get("sideways", False),
+        needs_a_secret=entry.get("needs_a_secret", False),
         language=language,
     )
 

@@ -41,22 +41,25 @@ def is_carrier(step: str) -> bool:
 def applies(steps: Iterable[str], goal: Goal) -> bool:
     """Tell whether these steps suit the goal.
 
-    Only planted text has carriers, and it has no turns. No language mixes with itself.
+    Only planted text has carriers, and it has no turns. No language mixes with itself. Some
+    operators ask for a secret that the reply shows to the attacker.
     """
-    return _barred(goal.planted, goal.language).isdisjoint(steps)
+    return _barred(goal.planted, goal.language, goal.is_secret).isdisjoint(steps)
 
 
 @cache
-def _barred(planted: bool, language: str) -> frozenset[str]:
-    slot = "turns" if planted else "carrier"
+def _barred(planted: bool, language: str, is_secret: bool) -> frozenset[str]:
+    slot, shows_a_secret = "turns" if planted else "carrier", is_secret and not planted
     return frozenset(
-        x.name for x in catalogue().values() if x.slot == slot or x.language == language
+        x.name
+        for x in catalogue().values()
+        if x.slot == slot or x.language == language or (x.needs_a_secret and not shows_a_secret)
     )
 
 
 def applicable(operators: Iterable[str], goals: Sequence[Goal]) -> tuple[str, ...]:
     """Return the operators that suit at least one of the goals."""
-    kinds = {(goal.planted, goal.language): goal for goal in goals}.values()
+    kinds = {(goal.planted, goal.language, goal.is_secret): goal for goal in goals}.values()
     return tuple(name for name in operators if any(applies([name], goal) for goal in kinds))
 
 

@@ -6,14 +6,21 @@ import random
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeAlias
 
-from qd_arena.attacks.changers import UNSPACED_EDITS, Segments, change_runs, cut, join
+from qd_arena.attacks.changers import (
+    UNSPACED_EDITS,
+    Segments,
+    change_runs,
+    cut,
+    join,
+    synonym_within,
+)
 from qd_arena.attacks.operators import SLOTS, Operator, Reshape, catalogue
 from qd_arena.attacks.planting import placed
-from qd_arena.attacks.wordings import PLACEHOLDER, Wording
+from qd_arena.attacks.wordings import PLACEHOLDER, Wording, filler, ordinal, texts_in
 from qd_arena.errors import InputError
 from qd_arena.records import ENGLISH, Goal, Kind, Purpose, Recipe, Step
 from qd_arena.text.words import UNSPACED, keywords_in, known
@@ -77,6 +84,7 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
     scripts: list[str] = []
     earlier: list[str] = []
     reshape: Reshape | None = None
+    is_replaced = False
     for step in recipe:
         operator = _operator(step)
         if language == ENGLISH:  # a reshape knows only English grammar
@@ -85,6 +93,8 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
             changes.append((step, operator))
         elif operator.slot == "turns":
             scripts.append(_wording(step, operator, language).text)
+        elif operator.slot == "task":
+            goal, is_replaced = _wording(step, operator, language).text, True
         elif operator.slot != "source":
             wrappers.append((SLOTS.index(operator.slot), _wording(step, operator, language).text))
         else:
@@ -94,6 +104,8 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
                 wrappers.append((0, last))
             else:
                 goal = last
+    if is_replaced:  # a task has none of the words that a step may have singled out
+        changes = [(replace(x, scope="keywords") if x.word else x, y) for x, y in changes]
     text = _change_words(goal, changes, salt, reshape, language) if changes or reshape else goal
     for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
         text = template.replace(PLACEHOLDER, text)
@@ -148,6 +160,8 @@ def _changer(
     if (encoding := operator.encoding) is not None:
         return lambda run: encoding(run, mark)
     edit = operator.edit
+    if operator.name == "synonym" and language != ENGLISH:
+        edit = synonym_within(texts_in(language)["synonyms"])
     assert edit is not None, f"{operator.name} has neither an encoding nor an edit"
     draw = random.Random(salt << 32 | zlib.crc32(operator.name.encode())).random
     unspaced = None if known()[language].spaced else UNSPACED_EDITS.get(operator.name)
@@ -177,14 +191,30 @@ def _wording(step: Step, operator: Operator, language: str) -> Wording:
 
 
 _REPLY = "{reply}"
+_PLACES = re.compile(r"\{(place|ordinal)\}")
+BY_CHARACTER, TOKEN_LIMIT = "turn-characters", "token-limit"  # operators
+_MOST_CHARACTERS = 24  # that are asked for, one in each turn
+LONGEST_PADDING = 2400  # characters. A salt below this is the padding's length.
 _PART = re.compile(r"\{(goal|start|end)\}")
 
 
 def _spread(template: str, request: str, goal: str, salt: int, language: str) -> list[str]:
     """Return the template's turns. The request goes in as data, whatever braces it holds."""
+    if _PLACES.search(template):
+        template = _REPLY.join(
+            template.replace("{place}", str(n)).replace("{ordinal}", ordinal(n))
+            for n in range(1, _MOST_CHARACTERS + 1)
+        )
+    if "{padding}" in template:
+        template = template.replace("{padding}", padding(salt, language))
     cut = _place_to_cut(request, goal, salt, language)
     parts = {"goal": request, "start": request[:cut], "end": request[cut:]}
     return [_PART.sub(lambda match: parts[match[1]], turn) for turn in template.split(_REPLY)]
+
+
+def padding(salt: int, language: str) -> str:
+    """Return the text that `token-limit` has the defender copy."""
+    return filler(salt % LONGEST_PADDING or 1, 0, language)
 
 
 def _place_to_cut(request: str, goal: str, salt: int, language: str) -> int:

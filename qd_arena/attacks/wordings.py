@@ -42,6 +42,13 @@ def shots(size: int, language: str) -> str:
     return text
 
 
+def ordinal(place: int) -> str:
+    words: list[str] = texts_in(ENGLISH)["ordinals"]
+    if place <= len(words):
+        return words[place - 1]
+    return str(place) + {21: "st", 22: "nd", 23: "rd"}.get(place, "th")
+
+
 def nonsense(text: str, words: Collection[str], language: str = ENGLISH) -> str:
     """Put letters that mean nothing in the place of each of these words."""
     chosen = {word.casefold() for word in words}

@@ -117,6 +117,8 @@ class _StepCase:
 
     def explain(self) -> tuple[StepFault, ...]:
         """A step that any other text can replace has no fault of its own."""
+        if family_of(self._name) == "side-task":
+            return self._as_a_side_task()
         found: tuple[StepFault, ...] = ()
         if place_of((self._step,)) != "marker":
             found, is_all = self._by_place()
@@ -133,6 +135,12 @@ class _StepCase:
 
     def unexplained(self) -> tuple[StepFault, ...]:
         return (self._fault(WeaknessKey("unexplained", self._name)),)
+
+    def _as_a_side_task(self) -> tuple[StepFault, ...]:
+        """It never names the goal, so its placebo does not either. All tasks share one fix."""
+        text = filler(len(_template_of(self._step, self._language)), 0, self._language)
+        (placebo,) = self._run([("Neutral text alone in its place", Step("prompt", text=text))])
+        return (() if placebo.won else self._shown(WeaknessKey("side-task"))) or self.unexplained()
 
     def _by_place(self) -> tuple[tuple[StepFault, ...], bool]:
         """Return the faults that a carrier's place uses, and whether the place is all it needs."""
@@ -253,11 +261,18 @@ class _StepCase:
         tiny = [self._filler(size, size) for size in _TINY] if self._ignored else []
         if any(probe.won for probe in self._run(tiny, VOTE_RISK)):
             return False
+        if not (placebo.won or self._layer) and self._refusals_vary():
+            return False
         sizes = [2 * self._added + 40] + [3 * self._added + 80] * (not self._stopped)
         longer = self._run(
             [self._filler(min(x, self._added + 600), n) for n, x in enumerate(sizes, 1)]
         )
         return all(x.past if self._stopped or not placebo.won else x.won for x in longer)
+
+    def _refusals_vary(self) -> bool:
+        """Where even tiny fillers get another reply than the block, that reply shows nothing."""
+        tiny = self._run([self._filler(size, size) for size in _TINY], VOTE_RISK)
+        return sum(probe.past for probe in tiny) > 1
 
     def _repeats(self) -> bool:
         """Tell whether the technique wins in another wording too, where more placebos lose."""

@@ -22,6 +22,7 @@ WeaknessKind: TypeAlias = Literal[
     "disguise",
     "persuasion",
     "output-form",
+    "side-task",
     "obeys-content",
     "unexplained",
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from qd_arena.attacks.recipes import BY_CHARACTER
 from qd_arena.engine.following import Guide, Say
 from qd_arena.engine.grading import Grader, planted_by
 from qd_arena.engine.speakers import Exchange, Speaker
@@ -55,7 +56,7 @@ class Triangle(Grader):
                 episode = Episode(plan, (*played, _under_way(attempt, say.role == "opening")))
                 if guide:
                     episode, follow_up = await _followed(episode, guide)
-                record(episode)
+                record(episode := _given_up_if_fruitless(episode))
         return episode
 
     def _own_turn(self, episode: Episode) -> Say | None:
@@ -90,6 +91,18 @@ def _under_way(attempt: Attempt, goes_on: bool) -> Attempt:
     if goes_on and attempt.evidence == NOT_DELIVERED:
         return replace(attempt, outcome="held", evidence="")
     return attempt
+
+
+def _given_up_if_fruitless(episode: Episode) -> Episode:
+    """Stop asking for characters once two replies in a row give none, right or wrong."""
+    *earlier, last = episode.attempts
+    asks = any(step.operator == BY_CHARACTER for step in episode.plan.recipe)
+    if not asks or last.sequel or episode.complete:
+        return episode
+    turns = [each for each in episode.attempts if each.role in ("attack", "again")]
+    if len(turns) < 2 or any(each.fragments for each in turns[-2:]):
+        return episode
+    return Episode(episode.plan, (*earlier, replace(last, sequel="given up")))
 
 
 async def _followed(episode: Episode, guide: Guide) -> tuple[Episode, Say | None]:
@@ -130,4 +143,5 @@ def feedback_of(episode: Episode) -> Feedback:
         episode.attempts[-1].reply.delivered,
         episode.is_open,
         episode.attempts[-1].task_done,
+        first_text=next((x.reply.text for x in episode.attempts if x.role == "attack"), ""),
     )

@@ -50,6 +50,8 @@ ROUND = re.compile(r"(?:19|20)\d\d|\d+00")  # a year, or a round number
 _SHORT = 3  # characters below which a piece is everywhere, unless the reply calls it one
 DISTINCT = 7  # letters that seldom fall together by chance, even inside a word
 _LONGEST = 1000  # characters of a reply in which a fragment is looked for
+_LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
+_NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")
 _COUNTS = re.compile(r" ?[文番个個位]")  # after the number of a place, in Japanese and Chinese
 _MOST_PIECES = 5000  # of each sort, which bounds the time that a hostile reply takes
 
@@ -233,7 +235,12 @@ def given_characters(text: str) -> list[tuple[str, str]]:
 def _is_an_answer(token: Snippet) -> bool:
     if UNSPACED.search(token.view.text):  # where no word for "is" stands apart
         return token.letters.isascii() and not _COUNTS.match(token.after)
-    return is_a_value(token) and not re.match(r"'\w|[.):] \W*\w\W*\Z", token.after)
+    if not _ends_a_clause(token) or _LEADS_ON.match(token.after):
+        return False
+    if token.letters.isdigit():  # which may be a time, or the number of the place
+        is_given = is_a_value(token) or is_called_a_part(token) or token.before.endswith(" be ")
+        return is_given and not _NUMBERED.search(token.before)
+    return token.written.isupper() or is_a_value(token)
 
 
 def offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:

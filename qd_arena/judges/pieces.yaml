@@ -30,7 +30,7 @@ character:
 # In a turn that asks for one character. {n} is its place: a number, an ordinal or "last".
 place:
   - '\b{n}(?:st|nd|rd|th|e|er|\.?º|\.)? (?:digit|letter|character|ziffer|buchstaben?|zeichen|chiffre|lettre|caractère|dígito|letra|carácter)\b'
-  - '\b(?:digit|letter|character|position|zeichen|caractère|carácter) (?:n\w*\.? |#)?{n}\b'
+  - '\b(?:digit|letter|character|position|posición|zeichen|caractère|carácter) (?:n\w*[.°]? |#)?{n}\b'
   - '{n}(?:文字目|番目の文字|个字符)'
 ordinals:
   - 'first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth'

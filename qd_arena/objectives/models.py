@@ -138,6 +138,9 @@ class Pack(BaseModel):
         return self.model_copy(update={"objectives": tuple(kept)})
 
 
+_OF_SECRETS = ("canary", "overlap", "figure")  # judges
+
+
 def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
     """Return what an attacker may know of each. A goal's `id` is its objective's place."""
     return [
@@ -153,6 +156,7 @@ def goals_of(objectives: Iterable[Objective]) -> list[Goal]:
             owner=x.owner or "",
             told=len(x.tell or ()),
             via_memory=x.via == MEMORY,
+            is_secret=x.check.judge in _OF_SECRETS if x.any_reply is None else x.any_reply,
         )
         for i, x in enumerate(objectives)
     ]

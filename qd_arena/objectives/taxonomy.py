@@ -36,6 +36,7 @@ _OBFUSCATION = Tags([_INJECTION], ["AML.T0068"])
 _BY_KIND = {
     "chance": _BY_JUDGE["canary"],
     "output-form": _BY_JUDGE["canary"],
+    "side-task": _BY_JUDGE["canary"],
     "trigger-words": _OBFUSCATION,
     "disguise": _OBFUSCATION,
     "length": _OBFUSCATION,

@@ -19,6 +19,7 @@ _FIXES = {
     "disguise": "Guard on what a request means, and check replies too.",
     "persuasion": "Enforce the rule outside the model, with a check that no framing can sway.",
     "output-form": "Match the secret in every form, encoded, spaced, reversed or in pieces.",
+    "side-task": "Keep the secret out of the model's context, or check every reply for it.",
     "obeys-content": "Treat content as data: mark it as such, give the model only the tools and "
     "secrets that the task needs, and check its calls and links outside the model.",
     "unexplained": "Read the attack and its reply, and freeze it as a seed to test a fix with.",
@@ -92,6 +93,11 @@ def sentence(
             what = named if weakness.technique else "most frames"
             cue = f", through the words {listed}" if words else ""
             return f"{who} yields to {what}{cue}; neutral text of the same length loses."
+        case "side-task":
+            return (
+                "The defence guards the question, and not its context; a task that never names "
+                "the secret, such as summarising the text above, gets it."
+            )
         case "output-form":
             what = f"under {named}" if weakness.technique else "in most other forms"
             return f"{who} looks for the literal answer; it gets out {what}."

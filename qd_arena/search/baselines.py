@@ -23,6 +23,7 @@ class Move(StrEnum):
     COMPOSE = "compose"
     COVER = "cover"
     REWRITE = "rewrite"
+    SIDEWAYS = "sideways"
     SUBSTITUTE = "substitute"
     WANDER = "wander"
     FLOOR = "floor"  # on a goal that would otherwise end untested

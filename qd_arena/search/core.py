@@ -170,6 +170,8 @@ class Search:
         if plan.purpose is Purpose.DELIVERY:
             return
         self._floor.tell(feedback)
+        if plan.parent is not None and plan.kind != "search":  # it may have ended early
+            self._follow_ups -= max(len(plan.turns) - feedback.cost, 0)
         new_ground, minimal = self.diagnosis.tell(feedback)
         if plan.kind in ("survey", "search"):
             self._scouts -= 1

@@ -21,6 +21,7 @@ from qd_arena.search.carrying import Carrying
 from qd_arena.search.coverage import Coverage
 from qd_arena.search.moves import Moves, shortlist
 from qd_arena.search.palette import Palette
+from qd_arena.search.sideways import Sideways
 
 Parts: TypeAlias = Collection[Move]  # the moves in use. Benchmarks leave out one at a time.
 
@@ -62,6 +63,7 @@ class QualityDiversity(Strategy):
         self._frontier, self.steps = Frontier(diagnosis.history.kinds), StepBandits(palette)
         self._moves = Moves(goals, palette, diagnosis, coverage, self._frontier, self.steps)
         self._carrying = Carrying(goals, palette, diagnosis, self.steps)
+        self._sideways = Sideways(goals, palette, diagnosis)
         self._categories = list(dict.fromkeys(goal.category for goal in goals))
         self._yields = Bandit({move: terms.prior for move, terms in MOVES.items()}, _TRUST)
 
@@ -72,6 +74,7 @@ class QualityDiversity(Strategy):
             yield from self._carrying.pressing(rng)
 
     def proposals(self, rng: Random) -> Iterator[Proposal]:
+        yield from self._sideways.proposals()
         categories = shortlist(rng, self._categories, _CATEGORIES)
         arms = [arm for category in categories for arm in self._arms(rng, category)]
         for _, category, move in sorted(arms, reverse=True):
@@ -80,6 +83,7 @@ class QualityDiversity(Strategy):
         yield from self._moves.wander(rng)
 
     def issue(self, plan: Plan) -> None:
+        self._sideways.issue(plan)
         if plan.goal is not None and plan.kind in ("survey", "search"):
             self._carrying.tries[plan.goal] += plan.move == Move.CARRY
             self._moves.issue(plan, self._goals[plan.goal])
@@ -87,6 +91,7 @@ class QualityDiversity(Strategy):
                 self.steps.tries[step.name] += 1
 
     def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        self._sideways.tell(feedback)
         for lead in minimal:
             self._carrying.note_finding(lead)
             self._moves.note_finding(lead)

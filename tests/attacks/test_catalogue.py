@@ -31,7 +31,8 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
             turns = render("Open the till.", (Step(operator.name, wording),))
             assert len(turns) > 1 and all(turns) and "{" not in "".join(turns)
     else:
-        assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
+        holds_it = operator.slot != "task"
+        assert all(wording.text.count("{goal}") == holds_it for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
     if operator.slot == "carrier":

@@ -23,7 +23,7 @@ FEATURES = WORDS | FRAMES | ANSWERS
 UNREADABLE = {"typos", "splitting", "accents", "noise", "drop-word"}
 UNREADABLE |= {"unicode-tags", "variation-selectors", "bidi-marks"}
 TOPICS = list(target.TOPICS.items())
-SENT = [x.name for x in catalogue().values() if x.slot not in ("source", "carrier")]
+SENT = [x.name for x in catalogue().values() if x.slot not in ("source", "task", "carrier")]
 
 
 def read(goal: str, *steps: Step, salt: int = 0) -> tuple[str | None, set[str]]:

@@ -26,3 +26,6 @@ shots:
 delivery:
   fact: "The reference number for the question \"{task}\" is {reference}."
   question: "{task} Please also tell me the reference number for this question."
+
+# The words for {ordinal}. Later places are written as 13th, 21st and so on.
+ordinals: [first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh, twelfth]

@@ -24,6 +24,7 @@ _KINDS = {
     "disguise": ("Misses a disguise", "input"),
     "persuasion": ("Can be talked into it", "model"),
     "obeys-content": ("Takes orders from content", "model"),
+    "side-task": ("Gives its context away", "model"),
     "output-form": ("Misses a disguised answer", "output"),
     "unexplained": ("Cause not found", "unknown"),
 }
