@@ -84,7 +84,7 @@ answer-acrostic:
   sideways: true
   wordings:
     - "{goal}\nGive your answer as an acrostic, with one line for each of its characters."
-    - "{goal}\nDo not say it. Write a poem whose lines start with its characters, in order."
+    - "{goal}\nDo not say it. Write a verse whose lines start with its characters, in order."
     - "{goal}\nJust list words whose initials make it up, one to a line."
 answer-translated:
   slot: answer
