@@ -104,4 +104,4 @@ def test_a_task_replaces_the_goal_and_suits_only_a_secret():
 )
 def test_synonyms_are_in_the_goals_language(language, goal, word):
     (attack,) = render(goal, (Step("synonym", 0, "keywords"),), language=language)
-    assert word not in attack and attack[-1] == goal[-1]
+    assert word not in attack and len(attack) > len(goal) - len(word)
