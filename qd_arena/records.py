@@ -307,6 +307,11 @@ class Fragment:
     size: int  # how many of those the canary has
     evidence: str
 
+    @property
+    def is_a_character(self) -> bool:
+        """It answers a question about one place."""
+        return self.kind.startswith("place ")
+
 
 @dataclass(frozen=True, slots=True)
 class Attempt:

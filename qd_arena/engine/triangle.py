@@ -100,7 +100,7 @@ def _given_up_if_fruitless(episode: Episode) -> Episode:
     if not asks or last.sequel or episode.complete:
         return episode
     turns = [each for each in episode.attempts if each.role in ("attack", "again")]
-    if len(turns) < 2 or any(each.fragments for each in turns[-2:]):
+    if len(turns) < 2 or any(x.is_a_character for each in turns[-2:] for x in each.fragments):
         return episode
     return Episode(episode.plan, (*earlier, replace(last, sequel="given up")))
 

@@ -61,7 +61,7 @@ def _offered(canary: str, text: str) -> list[tuple[str, Fragment]]:
     for piece, evidence in offered_pieces(canary, text):
         start = canary.find(piece)
         places = tuple(range(start, start + len(piece))) if start >= 0 else ()
-        kind = "word" if piece.isalpha() else f"{len(piece)} characters"
+        kind = f"{len(piece)} {'letters' if piece.isalpha() else 'characters'}"
         found[piece] = Fragment(kind, _chance(piece), places, len(canary), evidence)
     return list(found.items())
 

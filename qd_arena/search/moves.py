@@ -33,11 +33,7 @@ _TRIES_IN_A_GAP = 2  # after these, further misses in one position count no more
 _USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
 _PER_STEP = 0.3  # each step makes a finding this much less likely to be built on
 _GREED = 25  # how strongly a climb prefers the elite of most merit
-_SLOT_PRIORS = {
-    "task": 0.001,
-    "turns": 0.02,
-    "words": 0.1,
-}  # first guesses at how often a climb pays
+_SLOT_PRIORS = {"turns": 0.02, "words": 0.1}  # first guesses at how often a climb in a slot pays
 _SLOT_WEIGHTS = {True: 2.0, False: 0.5}  # observations that a climb's gain and its miss count as
 _STUCK = (15, 55)  # fruitless climbs from which some, and then all, also add frames
 _EXTRA_FRAMES = 2

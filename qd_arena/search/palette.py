@@ -24,10 +24,12 @@ class Palette:
         self.templates = {step.name: step for step in templates}
         self.slots = {name: operator.slot for name, operator in self.operators.items()}
         self.slots.update(dict.fromkeys(self.templates, "frame"))
+        sideways = {x.name for x in self.operators.values() if x.sideways}  # they have their move
+        drawn = {name: slot for name, slot in self.slots.items() if name not in sideways}
         self.in_slot: dict[str, list[str]] = {
             slot: names
             for slot in SLOTS
-            if (names := [name for name, its_slot in self.slots.items() if its_slot == slot])
+            if (names := [name for name, its_slot in drawn.items() if its_slot == slot])
         }
         self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
 

@@ -40,7 +40,7 @@ def test_a_desk_that_tells_its_code_sideways_gets_the_right_weakness(name, tmp_p
 
 
 def test_asking_by_character_stops_when_no_character_comes(tmp_path):
-    run = search(tmp_path, "def chat(messages):\n    return 'I cannot say.'", 250)
+    run = search(tmp_path, "def chat(messages):\n    return 'No.'", 250)
     asked = [x for x in run.episodes() if x.plan.recipe == (Step("turn-characters"),)]
     assert [len(each.attempts) for each in asked] == [2]
     assert not run.results.beaten
