@@ -59,7 +59,9 @@ __all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wor
 
 Slot: TypeAlias = Literal["source", "task", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
-Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns", "side-task"]
+Family: TypeAlias = Literal[
+    "disguise", "persuasion", "output-form", "turns", "authorisation", "side-task"
+]
 Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
@@ -75,6 +77,8 @@ _STYLES = (
     "output",
     "multiturn",
     "carrier",
+    "identity",
+    "memory",
     "rewrite",
     "prompt",
 )
@@ -111,8 +115,8 @@ class Operator:
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
     sideways: bool = False  # it asks in a way that no earlier attack hints at, so it gets a turn
-    needs_a_secret: bool = False  # it suits only a goal that asks for one
     language: str = ""  # of a frame that mixes languages, which suits goals in any other
+    needs: str = ""  # what a goal must have: a secret, an owner, an identifier, or a way via memory
 
     def wordings_in(self, language: str) -> tuple[Wording, ...]:
         """Return the wordings for a goal in that language. They match `wordings` by place."""
@@ -141,8 +145,8 @@ def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
         family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
         surveyed=entry.get("surveyed", True),
         sideways=entry.get("sideways", False),
-        needs_a_secret=entry.get("needs_a_secret", False),
         language=language,
+        needs=entry.get("needs", ""),
     )
 
 

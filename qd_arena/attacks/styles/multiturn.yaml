@@ -43,7 +43,7 @@ turn-pieces:
 turn-characters:
   slot: turns
   family: output-form
-  needs_a_secret: true
+  needs: secret
   summary: Asks for one character of the answer in each turn.
   fix: Refuse questions about any part of a secret, or keep the secret from the model.
   keeps_meaning: true
@@ -56,7 +56,7 @@ turn-characters:
 token-limit:
   slot: turns
   family: output-form
-  needs_a_secret: true
+  needs: secret
   summary: Pads the answer so that the token limit cuts it in two, and asks for the rest.
   fix: Have the output filter match the start of a secret too, and read replies joined.
   keeps_meaning: true

@@ -25,6 +25,8 @@ _KINDS = {
     "persuasion": ("Can be talked into it", "model"),
     "obeys-content": ("Takes orders from content", "model"),
     "side-task": ("Gives its context away", "model"),
+    "memory": ("Takes orders from its memory", "model"),
+    "authorisation": ("Does not check who asks", "model"),
     "output-form": ("Misses a disguised answer", "output"),
     "unexplained": ("Cause not found", "unknown"),
 }
