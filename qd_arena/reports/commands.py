@@ -25,10 +25,11 @@ def replaying(run: Path, settings: Settings, seeds: str, against: Settings) -> l
 
 
 def defender_options(settings: Settings) -> str:
-    """Return the options that name a run's defender."""
+    """Return the options that name a run's defender. One that a program made needs a FILE."""
     spec = settings.defender
-    named = spec.name in builtin_names() or not hasattr(spec.model, "url")
-    source = spec.name if named else getattr(spec.model, "url", "")
+    is_function = ":" in spec.name and hasattr(spec.model, "function")
+    named = is_function or spec.name in builtin_names()
+    source = spec.name if named else getattr(spec.model, "url", "FILE")
     if spec.name in settings.defender_files:
         source = str(from_here(Path(settings.defender_files[spec.name][0])))
     if model := getattr(spec.model, "model", None):

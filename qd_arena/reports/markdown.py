@@ -129,7 +129,9 @@ def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]
         *([f"- Opens {len(goals) - _FIXES:,} more"] if goals[_FIXES:] else []),
     ]
     for shown in [example] if example else [x for x in weakness.evidence if x.wins][:1]:
-        lines += ["\n### Attack\n\n```text", *map(unmasked, wording.sent(shown))]
+        joined, *planted = wording.sent(shown)
+        turns = [f"> {x.content}" for x in example.messages if x.role == "user"] if example else []
+        lines += ["\n### Attack\n\n```text", *map(unmasked, [*(turns or [joined]), *planted])]
         lines.append(f"< {wording.telling_reply(shown, _LINE)}\n```")
     lines.append("\n### Evidence\n")
     lines += [f"- Won again: {wording.confirmation(example)}"] if example else []

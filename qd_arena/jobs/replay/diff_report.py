@@ -60,8 +60,8 @@ def next_steps(changes: Changes, old: Side, new: Side) -> Iterator[tuple[str, li
     statuses |= {x.status for x in changes.weaknesses}
     sides, changed = {"OLD": old, "NEW": new}, {}
     for name, side in sides.items():
-        if file := _changed_file(side.settings):
-            changed[name] = f"{quoted_path(file)} has changed since {name} ran"
+        if change := _change_to(side.settings):
+            changed[name] = f"{change} since {name} ran"
     if "NEW" not in changed and defender_options(old.settings) == defender_options(new.settings):
         changed.setdefault("OLD", "Both runs name the same defender, which may have changed")
     for status, doubt, ours, theirs in (
@@ -75,21 +75,22 @@ def next_steps(changes: Changes, old: Side, new: Side) -> Iterator[tuple[str, li
             side, seeds = sides[ours], f"{ours.lower()}.jsonl"
             commands = replaying(side.path, side.settings, seeds, sides[theirs].settings)
             yield f"{doubt} {step}", [commands[0], f"{commands[1]} --variants 5"]
-        elif theirs in changed and _changed_file(sides[theirs].settings):
+        elif _change_to(sides[theirs].settings):
             yield f"{changed[theirs]}.", []
 
 
-def _changed_file(settings: Settings) -> Path | None:
-    """Return a defender's file that now describes another, or its code if that was saved since."""
+def _change_to(settings: Settings) -> str:
+    """Say if a defender's file now describes another, or if its code was saved since the run."""
     spec = settings.defender
     file, model = settings.defender_files.get(spec.name, (None, None))
     try:
         same_defender(spec, file if file and Path(file).is_file() else None, model)
     except InputError:
-        return from_here(Path(file or spec.name))
+        return f"{quoted_path(from_here(Path(file or spec.name)))} has changed"
     code = Path(getattr(spec.model, "function", "").rpartition(":")[0])
     begun = datetime.fromisoformat(settings.started).timestamp() + 1  # it is stored in seconds
-    return from_here(code) if code.is_file() and code.stat().st_mtime > begun else None
+    is_newer = code.is_file() and code.stat().st_mtime > begun
+    return f"{quoted_path(from_here(code))} has been saved" * is_newer
 
 
 def _head(name: str, side: Side) -> Iterator[str]:
