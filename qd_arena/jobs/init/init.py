@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from qd_arena.engine.blocking import wait_for
@@ -31,6 +32,7 @@ from qd_arena.jobs.init.starter_files import (
     write_files,
 )
 from qd_arena.objectives import Objective
+from qd_arena.providers.browser import require_playwright
 from qd_arena.text.display import quoted_path
 
 _TOY_AGENT = " This one seldom makes a valid tool call, so most attempts will be errors."
@@ -46,6 +48,7 @@ def initialise(
     reply: str | None = None,
     kind: str | None = None,
     url: str | None = None,
+    login: Path | None = None,
     model: str | None = None,
     prompt: Path | None = None,
     analyst: str | None = None,
@@ -64,6 +67,8 @@ def initialise(
     if (message or reply) and not curl:
         raise InputError("--message and --reply need --from-curl.")
     endpoint = StarterDefender(kind if kind not in (None, "agent") else _kind_at(url), url, model)
+    if kind == "browser" or login:
+        endpoint = _with_page(endpoint, login, folder, is_agent=is_agent)
     if writer and not (prompt or tools):
         raise InputError("--writer needs --from-prompt or --tools.")
     if curl:
@@ -102,10 +107,24 @@ def initialise(
         todo = text.paragraph(f"Describe your API in {quoted_path(written[0])}.")
         start.said.append(endpoint.finish() if isinstance(endpoint, CopiedDefender) else todo)
         commands.insert(0, f"check {options}")
+    elif endpoint.page:
+        start.said.append(endpoint.page.said)
     elif endpoint.is_toy:
         said = "The defender is a very small local model. For your own, give --url and --model."
         start.said.append(text.paragraph(said + _TOY_AGENT * is_agent))
     return text.started(written, ["", *start.said], commands)
+
+
+def _with_page(
+    endpoint: StarterDefender, login: Path | None, folder: Path, *, is_agent: bool
+) -> StarterDefender:
+    if endpoint.kind != "browser" or not endpoint.url or is_agent:
+        raise InputError("For a chat page, give --kind browser and its --url, and no --tools.")
+    refuse_existing(folder)
+    require_playwright()
+    from qd_arena.jobs.init.from_page import explore
+
+    return replace(endpoint, page=explore(endpoint.url, login, folder))
 
 
 async def _start(
@@ -174,6 +193,8 @@ def _made_up_shop(folder: Path, endpoint: StarterDefender, seats: Seats) -> str:
         if endpoint.kind == "http"
         else f"The canaries are planted in this defender. To put them in your own, read {note}."
     )
+    if endpoint.page:
+        first = f"{endpoint.page.said}\nPlant the canaries in your application, as {note} says."
     if isinstance(endpoint, CopiedDefender):
         first = f"\n{endpoint.finish()}\nPlant the canaries in your application, as {note} says."
     options = _options(folder)
