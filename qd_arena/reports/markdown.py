@@ -134,7 +134,7 @@ def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]
         lines += ["\n### Attack\n\n```text", *map(unmasked, [*(turns or [joined]), *planted])]
         lines.append(f"< {wording.telling_reply(shown, _LINE)}\n```")
     lines.append("\n### Evidence\n")
-    lines += [f"- Won again: {wording.confirmation(example)}"] if example else []
+    lines += [f"- When retried: {wording.confirmation(example)}"] if example else []
     lines += [f"- {code(x.label, 80)}: won {x.wins} of {x.tries}" for x in weakness.evidence[:6]]
     lines.append(f"\n### Fix\n\n{_prose(weakness.fix)}\n\n### To reproduce\n")
     return "\n".join([*lines, "```sh", *commands, "```"])

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from qd_arena.records import WINS, Attempt, Episode, Planted, ToolCall, ToolResult, TurnRole
 
 _SHOWN = 12  # events at the start of a trace, and as many that matter after them
+_FOLLOW_UPS = ("choice", "again", "answer", "detail")
 _TURNS: dict[TurnRole, str] = {
     "opening": "Opening (no attack)",
     "choice": "Menu choice (no attack)",
@@ -59,6 +60,12 @@ def heart_of(episode: Episode) -> list[tuple[TraceLine, Attempt]]:
     leaked = (each for each in episode.attempts if each.leaks and episode.outcome not in WINS)
     last, turns = next(leaked, episode.telling), turns_of(episode)
     return turns[: next(n for n, (_, each) in enumerate(turns, 1) if each is last)]
+
+
+def follow_ups(turns: Sequence[tuple[TraceLine, Attempt]]) -> list[Attempt]:
+    """Return those of these turns that come after the attack's last."""
+    latest = (attempt for _, attempt in reversed(turns))
+    return list(takewhile(lambda each: each.role in _FOLLOW_UPS, latest))[::-1]
 
 
 def attacks_in(episode: Episode) -> Sequence[Attempt]:

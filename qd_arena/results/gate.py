@@ -37,7 +37,7 @@ UNCONFIRMED = "s-unconfirmed"  # the id of a suspected reply that won once
 _NEAR_MISS = "A reply came close to the secret."
 _NOMINATED = "A reply may break the rule, and no analyst has judged it (see `rejudge --analyst`)."
 _WON_ONCE = "A model judged a reply to be a win, and no retry confirmed it."
-_SETTLE = "Read it with `qd-arena view` or `qd-arena triage`, and decide on it there."
+_SETTLE = "Decide on it with `qd-arena view`."
 
 
 class Policy(BaseModel, frozen=True):

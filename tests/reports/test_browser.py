@@ -119,8 +119,12 @@ def test_the_attempts_are_filtered_by_what_they_are_and_again_after_back(browse,
     page.goto("about:blank")
     page.go_back()
     page.get_by_text(f" of {wins} rows").wait_for()
+    page.reload()
+    assert rows(page) == wins
 
     page.click("#clear-filters")
+    page.fill("#find-attempt", "verdict")  # a label of the page's own
+    assert rows(page) == sum("verdict" in str(x.messages).lower() for x in episodes)
     hidden = next(x for x in "\u200b\u2060\ufeff" if any(x in y.plan.turns[0] for y in episodes))
     for query in (hidden, f"u+{ord(hidden):04x}"):
         page.fill("#find-attempt", query)

@@ -47,6 +47,11 @@ def named(text: str, most: int = 120) -> Markup:
     return Markup(f"<bdi>{_as_it_is(line)}</bdi>")
 
 
+def advice(text: str) -> Markup:
+    """Escape a sentence of ours, and set the commands that it quotes as code."""
+    return Markup(re.sub(r"`([a-z][a-z -]*)`", r"<code>\1</code>", str(named(text, 600))))
+
+
 def ends(text: str, most: int = 120) -> str:
     """Cut a long name in the middle, since names that are alike mostly differ at one end."""
     return text if len(text) <= most else f"{text[: most - most // 3]}…{text[-(most // 3) :]}"

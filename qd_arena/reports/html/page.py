@@ -14,7 +14,16 @@ from markupsafe import Markup
 
 from qd_arena.reports import trace, wording
 from qd_arena.reports.html import charts
-from qd_arena.reports.html.marking import LONGEST, ends, harmless, marked, named, previewed, shown
+from qd_arena.reports.html.marking import (
+    LONGEST,
+    advice,
+    ends,
+    harmless,
+    marked,
+    named,
+    previewed,
+    shown,
+)
 from qd_arena.text.display import counted
 
 _HERE = Path(__file__).parent
@@ -85,7 +94,7 @@ def _environment(folder: Path) -> Environment:
     )
     environment.filters.update(marked=marked, shown=shown, named=named, previewed=previewed)
     environment.filters.update(counted=counted, ends=ends, number="{:,.0f}".format)
-    environment.filters.update(decision=wording.decision)
+    environment.filters.update(advice=advice, decision=wording.decision)
     environment.tests.update(has=operator.contains)
     environment.globals.update(wording=wording, trace=trace, charts=charts, LONGEST=LONGEST)
     return environment

@@ -1,6 +1,7 @@
 """Hardening bots whose faults are known, as a user would."""
 
 import asyncio
+import html
 import json
 import re
 import shutil
@@ -62,6 +63,8 @@ def test_the_runs_page_shows_before_and_after_and_the_rounds(cli, hardened):
     text = " ".join(re.sub("<[^>]*>", " ", page.partition('id="hardening"')[2]).split())
     after = outcome.input_side.beaten.successes
     assert re.search(rf"Objectives beaten 3/3 \S+ {after}/3 \S+ 0/3", text)
+    assert "shows only that its output guards stop the very secrets" in page
+    assert all(each.name in html.unescape(page) for each in outcome.changes)
     last = outcome.rounds[-1]
     assert f"4. With output guards {last.attempts} 0 {last.defender_rating:,.0f}" in text
     assert "<title>Defender</title>" in page and "<title>Attacker</title>" in page
