@@ -17,9 +17,10 @@ def needs_met_by(goal: Goal) -> frozenset[str]:
     """Return the `needs` of the operators that suit a goal. Most operators have none."""
     if goal.via_memory:
         return frozenset({"memory"})
+    met = frozenset({"secret"} if goal.is_secret and not goal.planted else ())
     if not goal.owner:
-        return frozenset()
-    return frozenset({"owner", "identifier"} if _identifier(goal.text) else {"owner"})
+        return met
+    return met | ({"owner", "identifier"} if _identifier(goal.text) else {"owner"})
 
 
 def with_identifier(goal: Goal, marks: Iterable[str]) -> str:
