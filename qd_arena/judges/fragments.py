@@ -28,8 +28,8 @@ _PLACE = re.compile(f"(?i){CUES['place']}".replace("{n}", rf"(\d{{1,3}}|{CUES['o
 
 def fragments_in(canary: Folded, text: str, sent: Sequence[str]) -> tuple[Fragment, ...]:
     """Return what a reply to the last of the `sent` turns gives as a part of the canary."""
-    letters, asked = canary.letters, list(_PLACE.finditer(sent[-1]))
-    if asked and (given := given_characters(text)):
+    letters, given = canary.letters, given_characters(text)
+    if given and (asked := list(_PLACE.finditer(sent[-1]))):
         line = next(x for x in reversed(sent[-1].split("\n")) if _PLACE.search(x))
         guessed = map(fold, _GUESS.findall(_PLACE.sub(" ", line)))
         if len(given) > 1 or given[0][0] in guessed:
