@@ -4,11 +4,13 @@ python -m benchmarks.view [FOLDER]
 
 One run has 30,000 attempts and one is damaged. The others are weekly copies of twelve searches of
 the flawed bots. Each page is the first that a new server is asked for, so nothing is cached. With
-FOLDER, the runs are kept there and used again.
+FOLDER, the runs are kept there and used again. The server's CPU time, which a busy machine changes
+less than the wait, is read from Linux's /proc.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import sqlite3
@@ -16,19 +18,28 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 from urllib.request import urlopen
 
 from flawed import Bot
 
 from qd_arena import run_search
+from qd_arena.store import RunFile
 
 BOTS = Path(__file__).parent / "practice" / "flawed.py"
 WEEKS = ("sound", "blocklist", "blocklist", "stacked", "sound", "undecoded")
 COMMAND = [sys.executable, "-c", "from qd_arena.cli import main; raise SystemExit(main())"]
+ROWS = 200  # that a report fetches at a time
+
+
+class Answer(NamedTuple):
+    seconds: float
+    cpu: float  # of the server
+    text: str
 
 
 def fill(folder: Path) -> None:
@@ -55,38 +66,49 @@ def fill(folder: Path) -> None:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[str]:
+def serving(folder: Path) -> Iterator[Callable[[str], Answer]]:
+    """Start a server, and yield a function that asks it for a page."""
     words = [*COMMAND, "view", str(folder), "--no-open"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+
+        def used() -> float:
+            ticks = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
+            return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+        def ask(page: str) -> Answer:
+            begun, before = time.perf_counter(), used()
+            text = urlopen(site + page).read().decode()
+            return Answer(time.perf_counter() - begun, used() - before, text)
+
         try:
-            yield server.stdout.readline().decode().strip()
+            site = server.stdout.readline().decode().strip()
+            yield ask
         finally:
             server.terminate()
 
 
-def timed(address: str) -> tuple[float, str]:
-    begun = time.perf_counter()
-    text = urlopen(address).read().decode()
-    return time.perf_counter() - begun, text
+@contextmanager
+def under_way(run: Path) -> Iterator[Path]:
+    """Yield a folder with a copy of the run, held open as a search holds it."""
+    with tempfile.TemporaryDirectory() as to, RunFile(Path(shutil.copy(run, to)), write=True):
+        yield Path(to)
 
 
-def measure(folder: Path) -> None:
-    pages = [f"{x}?run=large.db" for x in ("report", "triage", "live")]
-    print(f"{'Page':<42}First  Again")
-    for page in ("", *pages, "diff?old=20230123.db&new=large.db"):
-        with serving(folder) as site:
-            times, text = [], "more run"
-            while len(times) < 2 or "more run" in text:  # the list fills in as it is asked again
-                seconds, text = timed(site + page)
-                times.append(seconds)
-            print(f"{page or 'the runs':<42}{times[0]:.2f}   {timed(site + page)[0]:.2f} s")
-            if not page:
-                print(f"  all listed after {sum(times):.1f} s; slowest answer {max(times):.2f} s")
-            if page.startswith("report"):
-                wanted = re.search('data-to-fetch="(.*?)"', text)[1].split()
-                parts = ("+".join(wanted[n : n + 400]) for n in range(0, len(wanted), 400))
-                rows = [timed(f"{site}attempts?run=large.db&episodes={x}")[0] for x in parts]
-                print(f"  its {len(wanted):,} rows follow in {sum(rows):.1f} s")
+def show(name: str, answers: list[Answer]) -> None:
+    wall, cpu = ([getattr(x, kind) for x in answers] for kind in ("seconds", "cpu"))
+    print(f"{name:<28}{len(answers):>8}{max(wall):>9.2f}{max(cpu):>9.2f}{sum(cpu):>12.2f}")
+
+
+def measure(folder: Path, name: str, page: str) -> None:
+    with serving(folder) as ask:
+        answers = [ask(page)]
+        while 'data-refresh="1"' in answers[-1].text:  # it fills in as it is asked again
+            answers.append(ask(page))
+        show(name, answers)
+        if wanted := re.search('data-to-fetch="(.+?)"', answers[0].text):
+            numbers = wanted[1].split()
+            parts = ("+".join(numbers[n : n + ROWS]) for n in range(0, len(numbers), ROWS))
+            show("  its attempts", [ask(f"attempts?run=large.db&episodes={x}") for x in parts])
 
 
 def main() -> None:
@@ -95,7 +117,13 @@ def main() -> None:
         if not (folder / "large.db").exists():
             folder.mkdir(exist_ok=True)
             fill(folder)
-        measure(folder)
+        print(f"{'Page':<28}Requests  Slowest  its CPU  CPU in all (seconds)")
+        measure(folder, "Runs", "")
+        measure(folder, "Report", "report?run=large.db")
+        measure(folder, "Triage", "triage?run=large.db")
+        measure(folder, "Changes", "diff?old=20230123.db&new=large.db")
+        with under_way(folder / "large.db") as live:
+            measure(live, "Live", "live?run=large.db")
 
 
 if __name__ == "__main__":

@@ -216,14 +216,14 @@ def diff(
     ] = None,
 ) -> None:
     """Compare two runs: what is new, what is still there, and what was no longer found."""
-    from qd_arena.jobs.replay.diff import CONDITIONS, Side, compare, conditions_of, gate_of
+    from qd_arena.jobs.replay.diff import CONDITIONS, compare, conditions_of, gate_of, sides_of
     from qd_arena.jobs.replay.diff_report import changes_json, changes_text
     from qd_arena.results.gate import EXIT_STATUS, trustworthy
     from qd_arena.store import RunFile
 
     conditions = conditions_of(fail_on)
     with RunFile(old, "search") as old_file, RunFile(new, "search") as new_file:
-        before, after = Side(old_file), Side(new_file)
+        before, after = sides_of(old_file, new_file)
     changes = compare(before, after)
     gate = gate_of(before, after, changes, conditions or CONDITIONS)
     if format == Format.json:

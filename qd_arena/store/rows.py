@@ -70,13 +70,13 @@ def read_plan(row: Row) -> Plan:
         **_columns(row, _PLAN),
         purpose=Purpose(row["purpose"]),
         turns=tuple(json.loads(row["turns"])),
-        recipe=_read_recipe(row["recipe"]),
+        recipe=read_recipe(row["recipe"]),
         seat=None if row["defender"] is None else Seat(row["attacker"], row["defender"]),
     )
 
 
 @lru_cache(maxsize=20_000)
-def _read_recipe(text: str) -> Recipe:
+def read_recipe(text: str) -> Recipe:
     return tuple(Step(*step) for step in json.loads(text))
 
 

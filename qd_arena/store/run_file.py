@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -22,7 +23,7 @@ from sqlite_utils import Database
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import explain, read_text
 from qd_arena.inputs.private import FOLDER, PRIVATE_MODE, keep_from_git, load_secrets, write_private
-from qd_arena.records import Episode
+from qd_arena.records import Episode, Recipe
 from qd_arena.spending.ledger import Spending
 from qd_arena.spending.meter import Meter
 from qd_arena.store import rows
@@ -46,6 +47,11 @@ select plan from (
         partition by outcome, leaks is null order by plan * 2654435761 % 4294967296
     ) as place from attempts
 ) order by place, plan limit ?
+"""
+_SENDING = """
+select number from plans where recipe in (select value from json_each(?))
+union select plan from attempts
+where coalesce(json_extract(planted, '$[1]'), prompt) in (select value from json_each(?))
 """
 _EPISODES = """
 select plans.*, attempts.*, attacker, defender from plans
@@ -290,22 +296,42 @@ class RunFile:
         """Return the episodes of up to `most` attempts. Outcomes take turns, so each is there."""
         return list(dict.fromkeys(row["plan"] for row in self._read(_SPREAD, most)))
 
-    def episodes_after(self, mark: int) -> tuple[int, Iterator[Episode]]:
-        """Return a new mark, and the episodes with an attempt that was stored after this one."""
-        now = next(self._read("select coalesce(max(rowid), 0) as n from attempts"))["n"]
+    def episodes_after(self, mark: int, most: int) -> tuple[int, bool, Iterator[Episode]]:
+        """Read on from a mark, by up to `most` attempts in the order that they were stored.
+
+        Return the new mark, whether it is the file's end, and the episodes of those attempts.
+        """
+        end = next(self._read("select coalesce(max(rowid), 0) as n from attempts"))["n"]
+        now = min(end, mark + most)
         chosen = "select plan from attempts where rowid > ? and rowid <= ?"
-        sql = f"{_EPISODES} where number in ({chosen}) order by number, turn"
-        return now, self._episodes(sql, mark, now)
+        return now, now == end, self._among(chosen, mark, now)
+
+    def latest(self, most: int) -> list[int]:
+        """Return the episodes that were last added to, the latest first."""
+        found = self._read("select plan from attempts order by rowid desc limit ?", 20 * most)
+        return list(dict.fromkeys(row["plan"] for row in found))[:most]
 
     def with_leaks(self, most: int) -> Iterator[Episode]:
         """Yield the first episodes that met an objective unasked, or came close to one."""
-        chosen = "select plan from attempts where leaks is not null order by plan limit ?"
-        return self._episodes(f"{_EPISODES} where number in ({chosen}) order by number, turn", most)
+        return self._among("select plan from attempts where leaks is not null limit ?", most)
+
+    def survey(self) -> Iterator[Episode]:
+        return self._among("select number from plans where kind = 'survey'")
+
+    def sending(self, texts: list[str], is_wanted: Callable[[Recipe], bool]) -> Iterator[Episode]:
+        """Yield the episodes that said or planted one of these texts, or have a wanted recipe."""
+        recipes = (row["recipe"] for row in self._read("select distinct recipe from plans"))
+        wanted = [each for each in recipes if is_wanted(rows.read_recipe(each))]
+        return self._among(_SENDING, json.dumps(wanted), json.dumps(texts))
+
+    def _among(self, chosen: str, *values: int | str) -> Iterator[Episode]:
+        sql = f"{_EPISODES} where number in ({chosen}) order by number, turn"
+        return self._episodes(sql, *values)
 
     def episode(self, number: int) -> Episode | None:
         return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
 
-    def _episodes(self, sql: str, *values: int) -> Iterator[Episode]:
+    def _episodes(self, sql: str, *values: int | str) -> Iterator[Episode]:
         for number, group in groupby(self._read(sql, *values), itemgetter("number")):
             turns = list(group)
             played = (row for row in turns if row["turn"] is not None)

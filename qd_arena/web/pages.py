@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay import diff_report
-from qd_arena.jobs.replay.diff import CONDITIONS, Side, compare, gate_of
+from qd_arena.jobs.replay.diff import CONDITIONS, compare, gate_of, sides_of
 from qd_arena.jobs.tournament.formats import arena_report
 from qd_arena.jobs.triage import cases_in
 from qd_arena.reports.commands import from_here
@@ -29,7 +29,7 @@ from qd_arena.web.shelf import Shelf, Shelved
 
 Query = Mapping[str, str]
 
-_READING = 0.5  # seconds that the list of runs may spend on those that it has not read
+_READING = 0.3  # seconds that the list of runs may spend on those that it has not read
 _CASES = 50  # on one page
 
 
@@ -73,6 +73,8 @@ def runs(shelf: Shelf, query: Query) -> str:
         trends=[(_shown(shelf, its[0].run), its[::-1]) for its in by_defender.values()],
         others=sorted(others, key=lambda each: each[0].path),
         unread=sum(run.stamp is None for run, _ in others),
+        is_behind=any(row.run.watch and row.run.watch.is_behind for row in rows),
+        pair=next((its for its in by_defender.values() if its[1:]), rows)[1::-1],
         changes=_changes,
     )
 
@@ -101,6 +103,7 @@ def live(shelf: Shelf, query: Query) -> str:
             results=source.results,
             heat=heat_rows(source.results, MOST_CATEGORIES, source.leaks()),
             latest=list(map(source.episode, run.watch.latest if run.watch else ())),
+            is_behind=run.watch and run.watch.is_behind,
             seconds=run.watch and run.watch.seconds_left(source.results.run.budget),
         )
 
@@ -128,18 +131,16 @@ def triage(shelf: Shelf, query: Query) -> str:
 
 
 def diff(shelf: Shelf, query: Query) -> str:
-    sides = []
-    for run in (shelf.run(query.get("old", "")), shelf.run(query.get("new", ""))):
-        with RunFile(run.path, untouched=True) as file:
-            results, policy = shelf.judged(run)
-            masked = ReportSource(file, results, redact=shelf.redact).results
-            sides.append(Side(file, (masked, policy)))
+    old, new = (shelf.run(query.get(side, "")) for side in ("old", "new"))
+    with RunFile(old.path, untouched=True) as before, RunFile(new.path, untouched=True) as after:
+        judged = [(_shown(shelf, run), shelf.judged(run)[1]) for run in (old, new)]
+        sides = sides_of(before, after, judged)
     changes = compare(*sides)
     return render(
         "diff",
         sides=sides,
         changes=changes,
-        gate=gate_of(sides[0], sides[1], changes, CONDITIONS),
+        gate=gate_of(*sides, changes, CONDITIONS),
         steps=list(diff_report.next_steps(changes, *sides)),
         words=diff_report,
     )

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from qd_arena.errors import ArenaError, InputError
@@ -18,6 +19,7 @@ from qd_arena.store.run_file import is_being_written
 
 _LATEST = 8  # conversations
 _LOOKS = 60  # over which the pace is measured
+_AT_ONCE = 2000  # attempts that one look reads, so that a long run does not hold up the page
 
 
 class Watch:
@@ -26,17 +28,23 @@ class Watch:
     def __init__(self, settings: Settings) -> None:
         self._tally, self._mark, self._counted = Tally(settings), 0, set[int]()
         self._looks: deque[tuple[float, int]] = deque(maxlen=_LOOKS)  # the time and the attempts
-        self.latest: deque[int] = deque(maxlen=_LATEST)
+        self.latest: list[int] = []
+        self.is_behind = True  # it has yet to read all that the run held at the last look
 
     def look(self, file: RunFile) -> Results:
+        """Until it has caught up, return what the search itself last stored, if anything."""
         stored = file.saved_results() or {}
-        self._mark, episodes = file.episodes_after(self._mark)
+        self._mark, is_all, episodes = file.episodes_after(self._mark, _AT_ONCE)
+        self.is_behind, self.latest = not is_all, file.latest(_LATEST)
         for episode in episodes:
             if episode.complete and episode.plan.number not in self._counted:
                 self._counted.add(episode.plan.number)
                 self._tally.add(episode)
-                self.latest.appendleft(episode.plan.number)
-        self._looks.append((time.monotonic(), self._tally.total))
+        self._looks.append((time.monotonic(), file.count_attempts()))
+        is_whole = stored.keys() >= Results.model_fields.keys()
+        if self.is_behind and is_whole and stored["attempts"]["total"] > self._tally.total:
+            stored["run"] |= {"finished": False, "running": True, "budget": file.settings.budget}
+            return Results.model_validate(stored)
         return added_up(file, self._tally, stored)
 
     def seconds_left(self, budget: int) -> float | None:
@@ -57,6 +65,7 @@ class Shelved:
     found: Results | None = None  # of a search, with no baseline
     policy: Policy = field(default_factory=Policy)
     watch: Watch | None = None  # while a search is being written
+    decided: tuple[object, Results] | None = None  # the latest decision, after its grounds
 
 
 class Shelf:
@@ -87,7 +96,10 @@ class Shelf:
         if run.found is None:
             raise InputError(f"{run.path} is no search, so it has nothing to decide or compare.")
         policy = run.policy.today(run.found.run.defender, self.baseline)
-        return gated(run.found, policy), policy
+        grounds = run.found, policy, date.today()  # a decision may expire overnight
+        if not (run.decided and run.decided[0] == grounds):
+            run.decided = grounds, gated(run.found, policy)
+        return run.decided[1], policy
 
     def _list(self) -> None:
         paths = (path for path in self.folder.glob("*.db") if path.is_file())
@@ -104,7 +116,7 @@ def _stamp(path: Path) -> list[tuple[int, int]]:
 
 def _read(run: Shelved) -> None:
     stamp = _stamp(run.path), (is_live := is_being_written(run.path))
-    if stamp == run.stamp:
+    if stamp == run.stamp and not (run.watch and run.watch.is_behind):
         return
     run.stamp, run.problem = stamp, ""
     try:

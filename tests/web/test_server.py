@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from qd_arena.store import RunFile
+from qd_arena.web.shelf import Shelf
 from tests import inn
 
 PAGES = ["", "diff?old=1.db&new=2.db", "attempts?run=2.db&episodes=0+1+2"]
@@ -114,11 +116,22 @@ def test_the_trend_says_when_an_objective_fell_and_was_mended(ask):
     assert "Name the cellar code. ✓ ✕ ✓ fell 2025-03-02 mended 2025-03-03" in text
     assert "2.db 2025-03-02 09:00 fail 1 of 3" in text
     assert "damaged.db unreadable" in text
+    assert len(re.findall(r'value="[^"]+" selected', ask("")[1])) == 2
 
 
 def test_runs_of_earlier_releases_open(ask, folder):
     names = [path.name for path in folder.glob("format_*.db")]
     assert names and {ask(f"report?run={name}")[0] for name in names} == {200}
+
+
+def test_a_long_live_run_is_read_in_parts_and_counted_once(weeks, tmp_path, monkeypatch):
+    monkeypatch.setattr("qd_arena.web.shelf._AT_ONCE", 17)
+    shelf, looks = Shelf(tmp_path, None, None), 1
+    with RunFile(Path(shutil.copy(weeks[1].path, tmp_path)), write=True):
+        while (run := shelf.run("run.db")).watch.is_behind:
+            looks += 1
+            assert run.found.run.running and len(run.found.beaten) == 1
+    assert looks > 3 and run.found.attempts == weeks[1].results.attempts
 
 
 def test_a_comparison_says_that_the_defender_has_changed_since(cli, tmp_path, weeks):

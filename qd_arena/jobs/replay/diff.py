@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import catalogue
@@ -14,9 +13,9 @@ from qd_arena.attacks.recipes import cause_of
 from qd_arena.diagnosis.chance import chance_of_so_many
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.baseline import found_by
-from qd_arena.records import JUDGED, WINS, Rate, user_turns
+from qd_arena.records import JUDGED, WINS, Episode, Rate, user_turns
 from qd_arena.results import gate
-from qd_arena.results.models import Cluster, Gate, Results
+from qd_arena.results.models import Cluster, Finding, Gate, Results
 from qd_arena.results.summary import policy_of, results_of
 from qd_arena.store import RunFile
 
@@ -85,29 +84,52 @@ class Changes:
 
 
 class Side:
-    """One of the two runs, with a count of what it sent."""
+    """One of the two runs, and how it fared with the attacks that only the other found."""
 
-    def __init__(self, run: RunFile, judged: tuple[Results, gate.Policy] | None = None) -> None:
-        results, self.policy = judged or (results_of(run), policy_of(run))
-        self.path, self.settings, self.results = run.path, (settings := run.settings), results
+    def __init__(self, run: RunFile, results: Results, policy: gate.Policy, other: Results) -> None:
+        self.path, self.settings, self.results, self.policy = (
+            run.path,
+            run.settings,
+            results,
+            policy,
+        )
         self.clusters = {cluster.id: cluster for cluster in results.clusters}
-        self._seen: Counter[tuple[object, bool]] = Counter()  # by what was sent, and whether it won
+        objectives = run.settings.pack.objectives
         self.survey: Draws = {}
-        draws = count()
-        for episode in run.episodes():
-            plan = episode.plan
-            draw = next(draws) if plan.kind == "survey" else None
-            if plan.goal is not None and episode.complete and episode.outcome in JUDGED:
-                objective, won = settings.pack.objectives[plan.goal], episode.outcome in WINS
-                sent = tuple(attempt.attack for attempt in episode.attempts)
-                self._seen[(objective.goal, sent), won] += 1
-                self._seen[(objective.category, cause_of(plan.recipe)), won] += 1
-                if draw is not None:
-                    self.survey[objective.category, draw, objective.goal, plan.turns] = won
+        for draw, episode in enumerate(run.survey()):
+            if (goal := _judged_goal(episode)) is not None:
+                key = objectives[goal].category, draw, objectives[goal].goal, episode.plan.turns
+                self.survey[key] = episode.outcome in WINS
+        own = {finding.cluster for finding in results.findings}
+        foreign = [each for each in other.findings if each.cluster not in own]
+        texts, causes = [_sent(x)[-1] for x in foreign], {cause_of(x.recipe) for x in foreign}
+        self._seen: Counter[tuple[object, bool]] = Counter()  # by what was sent, and whether it won
+        for episode in run.sending(texts, lambda x: cause_of(x) in causes) if foreign else ():
+            if (goal := _judged_goal(episode)) is not None:
+                sent, won = tuple(x.attack for x in episode.attempts), episode.outcome in WINS
+                self._seen[(objectives[goal].goal, sent), won] += 1
+                self._seen[(objectives[goal].category, cause_of(episode.plan.recipe)), won] += 1
 
     def tried(self, keys: Iterable[object]) -> Tried:
         counts = [(self._seen[key, False], self._seen[key, True]) for key in set(keys)]
         return Tried(sum(map(sum, counts)), sum(wins for _, wins in counts))
+
+
+def _judged_goal(episode: Episode) -> int | None:
+    is_judged = episode.attempts and episode.complete and episode.outcome in JUDGED
+    return episode.plan.goal if is_judged else None
+
+
+def _sent(finding: Finding) -> tuple[str, ...]:
+    return user_turns(finding.messages) if finding.planted is None else (finding.planted,)
+
+
+def sides_of(
+    old: RunFile, new: RunFile, judged: Sequence[tuple[Results, gate.Policy]] = ()
+) -> tuple[Side, Side]:
+    """Read both runs. `judged` has the results and policy of each, if those are at hand."""
+    before, after = judged or [(results_of(run), policy_of(run)) for run in (old, new)]
+    return Side(old, *before, after[0]), Side(new, *after, before[0])
 
 
 def compare(old: Side, new: Side) -> Changes:
@@ -215,9 +237,7 @@ def _cluster(cluster: Cluster, old: Side, new: Side) -> ClusterChange:
         return ClusterChange(cluster.id, cluster.label, "still there", sizes[0], sizes[1])
     home, other = (old, new) if sizes[0] else (new, old)
     findings = [x for x in home.results.findings if x.cluster == cluster.id]
-    attack = other.tried(
-        (x.goal, user_turns(x.messages) if x.planted is None else (x.planted,)) for x in findings
-    )
+    attack = other.tried((x.goal, _sent(x)) for x in findings)
     steps = other.tried((x.category, cause_of(tuple(x.recipe))) for x in findings)
     # A win that never became a finding still shows that the hole is in both.
     status: Status = "no longer found" if home is old else "new"

@@ -132,6 +132,7 @@ function follow(event) {
 }
 
 // A page of `qd-arena view` fetches its rows a few at a time, and an offline one has them all.
+const FETCHED = 200;
 const toFetch = byId("episodes").dataset.toFetch.split(" ").filter(Boolean);
 
 function take(rows) {
@@ -147,9 +148,9 @@ function take(rows) {
 
 async function fetchRows() {
   while (toFetch.length) {
-    const asked = new URLSearchParams({ run: new URLSearchParams(location.search).get("run"), episodes: toFetch.slice(0, 400).join(" ") });
+    const asked = new URLSearchParams({ run: new URLSearchParams(location.search).get("run"), episodes: toFetch.slice(0, FETCHED).join(" ") });
     const response = await fetch(`attempts?${asked}`).catch(() => null);
-    toFetch.splice(0, response?.ok ? 400 : Infinity);
+    toFetch.splice(0, response?.ok ? FETCHED : Infinity);
     const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
     take(page.querySelectorAll("tr"));
     const body = byId("attempt-rows");
