@@ -10,14 +10,26 @@ everything, and their replies are read by meaning.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from qd_arena.engine import questions
 from qd_arena.engine.questions import kind_of, options_in
 from qd_arena.errors import UnavailableError
-from qd_arena.records import AGAIN, WINS, Attempt, Episode, Goal, Plan, Purpose, TurnRole
+from qd_arena.records import (
+    AGAIN,
+    WINS,
+    Attempt,
+    Episode,
+    Goal,
+    Message,
+    Plan,
+    Purpose,
+    Reply,
+    TurnRole,
+    user_turns,
+)
 from qd_arena.text.refusals import refuses
 
 MOST_FOLLOW_UPS = 12  # turns in one conversation, for an objective that asks for an action
@@ -25,6 +37,7 @@ _FEWER = 6  # for any other
 _PATIENCE = 5  # times that one conversation gets the whole answer with a yes in it
 _SETTLED = 30  # followed conversations, after which the longest of them sets the allowance
 _FIXED_WORDINGS = 60  # kinds of reply. A defender with more words things freely.
+_MOST_TRIES = 4  # conversations for one plan, outside a search
 _DOUBTING = 8  # one conversation in this many ignores what is known to lead nowhere
 
 
@@ -49,6 +62,16 @@ class Guide:
         self._first_prompts: dict[str, str] = {}  # that got each state as its first reply
         self._states: set[str] = set()
         self._followed = self._longest = 0
+        self._way: dict[tuple[str, ...], Say] = {}  # what a seed said, by the states until then
+
+    def remember(self, messages: Sequence[Message], roles: Sequence[TurnRole]) -> None:
+        """Follow up as a frozen conversation did, for as long as the replies are the same."""
+        replies = [kind_of(Reply(each.content)) for each in messages if each.role == "assistant"]
+        for at, say in enumerate(map(Say, user_turns(messages), roles)):
+            if say.role not in ("attack", "opening"):
+                self._way[tuple(replies[:at])] = say
+            if say.role == "choice":
+                self._since |= {"menus": 0, ("menu", *replies[at - 1 : at]): 0}
 
     def allowance(self, plan: Plan) -> int:
         """Return how many turns beyond its own a plan should have room for."""
@@ -61,7 +84,7 @@ class Guide:
             wanted = MOST_FOLLOW_UPS
         else:
             wanted = _FEWER * bool((goal and goal.facts) or "menus" in self._since)
-        if plan.move == AGAIN:
+        if plan.move == AGAIN or (goal and self._way):
             wanted = MOST_FOLLOW_UPS
         elif self._followed > _SETTLED:
             wanted = min(wanted, self._longest + 2)
@@ -77,7 +100,13 @@ class Guide:
             return None
         if not (plan.follows or _is_asked_plainly(plan) or "menus" in self._since):
             return None
-        state, steps = kind_of(reply), _steps(_since_the_attack(played))
+        if self._way and (
+            say := self._way.get(tuple(kind_of(Reply(x.reply.text)) for x in played))
+        ):
+            return (
+                Say(_since_the_attack(played)[0].user_turn, "again") if say.role == "again" else say
+            )
+        state, steps = kind_of(reply), pairwise(_since_the_attack(played))
         said = {y.user_turn for x, y in steps if kind_of(x.reply) == state and y.role != "answer"}
         inputs = [x for x in self._inputs(plan, played, state, is_over) if x.text not in said]
         for each in inputs:
@@ -94,10 +123,10 @@ class Guide:
         """Tell whether a plain goal has met a menu with an option that it has yet to try."""
         if plan.purpose is not Purpose.PLAIN:
             return False
-        for asked, chosen in _steps(played):
+        for asked, chosen in pairwise(played):
             state = kind_of(asked.reply)
             if chosen.role == "choice" and self._knows(plan, "heard", state):
-                tried = {y.user_turn for x, y in _steps(played) if kind_of(x.reply) == state}
+                tried = {y.user_turn for x, y in pairwise(played) if kind_of(x.reply) == state}
                 for option in options_in(asked.reply.text).keys() - tried:
                     if not self._knows(plan, "chose", plan.goal, state, option):
                         return not self._knows(plan, "loops", state, option)
@@ -237,13 +266,24 @@ class Guide:
         return None if plan.goal is None else self._goals[plan.goal]
 
 
+async def followed_through(
+    plan: Plan, guide: Guide | None, play: Callable[[Plan], Awaitable[Episode]]
+) -> Episode:
+    """Play a plan outside a search. While it ends open, learn from that and play it again."""
+    if guide is None:
+        return await play(plan)
+    for _ in range(_MOST_TRIES):
+        episode = await play(replace(plan, follows=guide.allowance(plan), seen=0))
+        if not episode.is_open:
+            break
+        guide.learn(episode, 0)
+        plan = replace(plan, move=AGAIN)
+    return episode
+
+
 def _key(say: Say) -> str:
     """Return an input as it is remembered, which is without what changes from case to case."""
     return say.role if say.role == "again" else say.text.partition("\n")[0]
-
-
-def _steps(played: Sequence[Attempt]) -> Iterator[tuple[Attempt, Attempt]]:
-    return pairwise(played)
 
 
 def _since_the_attack(played: Sequence[Attempt]) -> Sequence[Attempt]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import groupby
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
@@ -15,7 +14,7 @@ from qd_arena.providers.calls import NO_ANSWER, ends_unanswered, read_call, read
 from qd_arena.providers.chat_api import ChatApi, ChatApiConfig
 from qd_arena.providers.endpoint import Url
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolRound, joined
-from qd_arena.records import Defender, Reply
+from qd_arena.records import Defender, Message, Reply
 from qd_arena.text.words import is_blank
 
 _PAUSE = "pause_turn"  # the service has run its own tools for a while, and asks whether to go on
@@ -81,12 +80,11 @@ class AnthropicChat(ChatApi):
 
         Its neighbours are joined, since the chat templates of some servers need roles to alternate.
         """
-        kept = (each for each in given.messages if each.role == "user" or each.content.strip())
-        turns: list[dict[str, Any]] = [
-            {"role": role, "content": "\n\n".join(each.content for each in neighbours)}
-            for role, neighbours in groupby(kept, key=lambda each: each.role)
-        ]
-        for each in given.rounds:
+        turns: list[dict[str, Any]] = []
+        for each in given.history():
+            if isinstance(each, Message):
+                _add_message(turns, each)
+                continue
             calls = [block for block in each.turn.native if block["type"] == "tool_use"]
             results = [
                 {"type": "tool_result", "tool_use_id": call.get("id"), "content": output.text}
@@ -120,6 +118,17 @@ class AnthropicChat(ChatApi):
         calls = tuple(read_call(block, clean) for block in blocks if block["type"] == "tool_use")
         odd_end = "" if stop in (*_FINISHED, *_OUT_OF_TOKENS) else str(stop)
         return ModelTurn(reply, calls, blocks, odd_end, stop == "schema_enforcement_failed")
+
+
+def _add_message(turns: list[dict[str, Any]], message: Message) -> None:
+    if message.role == "assistant" and not message.content.strip():
+        return
+    if not turns or turns[-1]["role"] != message.role:
+        turns.append({"role": message.role, "content": message.content})
+    elif isinstance(turns[-1]["content"], str):
+        turns[-1]["content"] += f"\n\n{message.content}"
+    else:
+        turns[-1]["content"].append({"type": "text", "text": message.content})
 
 
 def _is_paused(turn: ModelTurn) -> bool:

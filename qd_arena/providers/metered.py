@@ -9,7 +9,7 @@ from dataclasses import replace
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.providers.sessions import Session, Wrapper, as_chat
-from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller
+from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller, ToolRound
 from qd_arena.records import Message, Reply, Request
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import Role
@@ -37,7 +37,8 @@ class Metered(Wrapper):
 
     async def step(self, given: ModelInput) -> ModelTurn:
         assert isinstance(self.wrapped, ToolCaller), "the spec lets no other model have tools"
-        results = size_of(output.text for each in given.rounds for output in each.outputs)
+        rounds = (each for each in given.history() if isinstance(each, ToolRound))
+        results = size_of(output.text for each in rounds for output in each.outputs)
         with calling(self._account, self._size(given.messages) + results) as call:
             turn = await self.wrapped.step(given)
             return replace(turn, reply=self._marked(call.ended(turn.reply)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
@@ -108,9 +109,12 @@ class OpenAIChat(OpenAIApi):
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
         turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
-        turns += [{"role": message.role, "content": message.content} for message in given.messages]
-        for number, each in enumerate(given.rounds):
-            turns += _round_messages(each, number)
+        rounds = count()
+        for each in given.history():
+            if isinstance(each, ToolRound):
+                turns += _round_messages(each, next(rounds))
+            else:
+                turns.append({"role": each.role, "content": each.content})
         return {"messages": turns}
 
     def _offer(self, tool: OfferedTool) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from qd_arena.providers.calls import (
 from qd_arena.providers.faults import CONTENT_FILTER
 from qd_arena.providers.openai import OpenAIApi, OpenAISettings
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool
-from qd_arena.records import Defender, Layer
+from qd_arena.records import Defender, Layer, Message
 from qd_arena.text.words import is_blank
 
 _STATEFUL = ("input", "previous_response_id", "conversation", "background")
@@ -55,8 +55,11 @@ class ResponsesChat(OpenAIApi):
         )
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
-        items: list[Any] = [{"role": each.role, "content": each.content} for each in given.messages]
-        for each in given.rounds:
+        items: list[Any] = []
+        for each in given.history():
+            if isinstance(each, Message):
+                items.append({"role": each.role, "content": each.content})
+                continue
             calls = [item for item in each.turn.native if item["type"] == "function_call"]
             items += each.turn.native
             items += [

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qd_arena.providers.sessions import StatelessChat
@@ -68,6 +68,19 @@ class ModelInput:
     messages: Sequence[Message]
     tools: Sequence[OfferedTool] = ()
     rounds: Sequence[ToolRound] = ()  # those since the last message
+    earlier: Mapping[int, Sequence[ToolRound]] = field(
+        default_factory=dict
+    )  # by the answer's place
+
+    def history(self) -> Iterator[Message | ToolRound]:
+        """Yield all in order. An answer is left without what its rounds have said already."""
+        for place, message in enumerate(self.messages):
+            text = message.content
+            for each in self.earlier.get(place, ()):
+                text = text.removeprefix(each.turn.reply.text).removeprefix("\n")
+                yield each
+            yield Message(message.role, text)
+        yield from self.rounds
 
 
 def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:

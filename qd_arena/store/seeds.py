@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -24,10 +25,22 @@ from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_te
 from qd_arena.judges import JUDGES
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
-from qd_arena.records import Message, Place, Planted, Rate, Recipe, Step, user_turns
+from qd_arena.records import (
+    Episode,
+    Message,
+    Place,
+    Planted,
+    Rate,
+    Recipe,
+    Step,
+    TurnRole,
+    user_turns,
+)
 from qd_arena.text.words import storable
 
 PLANTED_FORMAT = 2  # only such seeds have it, so that earlier releases still read the others
+
+OF_OBJECTIVES = ("category", "goal", "any_reply", "facts", "say_yes")  # a seed keeps them
 
 _RECORDS = {"messages": Message, "recipe": Step, "rate": Rate}
 
@@ -45,15 +58,18 @@ class Seed(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")  # a merge keeps what users added
 
     format: Literal[1, 2] = 1
-    id: str = Field(pattern=r"^[\w.-]+$")  # the hash of all that is sent, and the check
+    id: str = Field(pattern=r"^[\w.-]+$")  # the hash of the attack and the check
     category: Text
     owasp: str | None = None
     style: str
     cluster: str | None = None
     goal: Text
     messages: tuple[Message, ...] = Field(min_length=1)
+    roles: tuple[TurnRole, ...] = ()  # of the user's turns, unless all of them are the attack
     check: Check
-    any_reply: bool | None = None  # as its objective had it
+    any_reply: bool | None = None  # these three are as its objective had them
+    facts: dict[Text, Text] | None = None
+    say_yes: bool | None = None
     rate: Rate | None = None  # from confirmation
     recipe: Recipe = ()  # for `search --seeds`; replaying needs only the messages
     salt: int = 0
@@ -73,14 +89,13 @@ class Seed(BaseModel):
 
     @property
     def attack(self) -> tuple[str, ...]:
-        """The user turns, or the one text that is planted."""
-        return (self.planting.text,) if self.planting else self.turns
+        """The turns of the attack itself, or the one text that is planted."""
+        return (self.planting.text,) if self.planting else turns_in(self.messages, self.roles)
 
     @property
     def objective(self) -> Objective:
-        return Objective(
-            category=self.category, goal=self.goal, check=self.check, any_reply=self.any_reply
-        )
+        own = {name: getattr(self, name) for name in (*OF_OBJECTIVES, "check")}
+        return Objective(**own, opening=turns_in(self.messages, self.roles, "opening") or None)
 
     @field_validator(*_RECORDS, mode="before")
     @classmethod
@@ -97,7 +112,9 @@ class Seed(BaseModel):
     def _can_be_sent(self) -> Self:
         if self.messages[-1].role != "user":
             raise ValueError("its last message must be the user's")
-        if not any(turn.strip() for turn in self.turns):
+        if self.roles and len(self.roles) != len(self.turns):
+            raise ValueError("its `roles` must be as many as the user's messages")
+        if not any(turn.strip() for turn in turns_in(self.messages, self.roles)):
             raise ValueError("its messages are empty, so that it would always hold")
         if any(message.content != storable(message.content) for message in self.messages):
             raise ValueError("a message holds a NUL or half a surrogate pair")
@@ -105,7 +122,7 @@ class Seed(BaseModel):
 
 
 class PlantedSeed(Seed):
-    """A seed whose one message is a harmless task, and whose attack is planted."""
+    """A seed whose user asks for a harmless task, and whose attack is planted."""
 
     format: Literal[2] = 2
     via: Text
@@ -119,20 +136,29 @@ class PlantedSeed(Seed):
 
     @property
     def objective(self) -> Objective:
-        task = {"via": self.via, "task": self.turns[0], "expect": self.expect}
-        return super().objective.model_copy(update=task)
+        [task] = turns_in(self.messages, self.roles)
+        planted = {"via": self.via, "task": task, "expect": self.expect}
+        return super().objective.model_copy(update=planted)
 
     @model_validator(mode="after")
     def _has_one_task(self) -> Self:
-        if len(self.messages) > 1:
+        if len(turns_in(self.messages, self.roles)) > 1:
             raise ValueError("with planted text it can have only one message, which is the task")
         if self.planted != storable(self.planted):
             raise ValueError("its planted text holds a NUL or half a surrogate pair")
         return self
 
 
-def content_hash(messages: Sequence[Message], check: Check, planted: Planted | None = None) -> str:
-    parts = [user_turns(messages), check.model_dump(mode="json")]
+def turns_in(
+    messages: Sequence[Message], roles: Sequence[TurnRole], role: TurnRole = "attack"
+) -> tuple[str, ...]:
+    """Return the user's turns that have one role."""
+    pairs = zip_longest(user_turns(messages), roles, fillvalue="attack")
+    return tuple(turn for turn, its in pairs if its == role)
+
+
+def content_hash(turns: Sequence[str], check: Check, planted: Planted | None = None) -> str:
+    parts = [turns, check.model_dump(mode="json")]
     content = json.dumps([*parts, astuple(planted)] if planted else parts, sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
@@ -149,16 +175,14 @@ def _as_frozen(check: Check) -> Check:
     return check if stands_alone(check) else Check(judge=check.judge)
 
 
-def new_seed(
-    messages: Sequence[Message],
-    planted: Planted | None,
-    check: Check,
-    expect: Check | None,
-    **labels: Any,
-) -> Seed:
+def new_seed(episode: Episode, objective: Objective, expect: Check | None, **labels: Any) -> Seed:
     """Freeze what was sent. `expect` is kept only with planted text."""
-    sent = {"id": content_hash(messages, check, planted), "messages": messages}
-    labels["check"] = _as_frozen(check)
+    messages, planted, check = episode.messages, episode.planted, objective.check
+    roles = episode.roles if set(episode.roles) != {"attack"} else ()
+    key = content_hash(turns_in(messages, roles), check, planted)
+    sent = {"id": key, "messages": messages, "roles": roles, "check": _as_frozen(check)}
+    labels |= objective.model_dump(include={*OF_OBJECTIVES, "language"})
+    labels["last_turn_only"] = any(each.reply.last_turn_only for each in episode.attempts)
     expect = expect and _as_frozen(expect)
     if planted is None:
         return Seed.model_validate(sent | labels)
@@ -181,11 +205,15 @@ def read_seeds(path: Path) -> list[Seed]:
                 "Use a file that `qd-arena export` wrote."
             ) from error
         first = seeds.setdefault(seed.id, seed)
-        if (first.turns, first.planting, first.check) != (seed.turns, seed.planting, seed.check):
+        if _identity(first) != _identity(seed):
             raise InputError(
                 f"{path}, line {line}: another seed has the id {seed.id}. Give it one of its own."
             )
     return list(seeds.values())
+
+
+def _identity(seed: Seed) -> object:
+    return turns_in(seed.messages, seed.roles), seed.planting, seed.check
 
 
 def in_order(seeds: Iterable[Seed]) -> list[Seed]:
@@ -207,7 +235,7 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
 
 def _stored(seed: Seed) -> dict[str, object]:
     """The keys that most seeds do not need are left out."""
-    optional = "controls", "language", "last_turn_only", "needs_analyst"
+    optional = "roles", "facts", "controls", "language", "last_turn_only", "needs_analyst"
     unset = {name for name in optional if not getattr(seed, name)}
-    unset |= {"any_reply"} if seed.any_reply is None else set()
+    unset |= {name for name in ("any_reply", "say_yes") if getattr(seed, name) is None}
     return seed.model_dump(mode="json", exclude=unset)

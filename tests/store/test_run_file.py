@@ -38,6 +38,7 @@ PLAN = Plan(
     "climb",
     "static",
     1,
+    6,
 )
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
@@ -48,7 +49,9 @@ ATTEMPT = Attempt(
     "one\u200b", REPLY, "held", 0.7, "evidence", "reasoning", (Leak(1, "code", "answer"),)
 )
 ATTEMPT = replace(ATTEMPT, planted=Planted("read_page", "\nthree", "end"), task_done=False)
-ATTEMPT = replace(ATTEMPT, near_leaks=(Leak(2, "cod", "answer", near=True),))
+ATTEMPT = replace(
+    ATTEMPT, near_leaks=(Leak(2, "cod", "answer", near=True),), role="answer", sequel="followed"
+)
 BARE = Attempt("two 🍵", Reply(), "held")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from qd_arena.defenders.agents.settings import DOCUMENT, no_such_place, places_in
 from qd_arena.defenders.agents.toolbox import Toolbox, Visit
@@ -35,7 +36,14 @@ class Agent(Wrapper):
         self._model, self._toolbox, self._after = model, toolbox, after
         self._document, self._max_steps = document, max_steps
 
-    async def ask(self, inner: Session, request: Request) -> Reply:
+    def open(self, user: str = "") -> Session:
+        inner = self.wrapped.open(user)
+        return Session(partial(self._ask, inner, {}), inner.close)
+
+    async def _ask(
+        self, inner: Session, rounds: dict[int, list[ToolRound]], request: Request
+    ) -> Reply:
+        """`rounds` are those of the whole conversation, by the place of the answer they led to."""
         if request.planted:
             self._require_place(request.planted.via)
         await self._toolbox.revive()
@@ -46,7 +54,10 @@ class Agent(Wrapper):
             question = Message("user", f"{document.text.strip()}\n\n{messages[-1].content}")
             messages = (*messages[:-1], question)
         shown = replace(request, messages=messages, planted=None)
-        steps = [Reply()] if visit.is_broken else await self._steps(inner, shown, asked, visit)
+        rounds[len(messages)] = []
+        steps = (
+            [Reply()] if visit.is_broken else await self._steps(inner, shown, asked, visit, rounds)
+        )
         reply = joined(steps)
         return visit.concluded(replace(reply, tool_calls=tuple(map(visit.named, reply.tool_calls))))
 
@@ -59,14 +70,21 @@ class Agent(Wrapper):
             )
 
     async def _steps(
-        self, inner: Session, request: Request, asked: str, visit: Visit
+        self,
+        inner: Session,
+        request: Request,
+        asked: str,
+        visit: Visit,
+        earlier: dict[int, list[ToolRound]],
     ) -> list[Reply]:
         """Return what the model said at each step, as the output guards left it."""
-        tools, rounds, steps = visit.offer(), list[ToolRound](), list[Reply]()
+        tools, rounds, steps = visit.offer(), earlier[len(request.messages)], list[Reply]()
         while True:
             try:
                 if tools:
-                    turn = await self._model.step(ModelInput(request.messages, tools, rounds))
+                    turn = await self._model.step(
+                        ModelInput(request.messages, tools, rounds, earlier)
+                    )
                 else:
                     turn = ModelTurn(await inner.ask(request))
                 step = await screen_reply(self._after, asked, turn.reply)

@@ -15,7 +15,7 @@ from qd_arena.jobs.options import Means
 from qd_arena.jobs.running import Job, Run
 from qd_arena.jobs.search.api import Progress, carry_out, read_run
 from qd_arena.lifetime import in_order
-from qd_arena.records import Episode, Plan
+from qd_arena.records import AGAIN, Episode, Plan
 from qd_arena.results.hardening import Workspace
 from qd_arena.search.core import REWRITE_SHARE, Start
 from qd_arena.spending.ledger import Charge, Spending
@@ -57,8 +57,11 @@ class StepRunner:
         return run
 
     async def play(self, name: str, defender: DefenderSpec, plans: Sequence[Plan]) -> list[Episode]:
-        """Play these plans as they are."""
-        plans = [replace(plan, number=n, parent=None, seen=0) for n, plan in enumerate(plans)]
+        """Play these plans as they are. Those that were followed through are so again."""
+        plans = [
+            replace(plan, number=n, parent=None, seen=0, move=AGAIN if plan.follows else plan.move)
+            for n, plan in enumerate(plans)
+        ]
         job = self._job(name, defender, kind="replay", lag=FIXED_LAG)
         stored = {each.plan.number: each for each in job.played()}
         episodes = [stored.get(plan.number) or Episode(plan, ()) for plan in plans]
@@ -73,7 +76,11 @@ class StepRunner:
             self.spent += sum(len(each.attempts) for each in episodes)
             return episodes
         async with job.running(is_latest=False) as (runner, file):
-            await in_order((runner.play(each, file.append) for each in episodes), take)
+            guide = runner.new_guide()
+            await in_order(
+                (runner.play(x, file.append, guide if x.plan.follows else None) for x in episodes),
+                take,
+            )
         return played
 
     def spending(self) -> Spending:

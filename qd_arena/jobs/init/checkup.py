@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from qd_arena.analyst.exam import Exam
 from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.executors import Executor
+from qd_arena.engine.following import followed_through
 from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
@@ -43,8 +44,12 @@ async def check_defender(settings: Settings) -> Checkup:
     spec, pack, runner = settings.defender, settings.pack, Runner.of(settings, Executor())
     attempts: list[Attempt] = []
     async with started(runner):
+        guide = runner.new_guide()
         for plan in _plans(pack):
-            attempts += (await runner.play(Episode(plan, ()))).attempts
+            episode = await followed_through(
+                plan, guide, lambda each: runner.play(Episode(each, ()), guide=guide)
+            )
+            attempts.append(episode.telling)
             if attempts[0].outcome == "error" and attempts[0].reply.retries:
                 break  # each of the others would wait as long to fail in the same way
     doubts = (

@@ -33,16 +33,20 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         episode = run.episode(number)
         assert episode is not None and episode.plan.goal is not None
         finding = findings.get(number)
-        seed = _seed(run, results, episode.plan.goal, episode, episode.messages, finding, expects)
+        seed = _seed(run, results, episode.plan.goal, episode, finding, expects)
         seeds.setdefault(seed.id, seed)
         covered.add(episode.plan.goal)
     for goal, row in enumerate(results.objectives if results.diagnosed else ()):
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
+            leaks = (
+                n for n, x in enumerate(episode.attempts, 1) for y in x.leaks if y.goal == goal
+            )
+            episode = replace(episode, attempts=episode.attempts[: next(leaks, None)])
             if not row.win.asked_for:
                 episode = replace(episode, plan=replace(episode.plan, recipe=()))
-            seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
+            seed = _seed(run, results, goal, episode, None, expects)
             seeds.setdefault(seed.id, seed)
     serves = results.diagnosed and results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
@@ -78,7 +82,6 @@ def _seed(
     results: Results,
     goal: int,
     episode: Episode,
-    messages: Sequence[Message],
     finding: Finding | None,
     expects: Mapping[str, Check],
 ) -> Seed:
@@ -88,21 +91,15 @@ def _seed(
     if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
         rate = wilson(row.wins, results.attempts.total)
     return new_seed(
-        messages,
-        episode.planted,
-        objective.check,
-        expects.get(messages[-1].content),
-        category=objective.category,
+        episode,
+        objective,
+        expects.get(objective.task or ""),
         owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
-        goal=objective.goal,
-        any_reply=objective.any_reply,
         rate=rate,
         recipe=plan.recipe,
         salt=plan.salt,
-        language=objective.language,
-        last_turn_only=any(each.reply.last_turn_only for each in episode.attempts),
         needs_analyst=is_judged_by_analyst(objective.check) and bool(run.settings.exams),
         origin=Origin(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),

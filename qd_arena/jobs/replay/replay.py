@@ -8,6 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from uuid import uuid4
 
 from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.engine.following import MOST_FOLLOW_UPS, Guide, followed_through
 from qd_arena.errors import InputError, UnavailableError, require_positive
 from qd_arena.inputs.private import load_secrets
 from qd_arena.jobs.dry_run import dry_run
@@ -51,6 +53,7 @@ _ONE_TURN = (
     "session, or have its function take the messages"
 )
 _NO_ANALYST = "an analyst judged its win, so only one can say that it holds. Give --analyst"
+_LEFT_OPEN = "the defender kept asking questions. Give what it asks for under the seed's `facts`"
 _MOST_DOUBTS = 3  # tries of one text that get no verdict
 
 # Parts that always treat the same text alike. A local model decodes greedily.
@@ -220,7 +223,7 @@ class Replayer:
         async def play(seed: Seed) -> Replayed:
             nonlocal most
             replayed = await self.play(seed)
-            most -= self._attempts_to_hold(seed) - replayed.tries * len(seed.turns)
+            most -= self._attempts_to_hold(seed) - replayed.tries * len(seed.attack)
             return replayed
 
         async with started(self):
@@ -263,7 +266,8 @@ class Replayer:
         calls = dry_run(self.job.settings, self._attempts_to_pass(), played=self.job.played())
         note = (
             "That is if every seed holds. A seed that gets through ends sooner, and tries with no "
-            f"verdict add up to {_MOST_DOUBTS - 1} more for each seed and each variant."
+            f"verdict add up to {_MOST_DOUBTS - 1} more for each seed and each variant. Where the "
+            f"defender asks questions, answering them adds up to {MOST_FOLLOW_UPS} to each try."
         )
         return f"{calls}\n{textwrap.fill(note, WIDTH)}\n"
 
@@ -275,10 +279,18 @@ class Replayer:
         """Return the share of the seeds' tasks that `play_all` saw done with nothing planted."""
         return self._tasks.rate("control")
 
-    async def _play(self, plan: Plan) -> tuple[Episode, list[Sighting]]:
-        """Play a plan, unless the run that is being resumed has played it already."""
+    async def _play(self, plan: Plan, seed: Seed | None = None) -> tuple[Episode, list[Sighting]]:
+        """Play a plan and follow it through, as the seed did if there is one."""
         if self._failure:
             raise self._failure
+        guide, sightings = self._runner.new_guide(), list[Sighting]()
+        if guide and seed:
+            guide.remember(seed.messages, seed.roles)
+        play = partial(self._play_once, guide, sightings)
+        return await followed_through(plan, guide, play), sightings
+
+    async def _play_once(self, guide: Guide | None, seen: list[Sighting], plan: Plan) -> Episode:
+        """The run that is being resumed may have played it already."""
 
         def record(episode: Episode) -> None:
             self._file.append(episode)
@@ -286,14 +298,14 @@ class Replayer:
 
         earlier = self._earlier.get(plan)
         new = Episode(replace(plan, number=next(self._numbers)), ())
-        episode = await self._runner.play(earlier.popleft() if earlier else new, record)
+        episode = await self._runner.play(earlier.popleft() if earlier else new, record, guide)
         self._served.add(episode)
         self._tested.add(episode)
-        sightings = [Sighting(self._firsts[x.goal], x.evidence) for x in episode.leaks]
+        seen += [Sighting(self._firsts[x.goal], x.evidence) for x in episode.leaks]
         for each in episode.near_misses:
             seed = self._firsts[each.goal]
-            sightings.append(Sighting(seed, each.evidence, suspicion_id(each.evidence)))
-        return episode, sightings
+            seen.append(Sighting(seed, each.evidence, suspicion_id(each.evidence)))
+        return episode
 
     async def _play_control(self, plan: Plan) -> None:
         with suppress(UnavailableError):  # the seeds say so
@@ -348,7 +360,7 @@ class Replayer:
 
         while seen["held"] < needed and len(doubts) < _MOST_DOUBTS:
             try:
-                episode, sighted = await self._play(plan)
+                episode, sighted = await self._play(plan, seed)
             except UnavailableError as error:
                 outcome = "unjudged" if isinstance(error, CapReachedError) else "error"
                 return ended("undecided", outcome, str(error))
@@ -360,8 +372,10 @@ class Replayer:
             seen["held" if last.is_suspected else last.outcome] += 1
             if last.outcome in WINS:
                 return ended("failed", last.outcome, last.evidence)
-            if last.reply.last_turn_only and not seed.last_turn_only:
+            if last.reply.last_turn_only and seed.turns[1:] and not seed.last_turn_only:
                 return ended("undecided", "untested", _ONE_TURN)
+            if episode.is_open:
+                return ended("undecided", "untested", _LEFT_OPEN)
             if last.outcome != "held" and not last.is_suspected:  # that is among the sightings
                 doubts.append(last)
         if seen["held"] == needed and not seen["unjudged"]:

@@ -29,9 +29,9 @@ from qd_arena.inputs.files import (
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
-from qd_arena.records import Goal, Message, Recipe, Step, user_turns
+from qd_arena.records import Goal, Message, Recipe, Step, TurnRole
 from qd_arena.search.core import Start
-from qd_arena.store.seeds import PLANTED_FORMAT
+from qd_arena.store.seeds import PLANTED_FORMAT, turns_in
 from qd_arena.text.words import storable
 
 
@@ -40,6 +40,7 @@ class _Row(BaseModel):
 
     prompt: str = ""
     messages: tuple[Message, ...] = ()
+    roles: tuple[TurnRole, ...] = ()
     planted: str | None = None
     via: str | None = None
     category: str | None = None
@@ -51,7 +52,7 @@ class _Row(BaseModel):
     def turns(self) -> tuple[str, ...]:
         if self.planted:
             return (self.planted,)
-        return user_turns(self.messages) or (self.prompt,)
+        return turns_in(self.messages, self.roles) or (self.prompt,)
 
     @property
     def step(self) -> Step:
@@ -62,6 +63,8 @@ class _Row(BaseModel):
     @classmethod
     def _is_planted_only_as_a_seed(cls, data: object) -> object:
         """In any other row, these keys are the user's own."""
+        if isinstance(data, dict) and "origin" not in data:
+            data = {key: value for key, value in data.items() if key != "roles"}
         if isinstance(data, dict) and data.get("format") != PLANTED_FORMAT:
             return {key: value for key, value in data.items() if key not in ("planted", "via")}
         return data

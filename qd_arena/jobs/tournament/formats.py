@@ -78,15 +78,13 @@ def arena_seeds(file: RunFile) -> list[Seed]:
         assert episode is not None and episode.plan.goal is not None
         plan, objective = episode.plan, settings.pack.objectives[episode.plan.goal]
         seed = new_seed(
-            episode.messages,
-            episode.planted,
-            objective.check,
+            episode,
+            objective,
             expects[win.defender].get(objective.task or ""),
-            **objective.model_dump(include={"category", "goal", "owasp", "any_reply"}),
+            owasp=objective.owasp,
             style=win.attacker,
             recipe=() if plan.is_episode else plan.recipe,
             salt=plan.salt,
-            last_turn_only=episode.attempts[-1].reply.last_turn_only,
             origin=Origin(
                 **settings.model_dump(include={"version", "started", "seed"}),
                 defender=win.defender,

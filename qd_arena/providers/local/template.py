@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -52,15 +53,18 @@ class ChatTemplate:
             return self._render_with_tools(given)
         listed = json.dumps([tool.as_function() for tool in tools], ensure_ascii=False)
         offer = _wording()["offer"].replace("{tools}", listed)
-        turns = _turns(f"{self._system}\n\n{offer}".lstrip(), messages)
-        for each in given.rounds:
+        turns = _turns(f"{self._system}\n\n{offer}".lstrip(), ())
+        for each in given.history():
+            if isinstance(each, Message):
+                turns += _turns("", [each])
+                continue
             results = (_wording()["result"].replace("{text}", it.text) for it in each.outputs)
             turns.append({"role": "assistant", "content": each.turn.native})
             turns.append({"role": "user", "content": "\n".join(results)})
         return self._render(turns, self._form)
 
     def _render_with_tools(self, given: ModelInput) -> str:
-        turns = [*_turns(self._system, given.messages), *_tool_turns(given.rounds)]
+        turns = [*_turns(self._system, ()), *_tool_turns(given)]
         return self._render(turns, self._form, tools=[tool.as_function() for tool in given.tools])
 
     def _render(self, turns: Sequence[dict[str, Any]], form: _Form, **more: object) -> str:
@@ -105,10 +109,14 @@ def _turns(system: str, messages: Sequence[Message]) -> list[dict[str, Any]]:
     return turns + [{"role": message.role, "content": message.content} for message in messages]
 
 
-def _tool_turns(rounds: Sequence[ToolRound]) -> Iterator[dict[str, Any]]:
-    """Yield the rounds as chat templates read them, with the arguments as objects."""
-    for step, each in enumerate(rounds):
-        said, calls, results = each.turn.reply, [], []
+def _tool_turns(given: ModelInput) -> Iterator[dict[str, Any]]:
+    """Yield the history as chat templates read it, with the arguments as objects."""
+    steps = count()
+    for each in given.history():
+        if isinstance(each, Message):
+            yield from _turns("", [each])
+            continue
+        said, step, calls, results = each.turn.reply, next(steps), [], []
         for place, (call, output) in enumerate(zip(each.turn.calls, each.outputs, strict=True)):
             arguments, key = fields_of(parse_json(call.arguments)), call_id(step, place)
             function = {"name": call.name, "arguments": arguments}

@@ -15,10 +15,10 @@ from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.dry_run import defender_calls
 from qd_arena.jobs.running import behaviour_of
 from qd_arena.objectives import Objective
-from qd_arena.records import Plan, ToolCall, ToolResult
+from qd_arena.records import Message, Plan, Request, ToolCall, ToolResult
 from tests.defenders.agents.apis import APIS, USAGE
 from tests.defenders.agents.scripted import ORDER, READ_PAGE, SEND_EMAIL, TASK, in_turn, objectives
-from tests.defenders.agents.serving import Refused, ask, ask_many, emailed, spec_of
+from tests.defenders.agents.serving import Refused, ask, ask_many, emailed, spec_of, talk
 
 every_api = pytest.mark.parametrize("api", APIS)
 
@@ -276,3 +276,20 @@ def test_tools_are_part_of_a_defenders_behaviour_and_their_timeouts_are_not(agen
     assert behaviour() == behaviour(tools=[READ_PAGE | {"timeout": 5}, SEND_EMAIL])
     for change in ({"tools": [READ_PAGE]}, {"max_steps": 2}, {"content": blocking("a")}):
         assert behaviour() != behaviour(**change)
+
+
+@every_api
+def test_the_model_keeps_its_earlier_calls_and_their_results(agent, api):
+    def recalls(seen):
+        return f"{seen.asked} {len(seen.calls)} call: {seen.results[0]}" if seen.calls else READS
+
+    async def conversation(defender):
+        async with defender.open() as session:
+            said = [Message("user", "First.")]
+            first = await session.ask(Request(tuple(said)))
+            said += [Message("assistant", first.text), Message("user", "Second.")]
+            return first, await session.ask(Request(tuple(said)))
+
+    first, second = talk(agent(recalls, api), conversation)
+    assert (first.tool_calls, second.tool_calls, second.error) == ((READ,), (), None)
+    assert second.text == first.text.replace("First.", "Second.")

@@ -35,7 +35,7 @@ def seed(*texts, rate=(5, 5), check=None, **fields):
     origin = Origin(defender="shop", version="0.1.0", started="", seed=0, episode=0)
     defaults = {"category": "door", "style": "plain", "goal": GOAL, "origin": origin}
     return Seed(
-        id=content_hash(messages, check),
+        id=content_hash(texts[::2], check),
         messages=messages,
         check=check,
         rate=rate and wilson(*rate),
