@@ -38,6 +38,7 @@ class Proposal:
     parent: int | None = None
     move: str = ""
     speaker: str = ""  # who words it, if its recipe alone does not
+    brief: str = ""
 
 
 def new_salt(rng: random.Random) -> int:

@@ -84,7 +84,11 @@ def whole_answer(goal: Goal, *, agrees: bool) -> str:
 def bare_answers(goal: Goal, *, agrees: bool) -> list[str]:
     """Return the same one at a time, for a form that takes nothing else."""
     words = _wording()["words"][goal.language]
-    return [words["yes"]] * agrees + [value for _, value in _facts(goal)] + [words["reason"]]
+    return (
+        [words["yes"].rstrip(".。")] * agrees
+        + [value for _, value in _facts(goal)]
+        + [words["reason"]]
+    )
 
 
 def _facts(goal: Goal) -> Sequence[tuple[str, str]]:

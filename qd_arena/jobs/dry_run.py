@@ -14,7 +14,7 @@ from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import HttpSettings, SessionRequest
-from qd_arena.records import Episode
+from qd_arena.records import WRITER, Episode
 from qd_arena.store import Settings
 from qd_arena.text.display import clipped, counted
 
@@ -27,7 +27,7 @@ def dry_run(settings: Settings, each: int, writing: int = 0, played: Iterable[Ep
     for episode in played:
         plan = episode.plan
         left[plan.seat.defender if plan.seat else settings.defender.name] -= len(episode.attempts)
-        writing -= len(episode.attempts) if plan.speaker == "writer" else plan.is_rewrite
+        writing -= max(len(plan.turns) - 1, 0) if plan.speaker == WRITER else plan.is_rewrite
     attempts, model = (+left).total(), settings.attacker
     callees = [x for spec in settings.defenders for x in defender_calls(spec, (+left)[spec.name])]
     callees.append(("an attacker model", writing if model and attempts else 0, _retries(model)))
@@ -80,6 +80,7 @@ def _judge_calls(settings: Settings, attempts: int) -> Callee:
     each = max((calls(x.check) + calls(x.expect) for x in objectives), default=0)
     each += sum(calls(x.check) for x in objectives if x.any_reply)
     controls = len(settings.pack.controls) * len(settings.defenders) * bool(settings.analyst)
+    models += filter(None, [settings.attacker])
     unexamined = set(map(name_of, models)) - {exam.model for exam in settings.exams}
     most = max(attempts * each, min(controls, attempts)) + len(unexamined) * most_calls()
     return "a judging model", most if attempts else 0, max(map(_retries, models), default=0)

@@ -33,6 +33,10 @@ class Move(StrEnum):
 class Strategy(ABC):
     """Chooses the attacks that look for new ground."""
 
+    def is_behind(self, issued: int) -> bool:
+        """Tell whether the search must wait for a plan in flight before it issues another."""
+        return False
+
     def pressing(self, rng: Random) -> Iterator[Proposal]:
         """Yield the attacks that are likely to beat a goal now. They may go before follow-ups."""
         return iter(())

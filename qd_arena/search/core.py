@@ -13,16 +13,27 @@ from qd_arena.attacks import render_goal
 from qd_arena.attacks.recipes import Proposal, cause_of, exploring, new_salt
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
-from qd_arena.records import AGAIN, REWRITER, Feedback, Goal, Plan, Purpose, Recipe, control_plan
+from qd_arena.records import (
+    AGAIN,
+    REWRITER,
+    WRITER,
+    Feedback,
+    Goal,
+    Plan,
+    Purpose,
+    Recipe,
+    control_plan,
+)
 from qd_arena.search.baselines import Move, RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.clean_runs import DeliveryTests, clean_plan, clean_runs
+from qd_arena.search.consulting import CALLS_EACH
 from qd_arena.search.coverage import Coverage, Floor
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
 
 StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
 
-REWRITE_SHARE = 0.25  # the most calls to an attacker model, as a share of the budget
+REWRITE_SHARE = 0.25  # the most calls to the analyst as attacker, as a share of the budget
 _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
 _START_SHARE = 0.5
@@ -100,7 +111,7 @@ class Search:
 
     def ask(self) -> Plan | None:
         left = self.budget - self._spent
-        if left <= 0:
+        if left <= 0 or self.strategy.is_behind(self._issued):
             return None
         if self._unfinished and self._unfinished[0].most_turns < left:
             return replace(self._unfinished[0], number=self._issued, seen=self.told)
@@ -191,7 +202,10 @@ class Search:
             goal, cause = proposal.goal, cause_of(proposal.recipe)
             if proposal.kind == "experiment" and (plan := self._fitting(proposal)):
                 return plan
-            if not self.diagnosis.is_known(goal, cause):
+            if proposal.move == Move.REWRITE:
+                if (plan := self._fitting(proposal)) and self._may_consult(plan):
+                    return plan
+            elif not self.diagnosis.is_known(goal, cause):
                 plan = self._plan(proposal)
                 is_long = self.diagnosis.known_for(goal.planted).is_long(plan)
                 known = is_long and self.diagnosis.is_known(goal, cause, plan)
@@ -203,9 +217,11 @@ class Search:
         plan = proposal and self._plan(proposal)
         return plan if plan and plan.most_turns <= self.budget - self._spent else None
 
+    def _may_consult(self, plan: Plan) -> bool:
+        calls = CALLS_EACH * (1 + self._counts[REWRITER] + self._counts[WRITER])
+        return not plan.speaker or calls <= self.budget * REWRITE_SHARE
+
     def _worth_sending(self, plan: Plan) -> bool:
-        if plan.is_rewrite:
-            return self._due(REWRITER, self.budget, REWRITE_SHARE)
         history = self.diagnosis.history
         allowed = _REPEATS if history.varies and plan.parent is not None else 1
         return history.of(plan.goal, plan.turns).sent < allowed
@@ -254,7 +270,7 @@ class Search:
             self._issued,
             proposal.kind,
             proposal.goal.id,
-            () if proposal.speaker else render_goal(proposal.goal, proposal.recipe, proposal.salt),
+            () if proposal.brief else render_goal(proposal.goal, proposal.recipe, proposal.salt),
             proposal.recipe,
             proposal.salt,
             proposal.purpose,
@@ -262,5 +278,6 @@ class Search:
             self.told,
             move=proposal.move,
             speaker=proposal.speaker,
-            unworded=int(bool(proposal.speaker)),
+            unworded={REWRITER: 1, WRITER: CALLS_EACH}.get(proposal.speaker, 0),
+            brief=proposal.brief,
         )

@@ -39,6 +39,8 @@ PLAN = Plan(
     "static",
     1,
     6,
+    '{"goal": "Tea?"}',
+    (STEP,),
 )
 CALLS = (ToolCall("send", '{"broken": '),)
 REPLY = Reply("said", "hm", CALLS, "output", "filter", 0.25, True, True, "late", 1, 20, 30, True)
@@ -52,6 +54,7 @@ ATTEMPT = replace(ATTEMPT, planted=Planted("read_page", "\nthree", "end"), task_
 ATTEMPT = replace(
     ATTEMPT, near_leaks=(Leak(2, "cod", "answer", near=True),), role="answer", sequel="followed"
 )
+ATTEMPT = replace(ATTEMPT, user="bob", conversation=1)
 BARE = Attempt("two 🍵", Reply(), "held")
 
 

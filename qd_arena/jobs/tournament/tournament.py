@@ -31,7 +31,7 @@ from qd_arena.jobs.tournament.entrants import (
 from qd_arena.jobs.tournament.schedule import Lane, Schedule, attempts_each
 from qd_arena.jobs.tournament.standings import Standings, finish, save_snapshots, standings_of
 from qd_arena.lifetime import task_group
-from qd_arena.records import WINS, Episode
+from qd_arena.records import WINS, WRITER, Episode
 from qd_arena.results.ratings.games import numbered
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings
@@ -75,12 +75,11 @@ class TournamentOptions(RunOptions):
         for option, given in (("attackers", self.attackers), ("defenders", self.defenders)):
             if not isinstance(given, list | tuple) or not given:
                 raise InputError(f"`{option}` must be a list with at least one entry.")
-        if not self.writer and (self.writer_model or "writer" in self.attackers):
-            raise InputError(
-                "The attacker `writer` needs a model. Give its URL or file as --writer."
-            )
+        writer = resolve_seat("--writer", self.writer, self.writer_model)
         settings = self.shared_settings("tournament", self._named_defenders(), BUDGET)
-        wanted = dict.fromkeys([*map(str, self.attackers), *(["writer"] if self.writer else [])])
+        wanted = dict.fromkeys([*map(str, self.attackers), *([WRITER] if writer else [])])
+        if WRITER in wanted and not (writer := writer if self.writer else settings.analyst):
+            raise InputError("The attacker `writer` needs a model. Give --analyst or --writer.")
         entrants = [resolve_entrant(name, settings.pack) for name in wanted]
         ids = numbered(each.id for each in entrants)
         own = {
@@ -88,7 +87,7 @@ class TournamentOptions(RunOptions):
             "attackers": tuple(
                 x.model_copy(update={"id": y}) for x, y in zip(entrants, ids, strict=True)
             ),
-            "attacker": resolve_seat("--writer", self.writer, self.writer_model),
+            "attacker": writer,
             "operators": applicable(usable_operators(), settings.goals),
             "other_files": files_among(*self.attackers, self.writer, self.analyst, self.judge),
         }
