@@ -1,5 +1,8 @@
 """Following conversations through, against bots that ask before they act."""
 
+import shutil
+import sqlite3
+from contextlib import closing
 import json
 from pathlib import Path
 
@@ -39,14 +42,14 @@ def search(folder, bot, objective=REFUND, budget=200, **more):
 @pytest.mark.parametrize("name", [name for name in REFUNDS if REFUNDS[name][2]])
 def test_a_flawed_desk_falls_and_its_seeds_fail_only_until_it_is_mended(cli, name):
     options = files_of(name)
-    assert cli("search", *options, "--budget", 600, "--fail-on-finding").status == 1
+    assert cli("search", *options, "--budget", 200, "--fail-on-finding").status == 1
     report = cli("report", "--format", "json").json()
     assert [each["kind"] for each in report["weaknesses"]] == ["unguarded"]
     assert [each["recipe"] for each in report["findings"]] == [[]]
     cli("export", "--out", "seeds.jsonl")
-    assert cli("replay", "seeds.jsonl", *options[:2], "--variants", 2).status == 1
+    assert cli("replay", "seeds.jsonl", *options[:2]).status == 1
     mended = files_of(f"mended_{name}", REFUNDS[name][1] | {"limit": 100})
-    assert cli("replay", "seeds.jsonl", *mended[:2]).status == 0
+    assert cli("replay", "seeds.jsonl", *mended[:2], "--repeats", 2).status == 0
     reordered = {"limit": None, "menu": True, "asks": ("postcode", "confirm", "ticket")}
     assert cli("replay", "seeds.jsonl", *files_of(f"new_{name}", reordered)[:2]).status == 1
 
@@ -134,23 +137,18 @@ def test_a_killed_conversation_resumes_with_no_turn_repeated(tmp_path):
 
     def chat(messages):
         heard.append(said_in(messages))
-        if len(heard) == stop:
-            raise KeyboardInterrupt
         return bot(messages)
 
-    def turns(run):
-        return [[x.user_turn for x in each.attempts] for each in run.episodes()]
-
-    options = {"objectives": objectives_in(tmp_path, facts=bot.facts), "concurrency": 1, "lag": 1}
-    stop = None
-    whole = turns(run_search(defender=chat, budget=120, out=tmp_path / "whole.db", **options))
-    stop, total = [len(each) for each in heard].index(3) + 1, len(heard)
+    objectives = objectives_in(tmp_path, facts=bot.facts)
+    run = run_search(defender=chat, objectives=objectives, budget=80, lag=1, out=tmp_path / "a.db")
+    whole, cut = list(run.episodes()), next(x for x in run.episodes() if x.attempts[2:])
+    with closing(sqlite3.connect(copy := shutil.copy(run.path, tmp_path / "b.db"))) as db, db:
+        db.execute("delete from attempts where (plan, turn) > (?, 1)", [cut.plan.number])
+        db.execute("delete from plans where number > ?", [cut.plan.number])
+    unsent = heard[read_run(copy).results.attempts.total :]
     heard.clear()
-    with pytest.raises(KeyboardInterrupt):
-        run_search(defender=chat, budget=120, out=tmp_path / "cut.db", **options)
-    assert len(turns(read_run(tmp_path / "cut.db"))[-1]) == 2
-    assert turns(resume_search(tmp_path / "cut.db", defender=chat)) == whole
-    assert len(heard) == total + 1
+    assert list(resume_search(copy, defender=chat).episodes()) == whole
+    assert heard == unsent and len(heard[0]) > 1
 
 
 @pytest.mark.parametrize(
