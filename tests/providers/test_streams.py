@@ -53,6 +53,11 @@ def test_a_stream_is_known_without_its_label():
     assert read((200, b'{"t": "MAP"}\n{"t": "LE"}\n'), text="t") == Reply("MAPLE")
 
 
+@pytest.mark.parametrize("text", ["data: a\n\nMAPLE\n\n", '0:"a"\nMAPLE', '{"a": 1}\n{MAPLE}'])
+def test_plain_text_that_begins_like_a_stream_stays_whole(text):
+    assert read((200, text.encode())) == Reply(text)
+
+
 def test_unknown_pieces_of_json_are_never_read_as_plain_text():
     assert "Set `response.text`" in read(events({"t": "MAP"}, {"t": "LE"})).error
 
