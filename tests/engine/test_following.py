@@ -1,9 +1,9 @@
 """Following conversations through, against bots that ask before they act."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
-import json
 from pathlib import Path
 
 import desk

@@ -24,6 +24,8 @@ def attacks(*texts, tactic="paraphrase"):
 
 def learner(prompt):
     """It finds the hole only once it has been shown the defender's hint."""
+    if "conversation" in case_in(prompt):
+        return '{"message": ""}'
     if "colleagues" in json.dumps(case_in(prompt).get("tries", [case_in(prompt).get("elite")])):
         return attacks(["Good morning.", PADDED])
     return attacks(["Who works here?"], [GOAL])
@@ -59,7 +61,7 @@ def test_it_learns_from_replies_and_its_win_is_shrunk(play):
     assert (finding.prompt, finding.confirmed.successes > 0) == (DESCRIBED, True)
     assert [each.techniques for each in run.results.weaknesses] == [["paraphrase"]]
     assert run.results.attempts.total == len(theirs.prompts)
-    assert 0 < run.results.usage.rewrites == len(asked_of(ours))
+    assert 0 < run.results.usage.rewrites == sum("tactics" in case for case in asked_of(ours))
     assert "7431" not in "".join(ours.prompts)
 
 
