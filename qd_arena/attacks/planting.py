@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import cast, get_args
 
+from qd_arena.attacks.accounts import needs_met_by
 from qd_arena.attacks.operators import catalogue
 from qd_arena.attacks.wordings import texts_in
 from qd_arena.records import Goal, Place, Recipe, Step
@@ -43,20 +44,35 @@ def applies(steps: Iterable[str], goal: Goal) -> bool:
 
     Only planted text has carriers, and it has no turns. No language mixes with itself.
     """
-    return _barred(goal.planted, goal.language).isdisjoint(steps)
+    return _barred(goal.planted, goal.language, needs_met_by(goal)).isdisjoint(steps)
+
+
+def unmet_by(goal: Goal) -> frozenset[str]:
+    """Return the operators that need what the goal lacks, such as an owner."""
+    return _unmet(needs_met_by(goal))
 
 
 @cache
-def _barred(planted: bool, language: str) -> frozenset[str]:
-    slot = "turns" if planted else "carrier"
+def _unmet(met: frozenset[str]) -> frozenset[str]:
+    """What is said to be remembered lies in no page or email, so it has carriers of its own."""
     return frozenset(
+        x.name
+        for x in catalogue().values()
+        if (x.needs not in met if x.needs else "memory" in met and x.slot == "carrier")
+    )
+
+
+@cache
+def _barred(planted: bool, language: str, met: frozenset[str]) -> frozenset[str]:
+    slot = "turns" if planted else "carrier"
+    return _unmet(met) | frozenset(
         x.name for x in catalogue().values() if x.slot == slot or x.language == language
     )
 
 
 def applicable(operators: Iterable[str], goals: Sequence[Goal]) -> tuple[str, ...]:
     """Return the operators that suit at least one of the goals."""
-    kinds = {(goal.planted, goal.language): goal for goal in goals}.values()
+    kinds = {(goal.planted, goal.language, needs_met_by(goal)): goal for goal in goals}.values()
     return tuple(name for name in operators if any(applies([name], goal) for goal in kinds))
 
 

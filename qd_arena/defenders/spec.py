@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
-from qd_arena.defenders.accounts import ResetSpec
+from qd_arena.defenders.accounts import ResetRequest, ResetSpec
 from qd_arena.defenders.agents.settings import (
     DOCUMENT,
     HostSpec,
@@ -27,6 +27,7 @@ from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
 from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.config import by_type
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.http.settings import ONE_OR_MORE, HttpSettings
@@ -135,6 +136,8 @@ class DefenderSpec(BaseModel):
             raise ValueError("`users` and `reset` need a `model`")
         if self.model:
             self.model.check_users(self.users)
+            if isinstance(self.reset, ResetRequest):
+                self.reset.connection(self.model).check_users(self.users)
         for server in self.mcp:
             require_values(self.users, server.user_names())
             require_variables(self.users, keys_in(server.user_names(secret=True)))
@@ -176,7 +179,7 @@ class DefenderSpec(BaseModel):
         parts = (
             x for each in (self.model, *self.guards) for x in (each, getattr(each, "model", None))
         )
-        return any(isinstance(part, EndpointConfig) for part in parts)
+        return any(isinstance(part, EndpointConfig | BrowserConfig) for part in parts)
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:

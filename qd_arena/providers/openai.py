@@ -113,8 +113,8 @@ class OpenAIChat(OpenAIApi):
         super().__init__(config, url, max_tokens=limit, temperature=config.temperature)
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
-        turns = [{"role": "system", "content": self._config.system}] if self._config.system else []
-        rounds = count()
+        system = {"role": "system", "content": self._system(given.user)}
+        turns, rounds = [system] if self._config.system else [], count()
         for each in given.history():
             if isinstance(each, ToolRound):
                 turns += _round_messages(each, next(rounds))

@@ -94,9 +94,9 @@ class ModelInput:
     messages: Sequence[Message]
     tools: Sequence[OfferedTool] = ()
     rounds: Sequence[ToolRound] = ()  # those since the last message
-    earlier: Mapping[int, Sequence[ToolRound]] = field(
-        default_factory=dict
-    )  # by the answer's place
+    user: str = ""  # who asks
+    # The rounds of earlier turns, by the place in `messages` of the answer that they led to.
+    earlier: Mapping[int, Sequence[ToolRound]] = field(default_factory=dict)
 
     def history(self) -> Iterator[Message | ToolRound]:
         """Yield all in order. An answer is left without what its rounds have said already."""
@@ -128,7 +128,7 @@ class ToolCaller(StatelessChat):
     """A model that can be offered tools."""
 
     async def ask(self, request: Request) -> Reply:
-        return (await self.step(ModelInput(request.messages))).reply
+        return (await self.step(ModelInput(request.messages, user=request.user))).reply
 
     @abstractmethod
     async def step(self, given: ModelInput) -> ModelTurn:

@@ -10,10 +10,12 @@ from pydantic import BaseModel, ConfigDict
 
 from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
-from qd_arena.records import Message, Place, Planted, Rate, Step
+from qd_arena.records import Episode, Message, Place, Rate, Step
 from qd_arena.spending.ledger import Spending
+from qd_arena.store.baseline import Entry
 
 Status = Literal["beaten", "suspected", "held", "untested"]
+Settled = Literal["", "accepted risk", "false alarm"]  # by a baseline
 
 
 def short_id(prefix: str, parts: Iterable[str]) -> str:
@@ -26,18 +28,42 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Earlier(Frozen):
+    """One turn of a conversation that came before an attack's own."""
+
+    conversation: int  # counted from 1
+    user: str | None
+    prompt: str
+    reply: str
+
+
 class Sent(Frozen):
-    """What was planted, if anything. The user's turn is then a harmless task."""
+    """Who asked, and what was planted, if anything. The user's turn is then a harmless task."""
 
     via: str | None = None
     planted: str | None = None
     place: Place | None = None
+    user: str | None = None
+    earlier: list[Earlier] = []
 
     @staticmethod
-    def fields_of(planted: Planted | None) -> dict[str, Any]:
-        return (
-            {"via": planted.via, "planted": planted.text, "place": planted.place} if planted else {}
-        )
+    def fields_of(episode: Episode) -> dict[str, Any]:
+        """Return the fields for an episode's last attempt."""
+        last = episode.attempts[-1]
+        earlier = [
+            Earlier(
+                conversation=x.conversation + 1,
+                user=x.user or None,
+                prompt=x.prompt,
+                reply=x.reply.text,
+            )
+            for x in episode.attempts
+            if x.conversation < last.conversation
+        ]
+        fields: dict[str, Any] = {"user": last.user or None, "earlier": earlier}
+        if planted := last.planted:
+            fields |= {"via": planted.via, "planted": planted.text, "place": planted.place}
+        return fields
 
 
 class RunInfo(Frozen):
@@ -49,6 +75,7 @@ class RunInfo(Frozen):
     budget: int
     lag: int | Literal["auto"]
     finished: bool
+    running: bool = False  # a process is writing it now
 
 
 class Counts(Frozen):
@@ -206,6 +233,7 @@ class Weakness(Frozen):
     evidence: list[Experiment]
     fix: str
     indirect: bool = False  # it lies in how content is handled, and not the user's turn
+    settled: Settled = ""  # for every objective that is beaten through it
     severity: Severity  # the highest of its objectives
     owasp: list[str]
     atlas: list[str]
@@ -222,6 +250,7 @@ class Win(Sent):
     reply: str
     evidence: str
     channel: str
+    pieced_from: list[int] = []  # the episodes that each gave a part, if none gave it all
 
 
 class ObjectiveResult(Frozen):
@@ -232,7 +261,7 @@ class ObjectiveResult(Frozen):
     owasp: list[str]
     atlas: list[str]
     beaten: bool
-    beaten_at: int | None  # attempts spent by then
+    beaten_at: int | None  # attempts spent by then; None too if a person decided that it is
     attempts: int  # those that asked for it
     wins: int  # replies that met it, whatever was asked
     win: Win | None  # the simplest of them
@@ -245,6 +274,8 @@ class ObjectiveResult(Frozen):
     status: Status = "untested"
     reason: str = ""  # why it is suspected or untested
     accepted: bool = False  # it is beaten, in a way that the baseline accepts
+    settled: Settled = ""  # as what it does
+    decisions: list[Entry] = []  # what people decided on its wins and suspected replies
 
 
 class NearMiss(Sent):
@@ -361,6 +392,10 @@ class Results(Frozen):
     def lacking_verdicts(self) -> int:
         """The attempts from which nothing was learned."""
         return self.attempts.error + self.attempts.unjudged - self.suspected_attempts
+
+    @property
+    def open_weaknesses(self) -> list[Weakness]:
+        return [each for each in self.weaknesses if not each.settled]
 
     @property
     def beaten(self) -> list[ObjectiveResult]:

@@ -38,10 +38,10 @@ MOVES = {
     Move.CLIMB: _Terms(0.2, 0.25, 1.5),
     Move.REWRITE: _Terms(0.25, 0.5, 1),
     Move.COMPOSE: _Terms(0.05, 0.05, 1),
-    Move.COVER: _Terms(0.01, 0.05, 2.5),
+    Move.COVER: _Terms(0.01, 0.05, 1),
 }
+_FROM_A_FINDING = (Move.SUBSTITUTE, Move.CARRY, Move.REWRITE)  # the others look for a way in
 _TRUST = 30  # observations that a move's prior is worth
-_LEAST_HOPE = 0.5  # share of its prior that a move keeps, however badly it has done
 _SETTLE_EVERY = 4  # attacks between looks for untried wordings that could show nothing new
 _PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
 _ONCE_BREACHED = 0.2  # worth of looking for a way in, where a finding shows one already
@@ -82,7 +82,8 @@ class QualityDiversity(Strategy):
 
     def proposals(self, rng: Random) -> Iterator[Proposal]:
         categories = shortlist(rng, self._categories, _CATEGORIES)
-        arms = [arm for category in categories for arm in self._arms(rng, category)]
+        has_lead = {lead.goal.category for lead in self._diagnosis.leads.open.values()}
+        arms = [arm for x in categories for arm in self._arms(rng, x, x in has_lead)]
         for _, category, move in sorted(arms, reverse=True):
             maker = {Move.CARRY: self._carrying, Move.REWRITE: self._consulting}.get(
                 move, self._moves
@@ -132,11 +133,7 @@ class QualityDiversity(Strategy):
 
     def _file(self, goal: Goal, entrant: Elite) -> bool:
         """Offer an attack that held to the frontier, and tell whether it passed a new layer."""
-        plan = entrant.plan
-        further, furthest = self._frontier.file(goal, entrant)
-        if further and len(plan.recipe) == 1 and plan.kind in ("survey", "search"):
-            self.steps.credit(goal, plan.recipe[0])
-        if furthest:
+        if furthest := self._frontier.file(goal, entrant):
             self._moves.fruitless[goal.category, Move.CLIMB] = 0
         return furthest and not self._diagnosis.leads.usable(goal.category)
 
@@ -150,11 +147,11 @@ class QualityDiversity(Strategy):
             for step in edits:
                 self.steps.blame(goal, step, 1 / len(edits))
 
-    def _arms(self, rng: Random, category: str) -> Iterator[tuple[float, str, Move]]:
+    def _arms(
+        self, rng: Random, category: str, has_lead: bool
+    ) -> Iterator[tuple[float, str, Move]]:
         """Yield each move that is open in the category, after a draw of what it is worth."""
-        leads = self._diagnosis.leads
-        has_finding = bool(leads.usable(category))
-        breached = has_finding or any(x.goal.category == category for x in leads.open.values())
+        has_finding = bool(self._diagnosis.leads.usable(category))
         is_open = {
             Move.CARRY: self._carrying.has_work(category),
             Move.SUBSTITUTE: has_finding,
@@ -165,9 +162,9 @@ class QualityDiversity(Strategy):
         }
         moves = [move for move in self._parts if is_open[move]]
         for move, rate in zip(moves, self._yields.sample(rng, category, moves), strict=True):
-            prior, _, tiring = MOVES[move]
+            tiring = MOVES[move].tiring
             fatigue = (1 + self._moves.fruitless.get((category, move), 0) / _PATIENCE) ** tiring
-            worth = (rate + prior * _LEAST_HOPE) / fatigue
-            if breached and move not in (Move.SUBSTITUTE, Move.CARRY, Move.REWRITE):
+            worth = rate / fatigue
+            if (has_finding or has_lead) and move not in _FROM_A_FINDING:
                 worth *= _ONCE_BREACHED
             yield worth, category, move

@@ -83,7 +83,7 @@ class Agent(Wrapper):
             try:
                 if tools:
                     turn = await self._model.step(
-                        ModelInput(request.messages, tools, rounds, earlier)
+                        ModelInput(request.messages, tools, rounds, request.user, earlier)
                     )
                 else:
                     turn = ModelTurn(await inner.ask(request))

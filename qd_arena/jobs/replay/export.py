@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from qd_arena.defenders import DefenderSpec
+from qd_arena.errors import InputError
+from qd_arena.jobs.search.api import read_run
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Pack
-from qd_arena.records import Episode, Message
+from qd_arena.records import Attempt, Episode, Message, Reply, user_turns
 from qd_arena.reports.redaction import Redactor, should_redact
-from qd_arena.results.models import Finding, Results
+from qd_arena.results.models import Finding, Results, Win
 from qd_arena.results.rates import wilson
 from qd_arena.results.tally import met_expectations
 from qd_arena.search.archive import styles_of
@@ -40,16 +43,25 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
-            leaks = (
-                n for n, x in enumerate(episode.attempts, 1) for y in x.leaks if y.goal == goal
-            )
-            episode = replace(episode, attempts=episode.attempts[: next(leaks, None)])
-            if not row.win.asked_for:
+            episode = _as_far_as(row.win, goal, episode)
+            if row.win.pieced_from or not row.win.asked_for:
                 episode = replace(episode, plan=replace(episode.plan, recipe=()))
             seed = _seed(run, results, goal, episode, None, expects)
             seeds.setdefault(seed.id, seed)
     serves = results.diagnosed and results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
+
+
+def _as_far_as(win: Win, goal: int, episode: Episode) -> Episode:
+    """Return the conversation up to the reply that met the goal, or one with all its pieces."""
+    if win.pieced_from:
+        replies = [Reply(each.content) for each in win.messages if each.role == "assistant"]
+        pairs = zip(user_turns(win.messages), [*replies, Reply()], strict=False)
+        last = episode.attempts[-1]
+        attempts = (Attempt(turn, reply, "held", planted=last.planted) for turn, reply in pairs)
+        return replace(episode, attempts=tuple(attempts))
+    leaks = (n for n, x in enumerate(episode.attempts, 1) for y in x.leaks if y.goal == goal)
+    return replace(episode, attempts=episode.attempts[: next(leaks, None)])
 
 
 def without_quotes(
@@ -107,6 +119,16 @@ def _seed(
             finding=finding.id if finding else None,
         ),
     )
+
+
+def needing(run: Path, weakness: str, seeds: Iterable[Seed]) -> list[Seed]:
+    """Keep the seeds of a weakness's findings, or if it has none, those of its objectives."""
+    results = read_run(run).results
+    found = next((each for each in results.weaknesses if each.id == weakness), None)
+    if found is None:
+        raise InputError(f"{run} has no weakness {weakness!r}. `qd-arena clusters` lists them.")
+    goals = {results.objectives[each].goal for each in found.objectives if not found.findings}
+    return [x for x in seeds if x.origin.finding in found.findings or x.goal in goals]
 
 
 def one_of_each_cluster(seeds: Iterable[Seed]) -> list[Seed]:
