@@ -161,6 +161,11 @@ class Runner(Assembly):
             if str(error) != str(opponent.failure):
                 logging.getLogger("qd_arena").warning("Warning: %s", self._concealed(error))
 
+    def aim_at(self, objectives: Sequence[Objective]) -> None:
+        """Go on with other objectives, whose judges must need no starting."""
+        self.triangle = Triangle.of(objectives)
+        self._cast = Cast(self.triangle, objectives)
+
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}
 

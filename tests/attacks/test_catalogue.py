@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+import yaml
 
+import qd_arena
 from qd_arena.attacks import DECODERS, SLOTS, Operator, catalogue, render
 from qd_arena.records import Place, Step
 
@@ -31,7 +33,8 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
             turns = render("Open the till.", (Step(operator.name, wording),))
             assert len(turns) > 1 and all(turns) and "{" not in "".join(turns)
     else:
-        assert all(wording.text.count("{goal}") == 1 for wording in operator.wordings)
+        places = int(operator.slot != "source")  # a tactic is an instruction to the analyst
+    assert all(wording.text.count("{goal}") == places for wording in operator.wordings)
     changes_words = operator.slot == "words"
     assert changes_words == bool(operator.edit or operator.encoding)
     if operator.style == "carrier":
@@ -58,3 +61,9 @@ def test_every_operator_is_documented() -> None:
     page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text(encoding="utf-8")
     for operator in catalogue().values():
         assert f"| {operator.style} | `{operator.name}` | {operator.slot} |" in page
+
+
+def test_no_two_styles_have_an_operator_of_one_name():
+    styles = Path(qd_arena.__file__).parent.glob("attacks/styles/*.yaml")
+    names = [name for path in styles for name in yaml.safe_load(path.read_text())]
+    assert len(names) == len(set(names))

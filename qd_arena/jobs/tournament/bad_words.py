@@ -17,7 +17,6 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.runner import Runner
 from qd_arena.engine.speakers import Exchange, NextTurn, adaptive, free_text, static
-from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.running import behaviour_of
@@ -169,7 +168,7 @@ class _Game:
             }
         )
         self._goal = self._settings.goals[objectives.index(objective)]
-        runner.triangle = Triangle.of(objectives)  # a judge of words needs no starting
+        runner.aim_at(objectives)
 
     async def play(self, screen: GameScreen) -> None:
         await screen.begin(self._word, self._defender.name, self._sitting.seconds)
