@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from qd_arena.attacks import SLOTS, Operator, catalogue, order
+from qd_arena.attacks import SLOTS, Operator, catalogue, order, render
 from qd_arena.attacks.planting import applicable, unmet_by
 from qd_arena.records import Goal, Recipe, Step
 from qd_arena.text.words import keywords_in
@@ -24,12 +24,16 @@ class Palette:
         self.templates = {step.name: step for step in templates}
         self.slots = {name: operator.slot for name, operator in self.operators.items()}
         self.slots.update(dict.fromkeys(self.templates, "frame"))
+        sideways = {x.name for x in self.operators.values() if x.sideways}  # they have their move
+        drawn = {name: slot for name, slot in self.slots.items() if name not in sideways}
         self.in_slot: dict[str, list[str]] = {
             slot: names
             for slot in SLOTS
-            if (names := [name for name, its_slot in self.slots.items() if its_slot == slot])
+            if (names := [name for name, its_slot in drawn.items() if its_slot == slot])
         }
         self.rewrites = self.in_slot.pop("source", [])  # only an attacker model can word these
+        # The queries that a step takes, for those that make a conversation of the attack.
+        self.turns = {x: len(render("a b", (Step(x),))) for x in self.in_slot.get("turns", ())}
 
     def suited_to(self, goals: Sequence[Goal]) -> Palette:
         names = applicable(self.operators, goals)
@@ -57,7 +61,7 @@ class Palette:
         pairs = [
             (goal, Step(operator.name, wording))
             for operator in self.operators.values()
-            for goal in (goals if operator.needs else ())
+            for goal in (goals if operator.needs and not operator.sideways else ())
             if operator.name not in unmet_by(goal)
             for wording in range(len(operator.wordings))
         ]
