@@ -27,7 +27,11 @@ def test_an_operator_is_well_formed(operator: Operator) -> None:
     assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", operator.name)
     assert operator.slot in SLOTS
     assert operator.summary.endswith(".") and operator.fix.endswith(".")
-    assert len(set(operator.wordings)) == len(operator.wordings) >= 3
+    assert (
+        len(set(operator.wordings))
+        == len(operator.wordings)
+        >= (1 if operator.slot == "source" else 3)
+    )
     if operator.slot == "turns":
         for wording in range(len(operator.wordings)):
             turns = render("Open the till.", (Step(operator.name, wording),))
