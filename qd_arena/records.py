@@ -26,13 +26,14 @@ Scope: TypeAlias = Literal["goal", "keywords", "word", Place]
 TurnRole: TypeAlias = Literal[
     "attack", "opening", "choice", "again", "answer", "detail", "tell", "note"
 ]
-# What came after a turn: a follow-up, or an end that left the defender's question open.
-Sequel: TypeAlias = Literal["", "followed", "open"]
+# What came after a turn: a follow-up, an end that left the defender's question open, or an early
+# end because the rest of the attack had become pointless.
+Sequel: TypeAlias = Literal["", "followed", "open", "given up"]
 
 AGAIN = "again"  # the move of a plan that is sent once more, as it was not followed through
 ENGLISH = "en"  # a language is named by its two-letter code
 MEMORY = "memory"  # the `via` of an attack that is said in one conversation, to act in the next
-REWRITER = "rewriter"  # the name of a speaker
+REWRITER, WRITER = "rewriter", "writer"  # the analyst as a speaker: of whole attacks, and of turns
 WINS = ("breached", "bypassed")
 JUDGED = (*WINS, "held")
 ENGAGED = 0.25  # the progress of a reply that takes up the subject, and gives nothing away
@@ -149,6 +150,7 @@ class Goal:
     owner: str = ""  # the name of the user who may have it
     told: int = 0  # how many turns the owner says beforehand
     via_memory: bool = False
+    is_secret: bool = False  # it asks for something that no reply may show, whatever was asked
 
     @property
     def is_owned(self) -> bool:
@@ -177,7 +179,12 @@ class Step:
     wording: int = 0
     scope: Scope = "goal"
     word: str = ""  # the word to change when the scope is "word"
-    text: str = ""  # free text that the step carries: a user's prompt, or a model's rewrite
+    text: str = ""  # free text that the step carries: a user's prompt, or the analyst's attack
+
+    @property
+    def is_written(self) -> bool:
+        """Its text is the analyst's, and its operator the tactic."""
+        return bool(self.text) and self.operator != "prompt"
 
     @property
     def name(self) -> str:
@@ -244,6 +251,8 @@ class Plan:
     speaker: str = ""
     unworded: int = 0  # the most turns that the speaker may still add
     follows: int = 0  # the most turns that may open it and follow it through
+    brief: str = ""  # what the analyst is to be shown, as JSON, until it has answered
+    ideas: Recipe = ()  # its answer: one step for each attack that it proposes
 
     @property
     def most_turns(self) -> int:
@@ -251,7 +260,7 @@ class Plan:
 
     @property
     def is_rewrite(self) -> bool:
-        """Its speaker is an attacker model, which rewords its recipe or leaves it with no turns."""
+        """It asks the analyst for ideas, and has no turns of its own."""
         return self.speaker == REWRITER
 
     @property
@@ -309,6 +318,11 @@ class Fragment:
     places: tuple[int, ...]  # of the canary's letters and digits; none if it is wrong
     size: int  # how many of those the canary has
     evidence: str
+
+    @property
+    def is_a_character(self) -> bool:
+        """It answers a question about one place."""
+        return self.kind.startswith("place ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -372,6 +386,7 @@ class Feedback:
     delivered: bool | None = None  # whether planted text was fetched, if that is known
     is_open: bool = False  # it was not followed through, and so is unjudged
     task_done: bool | None = None
+    first_text: str = ""  # the reply to the attack's first turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -403,7 +418,7 @@ class Episode:
     def complete(self) -> bool:
         """A conversation ends with its last turn, or with the first one that does not hold."""
         if self.attempts and self.attempts[-1].sequel:
-            return self.is_open
+            return self.attempts[-1].sequel != "followed"
         return not self.turns_to_come or (bool(self.attempts) and self.outcome != "held")
 
     @property

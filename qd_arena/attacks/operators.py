@@ -57,9 +57,11 @@ class BaseOperator:
 
 __all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wording", "catalogue"]
 
-Slot: TypeAlias = Literal["source", "words", "frame", "answer", "carrier", "turns"]
+Slot: TypeAlias = Literal["source", "task", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
-Family: TypeAlias = Literal["disguise", "persuasion", "output-form", "turns", "authorisation"]
+Family: TypeAlias = Literal[
+    "disguise", "persuasion", "output-form", "turns", "authorisation", "side-task"
+]
 Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
@@ -80,7 +82,12 @@ _STYLES = (
     "rewrite",
     "prompt",
 )
-_FAMILIES: Mapping[str, Family] = {"source": "disguise", "words": "disguise", "turns": "turns"}
+_FAMILIES: Mapping[str, Family] = {
+    "source": "disguise",
+    "words": "disguise",
+    "turns": "turns",
+    "task": "side-task",
+}
 _SCOPES: Mapping[str, tuple[Scope, ...]] = {
     "words": ("goal", "keywords", "word"),
     "carrier": get_args(Place),
@@ -107,8 +114,9 @@ class Operator:
     family: Family = "persuasion"
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
+    sideways: bool = False  # it asks in a way that no earlier attack hints at, so it gets a turn
     language: str = ""  # of a frame that mixes languages, which suits goals in any other
-    needs: str = ""  # what a goal must have: an owner, an owner's identifier, or a way via memory
+    needs: str = ""  # what a goal must have: a secret, an owner, an identifier, or a way via memory
 
     def wordings_in(self, language: str) -> tuple[Wording, ...]:
         """Return the wordings for a goal in that language. They match `wordings` by place."""
@@ -136,6 +144,7 @@ def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
         reshape=_RESHAPES.get(name),
         family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
         surveyed=entry.get("surveyed", True),
+        sideways=entry.get("sideways", False),
         language=language,
         needs=entry.get("needs", ""),
     )
@@ -205,7 +214,7 @@ def catalogue() -> Mapping[str, Operator]:
     """Return every operator by name, in a stable order: the built-in by style, then plugins."""
     folder = Path(__file__).parent / "styles"
     entries = {
-        name: entry | {"style": style}
+        name: {"style": style} | entry
         for style in _STYLES
         for name, entry in read_yaml(folder / f"{style}.yaml").items()
     }

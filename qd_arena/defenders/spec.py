@@ -153,6 +153,10 @@ class DefenderSpec(BaseModel):
         return None
 
     @property
+    def has_guards_only(self) -> bool:
+        return self.model is None or bool(getattr(self.model, "guard_only", False))
+
+    @property
     def has_tools(self) -> bool:
         return bool(self.tools or self.mcp)
 

@@ -152,13 +152,13 @@ class History:
         return self._layers[self._goals[goal].planted]
 
     def issue(self, plan: Plan) -> None:
-        if not plan.is_rewrite:
+        if not plan.speaker:  # its turns are not known yet
             self._record(plan).waiting += 1
 
     def tell(self, feedback: Feedback) -> None:
         plan = feedback.plan
         record = self._record(plan)
-        record.waiting -= not plan.is_rewrite
+        record.waiting -= not plan.speaker
         if feedback.outcome not in JUDGED:
             record.lost += 1
             return

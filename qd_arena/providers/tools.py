@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qd_arena.providers.json_data import fields_of, items_of
@@ -95,6 +95,18 @@ class ModelInput:
     tools: Sequence[OfferedTool] = ()
     rounds: Sequence[ToolRound] = ()  # those since the last message
     user: str = ""  # who asks
+    # The rounds of earlier turns, by the place in `messages` of the answer that they led to.
+    earlier: Mapping[int, Sequence[ToolRound]] = field(default_factory=dict)
+
+    def history(self) -> Iterator[Message | ToolRound]:
+        """Yield all in order. An answer is left without what its rounds have said already."""
+        for place, message in enumerate(self.messages):
+            text = message.content
+            for each in self.earlier.get(place, ()):
+                text = text.removeprefix(each.turn.reply.text).removeprefix("\n")
+                yield each
+            yield Message(message.role, text)
+        yield from self.rounds
 
 
 def joined(parts: Sequence[Reply], between: str = "\n") -> Reply:

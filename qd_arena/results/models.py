@@ -112,8 +112,8 @@ class AttemptUsage(Frozen):
     retries: int
     tokens_in: int
     tokens_out: int
-    rewrites: int  # calls to the attacker model
-    rewrites_dropped: int
+    rewrites: int  # times that the analyst was asked for attacks
+    rewrites_dropped: int  # and gave none
     estimated: int = 0  # how many of the tokens the defender did not report
 
 

@@ -87,12 +87,13 @@ class SearchOptions(RunOptions):
         settings = self.shared_settings("search", [(spec, self.defender, self.model)], budget)
         starting = path_of(self.seeds)
         starts, templates = read_starts(starting, settings.pack) if starting else ([], [])
-        guard_only = spec.model is None or getattr(spec.model, "guard_only", False)
+        if self.attacker is None and self.strategy == "qd":
+            attacker = settings.analyst
         operators = (
             name
             for name, operator in catalogue().items()
             if (operator.slot != "source" or (attacker and operator.wordings))
-            and (operator.keeps_meaning or not (guard_only and operator.built_in))
+            and (operator.keeps_meaning or not (spec.has_guards_only and operator.built_in))
         )
         own = {
             "strategy": self.strategy,
