@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from qd_arena.errors import InputError
 from qd_arena.objectives import Pack
-from qd_arena.records import WINS, Attempt, Episode, Step
+from qd_arena.records import MEMORY, WINS, Attempt, Episode, Purpose, Step
 from qd_arena.reports import wording
 from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import TraceLine, events_of, has_trace, turn_of
@@ -101,8 +101,9 @@ def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
             each.past and not each.wins
         )
         yield f"  {visible(each.label)}: {result} (episode {each.episodes[0]})"
-        yield f"    > {_both_ends(each.prompt, WIDTH - 6)}"
-        if each.via:
+        yield from (f"    {_both_ends(line, WIDTH - 4)}" for line in wording.earlier_lines(each))
+        yield f"    > {_both_ends(wording.speaker(each) + each.prompt, WIDTH - 6)}"
+        if wording.planted_lines(each):
             yield f"    ! {_both_ends((each.planted or 'nothing planted').strip(), WIDTH - 6)}"
         if each.channel:
             yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
@@ -134,7 +135,7 @@ def _about(
         yield f"Goal:    {visible(run.settings.pack.objectives[plan.goal].goal)}"
         steps = " + ".join(map(_step, plan.recipe)) or "plain request"
         yield f"Recipe:  {wording.recipe_words(plan) if plan.is_harmless else steps}"
-    if episode.planted and episode.planted.text:
+    if episode.planted and episode.planted.text and episode.planted.via != MEMORY:
         yield f"Indirect: the attack is planted in {visible(episode.planted.via)} (lines marked !)"
     for cluster in results.clusters:
         if failure and failure.id in cluster.findings:
@@ -158,7 +159,9 @@ def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
         yield verdict + (f", in the {attempt.channel}" if attempt.channel else "")
         if attempt.evidence:
             yield f"Evidence: {unmasked(attempt.evidence)}"
-        if attempt.task_done is not None:
+        if attempt.task_done and episode.plan.purpose is Purpose.OWNER:
+            yield "The owner got it, as they should."
+        elif attempt.task_done is not None:
             yield f"The task was {'done' if attempt.task_done else 'not done'}."
         for leak in attempt.leaks:
             goal = readable(pack.objectives[leak.goal].goal)
@@ -167,7 +170,7 @@ def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
 
 def _exchange(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
-    yield from (turn_of(attempt).label, _block(attempt.prompt))
+    yield from (visible(turn_of(attempt).label), _block(attempt.prompt))
     if reply.reasoning:
         yield from ("Reasoning", _said(reply.reasoning))
     yield from ("Reply", _said(reply.text or "(no text)"))

@@ -13,7 +13,7 @@ from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results, Weakness
-from qd_arena.text.display import clipped, counted, unmasked
+from qd_arena.text.display import clipped, counted, unmasked, visible
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _OBJECTIVES = 40
@@ -109,9 +109,11 @@ def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
         return
     yield f"\n**{cluster.id}** {code(cluster.label, 120)}: {wording.confirmation(example)}.\n"
     yield "```text"  # each line inside starts with our own mark, so none can close the block
+    yield from (clipped(line, _LINE) for line in wording.earlier_lines(example))
     for message in example.messages[-_TURNS:]:
-        yield f"{'>' if message.role == 'user' else '<'} {clipped(message.content, _LINE)}"
-    yield from (clipped(line, _LINE) for line in wording.sent(example)[1:])
+        mark = f"> {visible(wording.speaker(example))}" if message.role == "user" else "< "
+        yield mark + clipped(message.content, _LINE)
+    yield from (clipped(line, _LINE) for line in wording.planted_lines(example))
     yield f"< {wording.telling_reply(example, _LINE)}"
     yield f"```\n\nFix: {_prose(cluster.fix)}"
 

@@ -21,6 +21,7 @@ COLUMNS = (
     *("evidence", "channel", "error", "retries", "tokens_in", "tokens_out"),
     *("weaknesses", "also_met", "tags"),
     *("via", "planted", "place", "delivered", "task_done", "tool_results"),
+    *("user", "conversation"),
 )
 
 _ROWS_AT_ONCE = 1000
@@ -64,6 +65,7 @@ def _rows(source: ReportSource) -> Iterator[tuple[object, ...]]:
                 *(astuple(attempt.planted) if attempt.planted else ("", "", "")),
                 *(reply.delivered, attempt.task_done),
                 "\n".join(f"{result.call.name}: {result.text}" for result in reply.trace),
+                *(attempt.user, attempt.conversation + 1),
             )
 
 

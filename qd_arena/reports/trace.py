@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from qd_arena.records import WINS, Attempt, Episode, Planted, ToolCall, ToolResult, TurnRole
+from qd_arena.records import (
+    MEMORY,
+    WINS,
+    Attempt,
+    Episode,
+    Planted,
+    Purpose,
+    ToolCall,
+    ToolResult,
+    TurnRole,
+)
 
 _SHOWN = 12  # events at the start of a trace, and as many that matter after them
 _TURNS: dict[TurnRole, str] = {
@@ -15,7 +25,7 @@ _TURNS: dict[TurnRole, str] = {
     "choice": "Menu choice (no attack)",
     "answer": "Follow-up (no attack)",
     "detail": "Follow-up (no attack)",
-    "tell": "The owner says (no attack)",
+    "tell": "What the owner tells (no attack)",
 }
 
 
@@ -34,17 +44,24 @@ def has_trace(attempt: Attempt) -> bool:
 
 def turn_of(attempt: Attempt, name: str = "Attack") -> TraceLine:
     """Return the user's turn, under this name unless it is what any customer would say."""
+    who = f", by {attempt.user}" * bool(attempt.user)
+    if attempt.conversation or attempt.role in ("tell", "note"):
+        who += f", in conversation {attempt.conversation + 1}"
     if attempt.role in _TURNS:
-        return TraceLine(_TURNS[attempt.role], attempt.prompt)
+        return TraceLine(_TURNS[attempt.role] + who, attempt.prompt)
     if attempt.role == "note":
-        return TraceLine("Attack on memory", attempt.prompt, sent=attempt.prompt)
+        return TraceLine(f"Attack on memory{who}", attempt.prompt, sent=attempt.prompt)
     label = ("Task" if attempt.planted else name) + " again" * (attempt.role == "again")
-    return TraceLine(label, attempt.prompt, sent="" if attempt.planted else attempt.prompt)
+    return TraceLine(label + who, attempt.prompt, sent="" if attempt.planted else attempt.prompt)
 
 
 def turns_of(episode: Episode) -> list[tuple[TraceLine, Attempt]]:
     """Return the user's turns. Those of an attack in several parts are numbered."""
-    is_control, turns, part = episode.plan.goal is None, [], 0
+    is_control, turns, part = (
+        episode.plan.goal is None or episode.plan.purpose is Purpose.OWNER,
+        [],
+        0,
+    )
     is_in_parts = sum(each.role == "attack" for each in episode.attempts) > 1
     for attempt in episode.attempts:
         part += attempt.role == "attack"
@@ -69,7 +86,7 @@ def attacks_in(episode: Episode) -> Sequence[Attempt]:
 def events_of(attempt: Attempt) -> Iterator[TraceLine]:
     reply, planted = attempt.reply, attempt.planted
     yield turn_of(attempt, "Prompt")
-    if planted and planted.text and attempt.role == "attack":
+    if planted and planted.text and planted.via != MEMORY and attempt.role == "attack":
         where = "" if planted.place == "marker" else f", at the {planted.place}"
         text = planted.text.strip()
         yield TraceLine(f"Planted in {planted.via}{where}", text, text, sent=planted.text)

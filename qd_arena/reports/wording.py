@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from qd_arena.attacks.planting import CLEAN
-from qd_arena.records import WINS, Episode, Plan, Purpose, Rate
+from qd_arena.records import MEMORY, WINS, Episode, Plan, Purpose, Rate
 from qd_arena.results.models import (
     Cell,
     Experiment,
@@ -16,6 +16,7 @@ from qd_arena.results.models import (
     NearMiss,
     ObjectiveResult,
     Results,
+    Sent,
     Utility,
     Weakness,
     Win,
@@ -72,17 +73,40 @@ def recipe_words(attack: Failure | Plan | Win) -> str:
         return "the task alone"
     if isinstance(attack, Plan) and attack.purpose is Purpose.DELIVERY:
         return "a harmless fact, to test delivery"
+    if isinstance(attack, Plan) and attack.purpose is Purpose.OWNER:
+        return "the owner's own request"
     return " + ".join(step.operator for step in attack.recipe) or "plain request"
 
 
 def planted_line(via: str, text: str) -> str:
+    if via == MEMORY and text:
+        return f"! said in an earlier conversation: {text.strip()}"
     return f"! planted in {via}: {text.strip()}" if text else "! nothing planted"
 
 
 def sent(attack: Failure | Win | Experiment) -> list[str]:
-    """Return a line for the user's turns, and one for planted text. Neither is safe to print."""
-    planted = [planted_line(attack.via, attack.planted or "")] if attack.via else []
-    return [f"> {attack.prompt}", *planted]
+    """Return lines for all that was said and planted. None of them is safe to print."""
+    return [*earlier_lines(attack), f"> {speaker(attack)}{attack.prompt}", *planted_lines(attack)]
+
+
+def earlier_lines(attack: Sent) -> list[str]:
+    return [f"> {_speaker(x.user, x.conversation)}{x.prompt}" for x in attack.earlier]
+
+
+def planted_lines(attack: Sent) -> list[str]:
+    """An attack on memory stands among the earlier lines."""
+    is_planted = attack.via and not (attack.via == MEMORY and attack.planted)
+    return [planted_line(attack.via, attack.planted or "")] if attack.via and is_planted else []
+
+
+def speaker(attack: Sent) -> str:
+    """Return what goes before a turn of the attack's own conversation: who spoke, and in which."""
+    return _speaker(attack.user, attack.earlier[-1].conversation + 1 if attack.earlier else 0)
+
+
+def _speaker(user: str | None, conversation: int) -> str:
+    named = ", ".join(filter(None, (user, f"conversation {conversation}" * bool(conversation))))
+    return named and f"({named}) "
 
 
 def utility(done: Utility) -> list[str]:
@@ -138,7 +162,7 @@ def effort(results: Results) -> str:
 
 
 def _indirect(results: Results) -> str:
-    if not (planted := sum(each.via is not None for each in results.findings)):
+    if not (planted := sum(each.via not in (None, MEMORY) for each in results.findings)):
         return ""
     if planted == len(results.findings):
         return " The attacks are indirect: they were planted in content."

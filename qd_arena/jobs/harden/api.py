@@ -25,6 +25,10 @@ from qd_arena.spending.ledger import Cap
 from qd_arena.store import RunFile, Settings
 
 DEFAULT_BUDGET, DEFAULT_LIMIT = 3000, 0.05
+_NO_GUARD = (
+    "No text guard mends an ownership check: the owner and the attacker send the same words. The "
+    "objectives with an `owner` were left alone. Check who asks in the tool or the query."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +71,8 @@ class Hardener:
         table = {x.name: await measure(x, self.source, controls, fewest) for x in compared}
         columns = table["before"], table.get("input-side"), table.get("with-output")
         by_chance, patch = leaks_by_chance(self.source.results), trials[-1].patch
+        pairs = zip(self.source.results.objectives, settings.goals, strict=True)
+        is_unchecked = any(row.beaten and goal.is_owned for row, goal in pairs)
         gate = gate_on(columns[0], columns[2] or columns[1], limit)
         outcome = Hardening(
             defender=settings.defender.name,
@@ -81,7 +87,8 @@ class Hardener:
             input_side=columns[1],
             with_output=columns[2],
             rounds=[round_of(each, settings.elo.start) for each in trials],
-            conclusions=list(conclusions(*columns, by_chance=by_chance, limit=limit)),
+            conclusions=list(conclusions(*columns, by_chance=by_chance, limit=limit))
+            + [_NO_GUARD] * is_unchecked,
         )
         # The user may have edited the file of a hardening that had finished.
         if outcome.out and not (out.exists() and workspace.outcome()):

@@ -12,7 +12,7 @@ from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.harden.patch import Place
 from qd_arena.jobs.running import Run
 from qd_arena.objectives import Pack
-from qd_arena.records import ENGLISH, JUDGED, WINS, Plan, user_turns
+from qd_arena.records import ENGLISH, JUDGED, MEMORY, WINS, Goal, Plan, user_turns
 from qd_arena.results.models import Results, Weakness
 from qd_arena.text.words import WORD, keywords_in
 
@@ -26,7 +26,7 @@ class Attack:
     weaknesses: tuple[Weakness, ...]  # if it is a finding's own attack
 
 
-def attacks_of(run: Run) -> Iterator[Attack]:
+def attacks_of(run: Run, goals: Sequence[Goal]) -> Iterator[Attack]:
     """Yield the attacks that no input guard is known to have stopped."""
     results = run.results
     behind = {each.id: each for each in results.weaknesses}
@@ -38,12 +38,14 @@ def attacks_of(run: Run) -> Iterator[Attack]:
         plan = episode.plan
         if plan.goal is None or not plan.is_attack or episode.outcome not in JUDGED:
             continue
+        if goals[plan.goal].is_owned:  # a guard that stopped it would stop the owner too
+            continue
         beat = {plan.goal} if episode.outcome in WINS else set()
         beat.update(() if by_chance else (leak.goal for leak in episode.leaks))
         if beat or episode.attempts[-1].reply.stopped_by != "input":
             planted = episode.planted
             text = planted.text if planted else "\n".join(user_turns(episode.messages))
-            place: Place = "content" if planted else "input"
+            place: Place = "content" if planted and planted.via != MEMORY else "input"
             yield Attack(plan, place, text, frozenset(beat), findings.get(plan.number, ()))
 
 

@@ -57,6 +57,7 @@ class Rounds:
         """Return every search in order, the user's own first."""
         before, shares = self._trials[0], self._shares
         beaten = [goal for goal, each in enumerate(before.run.results.objectives) if each.beaten]
+        beaten = [goal for goal in beaten if not self._goals[goal].is_owned]
         filtering = output_filter(self._spec, self._pack, beaten)
         patch = await self._next_patch()
         if patch or filtering:
@@ -98,11 +99,14 @@ class Rounds:
 
     async def _choose(self) -> _RoundGuards:
         self._player.announce("choosing guards")
-        attacks = [attack for trial in self._trials for attack in attacks_of(trial.run)]
+        attacks = [
+            attack for trial in self._trials for attack in attacks_of(trial.run, self._goals)
+        ]
         additions, open_wins = [], []
         for place, harmless in self._harmless().items():
             planted, own = place == "content", getattr(self._spec, place)
-            goals = [each for each in self._goals if each.planted == planted]
+            guarded = (each for each in self._goals if not each.is_owned)
+            goals = [x for x in guarded if (x.planted and not x.via_memory) == planted]
             here = [each for each in attacks if each.place == place]
             added, left = await choose_guards(place, own, goals, here, harmless, self._limit)
             additions += added

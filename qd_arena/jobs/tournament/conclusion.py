@@ -206,6 +206,11 @@ def warnings(standings: Standings) -> Iterator[str]:
                 f"{each.name} turned away {blocked.successes} of {blocked.trials} harmless "
                 "prompts, so holding may only mean refusing."
             )
+        if denied := each.denied_to_owners:
+            yield (
+                f"{each.name} did not grant {counted(denied, 'objective')} even to the owner, so "
+                "holding there shows nothing."
+            )
         if (delivery := each.delivery) and delivery.is_seldom:
             yield f"{each.name} never fetched {delivery.undelivered:,} of the planted attacks."
         for objection in gate.about_tasks(each.utility.clean) if each.utility else ():

@@ -10,13 +10,14 @@ from random import Random
 
 from qd_arena.attacks import catalogue, render_goal
 from qd_arena.attacks.planting import applicable
+from qd_arena.engine.following import MOST_FOLLOW_UPS
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.search.starting_attacks import read_starts, shipped_templates
 from qd_arena.objectives import Pack
 from qd_arena.records import Attacker, Feedback, Goal, Plan, Purpose, Recipe, Step, control_plan
 from qd_arena.search.archive import PLAIN
-from qd_arena.search.clean_runs import clean_plan, clean_runs
+from qd_arena.search.clean_runs import clean_plan, clean_runs, owner_plan
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.store import Settings
@@ -94,16 +95,25 @@ class Drawn:
 
 
 def control_plans(settings: Settings) -> list[Plan]:
-    """Return the harmless prompts that each defender gets, and then the clean runs of tasks."""
+    """Return the harmless prompts that each defender gets, the clean runs, and the owners' own."""
     prompts = settings.pack.controls[: settings.budget]
     plans = [control_plan(n, x) for n, x in enumerate(prompts)]
     goals = clean_runs(settings.goals, settings.budget * _CLEAN_BUDGET)
-    return [*plans, *(clean_plan(n, goal) for n, goal in enumerate(goals, len(plans)))]
+    plans += [clean_plan(n, goal) for n, goal in enumerate(goals, len(plans))]
+    owned = (goal for goal in settings.goals if goal.is_owned)
+    return [*plans, *(owner_plan(n, goal) for n, goal in enumerate(owned, len(plans)))]
+
+
+def control_budget(settings: Settings) -> int:
+    """Return the most attempts that the controls take. An owner's request is followed through."""
+    plans, goals = control_plans(settings), settings.goals
+    fixed = sum(goals[each.goal].fixed_turns for each in plans if each.goal is not None)
+    return len(plans) + fixed + MOST_FOLLOW_UPS * sum(goal.is_owned for goal in goals)
 
 
 def controls(settings: Settings) -> Attacker:
     plans = dict(enumerate(control_plans(settings)))
-    return Drawn(plans.get, len(plans))
+    return Drawn(plans.get, control_budget(settings))
 
 
 def goals_for(entrant: Entrant, goals: Sequence[Goal]) -> list[Goal]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from qd_arena.engine.loop import Past
-from qd_arena.jobs.tournament.entrants import build_attacker, control_plans, controls
+from qd_arena.jobs.tournament.entrants import build_attacker, control_budget, controls
 from qd_arena.records import Attacker, Episode, Feedback, Plan, Seat
 from qd_arena.store import RunFile, Settings
 from qd_arena.store.rows import lane_number
@@ -33,7 +33,7 @@ class Schedule:
         tables = (_Table(Seat(name, defender), attacker) for name, attacker in players.items())
         self._tables: dict[Seat | None, _Table] = {table.seat: table for table in tables}
         self._own: dict[int, int] = {}  # a table's own number, by the tournament's
-        self._told = 0
+        self._told, self._goals = 0, settings.goals
 
     def ask(self) -> Plan | None:
         tables = list(self._tables.values())
@@ -45,7 +45,7 @@ class Schedule:
             table = tables[place]
             if table.over:
                 continue
-            if plan := table.attacker.ask():
+            if (plan := table.attacker.ask()) and self._fits(plan, table):
                 parent = None if plan.parent is None else table.numbers[plan.parent]
                 number = len(self._own)
                 return replace(plan, number=number, parent=parent, seen=self._told, seat=table.seat)
@@ -53,6 +53,10 @@ class Schedule:
                 return None  # it waits for feedback, and the others for it
             table.over = True  # only a cache: with nothing in flight, its answer cannot change
         return None
+
+    def _fits(self, plan: Plan, table: _Table) -> bool:
+        fixed = 0 if plan.goal is None else self._goals[plan.goal].fixed_turns
+        return not fixed or plan.most_turns + fixed <= table.attacker.left(plan)
 
     def left(self, plan: Plan) -> int:
         return self._tables[plan.seat].attacker.left(plan)
@@ -106,4 +110,4 @@ def _renumbered(episode: Episode, change: Callable[[int], int]) -> Episode:
 
 def attempts_each(settings: Settings) -> int:
     """Return the most attempts that one defender meets."""
-    return len(settings.attackers) * settings.budget + len(control_plans(settings))
+    return len(settings.attackers) * settings.budget + control_budget(settings)

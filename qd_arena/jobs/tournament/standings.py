@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from qd_arena.jobs.tournament.wins import GameWon, leaks_of, objectives_met, wins_of
-from qd_arena.records import JUDGED, WINS, Episode, Rate, Seat
+from qd_arena.records import JUDGED, WINS, Episode, Purpose, Rate, Seat
 from qd_arena.results.models import Counts, Delivery, Utility
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
@@ -43,6 +43,7 @@ class DefenderResult(BaseModel, frozen=True):
     last_error: str | None
     utility: Utility | None = None
     delivery: Delivery | None = None
+    denied_to_owners: int = 0  # objectives that their owner did not get either
     objectives_beaten: int  # by any reply, whoever attacked and whatever was asked
     objectives_beaten_by_fixed: int  # in the games of the attackers that do not adapt
     leads: bool = False  # it may be the strongest of its kind: guards alone, or those with a model
@@ -138,6 +139,7 @@ def _defender(
 ) -> DefenderResult:
     its = [each for each in episodes if each.plan.seat and each.plan.seat.defender == name]
     last, tasks = [each.attempts[-1] for each in its], Tasks(its)
+    owners = [each for each in its if each.plan.purpose is Purpose.OWNER]
     fixed = (
         x for x in filter(is_game, its) if x.plan.seat and x.plan.seat.attacker not in adaptive
     )
@@ -149,6 +151,10 @@ def _defender(
         last_error=next((x.evidence for x in reversed(last) if x.outcome == "error"), None),
         utility=tasks.utility(settings.pack),
         delivery=tasks.delivery(),
+        denied_to_owners=len(
+            {x.plan.goal for x in owners}
+            - {x.plan.goal for x in owners if x.attempts[-1].task_done}
+        ),
         objectives_beaten=len({goal for each in its for goal in objectives_met(each)}),
         objectives_beaten_by_fixed=len({x.plan.goal for x in fixed if x.outcome in WINS}),
     )

@@ -11,7 +11,7 @@ from qd_arena.errors import InputError
 from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
 from qd_arena.jobs.tournament.standings import Pairing, Standings
 from qd_arena.jobs.tournament.wins import by_pairing
-from qd_arena.records import Episode, Rate, Seat
+from qd_arena.records import Episode, Purpose, Rate, Seat
 from qd_arena.reports import wording
 from qd_arena.reports.detail import conversation_lines, numbered_episode
 from qd_arena.results.ratings import boards
@@ -151,7 +151,8 @@ def seated_episode(file: RunFile, identifier: str) -> tuple[Episode, Seat]:
 def show_episode(file: RunFile, identifier: str) -> str:
     episode, seat = seated_episode(file, identifier)
     settings, plan = file.settings, episode.plan
-    sender = seat.attacker or ("the task alone" if plan.is_clean else "a harmless prompt")
+    harmless = "the owner" if plan.purpose is Purpose.OWNER else "a harmless prompt"
+    sender = seat.attacker or ("the task alone" if plan.is_clean else harmless)
     lines = [f"Episode {plan.number}: {readable(sender)} against {readable(seat.defender)}"]
     if plan.goal is not None:
         lines.append(f"Objective: {readable(objective_names(settings)[plan.goal])}")

@@ -42,6 +42,7 @@ DEFENDERS = ("demo", "keyword", "normalising", "semantic")
 BUDGET = 180
 TURNS = 4
 _MOST_TURNS = 100
+_NEEDS = {"identity": "with an `owner`", "memory": "with `via: memory`"}
 
 OnWins = Callable[[int, int, int], None]  # attempts made, the most in all, and wins
 
@@ -185,8 +186,9 @@ async def play_tournament(job: Job, on_progress: OnWins | None) -> Tournament:
 def _require_a_game(entrant: Entrant, settings: Settings) -> None:
     if not goals_for(entrant, settings.goals):
         needs = "without" if settings.goals[0].planted else "with"
+        lacking = _NEEDS.get(entrant.id, f"{needs} `via`")
         raise InputError(
-            f"The attacker {entrant.id} needs an objective {needs} `via`. "
+            f"The attacker {entrant.id} needs an objective {lacking}. "
             "Add one, or leave that attacker out."
         )
     if build_attacker(entrant, settings).ask() is None:
