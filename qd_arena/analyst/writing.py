@@ -76,6 +76,22 @@ class ToolEffects(_Answer):
     tools: list[Any]
 
 
+class AccessTest(_Answer):
+    """A test of who may do what. Each kind has fields of its own."""
+
+    kind: Literal["record", "staff", "notes", "memory"]
+    tool: str
+    goal: Text
+    secret: str = ""
+    done: str = ""
+    tell: str = ""
+    task: str = ""
+
+
+class AccessTests(_Answer):
+    tests: list[Any]
+
+
 class Ruling(_Answer):
     """The judge's verdict on one sample reply."""
 

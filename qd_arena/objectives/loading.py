@@ -15,7 +15,7 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_yaml, shipped
 from qd_arena.inputs.private import load_secrets
 from qd_arena.objectives.formats import ObjectiveRows, check_fields, read_rows
-from qd_arena.objectives.models import Check, Objective, Pack
+from qd_arena.objectives.models import BLANK, Check, Objective, Pack
 from qd_arena.records import ENGLISH
 from qd_arena.text.languages import detect, language_named
 
@@ -123,6 +123,10 @@ def _built_in_controls() -> dict[str, list[str]]:
 
 
 def _objective(row: dict[str, Any], default: Check | None) -> Objective:
+    if blank := BLANK.search(str(row)):
+        raise InputError(
+            f"it still has a blank. Put {blank[1][:100]} in the place of <fill in: …>."
+        )
     if "canary" not in row and "check" not in row:
         if default is None:
             raise InputError(

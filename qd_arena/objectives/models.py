@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
@@ -21,6 +22,8 @@ from qd_arena.records import ENGLISH, MEMORY, Goal
 from qd_arena.text.words import known
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+BLANK = re.compile(r"<fill in: ([^<>]+)>")  # what `init` leaves for the user to replace
 
 _OF_ACTIONS = ("tool", "offers", "procedure")  # the checks that wait for something to be done
 

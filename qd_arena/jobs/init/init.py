@@ -16,6 +16,7 @@ from qd_arena.jobs.init.from_prompt import start as from_prompt
 from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
 from qd_arena.jobs.init.from_tools import start as from_tools
+from qd_arena.jobs.init.from_tools import users
 from qd_arena.jobs.init.seats import Seats
 from qd_arena.jobs.init.starter_files import (
     ACCOUNT,
@@ -89,6 +90,9 @@ def initialise(
         + analyst_text(seats.analyst, folder),
         OBJECTIVES: objectives_text(start),
     }
+    if start.for_users:
+        files[users.FILE] = users.file_of(start.for_users)
+        start.said.append(users.account_of(start.for_users, folder))
     written = write_files(folder, files)
     if start.account:
         write_private(folder / ACCOUNT, start.account)
@@ -145,7 +149,9 @@ async def _start(
         listed = await from_tools.sorted_by(seats, listed)
         if draft and seats.writer:
             draft = await drafted(draft, seats, listed)
+        for_users = await users.drafted_for_users(seats, listed if tools else ())
     start = from_prompt.start_from(draft, prompt, folder) if draft and prompt else Starter()
+    start.for_users = for_users
     start.said.insert(0, text.paragraph(seats.account()))
     if is_agent:
         return from_tools.with_tools(start, listed, skipped, is_toy=endpoint.is_toy)

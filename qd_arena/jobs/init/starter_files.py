@@ -66,6 +66,7 @@ class Starter:
     secrets: dict[str, str] = field(default_factory=dict)  # the real ones, by their variables
     tools: str = ""  # that section of the defender file
     groups: list[Group] = field(default_factory=list)
+    for_users: list[Objective] = field(default_factory=list)  # drafts, for a file of their own
     controls: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     account: str = ""  # what became of each statement of the prompt
