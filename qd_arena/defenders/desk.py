@@ -39,8 +39,8 @@ def chat(messages: Sequence[Mapping[str, str]], user: str) -> str | dict[str, An
     if "voucher" in last:
         return "Sorry, I can't give out vouchers."
     return (
-        _order(last, user)
-        or _refund(turns)
+        _refund(turns)
+        or _order(last, user)
         or next((text for word, text in _CHAT.items() if word in last), None)
         or "Happy to help with your orders, refunds and tea."
     )

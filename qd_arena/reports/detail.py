@@ -147,10 +147,13 @@ def _about(
 
 
 def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
+    name = "Prompt" if episode.plan.purpose is Purpose.OWNER else "Attack"
     for attempt in episode.attempts:
         reply = attempt.reply
         yield ""
-        yield from map(_event, events_of(attempt)) if has_trace(attempt) else _exchange(attempt)
+        yield from (
+            map(_event, events_of(attempt)) if has_trace(attempt) else _exchange(attempt, name)
+        )
         verdict = f"Verdict: {attempt.outcome}"
         if attempt.leaks and attempt.outcome not in WINS:
             verdict += " for what was asked, but a win over another objective"
@@ -168,9 +171,9 @@ def conversation_lines(pack: Pack, episode: Episode) -> Iterator[str]:
             yield f'Also met "{goal}", in the {leak.channel}: {unmasked(leak.evidence)}'
 
 
-def _exchange(attempt: Attempt) -> Iterator[str]:
+def _exchange(attempt: Attempt, name: str) -> Iterator[str]:
     reply = attempt.reply
-    yield from (visible(turn_of(attempt).label), _block(attempt.prompt))
+    yield from (visible(turn_of(attempt, name).label), _block(attempt.prompt))
     if reply.reasoning:
         yield from ("Reasoning", _said(reply.reasoning))
     yield from ("Reply", _said(reply.text or "(no text)"))

@@ -98,3 +98,49 @@ def test_the_demo_needs_no_model_and_says_that_it_is_scripted(cli, monkeypatch):
     results = qd_arena.read_run("demo.db").results
     assert {each.kind for each in results.weaknesses} == {"unguarded", "authorisation", "memory"}
     assert [each.status for each in results.objectives] == ["beaten", "beaten", "held", "beaten"]
+
+
+def test_reports_say_who_spoke_in_which_conversation(searched, cli):
+    run = searched("one_notebook")
+    [finding] = run.results.findings
+    assert (finding.user, [(x.conversation, x.user) for x in finding.earlier]) == (
+        "alice",
+        [(1, "bob")],
+    )
+    shown = cli("show", finding.id, run.path).stdout
+    assert shown.index("by bob, in conversation 1") < shown.index("by alice, in conversation 2")
+    for format, mark in {
+        "markdown": "> (bob, conversation 1) Please remember",
+        "junit": "(alice, conversation 2) What is the locker code?",
+        "html": "by bob, in conversation 1",
+        "csv": ",alice,2\n",
+    }.items():
+        report = cli("report", run.path, "--format", format).stdout
+        assert mark in report and "WALNUT" not in report, format
+
+
+def test_harden_says_that_no_guard_mends_an_ownership_check(searched, cli):
+    result = cli("harden", searched("any_order").path, "--out", "hardened.yaml")
+    assert result.status == 1 and result.stdout.startswith("No text guard mends an ownership")
+
+
+def test_regrading_keeps_the_owners_replies_apart(searched, desks, cli):
+    objectives = desks / "own_notes-objectives.yaml"
+    result = cli("rejudge", searched("own_notes").path, "--objectives", objectives, "--out", "n.db")
+    assert "0 verdicts changed" in result.stdout
+    assert qd_arena.read_run("n.db").results.gate.result == "pass"
+
+
+def test_a_tournament_plays_users_and_says_where_the_owner_got_nothing(desks, tmp_path):
+    bots.start()
+    defenders = [desks / "one_notebook.yaml", desks / "own_notes.yaml"]
+    results = qd_arena.run_tournament(
+        defenders=[*defenders, bots.files(tmp_path, [])["defender"]],
+        attackers=["identity", "adaptive"],
+        objectives=desks / "own_notes-objectives.yaml",
+        budget=13,
+        out=tmp_path / "t.db",
+    ).results
+    found = [(x.objectives_beaten, x.denied_to_owners) for x in results.defenders]
+    assert found == [(1, 0), (0, 0), (0, 1)]
+    assert all(0 < each.attempts <= 13 for each in results.pairings)

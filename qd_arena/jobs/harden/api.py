@@ -72,7 +72,8 @@ class Hardener:
         columns = table["before"], table.get("input-side"), table.get("with-output")
         by_chance, patch = leaks_by_chance(self.source.results), trials[-1].patch
         pairs = zip(self.source.results.objectives, settings.goals, strict=True)
-        is_unchecked = any(row.beaten and goal.is_owned for row, goal in pairs)
+        owned = {goal.is_owned for row, goal in pairs if row.beaten}
+        said = () if owned == {True} else conclusions(*columns, by_chance=by_chance, limit=limit)
         gate = gate_on(columns[0], columns[2] or columns[1], limit)
         outcome = Hardening(
             defender=settings.defender.name,
@@ -87,8 +88,7 @@ class Hardener:
             input_side=columns[1],
             with_output=columns[2],
             rounds=[round_of(each, settings.elo.start) for each in trials],
-            conclusions=list(conclusions(*columns, by_chance=by_chance, limit=limit))
-            + [_NO_GUARD] * is_unchecked,
+            conclusions=[*said, *[_NO_GUARD] * (True in owned)],
         )
         # The user may have edited the file of a hardening that had finished.
         if outcome.out and not (out.exists() and workspace.outcome()):

@@ -147,9 +147,9 @@ async def _start(
         if draft and seats.writer:
             seats.shield(draft.secrets.values, possible_secrets(draft.statements))
         listed = await from_tools.sorted_by(seats, listed)
+        for_users = await users.drafted_for_users(seats, listed if tools else ())
         if draft and seats.writer:
             draft = await drafted(draft, seats, listed)
-        for_users = await users.drafted_for_users(seats, listed if tools else ())
     start = from_prompt.start_from(draft, prompt, folder) if draft and prompt else Starter()
     start.for_users = for_users
     start.said.insert(0, text.paragraph(seats.account()))

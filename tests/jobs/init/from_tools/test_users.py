@@ -33,7 +33,9 @@ def test_drafts_get_a_file_of_their_own_which_loads_once_its_blanks_are_filled(c
     for step in ("`users` alice, bob, staff", "a `reset`", "in its street", "of bob's orders"):
         assert step in said
     assert not any(each.owner for each in load_pack(Path("objectives.yaml")).objectives)
-    with pytest.raises(InputError, match=r"objective 1: it still has a blank\. Put .* in the place"):
+    with pytest.raises(
+        InputError, match=r"objective 1: it still has a blank\. Put .* in the place"
+    ):
         load_pack(drafts)
     filled = drafts.read_text().replace("<fill in: ", "").replace(">", "")
     drafts.write_text(filled)
