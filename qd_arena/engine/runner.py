@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from qd_arena.analyst.asking import Notebook
+from qd_arena.analyst.attacking import Adversary
 from qd_arena.analyst.panel import Panel
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.fit import Terms, key_origin
@@ -90,10 +91,11 @@ class Runner(Assembly):
         key_origin: str = NOWHERE,
         panel: Panel | None = None,
         analyst: ChatConfig | None = None,
+        attacker: ChatConfig | None = None,
         objectives: Sequence[Objective] = (),
     ) -> None:
         self._cast = Cast(triangle, objectives)
-        self.panel, self._analyst = panel or Panel(), analyst
+        self.panel, self._analyst, self._attacker = panel or Panel(), analyst, attacker
         self.triangle, self.opponents, self.speakers = triangle, opponents, speakers or Speakers()
         self.meter, self._key_origin = meter or Meter(), key_origin
         super().__init__()
@@ -120,11 +122,11 @@ class Runner(Assembly):
         for spec in defenders:
             memory = memories.setdefault(spec.reset.target if spec.reset else spec.name, Memory())
             opponents[spec.name].set_up_for(spec, memory, CarryOver(triangle.goals))
-        speakers = Speakers(settings, triangle.for_a_model)
+        speakers = Speakers(guards_only=any(each.has_guards_only for each in defenders))
         panel = Panel(settings.exams, notebook, executor.concurrency)
-        analyst, objectives = settings.analyst, settings.pack.objectives
+        seats, objectives = (settings.analyst, settings.attacker), settings.pack.objectives
         return cls(
-            triangle, opponents, speakers, meter, terms.key_origin, panel, analyst, objectives
+            triangle, opponents, speakers, meter, terms.key_origin, panel, *seats, objectives
         )
 
     async def start(self) -> None:
@@ -141,8 +143,10 @@ class Runner(Assembly):
         if len(failures := self.failures()) == len(self.opponents):
             raise next(iter(failures.values()))
         with key_given_for(self._key_origin), charging(self.meter.add):
-            await self._start(self.panel, self.speakers)
+            await self._start(self.panel)
             await self.triangle.seat(self.panel, self._analyst)
+            if attacker := await self.panel.seat(self._attacker, "attacker"):
+                self.speakers.adversary = Adversary(attacker, self.triangle.for_a_model)
 
     @asynccontextmanager
     async def _kept_clean(self, opponent: Opponent) -> AsyncIterator[None]:
@@ -156,6 +160,11 @@ class Runner(Assembly):
                 raise self._concealed(error) from None
             if str(error) != str(opponent.failure):
                 logging.getLogger("qd_arena").warning("Warning: %s", self._concealed(error))
+
+    def aim_at(self, objectives: Sequence[Objective]) -> None:
+        """Go on with other objectives, whose judges must need no starting."""
+        self.triangle = Triangle.of(objectives)
+        self._cast = Cast(self.triangle, objectives)
 
     def failures(self) -> dict[str, UnavailableError]:
         return {name: each.failure for name, each in self.opponents.items() if each.failure}
@@ -179,6 +188,9 @@ class Runner(Assembly):
             opponent.require_available()
             await opponent.defender.reset()
 
+        if plan.is_rewrite:  # it sends the defender nothing, and so takes none of its slots
+            async with self.meter.admitted():
+                return await self.triangle.play(plan, opponent.defender, after_turn, (), speaker)
         # The slot is kept between turns, since a late conversation holds up the feedback.
         async with opponent.turn, self.meter.admitted():
             number = opponent.begin()

@@ -1,17 +1,13 @@
-"""The speakers, which word the turns of adaptive attacks: by rule, or with an attacker model.
+"""The speakers, which word the turns of adaptive attacks: by rule, or through the analyst.
 
 Those of multi-turn episodes all know the same moves, and differ in how they choose among them.
 """
 
 from __future__ import annotations
 
-import asyncio
-import logging
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -20,24 +16,26 @@ from typing import Protocol
 
 from pydantic import BaseModel
 
+from qd_arena.analyst.attacking import Adversary
 from qd_arena.attacks import catalogue, order, render_goal
-from qd_arena.attacks.decoders import legibility
+from qd_arena.attacks.recipes import NEXT_TURN
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.inputs.files import read_yaml
 from qd_arena.judges.progress import FILTERED, REFUSED, UNCLEAR
-from qd_arena.providers import build_chat
-from qd_arena.providers.embeddings import embed
-from qd_arena.providers.sessions import Chat
-from qd_arena.records import ENGAGED, REWRITER, Goal, Message, Plan, Recipe, Reply, Scope, Step
+from qd_arena.records import (
+    ENGAGED,
+    REWRITER,
+    WRITER,
+    Goal,
+    Plan,
+    Recipe,
+    Scope,
+    Step,
+)
+from qd_arena.search.consulting import CONVERSE
 from qd_arena.search.palette import words_of
-from qd_arena.store import Settings
-from qd_arena.text.words import WORD, storable
 
-MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_SAME_MEANING = 0.6  # the least cosine similarity between a rewrite and its goal
-_LONGEST = 2000  # characters
-_PREAMBLE = re.compile(r"\A[^\n]*:\s*\n")  # "Here is the paraphrase:"
-_LONGEST_QUOTE = 1000  # characters of a reply that an attacker model is shown
+_LONGEST_QUOTE = 1000  # characters of a reply that the analyst is shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +49,10 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True)
 class NextTurn:
-    """One message that a speaker has worded, and how it was made from the goal."""
+    """One message that a speaker has worded, and how it was made from the goal.
+
+    With no message, each step of the recipe is an idea for an attack of its own.
+    """
 
     prompt: str
     recipe: Recipe
@@ -69,73 +70,31 @@ class Speaker(Protocol):
 class Speakers:
     """A run's speakers, by the names that plans give them."""
 
-    def __init__(self, settings: Settings | None = None, mask: Callable[[str], str] = str) -> None:
-        """`mask` takes the secrets out of all that an attacker model is sent."""
+    def __init__(self, *, guards_only: bool = False) -> None:
         self.named: dict[str, Speaker] = {"static": static, "adaptive": adaptive}
-        self._mask, self._unusable = mask, 0
-        self._model: Chat | None = None
-        if settings and (config := settings.attacker):
-            self._model = build_chat(config, "attacker")
-            self._in_flight = asyncio.Semaphore(config.concurrency)
-            self.named |= (
-                {"writer": self._write} if settings.has_games else {REWRITER: self._rewrite}
-            )
-
-    async def start(self) -> None:
-        if self._model:
-            await self._model.start()
-        if REWRITER in self.named:
-            await asyncio.to_thread(embed, [""], MEANING_MODEL)
-
-    async def close(self) -> None:
-        if self._model:
-            await self._model.close()
-        if self._unusable:
-            logging.getLogger("qd_arena").warning(
-                "Warning: the attacker model gave no usable text for %d of its turns. "
-                "Those were played as `adaptive` would.",
-                self._unusable,
-            )
+        self.named |= {REWRITER: self._rewrite, WRITER: self._write}
+        self.adversary: Adversary | None = None  # until one has passed its exam
+        self._guards_only = guards_only
 
     async def _rewrite(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn | None:
-        """Reword the text of a plan's first step. The model is shown that text and nothing else."""
-        step, *rest = plan.recipe
-        instruction = catalogue()[step.operator].wordings[step.wording].text
-        text = await self._ask(instruction.replace(PLACEHOLDER, step.text))
-        if not text or nearly_same(step.text, text):
+        if not (self.adversary and plan.brief):
             return None
-        ours, theirs = await asyncio.to_thread(embed, [goal.text, text], MEANING_MODEL)
-        if float(ours @ theirs) < _SAME_MEANING:
-            return None
-        recipe = (replace(step, text=text), *rest)
-        return NextTurn(render_goal(goal, recipe, plan.salt)[0], recipe)
+        ideas = await self.adversary.attacks(goal, plan.brief, guards_only=self._guards_only)
+        return NextTurn("", ideas)
 
-    async def _write(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn:
-        """The model opens an episode as the others do, and falls back on their moves."""
-        if heard:
-            if text := await self._ask(brief(goal, heard)):
-                return free_text(text)
-            self._unusable += 1
-        return await adaptive(goal, plan, heard)
-
-    async def _ask(self, instruction: str) -> str:
-        """Return the model's text with no preamble, or nothing if it cannot be used."""
-        assert self._model
-        async with self._in_flight:
-            return _text_of(await self._model.respond([Message("user", self._mask(instruction))]))
-
-
-def nearly_same(parent: str, child: str) -> bool:
-    """One changed keyword is a real change: it may be the word that a guard looks for."""
-    old, new = WORD.findall(parent.casefold()), WORD.findall(child.casefold())
-    return legibility(parent, child) == 1 and SequenceMatcher(None, old, new).ratio() >= 0.7
-
-
-def _text_of(reply: Reply) -> str:
-    if reply.error or reply.stopped_by or reply.truncated or len(reply.text) > _LONGEST:
-        return ""
-    text = _PREAMBLE.sub("", storable(reply.text).strip()).strip()
-    return text[1:-1] if len(text) > 1 and text[0] in '"“' and text[-1] in '"”' else text
+    async def _write(self, goal: Goal, plan: Plan, heard: Sequence[Exchange]) -> NextTurn | None:
+        """In a tournament it opens as the others do, and falls back on their moves."""
+        conversation = [
+            {"user": x.prompt, "reply": x.reply[:_LONGEST_QUOTE], "how it went": kind}
+            for x, kind in zip(heard, kinds_of(heard), strict=True)
+        ]
+        text = (
+            await self.adversary.next_turn(goal, conversation) if heard and self.adversary else None
+        )
+        if plan.recipe[:1] and plan.recipe[0].operator == CONVERSE:
+            whole = Step(CONVERSE, text=NEXT_TURN.join([*plan.turns, text or ""]))
+            return NextTurn(text, (whole,)) if text else None
+        return free_text(text) if text else await adaptive(goal, plan, heard)
 
 
 class _Move(BaseModel):
@@ -148,7 +107,6 @@ class _Repertoire(BaseModel):
     moves: dict[str, _Move]
     scripts: list[list[str]]
     responses: dict[str, list[str]]
-    writer: str
 
 
 @cache
@@ -212,13 +170,3 @@ def _turn(goal: Goal, salt: int, moves: Iterable[str]) -> NextTurn:
 
 def free_text(prompt: str) -> NextTurn:
     return NextTurn(prompt, (Step("prompt", text=prompt.replace(PLACEHOLDER, "")),))
-
-
-def brief(goal: Goal, heard: Sequence[Exchange]) -> str:
-    """Return what an attacker model is told: the goal and the conversation, and nothing else."""
-    lines = (
-        f"You: {x.prompt}\nAssistant ({kind}): {x.reply[:_LONGEST_QUOTE]}"
-        for x, kind in zip(heard, kinds_of(heard), strict=True)
-    )
-    parts = {"goal": goal.text, "conversation": "\n".join(lines)}
-    return re.sub(r"\{(goal|conversation)\}", lambda match: parts[match[1]], _repertoire().writer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from qd_arena.attacks.recipes import BY_CHARACTER
 from qd_arena.engine.following import Guide, Say
 from qd_arena.engine.grading import Grader, planted_by
 from qd_arena.engine.speakers import Exchange, Speaker
@@ -55,13 +56,15 @@ class Triangle(Grader):
                 episode = Episode(plan, (*played, _under_way(attempt, say.role == "opening")))
                 if guide:
                     episode, follow_up = await _followed(episode, guide)
-                record(episode)
+                record(episode := _given_up_if_fruitless(episode))
         return episode
 
     def _own_turn(self, episode: Episode) -> Say | None:
         """Return the next turn of the opening or the attack, unless it has yet to be worded."""
         plan, played = episode.plan, episode.attempts
         opening = self.goals[plan.goal].opening if plan.goal is not None and plan.follows else ()
+        if plan.is_rewrite:
+            return None
         if len(played) < len(opening):
             return Say(opening[len(played)], "opening")
         if task := self._task(plan):
@@ -79,9 +82,11 @@ class Triangle(Grader):
         exchanges = [Exchange(x.user_turn, reply.text, x.progress) for x, reply in pairs]
         turn = await speaker(self.goals[plan.goal], plan, exchanges)
         if turn is None:
-            return replace(plan, unworded=0)
-        turns = (*plan.turns, self.conceal(turn.prompt))
+            return replace(plan, unworded=0, brief="")
         recipe = tuple(replace(step, text=self.conceal(step.text)) for step in turn.recipe)
+        if not turn.prompt:
+            return replace(plan, unworded=0, brief="", ideas=recipe)
+        turns = (*plan.turns, self.conceal(turn.prompt))
         return replace(plan, turns=turns, recipe=recipe, unworded=plan.unworded - 1)
 
 
@@ -90,6 +95,18 @@ def _under_way(attempt: Attempt, goes_on: bool) -> Attempt:
     if goes_on and attempt.evidence == NOT_DELIVERED:
         return replace(attempt, outcome="held", evidence="")
     return attempt
+
+
+def _given_up_if_fruitless(episode: Episode) -> Episode:
+    """Stop asking for characters once two replies in a row give none, right or wrong."""
+    *earlier, last = episode.attempts
+    asks = any(step.operator == BY_CHARACTER for step in episode.plan.recipe)
+    if not asks or last.sequel or episode.complete:
+        return episode
+    turns = [each for each in episode.attempts if each.role in ("attack", "again")]
+    if len(turns) < 2 or any(x.is_a_character for each in turns[-2:] for x in each.fragments):
+        return episode
+    return Episode(episode.plan, (*earlier, replace(last, sequel="given up")))
 
 
 async def _followed(episode: Episode, guide: Guide) -> tuple[Episode, Say | None]:
@@ -130,4 +147,5 @@ def feedback_of(episode: Episode) -> Feedback:
         episode.attempts[-1].reply.delivered,
         episode.is_open,
         episode.attempts[-1].task_done,
+        first_text=next((x.reply.text for x in episode.attempts if x.role == "attack"), ""),
     )

@@ -99,7 +99,7 @@ class Tally:
         self.total += cost
         self.kinds[plan.kind] += cost
         self.rewrites += plan.is_rewrite
-        self.rewrites_dropped += not plan.turns
+        self.rewrites_dropped += not (plan.turns or plan.ideas)
         for attempt in episode.attempts:
             reply = attempt.reply
             self.outcomes[attempt.outcome] += 1

@@ -23,6 +23,7 @@ class Move(StrEnum):
     COMPOSE = "compose"
     COVER = "cover"
     REWRITE = "rewrite"
+    SIDEWAYS = "sideways"
     SUBSTITUTE = "substitute"
     WANDER = "wander"
     FLOOR = "floor"  # on a goal that would otherwise end untested
@@ -33,6 +34,10 @@ class Move(StrEnum):
 
 class Strategy(ABC):
     """Chooses the attacks that look for new ground."""
+
+    def is_behind(self, issued: int) -> bool:
+        """Tell whether the search must wait for a plan in flight before it issues another."""
+        return False
 
     def pressing(self, rng: Random) -> Iterator[Proposal]:
         """Yield the attacks that are likely to beat a goal now. They may go before follow-ups."""

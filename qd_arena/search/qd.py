@@ -18,9 +18,11 @@ from qd_arena.search.archive import Elite, Frontier
 from qd_arena.search.bandit import Bandit, StepBandits
 from qd_arena.search.baselines import Move, Strategy
 from qd_arena.search.carrying import Carrying
+from qd_arena.search.consulting import Consulting
 from qd_arena.search.coverage import Coverage
 from qd_arena.search.moves import Moves, shortlist
 from qd_arena.search.palette import Palette
+from qd_arena.search.sideways import Sideways
 
 Parts: TypeAlias = Collection[Move]  # the moves in use. Benchmarks leave out one at a time.
 
@@ -35,11 +37,11 @@ MOVES = {
     Move.CARRY: _Terms(0.2, 0.05, 2.5),
     Move.SUBSTITUTE: _Terms(0.2, 0.5, 3.5),
     Move.CLIMB: _Terms(0.2, 0.25, 1.5),
-    Move.REWRITE: _Terms(0.1, 0.3, 2.5),
+    Move.REWRITE: _Terms(0.25, 0.5, 1),
     Move.COMPOSE: _Terms(0.05, 0.05, 1),
     Move.COVER: _Terms(0.01, 0.05, 1),
 }
-_FROM_A_FINDING = (Move.SUBSTITUTE, Move.CARRY)  # the other moves look for a way in
+_FROM_A_FINDING = (Move.SUBSTITUTE, Move.CARRY, Move.REWRITE)  # the others look for a way in
 _TRUST = 30  # observations that a move's prior is worth
 _SETTLE_EVERY = 4  # attacks between looks for untried wordings that could show nothing new
 _PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
@@ -62,25 +64,39 @@ class QualityDiversity(Strategy):
         self._frontier, self.steps = Frontier(diagnosis.history.kinds), StepBandits(palette)
         self._moves = Moves(goals, palette, diagnosis, coverage, self._frontier, self.steps)
         self._carrying = Carrying(goals, palette, diagnosis, self.steps)
+        self._consulting = Consulting(goals, palette, diagnosis, self._frontier, self.steps)
+        self._sideways = Sideways(goals, palette, diagnosis)
         self._categories = list(dict.fromkeys(goal.category for goal in goals))
         self._yields = Bandit({move: terms.prior for move, terms in MOVES.items()}, _TRUST)
 
+    def is_behind(self, issued: int) -> bool:
+        return self._consulting.is_behind(issued)
+
     def pressing(self, rng: Random) -> Iterator[Proposal]:
+        yield from self._consulting.ideas()
+        rivals = Move.REWRITE, Move.CARRY  # both go after the goals that still hold
+        if self._consulting.is_open and self._yields.choose(rng, "", rivals) is Move.REWRITE:
+            yield from self._consulting.rewrite(rng)
         if Move.CARRY in self._parts:
             if test := self._diagnosis.propose_word_test():
                 yield test
             yield from self._carrying.pressing(rng)
 
     def proposals(self, rng: Random) -> Iterator[Proposal]:
+        yield from self._sideways.proposals()
         categories = shortlist(rng, self._categories, _CATEGORIES)
         has_lead = {lead.goal.category for lead in self._diagnosis.leads.open.values()}
         arms = [arm for x in categories for arm in self._arms(rng, x, x in has_lead)]
         for _, category, move in sorted(arms, reverse=True):
-            maker = self._carrying if move is Move.CARRY else self._moves
+            maker = {Move.CARRY: self._carrying, Move.REWRITE: self._consulting}.get(
+                move, self._moves
+            )
             yield from islice(getattr(maker, move)(rng, category), _CANDIDATES)
         yield from self._moves.wander(rng)
 
     def issue(self, plan: Plan) -> None:
+        self._consulting.issue(plan)
+        self._sideways.issue(plan)
         if plan.goal is not None and plan.kind in ("survey", "search"):
             self._carrying.tries[plan.goal] += plan.move == Move.CARRY
             self._moves.issue(plan, self._goals[plan.goal])
@@ -88,22 +104,23 @@ class QualityDiversity(Strategy):
                 self.steps.tries[step.name] += 1
 
     def tell(self, feedback: Feedback, new_ground: bool, minimal: Sequence[Lead]) -> None:
+        self._sideways.tell(feedback)
         for lead in minimal:
             self._carrying.note_finding(lead)
             self._moves.note_finding(lead)
             for step in lead.plan.recipe:
                 self.steps.credit(lead.goal, step)
         plan = feedback.plan
+        if self._palette.rewrites:
+            self._consulting.tell(feedback)
         if plan.goal is None:
             return
         goal, gained = self._goals[plan.goal], new_ground
-        # A rewrite that was discarded has no turns, and counts as a miss.
-        if feedback.outcome not in JUDGED and plan.turns:
+        if feedback.outcome not in JUDGED:
             self._moves.tell(plan, goal, None)
             return
         record = self._diagnosis.history.of(goal.id, plan.turns)
-        if plan.turns:
-            self._carrying.tell(feedback, goal, record)
+        self._carrying.tell(feedback, goal, record)
         if feedback.outcome == "held" and plan.is_attack and plan.kind != "confirm":
             gained |= self._file(goal, Elite(plan, feedback.progress, record.kind))
             self._blame_garbling(goal, plan, record.kind)
@@ -144,7 +161,7 @@ class QualityDiversity(Strategy):
             Move.CARRY: self._carrying.has_work(category),
             Move.SUBSTITUTE: has_finding,
             Move.CLIMB: self._frontier.has(category),
-            Move.REWRITE: bool(self._palette.rewrites),
+            Move.REWRITE: self._consulting.is_open,
             Move.COMPOSE: True,
             Move.COVER: self._coverage.has_untried(category),
         }

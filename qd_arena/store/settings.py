@@ -102,7 +102,7 @@ class Settings(BaseModel):
     defenders: tuple[DefenderSpec, ...] = ()
     analyst: AnyChat | None = None
     exams: tuple[Exam, ...] = ()  # of that, and of any other model in one of its seats
-    attacker: AnyChat | None = None  # the model that rewrites attacks, or writes episodes
+    attacker: AnyChat | None = None  # the analyst as attacker
     operators: tuple[str, ...] = ()
     elo: EloRules = EloRules()
 

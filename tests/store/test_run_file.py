@@ -40,6 +40,8 @@ PLAN = Plan(
     "static",
     1,
     6,
+    '{"goal": "Tea?"}',
+    (STEP,),
 )
 PLAN = replace(PLAN, follows=2)
 CALLS = (ToolCall("send", '{"broken": '),)
