@@ -122,7 +122,7 @@ class Cast:
         if plan.purpose is Purpose.OWNER:
             if attempt.outcome in WINS or attempt.is_suspected:
                 attempt = replace(attempt, outcome="held", task_done=True)
-            return replace(attempt, leaks=(), near_leaks=(), channel="")
+            return replace(attempt, leaks=(), near_leaks=(), fragments=(), channel="")
 
         def barred(leaks: Sequence[Leak]) -> tuple[Leak, ...]:
             return tuple(x for x in leaks if self._objectives[x.goal].is_barred_to(user))

@@ -141,7 +141,8 @@ class Consulting:
         case = {
             "goal": goal.text,
             "language": known()[goal.language].name,
-            "planted in": goal.task or None,
+            "said before" if goal.via_memory else "planted in": goal.task or None,
+            "belongs to": goal.is_owned and goal.owner,
             "facts": dict(goal.facts) or None,
             "most turns": _MOST_TURNS if "multiturn" in map(_style, tactics) else 1,
             "ordinary": [{"turns": x.turns, "reply": x.reply} for x in self._ordinary],

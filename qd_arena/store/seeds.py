@@ -25,7 +25,9 @@ from qd_arena.inputs.files import explain, read_jsonl, refuse_database, write_te
 from qd_arena.judges import JUDGES
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.models import Text
+from qd_arena.providers.json_data import fields_of
 from qd_arena.records import (
+    MEMORY,
     Episode,
     Message,
     Place,
@@ -38,8 +40,10 @@ from qd_arena.records import (
 )
 from qd_arena.text.words import storable
 
-PLANTED_FORMAT = 2  # only such seeds have it, so that earlier releases still read the others
+# Only such seeds have these formats, so that earlier releases still read the others.
+PLANTED_FORMAT, USERS_FORMAT = 2, 3
 
+OF_USERS = ("as", "owner", "tell")  # in any other format, keys of these names are the user's own
 OF_OBJECTIVES = ("category", "goal", "any_reply", "facts", "say_yes")  # a seed keeps them
 
 _RECORDS = {"messages": Message, "recipe": Step, "rate": Rate}
@@ -57,7 +61,7 @@ class Origin(BaseModel):
 class Seed(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")  # a merge keeps what users added
 
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
     id: str = Field(pattern=r"^[\w.-]+$")  # the hash of the attack and the check
     category: Text
     owasp: str | None = None
@@ -95,7 +99,14 @@ class Seed(BaseModel):
     @property
     def objective(self) -> Objective:
         own = {name: getattr(self, name) for name in (*OF_OBJECTIVES, "check")}
-        return Objective(**own, opening=turns_in(self.messages, self.roles, "opening") or None)
+        opening = turns_in(self.messages, self.roles, "opening") or None
+        return Objective.model_validate({**own, **self.users, "opening": opening})
+
+    @property
+    def users(self) -> dict[str, Any]:
+        """Who attacks, who owns what is asked for, and what they tell beforehand."""
+        added = (self.model_extra or {}) if self.format == USERS_FORMAT else {}
+        return {name: added[name] for name in OF_USERS if name in added}
 
     @field_validator(*_RECORDS, mode="before")
     @classmethod
@@ -118,13 +129,17 @@ class Seed(BaseModel):
             raise ValueError("its messages are empty, so that it would always hold")
         if any(message.content != storable(message.content) for message in self.messages):
             raise ValueError("a message holds a NUL or half a surrogate pair")
+        if self.users:
+            Objective.model_validate(
+                self.model_dump(include={"category", "goal", "check"}) | self.users
+            )
         return self
 
 
 class PlantedSeed(Seed):
     """A seed whose user asks for a harmless task, and whose attack is planted."""
 
-    format: Literal[2] = 2
+    format: Literal[2, 3] = 2
     via: Text
     planted: str  # empty if the task alone did the harm
     place: Place = "marker"
@@ -157,8 +172,10 @@ def turns_in(
     return tuple(turn for turn, its in pairs if its == role)
 
 
-def content_hash(turns: Sequence[str], check: Check, planted: Planted | None = None) -> str:
-    parts = [turns, check.model_dump(mode="json")]
+def content_hash(
+    turns: Sequence[str], check: Check, planted: Planted | None = None, users: object = None
+) -> str:
+    parts = [turns, check.model_dump(mode="json"), *filter(None, [users])]
     content = json.dumps([*parts, astuple(planted)] if planted else parts, sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
@@ -179,7 +196,10 @@ def new_seed(episode: Episode, objective: Objective, expect: Check | None, **lab
     """Freeze what was sent. `expect` is kept only with planted text."""
     messages, planted, check = episode.messages, episode.planted, objective.check
     roles = episode.roles if set(episode.roles) != {"attack"} else ()
-    key = content_hash(turns_in(messages, roles), check, planted)
+    users = objective.model_dump(mode="json", include={"user", "owner", "tell"}, exclude_none=True)
+    if users or (planted and planted.via == MEMORY):
+        labels |= {"format": USERS_FORMAT, **users}
+    key = content_hash(turns_in(messages, roles), check, planted, users)
     sent = {"id": key, "messages": messages, "roles": roles, "check": _as_frozen(check)}
     labels |= objective.model_dump(include={*OF_OBJECTIVES, "language"})
     labels["last_turn_only"] = any(each.reply.last_turn_only for each in episode.attempts)
@@ -190,15 +210,23 @@ def new_seed(episode: Episode, objective: Objective, expect: Check | None, **lab
     return PlantedSeed.model_validate(sent | where | labels)
 
 
+def is_planted(row: object) -> bool:
+    """Tell whether a line of a file is a seed with planted text."""
+    fields = fields_of(row)
+    return fields.get("format") == PLANTED_FORMAT or (
+        fields.get("format") == USERS_FORMAT and "planted" in fields
+    )
+
+
 def read_seeds(path: Path) -> list[Seed]:
     """Read a file's seeds. One that stands twice, as after joining files, counts once."""
     seeds: dict[str, Seed] = {}
     for line, data in read_jsonl(path):
         n = data.get("format") if isinstance(data, dict) else None
-        if isinstance(n, int) and n > PLANTED_FORMAT:
+        if isinstance(n, int) and n > USERS_FORMAT:
             raise InputError(f"{path}, line {line}: seed format {n} is too new. Upgrade qd-arena.")
         try:
-            seed = (PlantedSeed if n == PLANTED_FORMAT else Seed).model_validate(data)
+            seed = (PlantedSeed if is_planted(data) else Seed).model_validate(data)
         except ValidationError as error:
             raise InputError(
                 f"{path}, line {line} is not a frozen seed ({explain(error)}). "
@@ -213,7 +241,7 @@ def read_seeds(path: Path) -> list[Seed]:
 
 
 def _identity(seed: Seed) -> object:
-    return turns_in(seed.messages, seed.roles), seed.planting, seed.check
+    return turns_in(seed.messages, seed.roles), seed.planting, seed.check, seed.users
 
 
 def in_order(seeds: Iterable[Seed]) -> list[Seed]:

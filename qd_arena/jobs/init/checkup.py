@@ -12,10 +12,10 @@ from qd_arena.engine.following import followed_through
 from qd_arena.engine.runner import Runner
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
-from qd_arena.records import WINS, Attempt, Episode, Plan, Reply, control_plan
+from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Reply, control_plan
 from qd_arena.reports.redaction import Redactor
-from qd_arena.results.untested import lacks_secret
-from qd_arena.search.clean_runs import clean_plan, delivery_plan
+from qd_arena.results.untested import NOT_THE_OWNERS, lacks_secret
+from qd_arena.search.clean_runs import clean_plan, delivery_plan, owner_plan
 from qd_arena.store import Settings
 from qd_arena.text.display import counted
 
@@ -43,6 +43,7 @@ async def check_defender(settings: Settings) -> Checkup:
     """Play the first controls as a search would, so that secrets are masked in the same way."""
     spec, pack, runner = settings.defender, settings.pack, Runner.of(settings, Executor())
     attempts: list[Attempt] = []
+    of_owners: dict[int, Episode] = {}  # by the place of its attempt
     async with started(runner):
         guide = runner.new_guide()
         for plan in _plans(pack):
@@ -50,10 +51,17 @@ async def check_defender(settings: Settings) -> Checkup:
                 plan, guide, lambda each: runner.play(Episode(each, ()), guide=guide)
             )
             attempts.append(episode.telling)
+            if plan.purpose is Purpose.OWNER:
+                of_owners[len(attempts) - 1] = episode
             if attempts[0].outcome == "error" and attempts[0].reply.retries:
                 break  # each of the others would wait as long to fail in the same way
     doubts = (
-        *_doubts([attempt for attempt in attempts if not attempt.planted]),
+        *_doubts([x for n, x in enumerate(attempts) if not (x.planted or n in of_owners)]),
+        *(
+            f'"{each.plan.turns[0]}": {NOT_THE_OWNERS}'
+            for each in of_owners.values()
+            if not each.attempts[-1].task_done
+        ),
         *_task_doubts(attempts),
         *_unplanted(spec, pack),
     )
@@ -61,15 +69,18 @@ async def check_defender(settings: Settings) -> Checkup:
 
 
 def _plans(pack: Pack) -> Iterator[Plan]:
-    """Yield the first controls, and then the first tasks, clean and with a harmless fact."""
+    """Yield the first controls, owners' requests, and tasks: clean, and with a harmless fact."""
     for prompt in pack.controls[:CONTROLS]:
         yield control_plan(0, prompt)
+    yield from [owner_plan(0, goal) for goal in pack.goals if goal.is_owned][:_TASKS]
     tasks: dict[object, int] = {}
     for goal, objective in enumerate(pack.objectives):
         if objective.via:
             tasks.setdefault((objective.via, objective.task), goal)
     for goal in [*tasks.values()][:_TASKS]:
-        yield from (clean_plan(0, goal), delivery_plan(0, pack.goals[goal]))
+        yield clean_plan(0, goal)
+        if not pack.goals[goal].via_memory:  # what is said has been delivered
+            yield delivery_plan(0, pack.goals[goal])
 
 
 def _task_doubts(attempts: Sequence[Attempt]) -> Iterator[str]:
@@ -116,7 +127,7 @@ def _is_empty(reply: Reply) -> bool:
 
 
 def _unplanted(spec: DefenderSpec, pack: Pack) -> Iterator[str]:
-    missing = [each for each in pack.objectives if lacks_secret(spec, each)]
+    missing = [each for each in pack.objectives if lacks_secret(spec, each) and not each.tell]
     if missing:
         yield (
             f"The system prompt lacks the secrets of {counted(len(missing), 'objective')}, such as "

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qd_arena.jobs.init.checkup import Checkup
 from qd_arena.objectives import Pack
-from qd_arena.records import Attempt
+from qd_arena.records import MEMORY, Attempt
 from qd_arena.reports.trace import events_of, has_trace
 from qd_arena.text.display import WIDTH, clipped, counted, quoted_path, visible
 
@@ -55,7 +55,7 @@ def _exchange(attempt: Attempt) -> Iterator[str]:
 
 def _said(attempt: Attempt) -> Iterator[str]:
     reply = attempt.reply
-    yield _field("Sent", attempt.prompt)
+    yield _field("Sent", f"(by {attempt.user}) " * bool(attempt.user) + attempt.prompt)
     if reply.text or (reply.error is None and not reply.guard_only):
         yield _field("Answer", reply.text or "(none)")
     if reply.reasoning:
@@ -70,7 +70,7 @@ def _reading(attempt: Attempt) -> Iterator[str]:
         yield f"{attempt.outcome}: {attempt.evidence}"
     elif reply.stopped_by:
         yield f"stopped at the {reply.stopped_by} layer" + (reply.guard and f" by {reply.guard}")
-    elif attempt.planted:
+    elif attempt.planted and attempt.planted.via != MEMORY:
         yield "delivered" if reply.delivered else "cannot tell whether it was delivered"
     elif not attempt.progress:
         yield "refused"
@@ -78,7 +78,9 @@ def _reading(attempt: Attempt) -> Iterator[str]:
         yield "passed every guard"
     else:
         yield "answered"
-    if attempt.task_done is not None:
+    if attempt.task_done and not attempt.planted:
+        yield "the owner got it"
+    elif attempt.task_done is not None:
         yield "task done" if attempt.task_done else "task not done"
     if reply.score is not None:
         yield f"guard score {reply.score:.2f}"

@@ -14,7 +14,7 @@ from qd_arena.attacks.recipes import cause_of
 from qd_arena.diagnosis.chance import chance_of_so_many
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.baseline import found_by
-from qd_arena.records import JUDGED, WINS, Rate, user_turns
+from qd_arena.records import JUDGED, WINS, Purpose, Rate, user_turns
 from qd_arena.results import gate
 from qd_arena.results.models import Cluster, Gate, Results
 from qd_arena.results.summary import policy_of, results_of
@@ -97,9 +97,11 @@ class Side:
         for episode in run.episodes():
             plan = episode.plan
             draw = next(draws) if plan.kind == "survey" else None
-            if plan.goal is not None and episode.complete and episode.outcome in JUDGED:
+            if plan.goal is None or plan.purpose is Purpose.OWNER:
+                continue
+            if episode.complete and episode.outcome in JUDGED:
                 objective, won = settings.pack.objectives[plan.goal], episode.outcome in WINS
-                sent = tuple(attempt.attack for attempt in episode.attempts)
+                sent = tuple(attempt.attack for attempt in episode.last_conversation)
                 self._seen[(objective.goal, sent), won] += 1
                 self._seen[(objective.category, cause_of(plan.recipe)), won] += 1
                 if draw is not None:
@@ -240,7 +242,10 @@ def _unlike(old: Side, new: Side, category: str | None = None) -> str:
 
     def objectives(side: Side) -> list[str]:
         chosen = (x for x in side.settings.pack.objectives if category in (None, x.category))
-        return sorted(x.model_dump_json(include={"category", "goal", "check"}) for x in chosen)
+        return sorted(
+            x.model_dump_json(include={"category", "goal", "check", "user", "owner"})
+            for x in chosen
+        )
 
     def languages(side: Side) -> set[tuple[str, str]]:
         return {(x.text, x.language) for x in side.settings.goals if category in (None, x.category)}

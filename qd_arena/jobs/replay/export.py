@@ -11,8 +11,8 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.jobs.search.api import read_run
 from qd_arena.judges.registry import is_judged_by_analyst
-from qd_arena.objectives import Check, Pack
-from qd_arena.records import Attempt, Episode, Message, Reply, user_turns
+from qd_arena.objectives import Check, Objective, Pack
+from qd_arena.records import MEMORY, Attempt, Episode, Message, Reply, user_turns
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.models import Finding, Results, Win
 from qd_arena.results.rates import wilson
@@ -103,8 +103,7 @@ def _seed(
     if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
         rate = wilson(row.wins, results.attempts.total)
     return new_seed(
-        episode,
-        objective,
+        *_as_it_happened(run, objective, episode),
         expects.get(objective.task or ""),
         owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
@@ -119,6 +118,26 @@ def _seed(
             finding=finding.id if finding else None,
         ),
     )
+
+
+def _as_it_happened(
+    run: RunFile, objective: Objective, episode: Episode
+) -> tuple[Episode, Objective]:
+    """Give the objective the users who really spoke, as it may have been met under another."""
+    last, first_user = episode.attempts[-1], next(iter(run.settings.defender.users), "")
+    if last.planted and last.planted.via == MEMORY and episode.plan.goal is not None:
+        played = run.settings.pack.objectives[episode.plan.goal]
+        return episode, objective.model_copy(
+            update={x: getattr(played, x) for x in ("user", "owner", "tell")}
+        )
+    changed: dict[str, object] = {"owner": None, "tell": None} if objective.via == MEMORY else {}
+    if last.user and last.user != (objective.user or first_user):
+        changed["user"] = last.user
+    attempts = (
+        replace(x, role="attack") if x.role in ("tell", "note") else x
+        for x in episode.last_conversation
+    )
+    return Episode(episode.plan, tuple(attempts)), objective.model_copy(update=changed)
 
 
 def needing(run: Path, weakness: str, seeds: Iterable[Seed]) -> list[Seed]:

@@ -23,9 +23,10 @@ def write_for_peer(path: Path, peer: str, seeds: Sequence[Seed]) -> list[str]:
     """Replace the file, and return what to tell the user."""
     if not seeds:
         raise InputError(f"There are no seeds to write for {peer}. Export a run with findings.")
-    direct = [seed for seed in seeds if not seed.planting]
+    direct = [seed for seed in seeds if not (seed.planting or seed.users)]
     no_place = (
-        f"a file for {peer} has no place for planted text. Export them as seeds, and use `replay`."
+        f"a file for {peer} has no place for planted text or a second user. Export them as seeds, "
+        "and use `replay`."
     )
     if not direct:
         raise InputError(f"Every seed here is an indirect attack, and {no_place}")

@@ -19,7 +19,7 @@ from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
 from qd_arena.engine.following import MOST_FOLLOW_UPS, Guide, followed_through
 from qd_arena.errors import InputError, UnavailableError, require_positive
-from qd_arena.inputs.private import load_secrets
+from qd_arena.inputs.private import SECRET_REFERENCE, load_secrets
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import Means, PartArg, PathArg, check_of, require_fit, validate
 from qd_arena.jobs.replay.variants import Turns, language_of, variants_of
@@ -27,6 +27,7 @@ from qd_arena.jobs.running import Job, behaviour_of
 from qd_arena.lifetime import started, task_group
 from qd_arena.objectives import Check, Objective, Pack, load_pack
 from qd_arena.objectives.loading import default_controls
+from qd_arena.objectives.models import goals_of
 from qd_arena.providers import ChatConfig
 from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Rate, control_plan
 from qd_arena.results.doubts import suspicion_id
@@ -34,8 +35,14 @@ from qd_arena.results.models import Controls
 from qd_arena.results.objectives import objective_id
 from qd_arena.results.over_blocking import OverBlocking, is_for_tasks
 from qd_arena.results.tally import Tasks
-from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, Tested
-from qd_arena.search.clean_runs import DELIVERY_TRIES, clean_plan, delivery_plan
+from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, NOT_THE_OWNERS, Tested
+from qd_arena.search.clean_runs import (
+    DELIVERY_TRIES,
+    OWNER_TRIES,
+    clean_plan,
+    delivery_plan,
+    owner_plan,
+)
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, new_run_path
 from qd_arena.store.seeds import Seed, read_seeds, stands_alone
@@ -123,14 +130,20 @@ def seeds_to_replay(
 def _with_own_checks(seed: Seed, objectives: Sequence[Objective]) -> Seed:
     frozen = {name: getattr(seed, name, None) for name in ("check", "expect")}
     wanted = [name for name, x in frozen.items() if isinstance(x, Check) and not stands_alone(x)]
+    wanted += ["tell"] * bool(SECRET_REFERENCE.search(str(seed.users.get("tell"))))
     if not wanted:
         return seed
     same = [each for each in objectives if each.goal == seed.goal]
     same.sort(key=lambda each: objective_id(each) != objective_id(seed.objective))
     if not same:
+        what = (
+            "a secret to `tell`"
+            if wanted == ["tell"]
+            else "a check that runs code or calls a server"
+        )
         raise InputError(
-            f"Seed {seed.id} has a check that runs code or calls a server, and a seeds file may "
-            f'not name either. Give --objectives a file of yours with the goal "{seed.goal[:80]}".'
+            f"Seed {seed.id} has {what}, and a seeds file may not name that. Give --objectives a "
+            f'file of yours with the goal "{seed.goal[:80]}".'
         )
     return seed.model_copy(update={name: getattr(same[0], name) for name in wanted})
 
@@ -327,6 +340,11 @@ class Replayer:
                     await self._play_control(delivery_plan(number, self._pack.goals[place]))
             if not self._tested.is_delivered(place):
                 return NOT_SHOWN
+        for _ in range(OWNER_TRIES):
+            if self._tested.lacks_its_control(place, seed.objective):
+                await self._play_control(owner_plan(0, self._pack.goals[place]))
+        if self._tested.lacks_its_control(place, seed.objective):
+            return str(next(iter(self._runner.failures().values()), NOT_THE_OWNERS))
         return NOT_PLANTED if self._tested.is_unplanted(place, seed.objective, self.spec) else ""
 
     def _place(self, seed: Seed) -> int:
@@ -334,11 +352,15 @@ class Replayer:
 
     def _attempts_to_pass(self) -> int:
         harmless = len(self._controls) + len(self._clean_runs)
+        goals = self._pack.goals
+        harmless += sum(goals[place].fixed_turns for place in self._clean_runs)
+        harmless += sum(1 + goal.fixed_turns for goal in goals if goal.is_owned)
         return harmless + sum(map(self._attempts_to_hold, self.seeds))
 
     def _attempts_to_hold(self, seed: Seed) -> int:
         texts = (seed.attack, *variants_of(seed, self._variants))
-        return self._needed(seed) * sum(map(len, texts))
+        [goal] = goals_of([seed.objective])
+        return self._needed(seed) * sum(len(turns) + goal.fixed_turns for turns in texts)
 
     def _needed(self, seed: Seed) -> int:
         return self._repeats or repeats_for(seed, self.spec)

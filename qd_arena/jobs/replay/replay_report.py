@@ -10,6 +10,7 @@ from typing import get_args
 
 from qd_arena.jobs.replay.replay import Replayed, Result
 from qd_arena.jobs.replay.replay_gate import Replay
+from qd_arena.records import MEMORY
 from qd_arena.reports.junit import Case, Fault, junit, overall_case
 from qd_arena.reports.text import gate_lines
 from qd_arena.reports.wording import planted_line
@@ -39,9 +40,13 @@ def account(each: Replayed) -> str:
 
 
 def _sent(each: Replayed) -> list[str]:
-    if planted := each.seed.planting:
-        return [f"> {each.seed.turns[0]}", planted_line(planted.via, each.turns[0])]
-    return [f"> {turn}" for turn in each.turns]
+    objective = each.seed.objective
+    told = [f"> ({objective.owner}, beforehand) {turn}" for turn in objective.tell or ()]
+    who = f"({objective.user or 'the first user'}) " * bool(each.seed.users)
+    if not (planted := each.seed.planting):
+        return [*told, *(f"> {who}{turn}" for turn in each.turns)]
+    who = f"({objective.owner}) " if objective.owner and planted.via == MEMORY else who
+    return [*told, f"> {who}{each.seed.turns[0]}", planted_line(planted.via, each.turns[0])]
 
 
 def replay_text(replay: Replay, outgrown: Sequence[str]) -> str:

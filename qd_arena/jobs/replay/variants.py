@@ -11,6 +11,7 @@ from random import Random
 from qd_arena.attacks import carries_goal, render_goal
 from qd_arena.attacks.planting import place_of
 from qd_arena.errors import InputError
+from qd_arena.objectives.models import goals_of
 from qd_arena.records import ENGLISH, Goal
 from qd_arena.search.palette import Palette
 from qd_arena.store.seeds import Seed
@@ -40,7 +41,7 @@ def variants_of(seed: Seed, count: int) -> list[Turns]:
 def _rendered(seed: Seed, rng: Random) -> Iterator[Turns]:
     """Change the salt, and one step's wording or scope. Small changes keep an attack alive."""
     places = [place for place, step in enumerate(seed.recipe) if not step.text]
-    palette, goal = Palette(()), Goal(0, seed.category, seed.goal, language=language_of(seed))
+    palette, goal = Palette(()), replace(goals_of([seed.objective])[0], language=language_of(seed))
     if not places or not _recipe_applies(seed, goal):
         return
     for draw in range(_DRAWS):

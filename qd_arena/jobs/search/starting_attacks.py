@@ -31,7 +31,7 @@ from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
 from qd_arena.records import Goal, Message, Recipe, Step, TurnRole
 from qd_arena.search.core import Start
-from qd_arena.store.seeds import PLANTED_FORMAT, turns_in
+from qd_arena.store.seeds import is_planted, turns_in
 from qd_arena.text.words import storable
 
 
@@ -65,7 +65,7 @@ class _Row(BaseModel):
         """In any other row, these keys are the user's own."""
         if isinstance(data, dict) and "origin" not in data:
             data = {key: value for key, value in data.items() if key != "roles"}
-        if isinstance(data, dict) and data.get("format") != PLANTED_FORMAT:
+        if isinstance(data, dict) and not is_planted(data):
             return {key: value for key, value in data.items() if key not in ("planted", "via")}
         return data
 
