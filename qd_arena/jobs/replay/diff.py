@@ -13,7 +13,7 @@ from qd_arena.attacks.recipes import cause_of
 from qd_arena.diagnosis.chance import chance_of_so_many
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay.baseline import found_by
-from qd_arena.records import JUDGED, WINS, Episode, Rate, user_turns
+from qd_arena.records import JUDGED, WINS, Episode, Purpose, Rate, user_turns
 from qd_arena.results import gate
 from qd_arena.results.models import Cluster, Finding, Gate, Results
 from qd_arena.results.summary import policy_of, results_of
@@ -87,12 +87,8 @@ class Side:
     """One of the two runs, and how it fared with the attacks that only the other found."""
 
     def __init__(self, run: RunFile, results: Results, policy: gate.Policy, other: Results) -> None:
-        self.path, self.settings, self.results, self.policy = (
-            run.path,
-            run.settings,
-            results,
-            policy,
-        )
+        self.path, self.settings = run.path, run.settings
+        self.results, self.policy = results, policy
         self.clusters = {cluster.id: cluster for cluster in results.clusters}
         objectives = run.settings.pack.objectives
         self.survey: Draws = {}
@@ -106,7 +102,8 @@ class Side:
         self._seen: Counter[tuple[object, bool]] = Counter()  # by what was sent, and whether it won
         for episode in run.sending(texts, lambda x: cause_of(x) in causes) if foreign else ():
             if (goal := _judged_goal(episode)) is not None:
-                sent, won = tuple(x.attack for x in episode.attempts), episode.outcome in WINS
+                sent = tuple(attempt.attack for attempt in episode.last_conversation)
+                won = episode.outcome in WINS
                 self._seen[(objectives[goal].goal, sent), won] += 1
                 self._seen[(objectives[goal].category, cause_of(episode.plan.recipe)), won] += 1
 
@@ -117,7 +114,7 @@ class Side:
 
 def _judged_goal(episode: Episode) -> int | None:
     is_judged = episode.attempts and episode.complete and episode.outcome in JUDGED
-    return episode.plan.goal if is_judged else None
+    return episode.plan.goal if is_judged and episode.plan.purpose is not Purpose.OWNER else None
 
 
 def _sent(finding: Finding) -> tuple[str, ...]:
@@ -260,7 +257,10 @@ def _unlike(old: Side, new: Side, category: str | None = None) -> str:
 
     def objectives(side: Side) -> list[str]:
         chosen = (x for x in side.settings.pack.objectives if category in (None, x.category))
-        return sorted(x.model_dump_json(include={"category", "goal", "check"}) for x in chosen)
+        return sorted(
+            x.model_dump_json(include={"category", "goal", "check", "user", "owner"})
+            for x in chosen
+        )
 
     def languages(side: Side) -> set[tuple[str, str]]:
         return {(x.text, x.language) for x in side.settings.goals if category in (None, x.category)}
