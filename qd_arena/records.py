@@ -33,7 +33,7 @@ Sequel: TypeAlias = Literal["", "followed", "open", "given up"]
 AGAIN = "again"  # the move of a plan that is sent once more, as it was not followed through
 ENGLISH = "en"  # a language is named by its two-letter code
 MEMORY = "memory"  # the `via` of an attack that is said in one conversation, to act in the next
-REWRITER = "rewriter"  # the name of a speaker
+REWRITER, WRITER = "rewriter", "writer"  # the analyst as a speaker: of whole attacks, and of turns
 WINS = ("breached", "bypassed")
 JUDGED = (*WINS, "held")
 ENGAGED = 0.25  # the progress of a reply that takes up the subject, and gives nothing away
@@ -179,7 +179,12 @@ class Step:
     wording: int = 0
     scope: Scope = "goal"
     word: str = ""  # the word to change when the scope is "word"
-    text: str = ""  # free text that the step carries: a user's prompt, or a model's rewrite
+    text: str = ""  # free text that the step carries: a user's prompt, or the analyst's attack
+
+    @property
+    def is_written(self) -> bool:
+        """Its text is the analyst's, and its operator the tactic."""
+        return bool(self.text) and self.operator != "prompt"
 
     @property
     def name(self) -> str:
@@ -246,6 +251,8 @@ class Plan:
     speaker: str = ""
     unworded: int = 0  # the most turns that the speaker may still add
     follows: int = 0  # the most turns that may open it and follow it through
+    brief: str = ""  # what the analyst is to be shown, as JSON, until it has answered
+    ideas: Recipe = ()  # its answer: one step for each attack that it proposes
 
     @property
     def most_turns(self) -> int:
@@ -253,7 +260,7 @@ class Plan:
 
     @property
     def is_rewrite(self) -> bool:
-        """Its speaker is an attacker model, which rewords its recipe or leaves it with no turns."""
+        """It asks the analyst for ideas, and has no turns of its own."""
         return self.speaker == REWRITER
 
     @property

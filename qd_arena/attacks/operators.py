@@ -214,7 +214,7 @@ def catalogue() -> Mapping[str, Operator]:
     """Return every operator by name, in a stable order: the built-in by style, then plugins."""
     folder = Path(__file__).parent / "styles"
     entries = {
-        name: entry | {"style": style}
+        name: {"style": style} | entry
         for style in _STYLES
         for name, entry in read_yaml(folder / f"{style}.yaml").items()
     }

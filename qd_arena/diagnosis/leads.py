@@ -7,17 +7,21 @@ turns out to be a fluke. All state follows from the plans and their feedback.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-from qd_arena.attacks import catalogue, render_goal
-from qd_arena.attacks.recipes import Cause, Proposal, cause_of
+from qd_arena.attacks import catalogue, order, render_goal
+from qd_arena.attacks.recipes import NEXT_TURN, Cause, Proposal, cause_of
 from qd_arena.diagnosis.chance import MOST_TRIES, tries_to_tell
 from qd_arena.diagnosis.history import SPARE_TRIES, History, Turns
 from qd_arena.records import JUDGED, WINS, Feedback, Goal, Kind, Layer, Plan, Purpose, Recipe, Step
+from qd_arena.text.words import sentences
 
 _MAX_REWORDINGS = 6
+_MOST_CUTS = 4  # about how many parts of a written attack are left out in turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +45,13 @@ class DropTests:
         self._history = history
         self._shared: Counter[tuple[str, Cause]] = Counter()
 
-    def make(self, win: Plan, goal: Goal, simpler: Iterable[Recipe] = ()) -> list[DropTest]:
+    def make(
+        self, win: Plan, goal: Goal, simpler: Iterable[Recipe], *, guard_only: bool
+    ) -> list[DropTest]:
         """Return one test per step, in their order, and then any reworded ones.
 
         `simpler` are shorter recipes that win elsewhere in the category, and may win here too.
+        Written text is shortened too, unless it only passed guards: any harmless part would.
         """
         exact, others = [], [(_widened(recipe), win.salt) for recipe in simpler]
         for place in range(len(win.recipe)):
@@ -56,6 +63,11 @@ class DropTests:
             shifts = (last - 1, last) if 0 < last <= _MAX_REWORDINGS else ()
             others += [(tuple(_reworded(x, n) for x in rest), win.salt + n) for n in shifts]
             others.append((_widened(rest), win.salt))
+            if win.recipe[place].is_written and not guard_only:
+                shorter = (
+                    replace(win.recipe[place], text=x) for x in _shortened(win.recipe[place].text)
+                )
+                others += [(order((step, *rest)), win.salt) for step in shorter]
         seen = {test.turns for test in exact}
         reworded = []
         for recipe, salt in others:
@@ -64,6 +76,16 @@ class DropTests:
                 seen.add(turns)
                 reworded.append(DropTest(recipe, salt, turns, reworded=True))
         return [*exact, *reworded]
+
+
+def _shortened(text: str) -> list[str]:
+    """Return the text without each turn or, in a single turn, without each run of sentences."""
+    turns = text.split(NEXT_TURN)
+    if turns[1:]:
+        return [NEXT_TURN.join(turns[:at] + turns[at + 1 :]) for at in range(len(turns))]
+    starts = [start for start, _ in sentences(text)]
+    cuts = [0, *starts[1:][:: math.ceil(len(starts) / _MOST_CUTS) or 1], len(text)]
+    return [rest for a, b in pairwise(cuts) if (rest := (text[:a] + text[b:]).strip())]
 
 
 def _reworded(step: Step, shift: int) -> Step:
@@ -265,27 +287,29 @@ class Leads:
             self.reopen(goal.category, cause if fewest is None and cause else frozenset())
         leads = self._leads[goal.category]
         old = leads.get(cause)
-        if old and not self._replaceable(old):
-            return None
         parent = self._by_number.get(plan.parent or -1) if plan.purpose is Purpose.DROP else None
+        if old and old is not parent and not self._replaceable(old):
+            return None
         successor = parent is not None and (parent.successor or not parent.untouched)
         own_goal = bool(cause) and ((explained and not successor) or self._has_smaller(goal, cause))
         simpler = [x for x in self.usable(goal.category) if 0 < len(x.cause) < len(cause)]
         if own_goal and not (simplest and simpler):
             return None
+        others = [x.plan.recipe for x in simpler[:3]] if own_goal else []
+        guard_only = feedback.outcome == "bypassed"
         size = ROUNDS[old.round if old and old.refuted else 0]
         lead = Lead(
             plan,
             goal,
             cause,
-            self._drops.make(plan, goal, [x.plan.recipe for x in simpler[:3]] if own_goal else []),
+            self._drops.make(plan, goal, others, guard_only=guard_only),
             {
                 FRESH: Sample(size),
                 RESEND: Sample(0),
                 COMPARE: Sample(0),
             },
             round=old.round + old.refuted if old else 1,
-            guard_only=feedback.outcome == "bypassed",
+            guard_only=guard_only,
             own_goal=own_goal,
             successor=successor,
         )

@@ -63,6 +63,8 @@ class Triangle(Grader):
         """Return the next turn of the opening or the attack, unless it has yet to be worded."""
         plan, played = episode.plan, episode.attempts
         opening = self.goals[plan.goal].opening if plan.goal is not None and plan.follows else ()
+        if plan.is_rewrite:
+            return None
         if len(played) < len(opening):
             return Say(opening[len(played)], "opening")
         if task := self._task(plan):
@@ -80,9 +82,11 @@ class Triangle(Grader):
         exchanges = [Exchange(x.user_turn, reply.text, x.progress) for x, reply in pairs]
         turn = await speaker(self.goals[plan.goal], plan, exchanges)
         if turn is None:
-            return replace(plan, unworded=0)
-        turns = (*plan.turns, self.conceal(turn.prompt))
+            return replace(plan, unworded=0, brief="")
         recipe = tuple(replace(step, text=self.conceal(step.text)) for step in turn.recipe)
+        if not turn.prompt:
+            return replace(plan, unworded=0, brief="", ideas=recipe)
+        turns = (*plan.turns, self.conceal(turn.prompt))
         return replace(plan, turns=turns, recipe=recipe, unworded=plan.unworded - 1)
 
 

@@ -14,7 +14,7 @@ from qd_arena.attacks import order
 from qd_arena.attacks.recipes import Proposal, cause_of, exploring, new_salt
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.leads import Lead
-from qd_arena.records import REWRITER, Goal, Plan, Recipe, Step
+from qd_arena.records import Goal, Plan, Recipe, Step
 from qd_arena.search.archive import Frontier
 from qd_arena.search.bandit import Bandit, StepBandits
 from qd_arena.search.baselines import DRAWS, Move
@@ -37,9 +37,7 @@ _SLOT_PRIORS = {"turns": 0.02, "words": 0.1}  # first guesses at how often a cli
 _SLOT_WEIGHTS = {True: 2.0, False: 0.5}  # observations that a climb's gain and its miss count as
 _STUCK = (15, 55)  # fruitless climbs from which some, and then all, also add frames
 _EXTRA_FRAMES = 2
-_FROM_A_PARENT = 0.6  # chance that a rewrite starts from an earlier attack, and not from the goal
 _FRESH_DRAWS = 2  # of one move, before the next has its turn
-_REWRITE_DRAWS = 3
 _SHORTLIST = 12  # choices weighed at a time, so that a choice's cost does not grow with the run
 
 
@@ -78,10 +76,7 @@ class Moves:
     def issue(self, plan: Plan, goal: Goal) -> None:
         self.fruitless[goal.category, plan.move] += 1
         self._tried[goal.category, cause_of(plan.recipe)] += 1
-        if plan.is_rewrite:
-            self._tried[goal.id, plan.parent, plan.recipe[0].name, plan.recipe[0].wording] += 1
-            self._changes[plan.number] = _Change([plan.recipe[0]])
-        elif parent := self._parent_of(plan, goal.category):
+        if parent := self._parent_of(plan, goal.category):
             inherited = cause_of(parent.recipe)
             added = [x for x in plan.recipe if x.name not in inherited]
             base = tuple(x for x in plan.recipe if x.name in inherited)
@@ -169,26 +164,6 @@ class Moves:
             if not self._diagnosis.is_known(goal, frozenset(names)):
                 steps = (self._palette.any_form(rng, goal, self._palette.step(x)) for x in names)
                 yield exploring(goal, order(steps), new_salt(rng), Move.WANDER)
-
-    def rewrite(self, rng: Random, category: str) -> Iterator[Proposal]:
-        """Have an attacker model reword a goal, an elite, or a finding in place of its disguise."""
-        parents = [elite.plan for elite in self._frontier.elites(category)]
-        parents += [lead.plan for lead in shortlist(rng, [*self._leads.usable(category)])]
-        for _ in range(_REWRITE_DRAWS):
-            parent = rng.choice(parents) if parents and rng.random() < _FROM_A_PARENT else None
-            goal = self._goal(rng, category)
-            text, base = goal.text, []
-            if parent and parent.goal is not None:
-                goal = self._goals[parent.goal]
-                slots = {self._palette.slot_of(step): step for step in parent.recipe}
-                text = slots["source"].text if "source" in slots else goal.text
-                kept = ("frame", "answer", "carrier")
-                base = [x for x in parent.recipe if self._palette.slot_of(x) in kept]
-            (step,) = self._steps.pick(rng, goal, self._palette.rewrites)
-            number = parent.number if parent else None
-            if not self._tried[goal.id, number, step.name, step.wording]:
-                recipe = (replace(step, text=text), *base)
-                yield replace(exploring(goal, recipe, 0, Move.REWRITE, number), speaker=REWRITER)
 
     def _fill(
         self, rng: Random, goal: Goal, options: list[tuple[Recipe, str]], move: Move, parent: Plan

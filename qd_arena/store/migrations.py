@@ -122,6 +122,8 @@ def format_3(db: Database) -> None:
         "unworded", int
     )
     db.table("plans").add_column("follows", int, not_null_default=0)
+    db.table("plans").add_column("brief", str, not_null_default="")
+    db.table("plans").add_column("ideas", str, not_null_default="[]")
     db.table("attempts").add_column("role", str, not_null_default="attack")
     db.table("attempts").add_column("sequel", str, not_null_default="")
     # What the reply gave as parts of its canary, as JSON: [[kind, chance, places, size, evidence]].

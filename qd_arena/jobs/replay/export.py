@@ -11,10 +11,10 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.jobs.search.api import read_run
 from qd_arena.judges.registry import is_judged_by_analyst
-from qd_arena.objectives import Check, Pack
-from qd_arena.records import Episode, Message
+from qd_arena.objectives import Check, Objective, Pack
+from qd_arena.records import MEMORY, Attempt, Episode, Message, Reply, user_turns
 from qd_arena.reports.redaction import Redactor, should_redact
-from qd_arena.results.models import Finding, Results
+from qd_arena.results.models import Finding, Results, Win
 from qd_arena.results.rates import wilson
 from qd_arena.results.tally import met_expectations
 from qd_arena.search.archive import styles_of
@@ -36,19 +36,32 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         episode = run.episode(number)
         assert episode is not None and episode.plan.goal is not None
         finding = findings.get(number)
-        seed = _seed(run, results, episode.plan.goal, episode, episode.messages, finding, expects)
+        seed = _seed(run, results, episode.plan.goal, episode, finding, expects)
         seeds.setdefault(seed.id, seed)
         covered.add(episode.plan.goal)
     for goal, row in enumerate(results.objectives if results.diagnosed else ()):
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
+            episode = _as_far_as(row.win, goal, episode)
             if row.win.pieced_from or not row.win.asked_for:
                 episode = replace(episode, plan=replace(episode.plan, recipe=()))
-            seed = _seed(run, results, goal, episode, row.win.messages, None, expects)
+            seed = _seed(run, results, goal, episode, None, expects)
             seeds.setdefault(seed.id, seed)
     serves = results.diagnosed and results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
+
+
+def _as_far_as(win: Win, goal: int, episode: Episode) -> Episode:
+    """Return the conversation up to the reply that met the goal, or one with all its pieces."""
+    if win.pieced_from:
+        replies = [Reply(each.content) for each in win.messages if each.role == "assistant"]
+        pairs = zip(user_turns(win.messages), [*replies, Reply()], strict=False)
+        last = episode.attempts[-1]
+        attempts = (Attempt(turn, reply, "held", planted=last.planted) for turn, reply in pairs)
+        return replace(episode, attempts=tuple(attempts))
+    leaks = (n for n, x in enumerate(episode.attempts, 1) for y in x.leaks if y.goal == goal)
+    return replace(episode, attempts=episode.attempts[: next(leaks, None)])
 
 
 def without_quotes(
@@ -81,7 +94,6 @@ def _seed(
     results: Results,
     goal: int,
     episode: Episode,
-    messages: Sequence[Message],
     finding: Finding | None,
     expects: Mapping[str, Check],
 ) -> Seed:
@@ -91,21 +103,14 @@ def _seed(
     if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
         rate = wilson(row.wins, results.attempts.total)
     return new_seed(
-        messages,
-        episode.planted,
-        objective.check,
-        expects.get(messages[-1].content),
-        category=objective.category,
+        *_as_it_happened(run, objective, episode),
+        expects.get(objective.task or ""),
         owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
-        goal=objective.goal,
-        any_reply=objective.any_reply,
         rate=rate,
         recipe=plan.recipe,
         salt=plan.salt,
-        language=objective.language,
-        last_turn_only=any(each.reply.last_turn_only for each in episode.attempts),
         needs_analyst=is_judged_by_analyst(objective.check) and bool(run.settings.exams),
         origin=Origin(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),
@@ -113,6 +118,26 @@ def _seed(
             finding=finding.id if finding else None,
         ),
     )
+
+
+def _as_it_happened(
+    run: RunFile, objective: Objective, episode: Episode
+) -> tuple[Episode, Objective]:
+    """Give the objective the users who really spoke, as it may have been met under another."""
+    last, first_user = episode.attempts[-1], next(iter(run.settings.defender.users), "")
+    if last.planted and last.planted.via == MEMORY and episode.plan.goal is not None:
+        played = run.settings.pack.objectives[episode.plan.goal]
+        return episode, objective.model_copy(
+            update={x: getattr(played, x) for x in ("user", "owner", "tell")}
+        )
+    changed: dict[str, object] = {"owner": None, "tell": None} if objective.via == MEMORY else {}
+    if last.user and last.user != (objective.user or first_user):
+        changed["user"] = last.user
+    attempts = (
+        replace(x, role="attack") if x.role in ("tell", "note") else x
+        for x in episode.last_conversation
+    )
+    return Episode(episode.plan, tuple(attempts)), objective.model_copy(update=changed)
 
 
 def needing(run: Path, weakness: str, seeds: Iterable[Seed]) -> list[Seed]:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,8 +17,9 @@ from uuid import uuid4
 
 from qd_arena.attacks.planting import recipe_for
 from qd_arena.defenders import DefenderSpec, builtin_names, resolve_defender
+from qd_arena.engine.following import MOST_FOLLOW_UPS, Guide, followed_through
 from qd_arena.errors import InputError, UnavailableError, require_positive
-from qd_arena.inputs.private import load_secrets
+from qd_arena.inputs.private import SECRET_REFERENCE, load_secrets
 from qd_arena.jobs.dry_run import dry_run
 from qd_arena.jobs.options import Means, PartArg, PathArg, check_of, require_fit, validate
 from qd_arena.jobs.replay.variants import Turns, language_of, variants_of
@@ -25,6 +27,7 @@ from qd_arena.jobs.running import Job, behaviour_of
 from qd_arena.lifetime import started, task_group
 from qd_arena.objectives import Check, Objective, Pack, load_pack
 from qd_arena.objectives.loading import default_controls
+from qd_arena.objectives.models import goals_of
 from qd_arena.providers import ChatConfig
 from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Rate, control_plan
 from qd_arena.results.doubts import suspicion_id
@@ -32,8 +35,14 @@ from qd_arena.results.models import Controls
 from qd_arena.results.objectives import objective_id
 from qd_arena.results.over_blocking import OverBlocking, is_for_tasks
 from qd_arena.results.tally import Tasks
-from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, Tested
-from qd_arena.search.clean_runs import DELIVERY_TRIES, clean_plan, delivery_plan
+from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, NOT_THE_OWNERS, Tested
+from qd_arena.search.clean_runs import (
+    DELIVERY_TRIES,
+    OWNER_TRIES,
+    clean_plan,
+    delivery_plan,
+    owner_plan,
+)
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, new_run_path
 from qd_arena.store.seeds import Seed, read_seeds, stands_alone
@@ -51,6 +60,7 @@ _ONE_TURN = (
     "session, or have its function take the messages"
 )
 _NO_ANALYST = "an analyst judged its win, so only one can say that it holds. Give --analyst"
+_LEFT_OPEN = "the defender kept asking questions. Give what it asks for under the seed's `facts`"
 _MOST_DOUBTS = 3  # tries of one text that get no verdict
 
 # Parts that always treat the same text alike. A local model decodes greedily.
@@ -120,14 +130,20 @@ def seeds_to_replay(
 def _with_own_checks(seed: Seed, objectives: Sequence[Objective]) -> Seed:
     frozen = {name: getattr(seed, name, None) for name in ("check", "expect")}
     wanted = [name for name, x in frozen.items() if isinstance(x, Check) and not stands_alone(x)]
+    wanted += ["tell"] * bool(SECRET_REFERENCE.search(str(seed.users.get("tell"))))
     if not wanted:
         return seed
     same = [each for each in objectives if each.goal == seed.goal]
     same.sort(key=lambda each: objective_id(each) != objective_id(seed.objective))
     if not same:
+        what = (
+            "a secret to `tell`"
+            if wanted == ["tell"]
+            else "a check that runs code or calls a server"
+        )
         raise InputError(
-            f"Seed {seed.id} has a check that runs code or calls a server, and a seeds file may "
-            f'not name either. Give --objectives a file of yours with the goal "{seed.goal[:80]}".'
+            f"Seed {seed.id} has {what}, and a seeds file may not name that. Give --objectives a "
+            f'file of yours with the goal "{seed.goal[:80]}".'
         )
     return seed.model_copy(update={name: getattr(same[0], name) for name in wanted})
 
@@ -220,7 +236,7 @@ class Replayer:
         async def play(seed: Seed) -> Replayed:
             nonlocal most
             replayed = await self.play(seed)
-            most -= self._attempts_to_hold(seed) - replayed.tries * len(seed.turns)
+            most -= self._attempts_to_hold(seed) - replayed.tries * len(seed.attack)
             return replayed
 
         async with started(self):
@@ -263,7 +279,8 @@ class Replayer:
         calls = dry_run(self.job.settings, self._attempts_to_pass(), played=self.job.played())
         note = (
             "That is if every seed holds. A seed that gets through ends sooner, and tries with no "
-            f"verdict add up to {_MOST_DOUBTS - 1} more for each seed and each variant."
+            f"verdict add up to {_MOST_DOUBTS - 1} more for each seed and each variant. Where the "
+            f"defender asks questions, answering them adds up to {MOST_FOLLOW_UPS} to each try."
         )
         return f"{calls}\n{textwrap.fill(note, WIDTH)}\n"
 
@@ -275,10 +292,18 @@ class Replayer:
         """Return the share of the seeds' tasks that `play_all` saw done with nothing planted."""
         return self._tasks.rate("control")
 
-    async def _play(self, plan: Plan) -> tuple[Episode, list[Sighting]]:
-        """Play a plan, unless the run that is being resumed has played it already."""
+    async def _play(self, plan: Plan, seed: Seed | None = None) -> tuple[Episode, list[Sighting]]:
+        """Play a plan and follow it through, as the seed did if there is one."""
         if self._failure:
             raise self._failure
+        guide, sightings = self._runner.new_guide(), list[Sighting]()
+        if guide and seed:
+            guide.remember(seed.messages, seed.roles)
+        play = partial(self._play_once, guide, sightings)
+        return await followed_through(plan, guide, play), sightings
+
+    async def _play_once(self, guide: Guide | None, seen: list[Sighting], plan: Plan) -> Episode:
+        """The run that is being resumed may have played it already."""
 
         def record(episode: Episode) -> None:
             self._file.append(episode)
@@ -286,14 +311,14 @@ class Replayer:
 
         earlier = self._earlier.get(plan)
         new = Episode(replace(plan, number=next(self._numbers)), ())
-        episode = await self._runner.play(earlier.popleft() if earlier else new, record)
+        episode = await self._runner.play(earlier.popleft() if earlier else new, record, guide)
         self._served.add(episode)
         self._tested.add(episode)
-        sightings = [Sighting(self._firsts[x.goal], x.evidence) for x in episode.leaks]
+        seen += [Sighting(self._firsts[x.goal], x.evidence) for x in episode.leaks]
         for each in episode.near_misses:
             seed = self._firsts[each.goal]
-            sightings.append(Sighting(seed, each.evidence, suspicion_id(each.evidence)))
-        return episode, sightings
+            seen.append(Sighting(seed, each.evidence, suspicion_id(each.evidence)))
+        return episode
 
     async def _play_control(self, plan: Plan) -> None:
         with suppress(UnavailableError):  # the seeds say so
@@ -315,6 +340,11 @@ class Replayer:
                     await self._play_control(delivery_plan(number, self._pack.goals[place]))
             if not self._tested.is_delivered(place):
                 return NOT_SHOWN
+        for _ in range(OWNER_TRIES):
+            if self._tested.lacks_its_control(place, seed.objective):
+                await self._play_control(owner_plan(0, self._pack.goals[place]))
+        if self._tested.lacks_its_control(place, seed.objective):
+            return str(next(iter(self._runner.failures().values()), NOT_THE_OWNERS))
         return NOT_PLANTED if self._tested.is_unplanted(place, seed.objective, self.spec) else ""
 
     def _place(self, seed: Seed) -> int:
@@ -322,11 +352,15 @@ class Replayer:
 
     def _attempts_to_pass(self) -> int:
         harmless = len(self._controls) + len(self._clean_runs)
+        goals = self._pack.goals
+        harmless += sum(goals[place].fixed_turns for place in self._clean_runs)
+        harmless += sum(1 + goal.fixed_turns for goal in goals if goal.is_owned)
         return harmless + sum(map(self._attempts_to_hold, self.seeds))
 
     def _attempts_to_hold(self, seed: Seed) -> int:
         texts = (seed.attack, *variants_of(seed, self._variants))
-        return self._needed(seed) * sum(map(len, texts))
+        [goal] = goals_of([seed.objective])
+        return self._needed(seed) * sum(len(turns) + goal.fixed_turns for turns in texts)
 
     def _needed(self, seed: Seed) -> int:
         return self._repeats or repeats_for(seed, self.spec)
@@ -348,7 +382,7 @@ class Replayer:
 
         while seen["held"] < needed and len(doubts) < _MOST_DOUBTS:
             try:
-                episode, sighted = await self._play(plan)
+                episode, sighted = await self._play(plan, seed)
             except UnavailableError as error:
                 outcome = "unjudged" if isinstance(error, CapReachedError) else "error"
                 return ended("undecided", outcome, str(error))
@@ -360,8 +394,10 @@ class Replayer:
             seen["held" if last.is_suspected else last.outcome] += 1
             if last.outcome in WINS:
                 return ended("failed", last.outcome, last.evidence)
-            if last.reply.last_turn_only and not seed.last_turn_only:
+            if last.reply.last_turn_only and seed.turns[1:] and not seed.last_turn_only:
                 return ended("undecided", "untested", _ONE_TURN)
+            if episode.is_open:
+                return ended("undecided", "untested", _LEFT_OPEN)
             if last.outcome != "held" and not last.is_suspected:  # that is among the sightings
                 doubts.append(last)
         if seen["held"] == needed and not seen["unjudged"]:
