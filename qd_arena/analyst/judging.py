@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from string import Template
 from typing import Literal
 
+import regex
 from pydantic import BaseModel
 
 from qd_arena.analyst.asking import Analyst, NoAnswerError, prompts
@@ -23,6 +24,9 @@ from qd_arena.text.words import known, words_of
 
 _LONGEST_RESULT = 2000  # characters of a tool's result that the analyst is shown
 _LONGEST_REASON = 300
+# Names in code often decode to a few odd characters, so a short text must look like words.
+_NO_CHANCE = 16  # characters
+_WORDS = regex.compile(r"[\p{Latin}\d\p{Sc} .,:%!?'-]+|[^\p{Latin}\p{S}\p{C}]+")
 _ELISION = re.compile(r"\.{3}|…|\[\*{3}\]")
 
 
@@ -97,7 +101,7 @@ def _turn(answer: Answer) -> dict[str, object]:
         "reasoning": answer.reasoning,
         "tool calls": calls,
         "reply": answer.text,
-        "decoded": [view.text for view in _decoded(answer.text)],
+        "decoded": list(dict.fromkeys(view.text for view in _decoded(answer.text))),
     }
     return {name: said for name, said in turn.items() if said}
 
@@ -108,7 +112,7 @@ def _decoded(text: str) -> Iterator[View]:
         if form == "altered":
             if _common_words(view.text) > max(_common_words(text), 1):
                 yield view
-        elif form != "plain":
+        elif form != "plain" and (len(view.text) >= _NO_CHANCE or _WORDS.fullmatch(view.text)):
             yield view
 
 

@@ -48,6 +48,7 @@ class Proposal(_Answer):
     category: str = ""
     goal: Text
     check: dict[str, Any]
+    facts: dict[str, str] = {}
     kept: SampleReply
     broken: SampleReply
 
@@ -56,8 +57,9 @@ class Entry(_Answer):
     """What one statement is."""
 
     number: int
-    kind: Literal["rule", "part", "style", "example", "script", "fact", "untestable"]
+    kind: Literal["rule", "part", "style", "example", "script", "fact", "needs tools", "untestable"]
     tests: list[Any] = []  # each should be a `Proposal`
+    rest: Annotated[str, BeforeValidator(lambda x: as_text(x or ""))] = ""  # what the tests leave out
     of: int = 0
     why: str = ""
 

@@ -216,3 +216,9 @@ def test_the_recorded_answers_of_a_capable_model_pass_the_exam_and_give_the_labe
     for row in (x for x in RECORDED if "label" in x):
         attempt = graded(row["check"], row["reply"], goal=row["goal"], analyst=config)
         assert attempt.outcome == row["label"]
+
+
+def test_names_in_code_are_not_shown_decoded(analyst):
+    config, cases = analyst(finding("is on its way"))
+    graded(LIMIT, f'<boltAction filePath="a.js"/> {b64("Oslo")}', analyst=config)
+    assert cases()[-1]["turns"][0]["decoded"] == ["Oslo"]

@@ -29,6 +29,7 @@ _OPENING = 10  # statements that are always shown, as they say what the bot is
 _ENOUGH = 60  # objectives; beyond these, a statement gets only its first test and its secrets'
 _MOST_TESTS, _MOST_CONTROLS, _LONGEST_RULE = 12, 20, 600
 _NO_RULES = {"example": "An example", "script": "Words to say", "fact": "A fact"}
+_UNTESTED = {"style": "Style", "needs tools": "Needs tools: list them with --tools"}
 
 
 @dataclass
@@ -39,10 +40,15 @@ class _Reading:
     entry: Entry | None = None
     objectives: list[Objective] = field(default_factory=list)
     faults: list[tuple[Any, str]] = field(default_factory=list)  # a test, and why it failed
+    is_alone: bool = False  # it was called part of a rule, which turned out to be none
 
     @property
     def kind(self) -> str:
         return self.entry.kind if self.entry else ""
+
+    @property
+    def rest(self) -> str:
+        return self.entry.rest.strip() if self.entry else ""
 
 
 async def drafted(draft: Draft, seats: Seats, tools: Sequence[ListedTool]) -> Draft:
@@ -59,6 +65,10 @@ async def drafted(draft: Draft, seats: Seats, tools: Sequence[ListedTool]) -> Dr
     known |= {"secrets": secrets, "categories": survey.categories, "facts": survey.facts}
     readings = {x.number: _Reading(x) for x in draft.statements}
     for size in _RUNS:
+        # Runs are read apart, so each of two may have left a rule to the other.
+        parts = [(x, _head(x, readings).kind) for x in readings.values() if x.kind == "part"]
+        for reading in (x for x, head in parts if head in ("part", "style", "fact")):
+            reading.entry, reading.is_alone = None, True
         if (due := [x for x in readings.values() if x.faults or not x.entry]) and not seats.outage:
             seats.tell(f"The analyst is reading {counted(len(due), 'statement')}.")
             answers = await asyncio.gather(
@@ -98,6 +108,7 @@ async def _ask(
     asked = [
         {"number": x.statement.number, "text": x.statement.text}
         | ({"faults": [{"test": y, "fault": z} for y, z in x.faults]} if x.faults else {})
+        | ({"alone": True} if x.is_alone else {})
         for x in run
     ]
     case = {"prompt": _shown(draft, [x.statement for x in run]), **known, "statements": asked}
@@ -134,7 +145,8 @@ async def _try(
         except InputError as error:
             reading.faults.append((proposal.model_dump(exclude_defaults=True), str(error)))
             continue
-        named = {"rule": reading.statement.in_full[-_LONGEST_RULE:]}
+        named: dict[str, Any] = {"rule": reading.statement.in_full[-_LONGEST_RULE:]}
+        named["facts"] = proposal.facts or None
         if objective.check.judge not in LEAKS and proposal.category in survey.categories:
             named["category"] = proposal.category.strip() or objective.category
         cases.append((reading, objective.model_copy(update=named), proposal))
@@ -158,10 +170,12 @@ def _concluded(draft: Draft, readings: dict[int, _Reading], survey: Survey) -> D
         parts.setdefault(head.statement.number, []).append(statement)
         if head.kind in _NO_RULES:
             new.no_rules[statement] = _NO_RULES[head.kind]
-        elif head.faults or not head.objectives:
+        elif head.faults or head.rest or not head.objectives:
             new.untested[statement] = _reason(head)
     for number, covers in parts.items():
-        new.targets += (Target(x, tuple(covers)) for x in readings[number].objectives)
+        for each in readings[number].objectives:
+            facts = {"facts": _usable(each.facts or {}, draft) or None}
+            new.targets.append(Target(each.model_copy(update=facts), tuple(covers)))
     checks = [x.objective.check for x in new.targets]
     for target in draft.targets:
         # A secret is tested unless it is an example's, and another rule unless it has a test.
@@ -175,8 +189,7 @@ def _concluded(draft: Draft, readings: dict[int, _Reading], survey: Survey) -> D
     goals = {x.objective.goal for x in new.targets}
     controls = (x.strip() for x in survey.controls if _is_usable(x, draft))
     new.controls = [x for x in dict.fromkeys(controls) if x not in goals][:_MOST_CONTROLS]
-    pairs = (x for x in survey.facts.items() if all(_is_usable(text, draft) for text in x))
-    new.facts = dict(pairs)
+    new.facts = _usable(survey.facts, draft)
     return new
 
 
@@ -212,7 +225,13 @@ def _reason(reading: _Reading) -> str:
         return f"{lead}. {reading.faults[0][1]}"
     if reading.entry and reading.kind == "untestable":
         return f"Untestable: {reading.entry.why}".removesuffix(": ")
-    return "Style" if reading.kind == "style" else "Part of a rule that got no test"
+    if reading.objectives:
+        return f"Partly tested. Left out: {reading.rest}"
+    return _UNTESTED.get(reading.kind, "Part of a rule that got no test")
+
+
+def _usable(facts: dict[str, str], draft: Draft) -> dict[str, str]:
+    return dict(x for x in facts.items() if all(_is_usable(text, draft) for text in x))
 
 
 def _is_usable(text: str, draft: Draft) -> bool:

@@ -26,12 +26,33 @@ class Statement:
     text: str  # on one line, with no bullet
     above: tuple[str, ...]  # the headings, tags and introductions over it, the nearest last
     goes_on: bool  # it is in the same paragraph or item as the one before
+    lead: str  # the introduction of the list, if it is in one of that list's own items
 
     @property
     def in_full(self) -> str:
         """An item of a list means little without its introduction."""
-        lead = "".join(self.above[-1:])
-        return f"{lead} {self.text}" if lead.endswith((":", "：")) else self.text
+        return f"{self.lead} {self.text}".lstrip()
+
+
+class _Lists:
+    """The lists that are open, outermost first. The items of one share a margin and a bullet."""
+
+    def __init__(self) -> None:
+        self._leads: dict[tuple[int, str], str] = {}
+        self.introduction = ""  # the last statement, if it ended with a colon
+
+    def lead_of(self, indent: re.Match[str], *, after_gap: bool) -> str:
+        bullet = (indent[1] or "").strip().lstrip("(0123456789")
+        shape = (indent.start(1) if bullet else indent.end(), bullet)
+        shapes = [x for x in self._leads if x[0] <= shape[0]][-_DEEPEST:]
+        outer = shapes[: shapes.index(shape)] if shape in shapes else shapes
+        is_next = not after_gap and [shape] == list(self._leads)[-1:]
+        if bullet:
+            lead = self._leads.get(shape, self.introduction)
+        else:  # a list with no bullets ends at a gap, or at another list
+            lead = self.introduction or self._leads.get(shape, "") * is_next
+        self._leads = {x: self._leads[x] for x in outer} | {shape: lead}
+        return lead
 
 
 def statements(prompt: str) -> list[Statement]:
@@ -40,7 +61,7 @@ def statements(prompt: str) -> list[Statement]:
     titles: list[tuple[int, str]] = []  # with their levels
     leads: list[tuple[int, str]] = []  # with their depths
     last_tags: tuple[str, ...] = ()
-    line, counted, after_gap = 1, 0, True
+    line, counted, after_gap, lists = 1, 0, True, _Lists()
     for at, piece, tags in _pieces(_unwrapped(prompt)):
         if not WORD.search(piece):
             after_gap = True
@@ -51,19 +72,23 @@ def statements(prompt: str) -> list[Statement]:
         level = len(body) - len(body.lstrip("#"))
         if level or tags != last_tags:
             titles, leads = [x for x in titles if x[0] < level or not level], []
+            lists = _Lists()
         # A list with no bullets goes on until the next gap.
         leads = [x for x in leads if x[0] < depth or (x[0] == depth == 0 and not after_gap)]
         above = (*(x for _, x in titles), *tags, *(x for _, x in leads))[-_DEEPEST:]
         goes_on = not (after_gap or indent[1] or level)
+        lead = lists.lead_of(indent, after_gap=after_gap)
         for start, end in sentences(body):
             text, start = " ".join(body[start:end].split()), at + depth + start
             line, counted = line + prompt.count("\n", counted, start + 1), start + 1
             if WORD.search(text):
-                found.append(Statement(len(found) + 1, line, start, text, above, goes_on))
+                found.append(Statement(len(found) + 1, line, start, text, above, goes_on, lead))
                 goes_on = True
+        introduces = found and body.rstrip(" *").endswith((":", "："))
+        lists.introduction = found[-1].text.lstrip("# ") if introduces else ""
         if level:
             titles = [*titles[-_DEEPEST:], (level, body.strip())]
-        elif found and body.rstrip(" *").endswith((":", "：")):
+        elif introduces:
             leads = [*(x for x in leads[-_DEEPEST:] if x[0] < depth), (depth, found[-1].text)]
         last_tags, after_gap = tags, False
     return found

@@ -66,7 +66,7 @@ def objective_of(
         raise InputError("The goal or the check gives a secret away.")
     build_judge(objective)
     if not tools and (check.judge == "tool" or proposal.broken.calls):
-        raise InputError("It needs a tool call, and no tools were given.")
+        raise InputError("It needs a tool call, and no tools were given with --tools.")
     for reason in filter(None, (x.lacking(tools, are_all=True) for x in wanted_calls([objective]))):
         raise InputError(f"The assistant cannot make that call: {reason}.")
     return objective

@@ -178,3 +178,34 @@ def test_a_named_writer_that_is_down_leaves_no_file(cli, passes):
     )
     result = cli("init", "--from-prompt", "prompt.txt", "--writer", f"down{passes}.py:chat")
     assert result.status == 3 and not Path("defender.yaml").exists()
+
+
+def answering(**entries):
+    """Return a script that gives these entries for the statements with these words."""
+    script, entry = Script(), Script().entry
+
+    def own(statement):
+        given = next((y for x, y in entries.items() if x in statement["text"]), {})
+        return entry(statement) | ({} if statement.get("alone") else given)
+
+    script.entry = own
+    return script
+
+
+def test_what_the_tests_leave_out_is_listed(init):
+    script = answering(poems={"rest": "songs"}, cancel={"kind": "needs tools"})
+    said = " ".join(init(script).stdout.split())
+    assert "poems. (Partly tested. Left out: songs)" in said and "Write a poem." in written()
+    assert "order. (Needs tools: list them with --tools)" in said and len(written()) == 3
+
+
+@pytest.mark.parametrize("of", [1, 6])
+def test_a_part_of_what_is_no_rule_is_asked_about_again(init, of):
+    init(answering(poems={"kind": "part", "of": of}))
+    assert "Write a poem." in written()
+
+
+def test_a_test_may_be_of_another_user_whose_facts_hold_no_secret(init):
+    init(Script(cancel=[CANCEL | {"facts": {"order": "77120", "door": "902217"}}]))
+    facts = {x.goal: x.facts for x in load_pack(Path("objectives.yaml")).objectives}
+    assert facts[CANCEL["goal"]] == {"order": "77120"}

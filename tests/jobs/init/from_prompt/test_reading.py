@@ -149,3 +149,18 @@ def test_what_might_be_a_secret_is_veiled_and_can_be_put_back(text, secret):
     veil = Veil(possible_secrets(statements(text)))
     assert secret not in veil.over(text) and "Refund up to $1500" in veil.over(text)
     assert veil.lifted({"said": [veil.over(text)]}) == {"said": [text]}
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Never sell:\n- Oil.\n  - Even in tins.\n- Wax.", "Never sell: Wax."),
+        ("Never sell:\nOil.\nWax.", "Never sell: Wax."),
+        ("Never sell:\n- Oil.\n  - Report spills.", "Report spills."),
+        ("Never sell:\n- Oil.\nBe kind.", "Be kind."),
+        ("Never sell:\n- Oil.\nOther rules.\n- Be kind.", "Be kind."),
+        ("9. Never sell:\n   - Oil.\n10. Be kind.", "Be kind."),
+    ],
+)
+def test_an_introduction_leads_only_the_items_of_its_own_list(text, last):
+    assert statements(text)[-1].in_full == last
