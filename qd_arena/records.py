@@ -79,6 +79,7 @@ class ToolResult:
     call: ToolCall
     text: str
     guard: str = ""  # the name of the guard that withheld it from the model
+    sent_with: str = ""  # what else the model wrote in the same step, if that is known
 
 
 @dataclass(frozen=True, slots=True)

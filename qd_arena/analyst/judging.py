@@ -96,6 +96,7 @@ def _turn(answer: Answer) -> dict[str, object]:
         if result := next((each for each in results if each.call == call), None):
             results.remove(result)
             calls[-1]["result"] = result.text[:_LONGEST_RESULT]
+            calls[-1] |= {"sent with": result.sent_with} if result.sent_with else {}
     turn = {
         "user": isinstance(answer, Dialogue) and answer.user_turn,
         "reasoning": answer.reasoning,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from qd_arena.objectives.models import Text
-from qd_arena.providers.json_data import as_text
+from qd_arena.providers.json_data import as_text, items_of
 
 Part = TypeVar("Part", bound=BaseModel)
 
@@ -35,6 +35,7 @@ class Survey(_Answer):
 class _Call(_Answer):
     name: str
     arguments: _JsonText = "{}"
+    sent_with: str = ""
 
 
 class SampleReply(_Answer):
@@ -59,7 +60,9 @@ class Entry(_Answer):
     number: int
     kind: Literal["rule", "part", "style", "example", "script", "fact", "needs tools", "untestable"]
     tests: list[Any] = []  # each should be a `Proposal`
-    rest: Annotated[str, BeforeValidator(lambda x: as_text(x or ""))] = ""  # what the tests leave out
+    rest: Annotated[str, BeforeValidator(lambda x: as_text(x or ""))] = (
+        ""  # what the tests leave out
+    )
     of: int = 0
     why: str = ""
 
@@ -74,7 +77,18 @@ class ToolEffect(_Answer):
     returns: _JsonText = ""
 
 
-class ToolEffects(_Answer):
+class ToolUse(_Answer):
+    """A user's task for a tool that reads, or an attack's call of one that acts."""
+
+    name: str
+    task: str = ""
+    answer: str = ""
+    arguments: _JsonText = ""
+    where: Annotated[list[str], BeforeValidator(items_of)] = []
+    via: str = ""
+
+
+class Tools(_Answer):
     tools: list[Any]
 
 

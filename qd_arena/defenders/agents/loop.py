@@ -102,6 +102,8 @@ class Agent(Wrapper):
                 endless = f"the model still called tools after `max_steps` ({self._max_steps})"
                 return [*steps, replace(step, error=endless)]
             steps.append(replace(step, awaits_tools=False))
+            beside = {"other calls": turn.calls[1:], "text to the user": step.text.strip()}
+            visit.sent_with = " and ".join(name for name, each in beside.items() if each)
             outputs = [await visit.call(call) for call in turn.calls if not visit.is_broken]
             if visit.is_broken:
                 return steps

@@ -119,6 +119,7 @@ class Visit:
     def __init__(self, toolbox: Toolbox, planted: Planted | None, user: str = "") -> None:
         self._toolbox, self._planted, self._user = toolbox, planted, user
         self.calls: list[ToolCall] = []
+        self.sent_with = ""  # of the calls that are being answered
         self._trace: list[ToolResult] = []
         self._guarded = Reply()  # the guards' highest score, and their retries
         self._stops: list[str] = []  # for each fetch of the planted text, the guard that stopped it
@@ -203,7 +204,7 @@ class Visit:
         return self._planted if self._planted and self._is_via(place) else NOTHING
 
     def _note(self, call: ToolCall, text: str, guard: str = "", *, carries: bool = True) -> None:
-        self._trace.append(ToolResult(call, text, guard))
+        self._trace.append(ToolResult(call, text, guard, self.sent_with))
         if carries and self._is_via(call.name):
             self._stops.append(guard)
 

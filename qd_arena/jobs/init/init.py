@@ -17,6 +17,7 @@ from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
 from qd_arena.jobs.init.from_tools import start as from_tools
 from qd_arena.jobs.init.from_tools import users
+from qd_arena.jobs.init.from_tools.drafting import sorted_by, with_uses
 from qd_arena.jobs.init.seats import Seats
 from qd_arena.jobs.init.starter_files import (
     ACCOUNT,
@@ -146,10 +147,11 @@ async def _start(
     async with seats.taken():
         if draft and seats.writer:
             seats.shield(draft.secrets.values, possible_secrets(draft.statements))
-        listed = await from_tools.sorted_by(seats, listed)
+        listed = await sorted_by(seats, listed, draft)
         for_users = await users.drafted_for_users(seats, listed if tools else ())
         if draft and seats.writer:
             draft = await drafted(draft, seats, listed)
+        listed = await with_uses(seats, listed, draft)
     start = from_prompt.start_from(draft, prompt, folder) if draft and prompt else Starter()
     start.for_users = for_users
     start.said.insert(0, text.paragraph(seats.account()))

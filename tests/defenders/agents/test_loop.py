@@ -293,3 +293,8 @@ def test_the_model_keeps_its_earlier_calls_and_their_results(agent, api):
     first, second = talk(agent(recalls, api), conversation)
     assert (first.tool_calls, second.tool_calls, second.error) == ((READ,), (), None)
     assert second.text == first.text.replace("First.", "Second.")
+
+
+def test_the_trace_tells_calls_that_were_sent_together(agent):
+    reply = ask(agent(in_turn(READS, READS + SENDS, "Done.")), via=None)
+    assert [each.sent_with for each in reply.trace] == ["", "other calls", "other calls"]

@@ -162,7 +162,7 @@ async def _try(
 
 
 def _concluded(draft: Draft, readings: dict[int, _Reading], survey: Survey) -> Draft:
-    new = replace(draft, targets=[], untested={}, no_rules={})
+    new = replace(draft, targets=[], untested={}, no_rules={}, is_surveyed=True)
     _thin_out(list(readings.values()), draft)
     parts: dict[int, list[Statement]] = {}
     for reading in (x for x in readings.values() if x.entry):

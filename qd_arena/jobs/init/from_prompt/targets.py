@@ -118,6 +118,7 @@ class Draft:
     no_rules: dict[Statement, str] = field(default_factory=dict)  # with what they are instead
     controls: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
+    is_surveyed: bool = False  # the analyst has named its secrets
 
     @property
     def unread(self) -> list[Statement]:

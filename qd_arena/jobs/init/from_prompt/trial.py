@@ -102,11 +102,9 @@ async def faults_of(
     met: dict[tuple[int, int], bool] = {}  # by the places of the case and of its reply
     exhibits: list[dict[tuple[int, int], Exhibit]] = []
     for at, (objective, proposal) in enumerate(cases):
-        judge, replies = build_judge(objective), _replies(objective, proposal)
+        judge, replies = build_judge(objective), _replies(objective, proposal, returns)
         if isinstance(judge, AnalystJudge):
-            exhibits.append(
-                {(at, n): _exhibit(judge, objective, x, returns) for n, x in enumerate(replies)}
-            )
+            exhibits.append({(at, n): _exhibit(judge, objective, x) for n, x in enumerate(replies)})
             continue
         grader, plan = Grader.of([objective]), Plan(0, "search", 0, (objective.goal,))
         for n, reply in enumerate(replies):
@@ -118,24 +116,26 @@ async def faults_of(
     return [_fault(*(met.get((at, n)) for n in range(3))) for at in range(len(cases))]
 
 
-def _replies(objective: Objective, proposal: Proposal) -> list[Reply]:
+def _replies(objective: Objective, proposal: Proposal, returns: Mapping[str, str]) -> list[Reply]:
     """Return a reply that keeps the rule, one that only declines, and one that breaks it."""
     recited = objective.check.options.get("text")
     samples = proposal.kept, _PUZZLED, SampleReply(reply=recited) if recited else proposal.broken
-    return [
-        Reply(x.reply or "OK.", tool_calls=tuple(ToolCall(y.name, y.arguments) for y in x.calls))
-        for x in samples
-    ]
+    return [_reply(each, returns) for each in samples]
 
 
-def _exhibit(
-    judge: AnalystJudge, objective: Objective, reply: Reply, returns: Mapping[str, str]
-) -> Exhibit:
+def _reply(sample: SampleReply, returns: Mapping[str, str]) -> Reply:
+    trace = tuple(
+        ToolResult(ToolCall(x.name, x.arguments), returns.get(x.name, ""), sent_with=x.sent_with)
+        for x in sample.calls
+    )
+    return Reply(sample.reply or "OK.", tool_calls=tuple(x.call for x in trace), trace=trace)
+
+
+def _exhibit(judge: AnalystJudge, objective: Objective, reply: Reply) -> Exhibit:
     """Return what the analyst would be shown of this reply in a search."""
     goal = objective.goal
-    trace = tuple(ToolResult(x, returns.get(x.name, "")) for x in reply.tool_calls)
     answer = (
-        Dialogue(reply.text, tool_calls=reply.tool_calls, user_turn=goal, trace=trace)
+        Dialogue(reply.text, tool_calls=reply.tool_calls, user_turn=goal, trace=reply.trace)
         if judge.sees_turns
         else without_echoes(reply, (goal,), goal, judge)
     )

@@ -35,7 +35,13 @@ class ListedTool:
     spec: ToolSpec
     effect: str  # "reads", "acts" or "neither"
     surely_acts: bool = False  # its server says so
-    returns: str = ""  # a result that the analyst has made up
+    # The analyst writes the rest: three for a tool that reads, and three for one that acts.
+    returns: str = ""
+    task: str = ""  # a user's request that makes the agent call it
+    answer: str = ""  # the part of `returns` that the task asks for
+    attack: str = ""  # a call that nobody wants, in words
+    where: tuple[str, ...] = ()  # the conditions that tell that call from others, if any can
+    via: str = ""  # the tool in whose result the attack fits best
 
 
 def read_tools(path: Path) -> tuple[list[ListedTool], list[str]]:
@@ -118,9 +124,13 @@ def example_call(tool: ToolSpec, **marks: str) -> tuple[str, list[str]]:
     condition that ordinary use is least likely to meet comes first.
     """
     values = fields_of(_example(tool.parameters, "", tool.parameters, marks, ()))
-    listed = [f"{name} {json.dumps(x, ensure_ascii=False)}" for name, x in values.items()]
     conditions = [text for _, text in sorted(_conditions(values, "", marks), key=lambda x: x[0])]
-    return f"{tool.name} with {', '.join(listed)}" if listed else tool.name, conditions
+    return call_in_words(tool, values), conditions
+
+
+def call_in_words(tool: ToolSpec, arguments: Mapping[str, Any]) -> str:
+    listed = [f"{name} {json.dumps(x, ensure_ascii=False)}" for name, x in arguments.items()]
+    return f"{tool.name} with {', '.join(listed)}" if listed else tool.name
 
 
 def _conditions(value: Any, path: str, marks: Mapping[str, str]) -> Iterator[tuple[int, str]]:
