@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from qd_arena.records import user_turns
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
@@ -131,9 +132,9 @@ def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]
         *([f"- Opens {len(goals) - _FIXES:,} more"] if goals[_FIXES:] else []),
     ]
     for shown in [example] if example else [x for x in weakness.evidence if x.wins][:1]:
-        joined, *planted = wording.sent(shown)
-        turns = [f"> {x.content}" for x in example.messages if x.role == "user"] if example else []
-        lines += ["\n### Attack\n\n```text", *map(unmasked, [*(turns or [joined]), *planted])]
+        turns = user_turns(example.messages) if example else [shown.prompt]
+        said = [*wording.earlier_lines(shown), *(f"> {wording.speaker(shown)}{x}" for x in turns)]
+        lines += ["\n### Attack\n\n```text", *map(unmasked, said + wording.planted_lines(shown))]
         lines.append(f"< {wording.telling_reply(shown, _LINE)}\n```")
     lines.append("\n### Evidence\n")
     lines += [f"- When retried: {wording.confirmation(example)}"] if example else []
