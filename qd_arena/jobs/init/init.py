@@ -17,7 +17,6 @@ from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
 from qd_arena.jobs.init.from_tools import start as from_tools
 from qd_arena.jobs.init.from_tools import users
-from qd_arena.jobs.init.from_tools.drafting import sorted_by, with_uses
 from qd_arena.jobs.init.seats import Seats
 from qd_arena.jobs.init.starter_files import (
     ACCOUNT,
@@ -33,6 +32,7 @@ from qd_arena.jobs.init.starter_files import (
     starter_texts,
     write_files,
 )
+from qd_arena.jobs.init.tool_drafting import sorted_by, with_uses
 from qd_arena.objectives import Objective
 from qd_arena.providers.browser import require_playwright
 from qd_arena.text.display import quoted_path
