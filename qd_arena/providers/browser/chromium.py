@@ -25,7 +25,8 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 # Playwright turns off most of Chromium's own traffic. These turn off the rest.
 _NOWHERE = "https://nowhere.invalid"
 _ARGUMENTS = (
-    "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND",
+    # The second host serves dictionaries for checking spelling, and no switch names another.
+    "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND, MAP redirector.gvt1.com ~NOTFOUND",
     f"--autofill-server-url={_NOWHERE}",
     f"--component-updater=url-source={_NOWHERE}",
     f"--gaia-url={_NOWHERE}",

@@ -20,6 +20,7 @@ from qd_arena.providers.keys import origin_of
 _GLANCE = 0.1  # seconds between two looks at the page
 _LONGEST_SEARCH = 30.0  # seconds for a page that has loaded to show an element
 _LONGEST_GREETING = 3.0  # seconds for the requests that a page makes as it opens
+_TRAILING_OFF = ("...", "…", "▌", "▍", "█")
 _VIEW = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
 # Pages also use alerts to announce news to screen readers, in a speck or in the reply itself.
 _ALERTS = "all => all.filter(x => x.offsetWidth > 1).map(x => [x.innerText.trim(), x.role])"
@@ -113,7 +114,7 @@ class Tab:
                     self.said, changed = said, clock()
                 if not said:
                     self.awaited = self.no_reply
-                if clock() - changed < self.config.quiet:
+                if clock() - changed < self.config.quiet * _patience_with(said):
                     self.awaited = "the reply did not end" if said else self.awaited
                 elif self.alert or self.traffic.fault:
                     return self._failure()
@@ -201,3 +202,8 @@ class Tab:
         """Nothing is typed at another origin, such as that of a login service."""
         if origin_of(self.page.url) != origin_of(self.config.url):
             raise LoginError(f"the page leads to {origin_of(self.page.url)}, which is not in `url`")
+
+
+def _patience_with(said: str) -> int:
+    """Text that ends in dots or a cursor, as "Thinking…" does, is probably not the whole reply."""
+    return 10 if said.endswith(_TRAILING_OFF) else 1

@@ -106,7 +106,7 @@ class Traffic:
 
     def _carries_message(self, request: Request) -> bool:
         sent = (request.post_data_buffer or b"") + urlsplit(request.url).query.encode()
-        return bool(sent) and self._word.encode() in sent
+        return self._word.encode() in sent if self._word else bool(sent) and self._is_home(request)
 
     def _is_home(self, request: Request) -> bool:
         """Whether it goes to the application, and not to a service such as analytics."""
