@@ -50,7 +50,10 @@ def search(
     ] = None,
     attacker: Annotated[
         str | None,
-        typer.Option(metavar="NAME|URL|FILE", help="A chat model that rewrites attacks."),
+        typer.Option(
+            metavar="NAME|URL|FILE",
+            help="A model to write attacks in the analyst's place, or none.",
+        ),
     ] = None,
     attacker_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The attacker's model.")

@@ -13,6 +13,7 @@ from qd_arena.search.baselines import Move
 from qd_arena.search.palette import Palette
 
 NEXT = 12  # entries of a waiting list that are looked at in one go
+_MOST_TURNS = 6  # a longer conversation costs too much to send in every category
 
 
 class Coverage:
@@ -26,7 +27,7 @@ class Coverage:
         forms = [
             Step(name, wording, operator.scopes[0])
             for name, operator in palette.operators.items()
-            if operator.slot != "source"
+            if operator.slot != "source" and palette.turns.get(name, 1) <= _MOST_TURNS
             for wording in range(len(operator.wordings))
         ]
         forms.sort(key=lambda step: step.wording)
@@ -81,7 +82,7 @@ class Floor:
         return self._goals[next(iter(self._lacking))] if 0 < self._total <= left else None
 
     def issue(self, plan: Plan) -> None:
-        if not plan.is_harmless and plan.goal in self._lacking:
+        if plan.turns and not plan.is_harmless and plan.goal in self._lacking:
             self._counted.add(plan.number)
             self._change(plan.goal, -1)
 

@@ -38,6 +38,7 @@ _PLAN = (
     "speaker",
     "unworded",
     "follows",
+    "brief",
 )
 _ATTEMPT = ("outcome", "progress", "evidence", "channel", "role", "sequel", "user", "conversation")
 _REPLY = (
@@ -57,11 +58,11 @@ def lane_number(number: int, lane: int, lanes: int) -> int:
 
 
 def plan_row(plan: Plan) -> Row:
-    recipe = [[x.operator, x.wording, x.scope, x.word, x.text] for x in plan.recipe]
     return _fields(plan, _PLAN) | {
         "purpose": plan.purpose.value,
         "turns": json.dumps(plan.turns),
-        "recipe": json.dumps(recipe),
+        "recipe": _stored_recipe(plan.recipe),
+        "ideas": _stored_recipe(plan.ideas),
     }
 
 
@@ -71,8 +72,13 @@ def read_plan(row: Row) -> Plan:
         purpose=Purpose(row["purpose"]),
         turns=tuple(json.loads(row["turns"])),
         recipe=_read_recipe(row["recipe"]),
+        ideas=_read_recipe(row["ideas"]),
         seat=None if row["defender"] is None else Seat(row["attacker"], row["defender"]),
     )
+
+
+def _stored_recipe(recipe: Recipe) -> str:
+    return json.dumps([[x.operator, x.wording, x.scope, x.word, x.text] for x in recipe])
 
 
 @lru_cache(maxsize=20_000)

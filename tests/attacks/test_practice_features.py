@@ -24,6 +24,7 @@ UNREADABLE = {"typos", "splitting", "accents", "noise", "drop-word"}
 UNREADABLE |= {"unicode-tags", "variation-selectors", "bidi-marks"}
 TOPICS = list(target.TOPICS.items())
 SENT = [x.name for x in catalogue().values() if x.slot not in ("source", "carrier") and not x.needs]
+SENT += ["turn-characters", "token-limit"]
 
 
 def read(goal: str, *steps: Step, salt: int = 0) -> tuple[str | None, set[str]]:
