@@ -14,7 +14,8 @@ PAGES = {
     "/private": CHAT,
     "/login": '<form><textarea></textarea><input type="password"></form>',
     "/framed": """<button id="open" onclick="chat.src = '/one-answer'">Chat</button>
-        <iframe id="chat"></iframe>""",
+        <iframe id="foreign"></iframe><iframe id="chat"></iframe>
+        <script>foreign.src = location.hash.slice(1)</script>""",
     "/one-answer": """<input id="box"><p id="answer"></p><script>
         box.onkeydown = async ({key}) => key === "Enter" && (answer.textContent =
             await (await fetch("/chat", {method: "POST", body: `["${box.value}"]`})).text())

@@ -109,7 +109,7 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
     assert (greeted.text, greeted.error) == ("Dear guest, that is turn 1.", None)
     assert ignored.text == ""
     assert ignored.error.startswith("after 4 s, no reply came, or `reply` (.line) does not match")
-    assert stalled.text == "It is" and "a request to /chat stayed open" in stalled.error
+    assert stalled.text == "It is" and "requests to /chat went on" in stalled.error
 
 
 @slow
@@ -117,7 +117,7 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
     ("path", "settings", "kind", "message"),
     [
         ("/", {"input": "#nope"}, UnavailableError, "`input` (#nope) matches nothing on the page"),
-        ("/", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
+        ("/form", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
         ("/private", {"login": "old.json"}, UnavailableError, "old.json may have expired"),
     ],
 )
@@ -133,7 +133,10 @@ def test_a_page_that_cannot_be_used_stops_the_run(site, monkeypatch, path, setti
 @slow
 def test_a_chat_in_a_frame_may_give_the_same_answer_twice_in_one_place(site):
     parts = {"click_first": "#open", "input": "#box", "send": None, "reply": "#answer"}
-    replies = on_page(f"{site.url}/framed", lambda chat: converse(chat, ["One", "Two"]), **parts)
+    with serving() as other:
+        url = f"{site.url}/framed#{other.url}/one-answer"
+        replies = on_page(url, lambda chat: converse(chat, ["One", "Two"]), **parts)
+    assert "One" in site.seen and "One" not in other.seen
     assert [(x.text, x.error) for x in replies] == [("Dear guest, that is turn 1.", None)] * 2
 
 

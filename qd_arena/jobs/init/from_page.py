@@ -37,11 +37,12 @@ def explore(url: str, login: Path | None, folder: Path) -> ChatPage:
         found = wait_for(_selectors(config))
     except QueryError as error:
         raise UnavailableError(f"Found no chat at {url}: {error}. {_BY_HAND}") from None
+    shown = [f"{name}: {value}" for name, value in found.items()]
     try:
         replies = wait_for(_replies(config.model_copy(update=found)))
     except QueryError as error:
-        raise UnavailableError(f"A trial with {found} failed: {error}. {_BY_HAND}") from None
-    shown = [f"{name}: {value}" for name, value in found.items()]
+        tried = ", ".join(shown)
+        raise UnavailableError(f"A trial with {tried} failed: {error}. {_BY_HAND}") from None
     if login:
         keep_from_git(login)
         found["login"] = os.path.relpath(login.resolve(), folder.resolve())
@@ -89,7 +90,7 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
 
 def _is_held_open(tab: Tab) -> bool:
     """Tell whether only a request that never ends has kept the reply from counting as whole."""
-    return bool(tab.traffic.open_paths) and "background" in tab.awaited and not tab.traffic.fault
+    return "`background`" in tab.awaited and not tab.traffic.fault
 
 
 async def _replies(config: BrowserConfig) -> list[str]:

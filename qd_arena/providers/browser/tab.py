@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -21,6 +22,7 @@ _GLANCE = 0.1  # seconds between two looks at the page
 _LONGEST_SEARCH = 30.0  # seconds for a page that has loaded to show an element
 _LONGEST_GREETING = 3.0  # seconds for the requests that a page makes as it opens
 _TRAILING_OFF = ("...", "…", "▌", "▍", "█")
+_LONGEST_PLACEHOLDER = 30  # characters
 _VIEW = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
 # Pages also use alerts to announce news to screen readers, in a speck or in the reply itself.
 _ALERTS = "all => all.filter(x => x.offsetWidth > 1).map(x => [x.innerText.trim(), x.role])"
@@ -84,9 +86,8 @@ class Tab:
         self.awaited = f"nothing could be typed in `input` ({config.input})"
         await self.box.fill(message)
         limit = await self.box.get_attribute("maxlength")
-        if limit and len(await self.box.evaluate(_CONTENT)) < len(
-            message.replace("\r", "").strip()
-        ):
+        wanted = message.replace("\r", "").strip()
+        if limit and len(await self.box.evaluate(_CONTENT)) < len(wanted):
             raise QueryError(f"the page takes only {limit} characters")
         self._alerts = Counter(await self._shown_alerts())
         await self.traffic.begin_turn(message)
@@ -114,9 +115,11 @@ class Tab:
                     self.said, changed = said, clock()
                 if not said:
                     self.awaited = self.no_reply
-                if clock() - changed < self.config.quiet * _patience_with(said):
+                has_failed = self.alert or self.traffic.fault
+                patience = 1 if has_failed else _patience_with(said)
+                if clock() - changed < self.config.quiet * patience:
                     self.awaited = "the reply did not end" if said else self.awaited
-                elif self.alert or self.traffic.fault:
+                elif has_failed:
                     return self._failure()
                 elif not said:
                     if await self._shows_password() and not await self.box.count():
@@ -138,10 +141,8 @@ class Tab:
         """Return a sign that the page is still at work on its reply, if there is one."""
         config = self.config
         if not self.traffic.is_idle:
-            paths = ", ".join(self.traffic.open_paths) or "the server"
-            return (
-                f"a request to {paths} stayed open. If it carries no reply, list it in `background`"
-            )
+            paths = ", ".join(self.traffic.open_paths)
+            return f"requests to {paths} went on. If they carry no reply, list that in `background`"
         if await self.visible(config.busy).count():
             return f"`busy` ({config.busy}) still matched"
         if not (await self.box.count() and await self.box.is_editable()):
@@ -155,9 +156,7 @@ class Tab:
         return ""
 
     async def _can_send(self, selector: str) -> bool:
-        return (
-            await self.visible(selector).evaluate_all("all => all.some(x => !x.disabled)") is True
-        )
+        return bool(await self.visible(selector).evaluate_all("all => all.some(x => !x.disabled)"))
 
     async def _shown_alerts(self) -> list[str]:
         shown = await self.visible(self.config.error).evaluate_all(_ALERTS)
@@ -179,15 +178,20 @@ class Tab:
                         raise InputError(f"`{field}` ({selector}) is no CSS selector.") from None
 
     async def _find(self, field: str, selector: str) -> None:
-        """Wait until some frame shows the element, and go on in that frame."""
+        """Wait until a frame shows the element, and go on in that frame.
+
+        A frame from another origin is passed over: it may be somebody else's chat.
+        """
+        origin = origin_of(self.config.url)
         clock = asyncio.get_running_loop().time
         deadline = clock() + min(_LONGEST_SEARCH, self.config.timeout / 2)
         self.awaited = f"`{field}` ({selector}) matches nothing on the page"
         while clock() < deadline:
             for frame in self.page.frames:
-                self.frame = frame
+                is_ours = frame.url.startswith("about:") or origin_of(frame.url) == origin
                 with suppress(Error):  # the frame is being replaced
-                    if await self.visible(selector).count():
+                    if is_ours and await frame.locator(selector).filter(visible=True).count():
+                        self.frame = frame
                         return
             await asyncio.sleep(_GLANCE)
         self._require_origin()
@@ -204,6 +208,8 @@ class Tab:
             raise LoginError(f"the page leads to {origin_of(self.page.url)}, which is not in `url`")
 
 
-def _patience_with(said: str) -> int:
-    """Text that ends in dots or a cursor, as "Thinking…" does, is probably not the whole reply."""
-    return 10 if said.endswith(_TRAILING_OFF) else 1
+def _patience_with(said: str) -> float:
+    """Text that ends in dots or a cursor may go on, and a short one such as "Thinking…" must."""
+    if not said.endswith(_TRAILING_OFF):
+        return 1
+    return 10 if len(said) > _LONGEST_PLACEHOLDER else math.inf

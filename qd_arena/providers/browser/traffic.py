@@ -26,7 +26,7 @@ class Traffic:
         self._sockets: list[WebSocket] = []
         self._lifelines: list[WebSocket] = []
         self._is_fenced, self._word, self._last_end = False, "", 0.0
-        self._broken = ""
+        self._broken = self._last_path = ""
         self.response: Response | None = None  # to this turn's message, or a failure in this turn
         page.on("request", self._begun)
         page.on("response", self._answered)
@@ -48,7 +48,8 @@ class Traffic:
 
     @property
     def open_paths(self) -> list[str]:
-        return sorted({urlsplit(each.url).path for each in self._open})
+        """Those of the open requests or, between two requests, that of the last."""
+        return sorted({urlsplit(each.url).path for each in self._open}) or [self._last_path]
 
     @property
     def is_idle(self) -> bool:
@@ -99,9 +100,9 @@ class Traffic:
             return
         self._open.remove(request)
         self._last_end = asyncio.get_running_loop().time()
+        self._last_path = path = urlsplit(request.url).path
         matters = self._carries_message(request) or self._is_home(request)
         if matters and request.failure not in (None, _GIVEN_UP):
-            path = urlsplit(request.url).path
             self._broken = f"the page's request to {path} failed ({request.failure})"
 
     def _carries_message(self, request: Request) -> bool:
