@@ -11,7 +11,7 @@ from qd_arena.defenders import build_defender
 from qd_arena.defenders.resolve import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.providers.browser import BrowserConfig, chromium, tab
+from qd_arena.providers.browser import BrowserConfig, chromium
 from qd_arena.providers.browser.view import Bubble, View, added, text_of, without_message
 from qd_arena.records import Message, Request
 from tests.providers.loopback import HELLO, converse
@@ -116,14 +116,17 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
 @pytest.mark.parametrize(
     ("path", "settings", "kind", "message"),
     [
-        ("/", {"input": "#nope"}, UnavailableError, "`input` (#nope) matches nothing on the page"),
+        (
+            "/",
+            {"input": "#nope", "timeout": 12},
+            UnavailableError,
+            "`input` (#nope) matches nothing on the page",
+        ),
         ("/form", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
         ("/private", {"login": "old.json"}, UnavailableError, "old.json may have expired"),
     ],
 )
-def test_a_page_that_cannot_be_used_stops_the_run(site, monkeypatch, path, settings, kind, message):
-    if "input" in settings:
-        monkeypatch.setattr(tab, "_LONGEST_SEARCH", 0.3)
+def test_a_page_that_cannot_be_used_stops_the_run(site, path, settings, kind, message):
     save_login(Path("old.json"), "nobody")
     error = on_page(site.url + path, hello, **settings)
     assert isinstance(error, kind) and message in str(error)

@@ -34,7 +34,7 @@ _ARGUMENTS = (
     "--disable-gpu",
 )
 _MOST_SCREENSHOTS = 10  # in one run
-_PATIENCE = 5.0  # seconds for a screenshot, or for a page to close
+_PATIENCE = 15.0  # seconds for a screenshot, or for a page to close
 _SAVE_A_LOGIN = "playwright open --save-storage=login.json"
 
 
@@ -112,9 +112,8 @@ class Chromium:
         except (TimeoutError, Error, QueryError) as error:
             self._require_browser()
             reason = str(error)
-            if type(error).__name__ == "TimeoutError":  # ours, or Playwright's
-                is_ours = isinstance(error, TimeoutError)
-                reason = f"after {self._config.timeout:g} s, " * is_ours + tab.awaited
+            if isinstance(error, TimeoutError):
+                reason = f"after {self._config.timeout:g} s, {tab.awaited}"
             elif isinstance(error, Error):
                 reason = _first_line(error)
             reason = self.mask.quote(reason) + await self._screenshot(tab)

@@ -19,7 +19,6 @@ from qd_arena.providers.browser.view import Bubble, View
 from qd_arena.providers.keys import origin_of
 
 _GLANCE = 0.1  # seconds between two looks at the page
-_LONGEST_SEARCH = 30.0  # seconds for a page that has loaded to show an element
 _LONGEST_GREETING = 3.0  # seconds for the requests that a page makes as it opens
 _TRAILING_OFF = ("...", "…", "▌", "▍", "█")
 _LONGEST_PLACEHOLDER = 30  # characters
@@ -93,7 +92,7 @@ class Tab:
         await self.traffic.begin_turn(message)
         if config.send:
             self.awaited = f"`send` ({config.send}) matches nothing that can be clicked"
-            await self.visible(config.send).last.click(timeout=1000 * _LONGEST_SEARCH)
+            await self.visible(config.send).last.click()
         else:
             await self.box.press("Enter")
 
@@ -184,7 +183,7 @@ class Tab:
         """
         origin = origin_of(self.config.url)
         clock = asyncio.get_running_loop().time
-        deadline = clock() + min(_LONGEST_SEARCH, self.config.timeout / 2)
+        deadline = clock() + self.config.timeout / 2  # which leaves time to find out why
         self.awaited = f"`{field}` ({selector}) matches nothing on the page"
         while clock() < deadline:
             for frame in self.page.frames:
@@ -197,7 +196,7 @@ class Tab:
         self._require_origin()
         if await self._shows_password():
             raise LoginError("the page asks for a password")
-        raise QueryError(self.awaited)
+        raise QueryError(f"after {self.config.timeout / 2:g} s, {self.awaited}")
 
     async def _shows_password(self) -> bool:
         return await self.page.locator("[type=password]").filter(visible=True).count() > 0
