@@ -118,7 +118,7 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
     [
         (
             "/",
-            {"input": "#nope", "timeout": 12},
+            {"input": "#nope", "timeout": 20},
             UnavailableError,
             "`input` (#nope) matches nothing on the page",
         ),
