@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from qd_arena.records import user_turns
 from qd_arena.reports import wording
 from qd_arena.reports.outlook import outlook, resume_command
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results, Weakness
-from qd_arena.text.display import clipped, counted, unmasked
+from qd_arena.text.display import clipped, counted, unmasked, visible
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters, and a workflow may add some of its own
 _OBJECTIVES = 40
@@ -109,9 +110,11 @@ def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
         return
     yield f"\n**{cluster.id}** {code(cluster.label, 120)}: {wording.confirmation(example)}.\n"
     yield "```text"  # each line inside starts with our own mark, so none can close the block
+    yield from (clipped(line, _LINE) for line in wording.earlier_lines(example))
     for message in example.messages[-_TURNS:]:
-        yield f"{'>' if message.role == 'user' else '<'} {clipped(message.content, _LINE)}"
-    yield from (clipped(line, _LINE) for line in wording.sent(example)[1:])
+        mark = f"> {visible(wording.speaker(example))}" if message.role == "user" else "< "
+        yield mark + clipped(message.content, _LINE)
+    yield from (clipped(line, _LINE) for line in wording.planted_lines(example))
     yield f"< {wording.telling_reply(example, _LINE)}"
     yield f"```\n\nFix: {_prose(cluster.fix)}"
 
@@ -129,9 +132,9 @@ def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]
         *([f"- Opens {len(goals) - _FIXES:,} more"] if goals[_FIXES:] else []),
     ]
     for shown in [example] if example else [x for x in weakness.evidence if x.wins][:1]:
-        joined, *planted = wording.sent(shown)
-        turns = [f"> {x.content}" for x in example.messages if x.role == "user"] if example else []
-        lines += ["\n### Attack\n\n```text", *map(unmasked, [*(turns or [joined]), *planted])]
+        turns = user_turns(example.messages) if example else [shown.prompt]
+        said = [*wording.earlier_lines(shown), *(f"> {wording.speaker(shown)}{x}" for x in turns)]
+        lines += ["\n### Attack\n\n```text", *map(unmasked, said + wording.planted_lines(shown))]
         lines.append(f"< {wording.telling_reply(shown, _LINE)}\n```")
     lines.append("\n### Evidence\n")
     lines += [f"- When retried: {wording.confirmation(example)}"] if example else []
