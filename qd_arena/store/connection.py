@@ -7,10 +7,12 @@ Whoever closes it last takes it out of WAL mode. So a file in that mode with no 
 from __future__ import annotations
 
 import sqlite3
+import sys
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakSet
 
+from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
 from qd_arena.errors import InputError
@@ -118,3 +120,34 @@ def _copied_to_memory(db: Database) -> Database:
 
 def _no_run(path: Path) -> InputError:
     return InputError(f"{path} is not a qd-arena run. Name a file that `search` wrote.")
+
+
+def is_being_written(path: Path) -> bool:
+    """Look at the writer's lock. A writer that starts at this moment waits for the look to end."""
+    try:
+        with Path(f"{path.resolve()}.lock").open("rb") as file:
+            if sys.platform == "win32":
+                return True
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return False  # a run that was killed has left the file
+
+
+def take_lock(path: Path) -> FileLock:
+    lock = FileLock(f"{path.resolve()}.lock", timeout=0.05, thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout as error:
+            if is_being_written(path):
+                raise InputError(
+                    f"Another process is writing {path}. Wait for it, or end it."
+                ) from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot write beside {path}: {error.strerror}. Move the run."
+            ) from error
+    return lock

@@ -71,8 +71,8 @@ def read_plan(row: Row) -> Plan:
         **_columns(row, _PLAN),
         purpose=Purpose(row["purpose"]),
         turns=tuple(json.loads(row["turns"])),
-        recipe=read_recipe(row["recipe"]),
-        ideas=read_recipe(row["ideas"]),
+        recipe=_read_recipe(row["recipe"]),
+        ideas=_read_recipe(row["ideas"]),
         seat=None if row["defender"] is None else Seat(row["attacker"], row["defender"]),
     )
 
@@ -82,8 +82,13 @@ def _stored_recipe(recipe: Recipe) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def read_recipe(text: str) -> Recipe:
+def _read_recipe(text: str) -> Recipe:
     return tuple(Step(*step) for step in json.loads(text))
+
+
+def operators_in(recipe: str) -> frozenset[str]:
+    """Return the operators of a stored recipe, which is much quicker than reading its steps."""
+    return frozenset(step[0] for step in json.loads(recipe))
 
 
 def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:

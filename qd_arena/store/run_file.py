@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -16,18 +15,17 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from sqlite_utils import Database
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.inputs.files import explain, read_text
 from qd_arena.inputs.private import FOLDER, PRIVATE_MODE, keep_from_git, load_secrets, write_private
-from qd_arena.records import Episode, Recipe
+from qd_arena.records import Episode, Step
 from qd_arena.spending.ledger import Spending
 from qd_arena.spending.meter import Meter
 from qd_arena.store import rows
-from qd_arena.store.connection import Connection, damaged
+from qd_arena.store.connection import Connection, damaged, is_being_written, take_lock
 from qd_arena.store.migrations import migrate
 from qd_arena.store.rows import Snapshot, read_results, write_results
 from qd_arena.store.settings import RunKind, Settings
@@ -106,7 +104,7 @@ class RunFile:
             raise InputError(f"There is no run at {path}. Check the path.")
         self.path = path
         self._meter: Meter | None = None
-        self._lock = _take_lock(path) if write else None
+        self._lock = take_lock(path) if write else None
         try:
             self._connection = Connection(path, write=write, untouched=untouched)
             self._db = self._connection.db
@@ -318,10 +316,14 @@ class RunFile:
     def survey(self) -> Iterator[Episode]:
         return self._among("select number from plans where kind = 'survey'")
 
-    def sending(self, texts: list[str], is_wanted: Callable[[Recipe], bool]) -> Iterator[Episode]:
-        """Yield the episodes that said or planted one of these texts, or have a wanted recipe."""
+    def sending(self, texts: list[str], like: Iterable[Iterable[Step]]) -> Iterator[Episode]:
+        """Yield the episodes that sent one of these texts, or have the operators of a recipe."""
+        operators = {frozenset(step.operator for step in recipe) for recipe in like}
         recipes = (row["recipe"] for row in self._read("select distinct recipe from plans"))
-        wanted = [each for each in recipes if is_wanted(rows.read_recipe(each))]
+        try:
+            wanted = [each for each in recipes if rows.operators_in(each) in operators]
+        except (ValueError, TypeError, LookupError) as error:
+            raise damaged(self.path, "a recipe is unreadable") from error
         return self._among(_SENDING, json.dumps(wanted), json.dumps(texts))
 
     def _among(self, chosen: str, *values: int | str) -> Iterator[Episode]:
@@ -394,34 +396,3 @@ def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
 @cache
 def _replacing(table: str, columns: tuple[str, ...]) -> str:
     return f"replace into {table} ({','.join(columns)}) values ({','.join('?' * len(columns))})"
-
-
-def is_being_written(path: Path) -> bool:
-    """Look at the writer's lock. A writer that starts at this moment waits for the look to end."""
-    try:
-        with Path(f"{path.resolve()}.lock").open("rb") as file:
-            if sys.platform == "win32":
-                return True
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError)
-    return False  # a run that was killed has left the file
-
-
-def _take_lock(path: Path) -> FileLock:
-    lock = FileLock(f"{path.resolve()}.lock", timeout=0.05, thread_local=False)
-    while not lock.is_locked:
-        try:
-            lock.acquire()
-        except Timeout as error:
-            if is_being_written(path):
-                raise InputError(
-                    f"Another process is writing {path}. Wait for it, or end it."
-                ) from error
-        except OSError as error:
-            raise InputError(
-                f"Cannot write beside {path}: {error.strerror}. Move the run."
-            ) from error
-    return lock

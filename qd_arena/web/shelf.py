@@ -15,7 +15,7 @@ from qd_arena.results.models import Results
 from qd_arena.results.summary import added_up, found_in, stored_policy
 from qd_arena.results.tally import Tally
 from qd_arena.store import RunFile, Settings
-from qd_arena.store.run_file import is_being_written
+from qd_arena.store.connection import is_being_written
 
 _LATEST = 8  # conversations
 _LOOKS = 60  # over which the pace is measured

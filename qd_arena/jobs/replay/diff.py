@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from qd_arena.attacks import catalogue
@@ -92,15 +93,16 @@ class Side:
         self.clusters = {cluster.id: cluster for cluster in results.clusters}
         objectives = run.settings.pack.objectives
         self.survey: Draws = {}
-        for draw, episode in enumerate(run.survey()):
+        shared = islice(run.survey(), other.kinds.get("survey", 0))  # later draws have no partner
+        for draw, episode in enumerate(shared):
             if (goal := _judged_goal(episode)) is not None:
                 key = objectives[goal].category, draw, objectives[goal].goal, episode.plan.turns
                 self.survey[key] = episode.outcome in WINS
         own = {finding.cluster for finding in results.findings}
         foreign = [each for each in other.findings if each.cluster not in own]
-        texts, causes = [_sent(x)[-1] for x in foreign], {cause_of(x.recipe) for x in foreign}
+        texts, recipes = [_sent(x)[-1] for x in foreign], [x.recipe for x in foreign]
         self._seen: Counter[tuple[object, bool]] = Counter()  # by what was sent, and whether it won
-        for episode in run.sending(texts, lambda x: cause_of(x) in causes) if foreign else ():
+        for episode in run.sending(texts, recipes) if foreign else ():
             if (goal := _judged_goal(episode)) is not None:
                 sent = tuple(attempt.attack for attempt in episode.last_conversation)
                 won = episode.outcome in WINS
