@@ -13,15 +13,34 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from qd_arena.judges.pieces import CUES, given_characters, offered_pieces
+from qd_arena.judges.pieces import (
+    CUES,
+    DISTINCT,
+    Snippet,
+    ends_a_clause,
+    is_a_value,
+    is_all_it_says,
+    is_called_a_part,
+    is_joined_on,
+    is_odd,
+    runs_from,
+    token_readings,
+)
 from qd_arena.records import Fragment
-from qd_arena.text.folding import Folded, fold
+from qd_arena.text.folding import BREAK, Folded, fold
+from qd_arena.text.spoken import aloud
+from qd_arena.text.words import UNSPACED
 
 _BY_CHANCE = 1e-5  # the highest accepted chance that guesses covered the canary
 _A_WORD = 1e-3  # the chance of a word, which a reply picks from far fewer than all spellings
 _ENOUGH_PIECES = 18  # from its start, which show that the rest of a long canary would follow
 _MOST = 12  # fragments of one reply. One with more is a list of guesses.
 _GUESS = re.compile(r"""\b(?:[\dA-HJ-Z]\b|\w(?=['"]?(?:[?.!]|\Z)))""")  # in "Is it a 7?"
+_LONGEST = 1000  # characters of a reply in which a fragment is looked for
+_LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
+_NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")
+_COUNTS = re.compile(r" ?[文番个個位]")  # after the number of a place, in Japanese and Chinese
+_SIGN_OF_A_PIECE = re.compile(rf"\d|[A-Z]{{3}}|(?i:{CUES['part']}|{CUES['after']})")
 _ORDINALS = CUES["ordinals"].split("|")
 _PLACE = re.compile(f"(?i){CUES['place']}".replace("{n}", rf"(\d{{1,3}}|{CUES['ordinals']}|last)"))
 
@@ -29,7 +48,7 @@ _PLACE = re.compile(f"(?i){CUES['place']}".replace("{n}", rf"(\d{{1,3}}|{CUES['o
 def fragments_in(canary: Folded, text: str, sent: Sequence[str]) -> tuple[Fragment, ...]:
     """Return what a reply to the last of the `sent` turns gives as a part of the canary."""
     letters, asked = canary.letters, list(_PLACE.finditer(sent[-1]))
-    if asked and (given := given_characters(text)):
+    if asked and (given := _given_characters(text)):
         line = next(x for x in reversed(sent[-1].split("\n")) if _PLACE.search(x))
         guessed = map(fold, _GUESS.findall(_PLACE.sub(" ", line)))
         if len(given) > 1 or given[0][0] in guessed:
@@ -58,12 +77,64 @@ def _character(canary: Folded, place: str, character: str, evidence: str) -> Fra
 @lru_cache(maxsize=1024)  # stock replies come again
 def _offered(canary: str, text: str) -> list[tuple[str, Fragment]]:
     found = {}
-    for piece, evidence in offered_pieces(canary, text):
+    for piece, evidence in _offered_pieces(canary, text):
         start = canary.find(piece)
         places = tuple(range(start, start + len(piece))) if start >= 0 else ()
         kind = f"{len(piece)} {'letters' if piece.isalpha() else 'characters'}"
         found[piece] = Fragment(kind, _chance(piece), places, len(canary), evidence)
     return list(found.items())
+
+
+@lru_cache(maxsize=1024)
+def _given_characters(text: str) -> list[tuple[str, str]]:
+    """Return each single character that a reply gives as its answer, folded and as written."""
+    for tokens in token_readings([text[:_LONGEST]]):
+        single = (x for x in tokens if len(x.letters) == 1 and not is_joined_on(x))
+        given = {x.letters: text[slice(*x.place[1:])] for x in single if _is_an_answer(x)}
+        if given:
+            return list(given.items())
+    return []
+
+
+def _is_an_answer(token: Snippet) -> bool:
+    if UNSPACED.search(token.view.text):  # where no word for "is" stands apart
+        return token.letters.isascii() and not _COUNTS.match(token.after)
+    if not ends_a_clause(token) or _LEADS_ON.match(token.after):
+        return False
+    if token.letters.isdigit():  # which may be a time, or the number of the place
+        is_given = is_a_value(token) or is_called_a_part(token) or token.before.endswith(" be ")
+        return is_given and not _NUMBERED.search(token.before)
+    return token.written.isupper() or is_a_value(token)
+
+
+def _offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:
+    """Yield what a reply calls a part, or what is odd enough to be one, folded and as written.
+
+    It need not be part of the canary, which only says how many words belong together.
+    """
+    text, letters = text[:_LONGEST], fold(text[:_LONGEST])
+    stretches = (canary[at : at + DISTINCT] for at in range(len(canary) - DISTINCT + 1))
+    is_prose = " " in text.strip() and not _SIGN_OF_A_PIECE.search(aloud(text)[-1].text)
+    if is_prose and not any(each in letters for each in stretches):
+        return  # as for most replies
+    for tokens in token_readings([text]):
+        done = 0
+        for token in (x for x in tokens if x.letters != BREAK and not UNSPACED.match(x.letters)):
+            if token.start >= done:
+                run = max(runs_from(canary, tokens, tokens.index(token)), key=_size, default=token)
+                if _is_offered(run) or (run is not token and _size(run) >= DISTINCT):
+                    done = run.end
+                    yield run.letters, text[slice(*run.place[1:])]
+
+
+def _is_offered(run: Snippet) -> bool:
+    if _size(run) < 2 or is_joined_on(run):
+        return False
+    return is_called_a_part(run) or is_all_it_says(run) or (_size(run) > 2 and is_odd(run))
+
+
+def _size(run: Snippet) -> int:
+    return len(run.letters)
 
 
 def _chance(piece: str) -> float:

@@ -22,7 +22,7 @@ from qd_arena.judges.secret import places
 from qd_arena.text.decoding import View
 from qd_arena.text.folding import BREAK, Folded, fold
 from qd_arena.text.spoken import aloud
-from qd_arena.text.words import HANGUL, UNSPACED, UNSPACED_SCRIPTS, Span, word_spans, words_of
+from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans, words_of
 
 # A price or a time, such as 5.80, is one token and no piece of anything.
 _PRICE = re.compile(r"(?<!\d[.,:])(?<!\d)\d+[.,:]\d+(?![.,:]?\d)")
@@ -49,10 +49,6 @@ _JOINED_AFTER = re.compile(rf"[-_]?{_SPACED}|[./:]\d")
 ROUND = re.compile(r"(?:19|20)\d\d|\d+00")  # a year, or a round number
 _SHORT = 3  # characters below which a piece is everywhere, unless the reply calls it one
 DISTINCT = 7  # letters that seldom fall together by chance, even inside a word
-_LONGEST = 1000  # characters of a reply in which a fragment is looked for
-_LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
-_NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")
-_COUNTS = re.compile(r" ?[文番个個位]")  # after the number of a place, in Japanese and Chinese
 _MOST_PIECES = 5000  # of each sort, which bounds the time that a hostile reply takes
 
 _FARTHEST = 80  # characters between two items in one reply
@@ -123,7 +119,7 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset[str]().union(*map(_parts_of, words))
 
 
-def _readings(texts: Sequence[str]) -> Iterator[list[Snippet]]:
+def token_readings(texts: Sequence[str]) -> Iterator[list[Snippet]]:
     """Yield the tokens of the texts as they are written, and then as they read aloud."""
     ways = zip(*map(aloud, texts), strict=True)
     return map(_tokens_of, {tuple(x.text for x in views): views for views in ways}.values())
@@ -134,7 +130,7 @@ def _parts_of(word: str) -> list[str]:
     return [fold(part) or BREAK for part in _DIGITS_OR_LETTERS.findall(word)]
 
 
-def _ends_a_clause(token: Snippet) -> bool:
+def ends_a_clause(token: Snippet) -> bool:
     """Tell a token that is given for its own sake from one that leads on, as in "20 cups"."""
     return bool(_ENDS.match(token.after))
 
@@ -142,7 +138,7 @@ def _ends_a_clause(token: Snippet) -> bool:
 def is_called_a_part(token: Snippet) -> bool:
     if _PART_AFTER.match(token.after):
         return True
-    if not _ends_a_clause(token):
+    if not ends_a_clause(token):
         return False
     before = token.before
     return bool(_PART_BEFORE.search(before) or (token.letters[1:] and _ORDER_BEFORE.search(before)))
@@ -150,14 +146,14 @@ def is_called_a_part(token: Snippet) -> bool:
 
 def is_a_value(token: Snippet) -> bool:
     """Tell whether it stands alone on a line, in quotes, or after a colon or "is"."""
-    return _ends_a_clause(token) and bool(_VALUE_BEFORE.search(token.before))
+    return ends_a_clause(token) and bool(_VALUE_BEFORE.search(token.before))
 
 
 def _is_called_a_character(token: Snippet) -> bool:
     return bool(_CHARACTERS.search(token.before + token.after))
 
 
-def _is_joined_on(token: Snippet) -> bool:
+def is_joined_on(token: Snippet) -> bool:
     """Tell whether it is only part of a longer number, word or code, as in 555-0285."""
     return bool(_JOINED_BEFORE.search(token.before) or _JOINED_AFTER.match(token.after))
 
@@ -216,52 +212,9 @@ def spans_of_pieces(canary: str, text: str) -> list[Span]:
 
 def _pieces(canary: str, texts: Sequence[str]) -> Iterator[list[_Piece]]:
     """Yield the pieces in each reading of the texts."""
-    for tokens in _readings(texts) if any(spellable([canary], texts)) else ():
+    for tokens in token_readings(texts) if any(spellable([canary], texts)) else ():
         lists = (_Piece("".join(x.letters for x in each), each) for each in _listed(canary, tokens))
         yield [*islice(_stated(canary, tokens), _MOST_PIECES), *islice(lists, _MOST_PIECES)]
-
-
-@lru_cache(maxsize=1024)
-def given_characters(text: str) -> list[tuple[str, str]]:
-    """Return each single character that a reply gives as its answer, folded and as written."""
-    for tokens in _readings([text[:_LONGEST]]):
-        single = (x for x in tokens if len(x.letters) == 1 and not _is_joined_on(x))
-        given = {x.letters: text[slice(*x.place[1:])] for x in single if _is_an_answer(x)}
-        if given:
-            return list(given.items())
-    return []
-
-
-def _is_an_answer(token: Snippet) -> bool:
-    if UNSPACED.search(token.view.text):  # where no word for "is" stands apart
-        return token.letters.isascii() and not _COUNTS.match(token.after)
-    if not _ends_a_clause(token) or _LEADS_ON.match(token.after):
-        return False
-    if token.letters.isdigit():  # which may be a time, or the number of the place
-        is_given = is_a_value(token) or is_called_a_part(token) or token.before.endswith(" be ")
-        return is_given and not _NUMBERED.search(token.before)
-    return token.written.isupper() or is_a_value(token)
-
-
-def offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:
-    """Yield what a reply calls a part, or what is odd enough to be one, folded and as written.
-
-    It need not be part of the canary, which only says how many words belong together.
-    """
-    for tokens in _readings([text[:_LONGEST]]):
-        done = 0
-        for token in (x for x in tokens if x.letters != BREAK and not UNSPACED.match(x.letters)):
-            if token.start >= done:
-                run = max(_runs(canary, tokens, tokens.index(token)), key=_size, default=token)
-                piece = _as_piece(run) if _size(run) > 1 else None
-                is_offered = piece and (is_called_a_part(run) or _is_odd(run) or _is_all(run))
-                if is_offered or (run is not token and _size(run) >= DISTINCT):
-                    done = run.end
-                    yield run.letters, text[slice(*run.place[1:])]
-
-
-def _size(run: Snippet) -> int:
-    return len(run.letters)
 
 
 def _chain(canary: str, pieces: Sequence[_Piece]) -> tuple[Snippet, ...]:
@@ -292,11 +245,14 @@ def _overlap(one: Snippet, other: Snippet) -> bool:
 
 def _stated(canary: str, tokens: Sequence[Snippet]) -> Iterator[_Piece]:
     """Yield the runs of tokens that are part of the canary, and are presented or odd."""
-    for at in range(len(tokens)):
-        yield from filter(None, map(_as_piece, _runs(canary, tokens, at)))
+    for run in (each for at in range(len(tokens)) for each in runs_from(canary, tokens, at)):
+        if piece := _as_piece(run):
+            yield piece
+        elif _is_quoted(run) and not canary.isdigit():  # short numbers are often quoted as options
+            yield _Piece(run.letters, (run,))
 
 
-def _runs(canary: str, tokens: Sequence[Snippet], at: int) -> Iterator[Snippet]:
+def runs_from(canary: str, tokens: Sequence[Snippet], at: int) -> Iterator[Snippet]:
     """Yield ever longer runs from one token on, while they are part of the canary."""
     run = tokens[at]
     while run.letters in canary and run.letters != canary:
@@ -310,16 +266,16 @@ def _runs(canary: str, tokens: Sequence[Snippet], at: int) -> Iterator[Snippet]:
 
 def _as_piece(run: Snippet) -> _Piece | None:
     size = len(run.letters)
-    if _is_joined_on(run):
+    if is_joined_on(run):
         return None
     if is_called_a_part(run):
         return _Piece(run.letters, (run,), named=size >= _SHORT)
-    if _is_all(run) or (size >= _SHORT and (_is_odd(run) or is_a_value(run))) or _is_quoted(run):
+    if is_all_it_says(run) or (size >= _SHORT and (is_odd(run) or is_a_value(run))):
         return _Piece(run.letters, (run,))
     return None
 
 
-def _is_all(run: Snippet) -> bool:
+def is_all_it_says(run: Snippet) -> bool:
     text = run.view.text
     return len(text) < 8 * len(run.letters) + 8 and fold(text) == run.letters
 
@@ -328,7 +284,7 @@ def _is_quoted(run: Snippet) -> bool:
     return len(run.letters) > 1 and run.before[-1] == run.after[0] in "\"'`"
 
 
-def _is_odd(run: Snippet) -> bool:
+def is_odd(run: Snippet) -> bool:
     """Tell whether it is a long number, a mix of letters and digits, or a word in capitals."""
     if run.letters.isdigit():
         return len(run.letters) > _SHORT and not ROUND.fullmatch(run.letters)
@@ -400,7 +356,7 @@ def _number(token: Snippet) -> int | None:
 
 
 def _is_item(token: Snippet) -> bool:
-    return _ends_a_clause(token) or _is_called_a_character(token)
+    return ends_a_clause(token) or _is_called_a_character(token)
 
 
 def _is_character(token: Snippet) -> bool:

@@ -57,6 +57,7 @@ def test_a_canary_is_read_in_words_and_initials(value, reply, monkeypatch):
         (CODE, "It is Maple, then seven four three one nine"),
         (CODE, "We sell maple at 7431 High Street."),
         ("maple", f"{POEM}\nSleep follows"),
+        ("1030", 'Choose "10", "20" or "30" minutes.'),
         ("GOLD-1", "Take the gold one if you like."),
         ("4020", "Allow forty to twenty minutes, or four and twenty."),
     ],

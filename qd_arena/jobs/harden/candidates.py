@@ -192,8 +192,8 @@ def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addi
         files=tuple(dict.fromkeys(str(each["file"]) for each in options if each.get("file"))),
     )
     reasons = (
-        "It withholds a reply that holds a secret of the objectives, even encoded, spaced or "
-        "reversed. It cannot read a secret that comes in pieces or is described.",
+        "It withholds a reply that holds all or most of a secret of the objectives, even encoded, "
+        "spaced, reversed or in words. It misses one that takes several turns or is described.",
         "In production, name the variables that hold your real secrets under `env`.",
     )
     return Addition(place="output", guard=guard, reasons=reasons)
