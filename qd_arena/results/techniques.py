@@ -11,7 +11,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -212,17 +212,24 @@ def _group_passages(passages: set[str], namer: _Namer, within: float) -> dict[st
 
 
 def techniques_of(
-    failures: Sequence[Failure], use_model: bool
+    failures: Sequence[Failure], use_model: bool, by_meaning: Collection[str] = ()
 ) -> dict[tuple[str, Step], tuple[Technique, ...]]:
-    """Name each (goal, step). An operator names itself, and free text is named by its meaning."""
+    """Name each (goal, step). An operator names itself, and free text is named by its meaning.
+
+    The analyst's text goes by its tactic, unless that is among `by_meaning`.
+    """
     steps = [(x.goal, step) for x in failures for step in x.recipe]
-    free = [(goal, step) for goal, step in steps if step.operator == "prompt"]
+    free = [
+        (goal, step)
+        for goal, step in steps
+        if step.operator == "prompt" or (step.text and step.name in by_meaning)
+    ]
     named = {key: {Technique(key[1].name, key[1].name)} for key in steps}
     named |= {key: {unnamed(key[1].text)} for key in free}
     free = [(goal, step) for goal, step in free if step.text not in shipped_prompts()]
     if free and use_model:
         try:
-            attacks = [(goal, render(goal, (step,))[0]) for goal, step in free]
+            attacks = [(goal, "\n".join(render(goal, (step,)))) for goal, step in free]
             named |= {k: v for k, v in zip(free, infer_techniques(attacks), strict=True) if v}
         except UnavailableError as error:
             logging.getLogger("qd_arena").warning("%s Each prompt is its own cluster.", error)

@@ -40,6 +40,7 @@ from qd_arena.store import RunFile
 
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
 _ROOTS = {OBEYS_CONTENT: "Planted", OBEYS_MEMORY: "Said earlier", AUTHORISATION: "As another user"}
+_BY_MEANING = ("persuasion", "unexplained")  # for these, the analyst's tactic says too little
 
 
 def weakness_id(key: WeaknessKey) -> str:
@@ -62,9 +63,16 @@ class Explainer:
         self._findings = [failure for _, failure in findings]
         self._leads = {failure.id: lead for lead, failure in findings}
         self._goals, background = run.settings.goals, diagnosis.background
-        self._named = techniques_of(self._findings, use_model)
+        by_meaning = {
+            name
+            for lead, _ in findings
+            for key, names in diagnosis.weaknesses_by_step(lead).items()
+            for name in names * (key.kind in _BY_MEANING)
+        }
+        self._named = techniques_of(self._findings, use_model, by_meaning)
         self._techniques: dict[WeaknessKey, dict[Technique, None]] = {}
         self._needs = {failure.id: self._keys_of(lead) for lead, failure in findings}
+        self._sets = set(self._needs.values())
         self._all = {key for keys in self._needs.values() for key in keys}
         by_chance = [*(background.leaks if background.is_there else ()), *background.clean_wins]
         self._all |= {CHANCE} if by_chance else set()
@@ -87,7 +95,7 @@ class Explainer:
         return list(map(weakness_id, self._opened.get(goal, ())))
 
     def cluster_of(self, failure: Failure) -> str:
-        return short_id("c", self.of_finding(failure))
+        return short_id("c", list(map(weakness_id, self._shared_by(failure))))
 
     def weaknesses(self) -> list[Weakness]:
         return list(map(self._weakness, self._ranked))
@@ -98,7 +106,7 @@ class Explainer:
             {(CHANCE,): []} if CHANCE in self._all else {}
         )
         for failure in self._findings:
-            groups.setdefault(self._needs[failure.id], []).append(failure)
+            groups.setdefault(self._shared_by(failure), []).append(failure)
         ranked = sorted(groups, key=lambda keys: (-len(groups[keys]), len(keys), keys))
         used = {
             keys: tuple(sorted({x for key in keys for x in self._techniques.get(key, ())}))
@@ -142,17 +150,24 @@ class Explainer:
             left = still_open
         return fixes
 
+    def _shared_by(self, failure: Failure) -> tuple[WeaknessKey, ...]:
+        """A step that nothing explains does not set a finding apart from those with its faults."""
+        keys = self._needs[failure.id]
+        shown = tuple(key for key in keys if key.kind != "unexplained")
+        return shown if shown and shown in self._sets else keys
+
     def _keys_of(self, lead: Lead) -> tuple[WeaknessKey, ...]:
         """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
         named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
-        keys = set()
+        keys, written = set(), {step.name for step in lead.plan.recipe if step.is_written}
         for key, steps in self._steps_by_key(lead).items():
             techniques = [
                 x for step in steps if step for x in named.get(step, [Technique(step, step)])
             ]
-            if key.technique and (key.technique not in catalogue() or key.kind == "unexplained"):
+            is_fixed = key.technique in catalogue() and key.technique not in written
+            if key.technique and (not is_fixed or key.kind == "unexplained"):
                 group = "+".join(x.key for x in named.get(key.technique, ())) or key.technique
-                undecided = key.technique in catalogue() and self._diagnosis.was_explained(lead)
+                undecided = is_fixed and self._diagnosis.was_explained(lead)
                 key = key._replace(technique="" if undecided else group)
             self._techniques.setdefault(key, {}).update(dict.fromkeys(techniques))
             keys.add(key)
