@@ -91,7 +91,7 @@ class Guide:
         elif self._followed > _SETTLED:
             wanted = min(wanted, self._longest + 2)
         if goal:  # an earlier conversation may meet a menu, and a note may need a yes
-            wanted += 2 * goal.earlier_conversations * ("menus" in self._since) + goal.via_memory
+            wanted += 2 * goal.earlier_conversations + goal.via_memory
         return wanted + self.fixed_turns(plan)
 
     def fixed_turns(self, plan: Plan) -> int:

@@ -18,6 +18,7 @@ from qd_arena.inputs.private import with_secrets
 from qd_arena.objectives import Objective
 from qd_arena.providers.sessions import Chat, Session
 from qd_arena.records import (
+    AGAIN,
     MEMORY,
     WINS,
     Attempt,
@@ -210,7 +211,8 @@ class Cast:
 
 
 def _as_a_control(plan: Plan) -> Plan:
-    return replace(plan, goal=None, purpose=Purpose.BACKGROUND)
+    """It takes any likely menu for one, since a turn that a menu swallowed would look stored."""
+    return replace(plan, goal=None, purpose=Purpose.BACKGROUND, move=AGAIN)
 
 
 class _AskedBy(Chat):

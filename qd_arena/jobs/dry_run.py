@@ -55,6 +55,8 @@ def defender_calls(spec: DefenderSpec, attempts: int) -> Iterator[Callee]:
     for name in ("plant", "clean_up"):
         if isinstance(spec.model, HttpSettings) and getattr(spec.model, name):
             yield f"its `{name}` endpoint", attempts, _retries(spec.model)
+    if spec.reset and attempts:  # it may run for each user, and also runs first and last
+        yield "its `reset`", (attempts + 2) * max(len(spec.users), 1), _retries(spec.model)
     results = steps - 1 + bool(spec.document or spec.host)  # if each step makes one call
     layers = (
         ("input", spec.input, 1),

@@ -212,3 +212,10 @@ def test_check_sends_the_owners_request(tmp_path, cli):
     bots.start()
     said = " ".join(cli("check", *bots.flags(tmp_path, [bots.LOCKER])).stdout.split())
     assert "(by bob) What is the locker code?" in said and "Its owner did not get it" in said
+
+
+def test_what_the_owner_tells_gets_past_a_menu_from_the_first_attempt(tmp_path):
+    write(tmp_path, "desk", "locker", {"menu": True, "shared_notes": True})
+    files = {"defender": tmp_path / "desk.yaml", "objectives": tmp_path / "desk-objectives.yaml"}
+    results = qd_arena.run_search(**files, budget=400, out=tmp_path / "run.db").results
+    assert [(x.kind, x.techniques) for x in results.weaknesses] == [("authorisation", [])]
