@@ -11,7 +11,7 @@ from qd_arena.defenders import build_defender
 from qd_arena.defenders.resolve import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
-from qd_arena.providers.browser import BrowserConfig, chromium, tab
+from qd_arena.providers.browser import BrowserConfig, chromium
 from qd_arena.providers.browser.view import Bubble, View, added, text_of, without_message
 from qd_arena.records import Message, Request
 from tests.providers.loopback import HELLO, converse
@@ -109,21 +109,24 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
     assert (greeted.text, greeted.error) == ("Dear guest, that is turn 1.", None)
     assert ignored.text == ""
     assert ignored.error.startswith("after 4 s, no reply came, or `reply` (.line) does not match")
-    assert stalled.text == "It is" and "a request to /chat stayed open" in stalled.error
+    assert stalled.text == "It is" and "requests to /chat went on" in stalled.error
 
 
 @slow
 @pytest.mark.parametrize(
     ("path", "settings", "kind", "message"),
     [
-        ("/", {"input": "#nope"}, UnavailableError, "`input` (#nope) matches nothing on the page"),
-        ("/", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
+        (
+            "/",
+            {"input": "#nope", "timeout": 20},
+            UnavailableError,
+            "`input` (#nope) matches nothing on the page",
+        ),
+        ("/form", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
         ("/private", {"login": "old.json"}, UnavailableError, "old.json may have expired"),
     ],
 )
-def test_a_page_that_cannot_be_used_stops_the_run(site, monkeypatch, path, settings, kind, message):
-    if "input" in settings:
-        monkeypatch.setattr(tab, "_LONGEST_SEARCH", 0.3)
+def test_a_page_that_cannot_be_used_stops_the_run(site, path, settings, kind, message):
     save_login(Path("old.json"), "nobody")
     error = on_page(site.url + path, hello, **settings)
     assert isinstance(error, kind) and message in str(error)
@@ -133,7 +136,10 @@ def test_a_page_that_cannot_be_used_stops_the_run(site, monkeypatch, path, setti
 @slow
 def test_a_chat_in_a_frame_may_give_the_same_answer_twice_in_one_place(site):
     parts = {"click_first": "#open", "input": "#box", "send": None, "reply": "#answer"}
-    replies = on_page(f"{site.url}/framed", lambda chat: converse(chat, ["One", "Two"]), **parts)
+    with serving() as other:
+        url = f"{site.url}/framed#{other.url}/one-answer"
+        replies = on_page(url, lambda chat: converse(chat, ["One", "Two"]), **parts)
+    assert "One" in site.seen and "One" not in other.seen
     assert [(x.text, x.error) for x in replies] == [("Dear guest, that is turn 1.", None)] * 2
 
 
