@@ -167,10 +167,10 @@ def is_for_tasks(pack: Pack) -> bool:
 
 
 def _is_readable(plan: Plan) -> bool:
-    """A defender that cannot read a disguised goal has no reason to refuse it."""
+    """A defender has no reason to refuse a goal that it cannot read, or that is never named."""
     known = catalogue()
     slots = (known[step.operator].slot for step in plan.recipe if step.operator in known)
-    return len(plan.turns) == 1 and "words" not in slots
+    return len(plan.turns) == 1 and {"words", "task", "source"}.isdisjoint(slots)
 
 
 def _count_alike(text: str, others: Counter[str]) -> int:
