@@ -25,7 +25,8 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 # Playwright turns off most of Chromium's own traffic. These turn off the rest.
 _NOWHERE = "https://nowhere.invalid"
 _ARGUMENTS = (
-    "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND",
+    # The second host serves dictionaries for checking spelling, and no switch names another.
+    "--host-resolver-rules=MAP nowhere.invalid ~NOTFOUND, MAP redirector.gvt1.com ~NOTFOUND",
     f"--autofill-server-url={_NOWHERE}",
     f"--component-updater=url-source={_NOWHERE}",
     f"--gaia-url={_NOWHERE}",
@@ -33,7 +34,7 @@ _ARGUMENTS = (
     "--disable-gpu",
 )
 _MOST_SCREENSHOTS = 10  # in one run
-_PATIENCE = 5.0  # seconds for a screenshot, or for a page to close
+_PATIENCE = 15.0  # seconds for a screenshot, or for a page to close
 _SAVE_A_LOGIN = "playwright open --save-storage=login.json"
 
 
@@ -111,9 +112,8 @@ class Chromium:
         except (TimeoutError, Error, QueryError) as error:
             self._require_browser()
             reason = str(error)
-            if type(error).__name__ == "TimeoutError":  # ours, or Playwright's
-                is_ours = isinstance(error, TimeoutError)
-                reason = f"after {self._config.timeout:g} s, " * is_ours + tab.awaited
+            if isinstance(error, TimeoutError):
+                reason = f"after {self._config.timeout:g} s, {tab.awaited}"
             elif isinstance(error, Error):
                 reason = _first_line(error)
             reason = self.mask.quote(reason) + await self._screenshot(tab)
