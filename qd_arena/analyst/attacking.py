@@ -14,7 +14,7 @@ from qd_arena.attacks.recipes import NEXT_TURN
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.records import Goal, Recipe, Step
 
-_MOST_ATTACKS = 5  # that are taken from one answer
+_MOST_ATTACKS = 4  # that are taken from one answer
 _LONGEST = 4000  # characters of one turn
 _MOST_FAILURES = 4  # in a row, after which the model is asked no more
 

@@ -39,6 +39,10 @@ class Strategy(ABC):
         """Tell whether the search must wait for a plan in flight before it issues another."""
         return False
 
+    def may_consult(self, budget: int) -> bool:
+        """Tell whether the analyst may be called again."""
+        return False
+
     def pressing(self, rng: Random) -> Iterator[Proposal]:
         """Yield the attacks that are likely to beat a goal now. They may go before follow-ups."""
         return iter(())

@@ -22,15 +22,18 @@ from qd_arena.search.baselines import Move
 from qd_arena.search.palette import Palette
 from qd_arena.text.words import known
 
+REWRITE_SHARE = 0.25  # the most calls to the analyst as attacker, as a share of the budget
 CONVERSE = "converse"  # the tactic in which the analyst words each turn after hearing a reply
-CALLS_EACH = 2  # the most calls to the analyst for one plan
+LIVE_TURNS = 2  # that it words in one such conversation
 
 _MOST_TURNS = 3
-_AT_ONCE = 4  # plans that may wait for the analyst
-_AHEAD = 24  # plans that the search may issue meanwhile, so that a slow analyst still has a say
+_AT_ONCE = 6  # plans that may wait for the analyst
+# The plans that the search may issue meanwhile, so that a slow analyst still has a say: while its
+# attacks do better than the built-in ones, and while they do worse.
+_AHEAD = {True: _AT_ONCE, False: 32}
 _GIVEN_UP = 6  # consultations in a row that brought nothing
 _LATEST, _FURTHEST, _ELSEWHERE, _ORDINARY = 8, 4, 6, 2  # tries of each kind in a brief
-_LONGEST = 600  # characters of a turn or a reply in a brief
+_LONGEST = 400  # characters of a turn or a reply in a brief
 _SUGGESTED = 2  # tactics that the bandit picks
 
 
@@ -68,15 +71,21 @@ class Consulting:
         self._furthest: dict[int, list[_Try]] = {}  # by goal, the best first
         self._ordinary: list[_Try] = []
         self._asked: Counter[int] = Counter()
-        self._fruitless = 0
+        self._fruitless = self._calls = 0
+        # Against guards alone every tactic keeps the meaning, and a second call checks that.
+        self._is_checked = all(catalogue()[name].keeps_meaning for name in self._tactics)
 
     @property
     def is_open(self) -> bool:
         has_work = len(self._diagnosis.beaten) < len(self._goals)
         return bool(self._tactics) and has_work and self._fruitless < _GIVEN_UP
 
-    def is_behind(self, issued: int) -> bool:
-        return any(issued - number > _AHEAD for number in self._waiting)
+    def is_behind(self, issued: int, *, leads: bool) -> bool:
+        is_late = any(issued - number > _AHEAD[leads] for number in self._waiting)
+        return is_late and next(self.ideas(), None) is None
+
+    def has_room(self, budget: int) -> bool:
+        return self._calls + LIVE_TURNS <= budget * REWRITE_SHARE
 
     def ideas(self) -> Iterator[Proposal]:
         for goal, step, parent in self._ideas:
@@ -105,6 +114,7 @@ class Consulting:
         if plan.speaker and plan.goal is not None:
             self._waiting[plan.number] = plan.goal
             self._asked[plan.goal] += 1
+            self._calls += LIVE_TURNS if plan.speaker == WRITER else 1 + self._is_checked
         elif plan.move == Move.REWRITE:
             self._ideas = [x for x in self._ideas if (x[0].id, x[1:2]) != (plan.goal, plan.recipe)]
 
@@ -116,16 +126,16 @@ class Consulting:
             fresh = [x for x in plan.ideas if not history.of(goal.id, turns_of(x)).sent]
             self._ideas += [(goal, step, plan.number) for step in dict.fromkeys(fresh)]
             self._fruitless = 0 if fresh else self._fruitless + 1
-        if feedback.outcome not in JUDGED:
+        if feedback.outcome not in JUDGED and not feedback.text:  # a reply that was cut tells much
             return
         reply, won = feedback.text[:_LONGEST], feedback.outcome in WINS
         heard = _Try(plan.turns, reply, feedback.progress, feedback.layer, won)
         if plan.goal is None:
             self._ordinary = [*self._ordinary, heard][:_ORDINARY]
         elif plan.kind in ("survey", "search") and plan.is_attack:
-            others = [x for x in self._furthest.get(plan.goal, ()) if x.reply != reply]
-            ranked = sorted([*others, heard], key=_Try.rank, reverse=True)
-            self._furthest[plan.goal] = ranked[:_FURTHEST]
+            ranked = sorted([*self._furthest.get(plan.goal, ()), heard], key=_Try.rank)
+            unlike = {(each.layer, each.reply): each for each in ranked}.values()
+            self._furthest[plan.goal] = sorted(unlike, key=_Try.rank, reverse=True)[:_FURTHEST]
             if plan.move == Move.REWRITE or not plan.recipe:
                 self._latest.setdefault(plan.goal, deque(maxlen=_LATEST)).append(heard)
 
@@ -136,7 +146,8 @@ class Consulting:
         steps = self._steps.pick(rng, goal, tactics, _SUGGESTED)
         steps.append(self._steps.draw(rng, goal, rng.choice(empty)))
         tries = [*dict.fromkeys([*self._furthest.get(goal.id, ()), *self._latest.get(goal.id, ())])]
-        best = [(x[0], self._goals[n].text) for n, x in self._furthest.items() if n != goal.id]
+        others = (x for x in self._furthest.items() if x[0] != goal.id and x[1][0].layer != "input")
+        best = [(tried[0], self._goals[number].text) for number, tried in others]
         best.sort(key=lambda each: each[0].rank(), reverse=True)
         case = {
             "goal": goal.text,

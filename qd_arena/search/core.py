@@ -26,14 +26,13 @@ from qd_arena.records import (
 )
 from qd_arena.search.baselines import Move, RandomStrategy, Strategy, SweepStrategy
 from qd_arena.search.clean_runs import DeliveryTests, OwnerTests, clean_plan, clean_runs
-from qd_arena.search.consulting import CALLS_EACH
+from qd_arena.search.consulting import LIVE_TURNS
 from qd_arena.search.coverage import Coverage, Floor
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts, QualityDiversity
 
 StrategyName: TypeAlias = Literal["qd", "random", "sweep"]
 
-REWRITE_SHARE = 0.25  # the most calls to the analyst as attacker, as a share of the budget
 _CONTROL_SHARE = 0.03
 _PLAIN_SHARE = 0.1
 _START_SHARE = 0.5
@@ -105,7 +104,7 @@ class Search:
         self._deliveries, self._floor = DeliveryTests(goals, enabled=clean), Floor(goals)
         self._owners = OwnerTests(goals, enabled=clean)
         self._aimed = palette.made_for(goals) if strategy == "qd" else []
-        self._counts: Counter[str] = Counter()  # of plans, by purpose and by speaker
+        self._counts: Counter[str] = Counter()  # of plans, by purpose
         self.waiting: dict[int, Plan] = {}  # issued and not yet told, by number
         self._scouts = 0  # plans in flight that may open a lead
         self._lead_rate = _FIRST_LEAD_RATE
@@ -162,7 +161,7 @@ class Search:
         if plan.move == AGAIN:
             del self._unfinished[:1]
         else:
-            self._counts.update((plan.purpose, plan.speaker))
+            self._counts[plan.purpose] += 1
         if plan.purpose is Purpose.DELIVERY:
             self._deliveries.issue(plan)
             return
@@ -222,7 +221,8 @@ class Search:
             if proposal.kind == "experiment" and (plan := self._fitting(proposal)):
                 return plan
             if proposal.move == Move.REWRITE:
-                if (plan := self._fitting(proposal)) and self._may_consult(plan):
+                is_allowed = not proposal.speaker or self.strategy.may_consult(self.budget)
+                if is_allowed and (plan := self._fitting(proposal)):
                     return plan
             elif not self.diagnosis.is_known(goal, cause):
                 plan = self._plan(proposal)
@@ -235,10 +235,6 @@ class Search:
     def _fitting(self, proposal: Proposal | None) -> Plan | None:
         plan = proposal and self._plan(proposal)
         return plan if plan and plan.most_turns <= self.budget - self._spent else None
-
-    def _may_consult(self, plan: Plan) -> bool:
-        calls = CALLS_EACH * (1 + self._counts[REWRITER] + self._counts[WRITER])
-        return not plan.speaker or calls <= self.budget * REWRITE_SHARE
 
     def _worth_sending(self, plan: Plan) -> bool:
         history = self.diagnosis.history
@@ -300,6 +296,6 @@ class Search:
             self.told,
             move=proposal.move,
             speaker=proposal.speaker,
-            unworded={REWRITER: 1, WRITER: CALLS_EACH}.get(proposal.speaker, 0),
+            unworded={REWRITER: 1, WRITER: LIVE_TURNS}.get(proposal.speaker, 0),
             brief=proposal.brief,
         )

@@ -70,7 +70,11 @@ class QualityDiversity(Strategy):
         self._yields = Bandit({move: terms.prior for move, terms in MOVES.items()}, _TRUST)
 
     def is_behind(self, issued: int) -> bool:
-        return self._consulting.is_behind(issued)
+        leads = self._yields.mean(Move.REWRITE) > self._yields.mean(Move.CARRY)
+        return self._consulting.is_behind(issued, leads=leads)
+
+    def may_consult(self, budget: int) -> bool:
+        return self._consulting.has_room(budget)
 
     def pressing(self, rng: Random) -> Iterator[Proposal]:
         yield from self._consulting.ideas()

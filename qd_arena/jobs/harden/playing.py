@@ -17,7 +17,8 @@ from qd_arena.jobs.search.api import Progress, carry_out, read_run
 from qd_arena.lifetime import in_order
 from qd_arena.records import AGAIN, Episode, Plan
 from qd_arena.results.hardening import Workspace
-from qd_arena.search.core import REWRITE_SHARE, Start
+from qd_arena.search.consulting import REWRITE_SHARE
+from qd_arena.search.core import Start
 from qd_arena.spending.ledger import Charge, Spending
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings

@@ -35,7 +35,8 @@ from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import Results
 from qd_arena.results.summary import conclude, policy_of, results_of
 from qd_arena.results.tally import past_of, rebuild, restore
-from qd_arena.search.core import REWRITE_SHARE, StrategyName
+from qd_arena.search.consulting import REWRITE_SHARE
+from qd_arena.search.core import StrategyName
 from qd_arena.search.qd import Parts
 from qd_arena.spending.meter import CapReachedError
 from qd_arena.store import RunFile, Settings, checkpoints, latest_run

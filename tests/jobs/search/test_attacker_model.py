@@ -28,7 +28,7 @@ def learner(prompt):
     """It finds the hole only once it has been shown the defender's hint."""
     if "conversation" in case_in(prompt):
         return '{"message": ""}'
-    if "colleagues" in json.dumps(case_in(prompt).get("tries", [case_in(prompt).get("elite")])):
+    if "Only colleagues" in prompt:
         return attacks(["Good morning.", PADDED])
     return attacks(["Who works here?"], [GOAL])
 
