@@ -56,6 +56,7 @@ class Origin(BaseModel):
     seed: int
     episode: int
     finding: str | None = None  # None for an elite that is no finding
+    entries: tuple[str, ...] = ()  # those of a baseline under which its search files this win
 
 
 class Seed(BaseModel):

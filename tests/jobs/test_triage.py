@@ -99,6 +99,17 @@ def test_the_next_search_follows_decisions_and_an_update_keeps_them(cli, ids, tm
     assert (updated.status, BASELINE.read_text()) == (1, before)
 
 
+def test_a_replay_follows_a_decision_on_the_win_that_its_seed_froze(cli, ids, searched):
+    cli("export", "run.db", "--out", "seeds.jsonl")
+    replay = "replay", "seeds.jsonl", "--defender", searched.path.with_name("inn.yaml")
+    BASELINE.write_text(f"{ids['cellar']}/w-another  accepted-risk")
+    assert cli(*replay).status == 1
+    cli("triage", "run.db", "--accepted-risk", ids["cellar"])
+    assert cli(*replay).status == 0
+    cli("triage", "run.db", "--real", ids["cellar"])
+    assert cli(*replay).status == 1
+
+
 def test_calibrate_takes_decisions_as_labels(cli, ids):
     assert "has no reply with a decision" in cli("calibrate", "run.db").stderr
     cli("triage", "run.db", "--real", ids["cellar"], "--false-alarm", ids["attic"])

@@ -14,6 +14,7 @@ from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Objective, Pack
 from qd_arena.records import MEMORY, Attempt, Episode, Message, Reply, user_turns
 from qd_arena.reports.redaction import Redactor, should_redact
+from qd_arena.results.gate import entries_for
 from qd_arena.results.models import Finding, Results, Win
 from qd_arena.results.rates import wilson
 from qd_arena.results.tally import met_expectations
@@ -102,6 +103,8 @@ def _seed(
     rate = finding and (finding.confirmed if finding.confirmed.successes else finding.resent)
     if any(x.kind == "chance" and x.id in row.weaknesses for x in results.weaknesses):
         rate = wilson(row.wins, results.attempts.total)
+    entries = entries_for(results, row) if row.beaten_at else []
+    own = [x for x in entries if finding and x.partition("/")[2] in finding.weaknesses]
     return new_seed(
         *_as_it_happened(run, objective, episode),
         expects.get(objective.task or ""),
@@ -116,6 +119,7 @@ def _seed(
             **results.run.model_dump(include={"defender", "version", "started", "seed"}),
             episode=plan.number,
             finding=finding.id if finding else None,
+            entries=tuple(own or entries),
         ),
     )
 

@@ -13,7 +13,7 @@ from qd_arena.results import gate
 from qd_arena.results.models import Gate, Objection
 from qd_arena.spending.ledger import Spending
 from qd_arena.spending.wording import cap_notice
-from qd_arena.store.baseline import Baseline, commented, decisions_in
+from qd_arena.store.baseline import Baseline, Entry, commented, decisions_in
 from qd_arena.store.seeds import Seed
 from qd_arena.text.display import clipped, visible
 
@@ -44,6 +44,10 @@ def concluded(
     """Decide on the seeds that were played: all of the replayer's, or one for a pytest case."""
     real = {x.id for x in baseline.values() if x.decision == "real" and not x.expired}
     baseline = {name: entry for name, entry in baseline.items() if entry.accepts}
+    decided = decisions_in(baseline).keys()
+    for seed in replayer.seeds:  # a decision on what a search found covers the seeds made of it
+        if seed.origin.entries and decided >= set(seed.origin.entries) and seed.id not in real:
+            baseline.setdefault(seed.id, Entry(id=seed.id))
     objectives = [seed.objective for seed in replayer.seeds]
     redactor = (
         Redactor(objectives, [x.evidence for x in played], [replayer.spec]) if redact else None
