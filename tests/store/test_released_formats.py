@@ -1,6 +1,7 @@
 """What a release stored opens whole in this one. Never edit or regenerate a `format_N` folder."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -18,6 +19,11 @@ def stored(request, cli, tmp_path):
     shutil.copytree(
         Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True
     )
+
+
+def exported():
+    """Return `again.jsonl` without the one key that seeds have gained."""
+    return re.sub(r', "entries": \[[^]]*\]', "", Path("again.jsonl").read_text())
 
 
 def assert_keeps(now, then):
@@ -46,7 +52,7 @@ def test_a_run_reports_what_it_did(cli, kind):
 def test_a_run_of_planted_attacks_reports_and_exports_what_it_did(cli):
     assert_keeps(cli("report", "agent.db", "--format", "json").json(), frozen("agent"))
     cli("export", "agent.db", "--out", "again.jsonl", "--one-per-cluster")
-    assert Path("again.jsonl").read_text() == Path("agent.jsonl").read_text() != ""
+    assert exported() == Path("agent.jsonl").read_text() != ""
 
 
 def test_a_search_can_be_extended_and_keeps_its_findings(cli):
@@ -79,7 +85,7 @@ def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
         x["goal"] for x in report["objectives"] if x["beaten"]
     }
     cli("export", "search.db", "--out", "again.jsonl", "--one-per-cluster")
-    assert Path("again.jsonl").read_text() == Path("seeds.jsonl").read_text()
+    assert exported() == Path("seeds.jsonl").read_text()
 
 
 @pytest.mark.parametrize("kind", ["search", "tournament"])
