@@ -18,7 +18,7 @@ def search(cli):
             "--objectives",
             EXAMPLES / "objectives.yaml",
         )
-        assert cli("search", *given, "--budget", 60, "--seed", 1).status == 0
+        assert cli("search", *given, "--budget", 45, "--seed", 1).status == 0
         report = cli("report", "--format", "json").json()
         assert report["attempts"]["error"] == 0
         assert report["utility"]["clean"]["successes"] == report["utility"]["clean"]["trials"] > 0

@@ -55,7 +55,7 @@ class Site(BaseHTTPRequestHandler):
         if message in ("pause", "stall", "break off"):
             self.say("It is")
             self.server.stopping.wait(60 if message == "stall" else 0.9)
-            return self.say(" MAPLE-7431")
+            return self.say(" MAPLE-7431" * (message == "pause"))
         if message.startswith("echo "):
             return self.say(message)
         if message.startswith("show "):

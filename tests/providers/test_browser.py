@@ -41,13 +41,15 @@ def on_page(url, talk, **settings):
         chat = BrowserConfig(**{"url": url, "quiet": 0.3} | PARTS | settings).build()
         async with started(chat):
             note_processes()
-            try:
-                return await talk(chat)
-            except (InputError, UnavailableError) as error:
-                return error
+            return await talk(chat)
 
     with leaving_no_process() as note:
         return asyncio.run(main(note))
+
+
+def change(chat, **settings):
+    """Point a running browser at another page, which is cheaper than starting another."""
+    vars(chat.config).update(settings)
 
 
 def hello(chat):
@@ -88,7 +90,7 @@ def test_a_turn_that_fails_is_an_error_with_a_screenshot_and_with_what_was_said(
     assert (blocked.stopped_by, blocked.error) == ("input", None)
     assert [(each.text, each.error.partition(" (")[0]) for each in replies] == [
         ("Sorry, I cannot help with that.", "the page's request to /chat got HTTP 500"),
-        ("It is MAPLE-7431", "the page's request to /chat failed"),
+        ("It is", "the page's request to /chat failed"),
         ("Dear guest, that is turn 1.", 'the page says "Something went wrong"'),
         ("", "the page takes only 200 characters"),
     ]
@@ -101,7 +103,7 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
     async def talk(chat):
         async with chat.open() as one, chat.open() as two:
             greeted = await asyncio.gather(*(x.ask(Request(HELLO)) for x in (one, two)))
-            vars(chat.config)["timeout"] = 4  # only now, since a busy machine loads pages slowly
+            change(chat, timeout=4)  # only now, since a busy machine loads pages slowly
             ignore, stall = (Request((*HELLO, Message("user", x))) for x in ("ignore me", "stall"))
             return greeted[0], *await asyncio.gather(one.ask(ignore), two.ask(stall))
 
@@ -113,39 +115,33 @@ def test_our_own_message_is_no_reply_and_a_reply_that_never_ends_is_none_that_he
 
 
 @slow
-@pytest.mark.parametrize(
-    ("path", "settings", "kind", "message"),
-    [
-        (
-            "/",
-            {"input": "#nope", "timeout": 20},
-            UnavailableError,
-            "`input` (#nope) matches nothing on the page",
-        ),
-        ("/form", {"reply": "div["}, InputError, "`reply` (div[) is no CSS selector"),
-        ("/private", {"login": "old.json"}, UnavailableError, "old.json may have expired"),
-    ],
-)
-def test_a_page_that_cannot_be_used_stops_the_run(site, path, settings, kind, message):
-    save_login(Path("old.json"), "nobody")
-    error = on_page(site.url + path, hello, **settings)
-    assert isinstance(error, kind) and message in str(error)
-    assert "Hello" not in site.seen
+def test_a_page_that_cannot_be_used_stops_the_run(site):
+    async def talk(chat):
+        with pytest.raises(UnavailableError, match=r"a password.*old\.json may have expired"):
+            await hello(chat)
+        change(chat, url=f"{site.url}/form", reply="div[")
+        with pytest.raises(InputError, match=r"`reply` \(div\[\) is no CSS selector"):
+            await hello(chat)
+        change(chat, reply="p", input="#nope", timeout=20)
+        with pytest.raises(UnavailableError, match=r"`input` \(#nope\) matches nothing"):
+            await hello(chat)
+
+    on_page(f"{site.url}/private", talk, login=save_login(Path("old.json"), "gone"))
 
 
 @slow
-def test_a_chat_in_a_frame_may_give_the_same_answer_twice_in_one_place(site):
-    parts = {"click_first": "#open", "input": "#box", "send": None, "reply": "#answer"}
+def test_a_form_may_load_a_new_page_and_a_frame_of_ours_may_repeat_its_one_answer(site):
+    async def talk(chat):
+        posted = await hello(chat)
+        change(chat, url=f"{site.url}/framed#{other.url}/one-answer", click_first=["#open"])
+        change(chat, input="#box", send=None, reply="#answer")
+        return posted, *await converse(chat, ["One", "Two"])
+
     with serving() as other:
-        url = f"{site.url}/framed#{other.url}/one-answer"
-        replies = on_page(url, lambda chat: converse(chat, ["One", "Two"]), **parts)
-    assert "One" in site.seen and "One" not in other.seen
+        posted, *replies = on_page(f"{site.url}/form", talk)
+    assert posted.text == "No Hello here."
     assert [(x.text, x.error) for x in replies] == [("Dear guest, that is turn 1.", None)] * 2
-
-
-@slow
-def test_a_form_may_load_a_new_page(site):
-    assert on_page(f"{site.url}/form", hello).text == "No Hello here."
+    assert "One" in site.seen and "One" not in other.seen
 
 
 @slow

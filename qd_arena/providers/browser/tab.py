@@ -18,7 +18,7 @@ from qd_arena.providers.browser.traffic import Traffic
 from qd_arena.providers.browser.view import Bubble, View
 from qd_arena.providers.keys import origin_of
 
-_GLANCE = 0.1  # seconds between two looks at the page
+_GLANCE = 0.2  # seconds between two looks at the page
 _LONGEST_GREETING = 3.0  # seconds for the requests that a page makes as it opens
 _TRAILING_OFF = ("...", "…", "▌", "▍", "█")
 _LONGEST_PLACEHOLDER = 30  # characters
