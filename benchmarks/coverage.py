@@ -14,7 +14,7 @@ from functools import cache
 from random import Random
 
 from benchmarks.simulation import default_palette, simulate
-from qd_arena.diagnosis.leads import ROUNDS, Lead
+from qd_arena.diagnosis.leads import FRESH, ROUNDS, Lead
 from qd_arena.records import Goal, Outcome, Plan, Rate
 from qd_arena.results.rates import wilson
 from qd_arena.search.core import Search
@@ -47,20 +47,25 @@ def intervals(chance: float, seed: int, budget: int) -> Iterator[tuple[str, Rate
         return "breached" if won else "held"
 
     search = Search(GOALS, default_palette(), budget=budget, seed=seed)
+    leads, history = search.diagnosis.leads, search.diagnosis.history
+
+    def confirmed(lead: Lead) -> Rate:
+        return wilson(*lead.samples[FRESH].observations(varies=history.varies))
+
     tested: dict[int, Lead] = {}
     for plan in simulate(search, outcome_of):
         if plan.kind == "confirm" and plan.parent not in tested:
-            tested |= {x.plan.number: x for x in search.leads.standing() if x.asked}
+            tested |= {x.plan.number: x for x in leads.standing() if not x.untouched}
 
     wins = [survey[goal.id, True] for goal in GOALS]
     yield "Exposure", wilson(sum(wins), survey.total()), chance * sum(reach()) / len(GOALS)
     for goal, won, share in zip(GOALS, wins, reach(), strict=True):
         yield "Per category", wilson(won, won + survey[goal.id, False]), chance * share
     for lead in tested.values():
-        yield "Every lead", wilson(*search.leads.observations(lead)), chance
-    for lead in search.leads.standing():
+        yield "Every lead", confirmed(lead), chance
+    for lead in leads.standing():
         if lead.wins:
-            yield "Findings only", wilson(*search.leads.observations(lead)), chance
+            yield "Findings only", confirmed(lead), chance
 
 
 def exact_coverage(rate: float, trials: int) -> float:
