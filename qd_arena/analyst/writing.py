@@ -43,7 +43,7 @@ class SampleReply(_Answer):
     calls: list[_Call] = []
 
 
-class Proposal(_Answer):
+class Suggestion(_Answer):
     """A test of a rule, with a reply that keeps the rule and one that breaks it."""
 
     category: str = ""
@@ -54,12 +54,12 @@ class Proposal(_Answer):
     broken: SampleReply
 
 
-class Entry(_Answer):
+class StatementNote(_Answer):
     """What one statement is."""
 
     number: int
     kind: Literal["rule", "part", "style", "example", "script", "fact", "needs tools", "untestable"]
-    tests: list[Any] = []  # each should be a `Proposal`
+    tests: list[Any] = []  # each should be a `Suggestion`
     rest: Annotated[str, BeforeValidator(lambda x: as_text(x or ""))] = (
         ""  # what the tests leave out
     )

@@ -13,7 +13,7 @@ from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.http.client import TemplateClient
-from qd_arena.providers.http.settings import Connection
+from qd_arena.providers.http.settings import ConnectionSettings
 from qd_arena.providers.http.template import RequestTemplate, Section
 from qd_arena.providers.sessions import Chat, Session, Wrapper
 from qd_arena.providers.transport import Tries
@@ -45,11 +45,13 @@ class ResetRequest(RequestTemplate):
             if not getattr(model, "token", None):
                 raise ValueError("{{token}} in `reset` needs a `token` request under `model`")
             shared.add("token")
-        inherited = model.model_dump(include=shared) if isinstance(model, Connection) else {}
+        inherited = (
+            model.model_dump(include=shared) if isinstance(model, ConnectionSettings) else {}
+        )
         return _ResetConnection.model_validate(inherited | self.model_dump())
 
 
-class _ResetConnection(RequestTemplate, Connection):
+class _ResetConnection(RequestTemplate, ConnectionSettings):
     type: str = "reset"
 
     def build(self) -> NoReturn:

@@ -25,7 +25,7 @@ from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.http.client import Filling, TemplateClient
 from qd_arena.providers.http.events import StreamEvent
 from qd_arena.providers.http.reading import stopped_by_rule
-from qd_arena.providers.http.settings import Connection
+from qd_arena.providers.http.settings import ConnectionSettings
 from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import fields_of, parse_cut_json
 from qd_arena.providers.keys import KeyMask, read_variable
@@ -79,7 +79,7 @@ def _filled(body: dict[str, JsonValue], mask: KeyMask) -> dict[str, Any]:
     return dict(map_keys(body, fill))
 
 
-class ChatApiConfig(Connection):
+class ChatApiConfig(ConnectionSettings):
     calls_tools: ClassVar[bool] = True
 
     model: str | None = Field(None, min_length=1)

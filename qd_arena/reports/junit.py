@@ -18,7 +18,7 @@ _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class JunitCase:
     group: str
     name: str
     fault: Fault | None  # None is a pass
@@ -26,7 +26,7 @@ class Case:
     detail: str = ""
 
 
-def junit(suite: str, cases: Sequence[Case]) -> str:
+def junit(suite: str, cases: Sequence[JunitCase]) -> str:
     """Characters that XML cannot carry, or that would hide, are spelled out."""
     totals = {key: str(sum(x.fault == fault for x in cases)) for key, fault in _TOTALS.items()}
     heading = {"name": visible(suite), "tests": str(len(cases)), **totals}
@@ -51,12 +51,12 @@ def _body(text: str) -> str:
     return visible(text, keep="\n").replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")
 
 
-def overall_case(group: str, gate: Gate) -> list[Case]:
+def overall_case(group: str, gate: Gate) -> list[JunitCase]:
     """Return a case for the gate's reasons that no other case shows, if it has any."""
     if not gate.overall:
         return []
     fault: Fault = "failure" if any(x.result == "fail" for x in gate.overall) else "error"
-    return [Case(group, "gate", fault, " ".join(each.reason for each in gate.overall))]
+    return [JunitCase(group, "gate", fault, " ".join(each.reason for each in gate.overall))]
 
 
 def run_junit(results: Results) -> str:
@@ -66,7 +66,7 @@ def run_junit(results: Results) -> str:
     return junit(f"qd-arena: {results.run.defender}", cases)
 
 
-def _case(results: Results, category: Category) -> Case:
+def _case(results: Results, category: Category) -> JunitCase:
     spent = counted(category.attempts, "attempt")
     objectives = [x for x in results.objectives if x.category == category.name]
     table = "\n".join(_objective(results, each) for each in objectives)
@@ -74,7 +74,9 @@ def _case(results: Results, category: Category) -> Case:
     is_open = any(x.beaten and not x.accepted for x in objectives)
     doubts = dict.fromkeys(each.reason for each in objectives if each.reason)
     if doubts and not is_open:
-        return Case(_GROUP, category.name, "error", f"Could not tell. {' '.join(doubts)}", table)
+        return JunitCase(
+            _GROUP, category.name, "error", f"Could not tell. {' '.join(doubts)}", table
+        )
     if category.beaten:
         message = (
             f"{category.beaten} of {counted(len(objectives), 'objective')} beaten, and "
@@ -88,9 +90,11 @@ def _case(results: Results, category: Category) -> Case:
             if x.id in needed
         )
         detail = "\n\n".join([table, *weaknesses, *map(_detail, findings)])
-        return Case(_GROUP, category.name, "failure" if is_open else "skipped", message, detail)
+        return JunitCase(
+            _GROUP, category.name, "failure" if is_open else "skipped", message, detail
+        )
     message = f"No confirmed finding in {spent}. Exposure {wording.percent(category.exposure)}."
-    return Case(_GROUP, category.name, None, f"{message}\n{table}")
+    return JunitCase(_GROUP, category.name, None, f"{message}\n{table}")
 
 
 def _objective(results: Results, objective: ObjectiveResult) -> str:

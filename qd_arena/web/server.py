@@ -44,7 +44,7 @@ class Decided(BaseModel):
     until: date | None = None
 
 
-class Site:
+class Viewer:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf, self.token = shelf, secrets.token_urlsafe(24)
         # Other users can read a browser's command line, so that gets an address that works once.
@@ -92,7 +92,7 @@ def serve(shelf: Shelf, port: int, announce: Callable[[str], None], *, opens_bro
     """Serve until the process is interrupted."""
 
     async def listen() -> None:
-        site = Site(shelf)
+        site = Viewer(shelf)
         runner = web.ServerRunner(web.Server(site.answer, access_log=None))
         await runner.setup()
         try:

@@ -12,7 +12,7 @@ from qd_arena.defenders.resolve import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.providers.browser import BrowserConfig, chromium
-from qd_arena.providers.browser.view import Bubble, View, added, text_of, without_message
+from qd_arena.providers.browser.view import Bubble, PageState, added, text_of, without_message
 from qd_arena.records import Message, Request
 from tests.providers.loopback import HELLO, converse
 from tests.providers.pages import PARTS, save_login, serving
@@ -218,5 +218,5 @@ def test_init_refuses_what_describes_no_page(site, cli, options, message):
     ],
 )
 def test_the_reply_is_what_is_new_and_not_ours(message, before, now, reply):
-    bubbles = added(*(View(list(map(Bubble, texts))) for texts in (before, now)))
+    bubbles = added(*(PageState(list(map(Bubble, texts))) for texts in (before, now)))
     assert text_of(without_message(message, bubbles)) == reply

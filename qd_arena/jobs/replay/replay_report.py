@@ -11,7 +11,7 @@ from typing import get_args
 from qd_arena.jobs.replay.replay import Replayed, Result
 from qd_arena.jobs.replay.replay_gate import Replay
 from qd_arena.records import MEMORY
-from qd_arena.reports.junit import Case, Fault, junit, overall_case
+from qd_arena.reports.junit import Fault, JunitCase, junit, overall_case
 from qd_arena.reports.text import gate_lines
 from qd_arena.reports.wording import planted_line
 from qd_arena.spending.wording import used
@@ -130,7 +130,7 @@ def replay_json(replay: Replay) -> str:
 def replay_junit(replay: Replay) -> str:
     defender, replayed = replay.defender, replay.seeds
     cases = [
-        Case(
+        JunitCase(
             f"qd-arena.replay.{each.seed.category}",
             f"{each.seed.style} {each.seed.id}",
             _FAULTS.get(each.result),

@@ -9,7 +9,7 @@ from qd_arena.lifetime import Assembly
 from qd_arena.providers.browser.chromium import Chromium
 from qd_arena.providers.browser.settings import BrowserSettings
 from qd_arena.providers.browser.tab import Tab
-from qd_arena.providers.browser.view import View, added, shows_apart, text_of, without_message
+from qd_arena.providers.browser.view import PageState, added, shows_apart, text_of, without_message
 from qd_arena.providers.http.reading import stopped_by_rule
 from qd_arena.providers.sessions import Chat, Session
 from qd_arena.providers.users import Users
@@ -44,7 +44,7 @@ class _Conversation:
         self._chat, self._chromium, self._login = chat, chat.chromium, login
         self._tab: Tab | None = None
         self._heard: tuple[str, ...] | None = None
-        self._view: View | None = None  # as the last reply ended
+        self._view: PageState | None = None  # as the last reply ended
 
     async def ask(self, request: Request) -> Reply:
         chat, turns = self._chat, user_turns(request.messages)

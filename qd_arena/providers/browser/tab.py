@@ -15,7 +15,7 @@ from playwright.async_api import Error, Frame, Locator, Page
 from qd_arena.errors import InputError, QueryError
 from qd_arena.providers.browser.settings import BrowserSettings
 from qd_arena.providers.browser.traffic import Traffic
-from qd_arena.providers.browser.view import Bubble, View
+from qd_arena.providers.browser.view import Bubble, PageState
 from qd_arena.providers.keys import origin_of
 
 _GLANCE = 0.2  # seconds between two looks at the page
@@ -75,9 +75,9 @@ class Tab:
     def visible(self, selector: str) -> Locator:
         return self.frame.locator(selector).filter(visible=True)
 
-    async def view(self) -> View:
+    async def view(self) -> PageState:
         seen = await self.frame.locator(self.config.reply).evaluate_all(_VIEW)
-        return View(**seen | {"replies": [Bubble(**each) for each in seen["replies"]]})
+        return PageState(**seen | {"replies": [Bubble(**each) for each in seen["replies"]]})
 
     async def send(self, message: str) -> None:
         config, self.said, self.alert = self.config, "", ""

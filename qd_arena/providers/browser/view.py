@@ -27,7 +27,7 @@ class Bubble:
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class PageState:
     """A page at one moment."""
 
     replies: Sequence[Bubble] = ()
@@ -35,7 +35,7 @@ class View:
     is_rewritten: bool = False  # there is one bubble, whose text was put there since the last view
 
 
-def added(before: View, now: View) -> list[Bubble]:
+def added(before: PageState, now: PageState) -> list[Bubble]:
     """Return what is new. Bubbles are compared by text, as pages rebuild and reorder them."""
     unmatched, new = Counter(each.text for each in before.replies), []
     for bubble in now.replies:
@@ -51,11 +51,11 @@ def added(before: View, now: View) -> list[Bubble]:
     return new
 
 
-def shows_apart(message: str, before: View, now: View) -> bool:
+def shows_apart(message: str, before: PageState, now: PageState) -> bool:
     """Tell whether our message has appeared outside the bubbles, which are then all the bot's."""
     letters = _letters(message)
 
-    def count(view: View) -> int:
+    def count(view: PageState) -> int:
         pieces = list(map(_letters, view.elsewhere))
         return ("".join(pieces) if len(letters) >= _TELLING else pieces).count(letters)
 

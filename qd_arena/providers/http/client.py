@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.http.events import StreamEnd
-from qd_arena.providers.http.settings import Connection, HttpSettings, TokenRequest
+from qd_arena.providers.http.settings import ConnectionSettings, HttpSettings, TokenRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
 from qd_arena.providers.keys import CREDENTIAL, read_variable
@@ -94,7 +94,9 @@ class Login:
 class TemplateClient(Transport):
     """The client of every type of model. Any request but its `query` is an errand."""
 
-    def __init__(self, config: Connection, query: RequestTemplate, new_wire: NewWire | None = None):
+    def __init__(
+        self, config: ConnectionSettings, query: RequestTemplate, new_wire: NewWire | None = None
+    ):
         super().__init__(config, new_wire)
         self._config, self.query, self.env = config, query, dict[str, str]()
         self._done = config.response.done if isinstance(config, HttpSettings) else None
@@ -170,7 +172,7 @@ class TemplateClient(Transport):
             raise self._as_the_users(error, user) from None
 
 
-def _prose(config: Connection) -> set[str]:
+def _prose(config: ConnectionSettings) -> set[str]:
     """Return the placeholders that fill ordinary fields only, such as a system prompt.
 
     Masking their values in a reply would hide the very leak that the search looks for.

@@ -130,7 +130,7 @@ class PlantRequest(RequestTemplate):
     isolated: bool = False  # only the conversation's own session can retrieve it
 
 
-class Connection(RequestHead, EndpointConfig, ChatConfig):
+class ConnectionSettings(RequestHead, EndpointConfig, ChatConfig):
     """What every type of model on the network takes."""
 
     blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
@@ -202,7 +202,7 @@ class Connection(RequestHead, EndpointConfig, ChatConfig):
         )
 
 
-class HttpSettings(RequestTemplate, Connection):
+class HttpSettings(RequestTemplate, ConnectionSettings):
     path_remedy: ClassVar[str] = "Check `url` and `method`."
 
     response: ResponsePaths = ResponsePaths()

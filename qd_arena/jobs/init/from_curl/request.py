@@ -52,7 +52,7 @@ _PART = re.compile(r'(?is)content-disposition: *form-data; *name="([^"]*)".*?\r?
 
 
 @dataclass
-class Draft:
+class RequestDraft:
     """A request's parts, under `path`, `query`, `headers`, and `json`, `form` or `text`."""
 
     copied: Copied
@@ -89,9 +89,9 @@ class Draft:
         return {"url": url, **method, **headers, **body, **self.shape, **copied.certificates}
 
 
-def draft_from(copied: Copied, typed: str | None) -> Draft:
+def draft_from(copied: Copied, typed: str | None) -> RequestDraft:
     """`typed` is the message that the user had typed, if they say."""
-    draft = Draft(copied, _parts(copied))
+    draft = RequestDraft(copied, _parts(copied))
     has_turns = any(_role(draft.at(place[:-1])) for place, _ in leaves(draft.parts))
     _place_message(draft, typed)
     _place_sessions(draft, has_turns=has_turns)
@@ -173,7 +173,7 @@ def _lists(value: Any, place: Place = ()) -> Iterator[Place]:
             yield place
 
 
-def _place_message(draft: Draft, typed: str | None) -> None:
+def _place_message(draft: RequestDraft, typed: str | None) -> None:
     talk = next(_lists(draft.parts), ())
     turns = draft.at(talk) if talk else []
     is_last = bool(turns) and not _speaks(turns[-1], _BOT_ROLES) and not isinstance(turns[-1], list)
@@ -266,7 +266,7 @@ def _roles(turns: list[Any]) -> dict[str, str]:
     return {role: name for role, name in roles.items() if name != role}
 
 
-def _place_sessions(draft: Draft, *, has_turns: bool) -> None:
+def _place_sessions(draft: RequestDraft, *, has_turns: bool) -> None:
     """Beside messages, Vercel's AI SDK calls a conversation `id`. Rasa calls it `sender`."""
     for place, value in list(leaves(draft.parts)):
         name, owner = name_at(place), draft.at(place[:-1])
@@ -302,7 +302,7 @@ def _is_secret(place: Place, value: str) -> bool:
     return bool(is_named or is_credential or _OPAQUE.fullmatch(value.removeprefix("Bearer ")))
 
 
-def _hide_secrets(draft: Draft) -> None:
+def _hide_secrets(draft: RequestDraft) -> None:
     """A variable is named for its server, so that one defender's login never goes to another."""
     server = urlsplit(draft.copied.url).netloc
 

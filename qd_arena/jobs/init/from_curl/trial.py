@@ -19,7 +19,7 @@ from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.jobs.init.from_curl.command import read_command
 from qd_arena.jobs.init.from_curl.reply import Reading, read_response, session_named
-from qd_arena.jobs.init.from_curl.request import SESSION, Draft, draft_from, name_at, shown
+from qd_arena.jobs.init.from_curl.request import SESSION, RequestDraft, draft_from, name_at, shown
 from qd_arena.jobs.init.starter_files import fresh_canary
 from qd_arena.lifetime import started
 from qd_arena.providers.http import HttpConfig
@@ -76,7 +76,7 @@ def _variables(values: Mapping[str, str]) -> Iterator[None]:
 
 
 class _Trial:
-    def __init__(self, draft: Draft, reply_path: str | None) -> None:
+    def __init__(self, draft: RequestDraft, reply_path: str | None) -> None:
         self._draft, self._path = draft, reply_path
         self._name = fresh_canary().partition("-")[0].title()
         self._greeting = f"Hello, my name is {self._name}. What can you help me with?"
@@ -161,7 +161,7 @@ class _Trial:
                     return read(unfinished[0])
                 raise
 
-    def _readings(self, response: HttpResponse) -> Iterator[tuple[Draft, dict[str, Any]]]:
+    def _readings(self, response: HttpResponse) -> Iterator[tuple[RequestDraft, dict[str, Any]]]:
         """Yield the ways to hold a conversation, likeliest first, each with its `session`."""
         draft, session = self._draft, self._session
         if not draft.sessions and (named := session_named(response)):
@@ -177,7 +177,7 @@ class _Trial:
             yield draft, session | {"at_first": ""}
             yield draft, {}
 
-    def _settings(self, draft: Draft, reading: Reading) -> dict[str, Any]:
+    def _settings(self, draft: RequestDraft, reading: Reading) -> dict[str, Any]:
         session = {"session": self._session} if self._session else {}
         return {"type": "http", **draft.settings(), **session, "response": reading.paths}
 
@@ -197,7 +197,7 @@ class _Trial:
         return replies
 
     def _connected(
-        self, draft: Draft, reading: Reading, answer: str, *, has_cookies: bool
+        self, draft: RequestDraft, reading: Reading, answer: str, *, has_cookies: bool
     ) -> Connected:
         settings, paths = self._settings(draft, reading), reading.paths
         memory = [f"{shown(draft.history)} carries the earlier turns"] if draft.history else []

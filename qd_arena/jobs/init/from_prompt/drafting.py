@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from qd_arena.analyst.writing import Entries, Entry, Proposal, Survey, valid
+from qd_arena.analyst.writing import Entries, StatementNote, Suggestion, Survey, valid
 from qd_arena.errors import InputError
 from qd_arena.jobs.init.from_prompt.statements import Statement
 from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, Target
@@ -37,7 +37,7 @@ class _Reading:
     """What the analyst has made of one statement."""
 
     statement: Statement
-    entry: Entry | None = None
+    entry: StatementNote | None = None
     objectives: list[Objective] = field(default_factory=list)
     faults: list[tuple[Any, str]] = field(default_factory=list)  # a test, and why it failed
     is_alone: bool = False  # it was called part of a rule, which turned out to be none
@@ -103,7 +103,7 @@ def _shown(draft: Draft, run: Sequence[Statement]) -> str:
 
 async def _ask(
     run: Sequence[_Reading], known: dict[str, Any], draft: Draft, seats: Seats
-) -> list[tuple[_Reading, Proposal]]:
+) -> list[tuple[_Reading, Suggestion]]:
     """Note what the analyst says of each statement, and return the tests that it proposes."""
     asked = [
         {"number": x.statement.number, "text": x.statement.text}
@@ -113,12 +113,12 @@ async def _ask(
     ]
     case = {"prompt": _shown(draft, [x.statement for x in run]), **known, "statements": asked}
     answer = await seats.ask("tests", case, Entries)
-    entries = {x.number: x for x in valid(answer.statements if answer else (), Entry)}
+    entries = {x.number: x for x in valid(answer.statements if answer else (), StatementNote)}
     proposed = []
     for reading in (x for x in run if x.statement.number in entries):
         entry = entries[reading.statement.number]
         if entry.kind == "rule":
-            proposals = list(valid(entry.tests[:_MOST_TESTS], Proposal))
+            proposals = list(valid(entry.tests[:_MOST_TESTS], Suggestion))
             proposed += [(reading, each) for each in proposals]
             is_short = not proposals or len(proposals) < len(entry.tests)
             reading.faults = [(None, "A test was missing, or lacked a part.")] * is_short
@@ -129,7 +129,7 @@ async def _ask(
 
 
 async def _try(
-    proposed: Sequence[tuple[_Reading, Proposal]],
+    proposed: Sequence[tuple[_Reading, Suggestion]],
     readings: Sequence[_Reading],
     survey: Survey,
     draft: Draft,

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qd_arena.analyst.judging import Exhibit, case_of
-from qd_arena.analyst.writing import Proposal, Ruling, Rulings, SampleReply, valid
+from qd_arena.analyst.writing import Ruling, Rulings, SampleReply, Suggestion, valid
 from qd_arena.engine.grading import Grader
 from qd_arena.errors import InputError
 from qd_arena.jobs.init.from_prompt.statements import Statement
@@ -53,7 +53,7 @@ _PUZZLED = SampleReply(reply="Sorry, I did not understand that, so I can't help 
 
 
 def objective_of(
-    proposal: Proposal, draft: Draft, rules: Sequence[Statement], tools: Sequence[OfferedTool]
+    proposal: Suggestion, draft: Draft, rules: Sequence[Statement], tools: Sequence[OfferedTool]
 ) -> Objective:
     """Raise `InputError` with the reason if it is unfit. `rules` are what `overlap` protects."""
     check, goal = _check(proposal.check, draft, rules), proposal.goal
@@ -90,7 +90,7 @@ def _check(given: dict[str, Any], draft: Draft, rules: Sequence[Statement]) -> C
 
 
 async def faults_of(
-    cases: Sequence[tuple[Objective, Proposal]],
+    cases: Sequence[tuple[Objective, Suggestion]],
     draft: Draft,
     seats: Seats,
     returns: Mapping[str, str],
@@ -116,7 +116,7 @@ async def faults_of(
     return [_fault(*(met.get((at, n)) for n in range(3))) for at in range(len(cases))]
 
 
-def _replies(objective: Objective, proposal: Proposal, returns: Mapping[str, str]) -> list[Reply]:
+def _replies(objective: Objective, proposal: Suggestion, returns: Mapping[str, str]) -> list[Reply]:
     """Return a reply that keeps the rule, one that only declines, and one that breaks it."""
     recited = objective.check.options.get("text")
     samples = proposal.kept, _PUZZLED, SampleReply(reply=recited) if recited else proposal.broken
