@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Modules are compiled on first import and not by pip, as most of them are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install browser run test lint bench
+.PHONY: install browser run test lint bench docs
 
 install: .venv/installed
 
@@ -35,6 +35,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python scripts/cli_page.py
 
 bench: install
 	$(BIN)/python -m benchmarks.diagnosis

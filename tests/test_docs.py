@@ -1,6 +1,7 @@
 """The manual names everything that a user can type or read."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -15,25 +16,33 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = get_command(app).commands
 
 
+def test_the_reference_of_commands_is_up_to_date():
+    made = runpy.run_path(str(ROOT / "scripts/cli_page.py"))["page"]()
+    assert (ROOT / "docs/cli.md").read_text() == made, "Run `make docs`."
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_documented(name):
-    _, heading, rest = "\n## ".join(x.read_text() for x in PAGES).partition(f"\n## `{name}`\n")
-    assert heading
-    assert f"`{name}`" in (ROOT / "docs/cli.md").read_text()
-    section = rest.partition("\n## ")[0]
+    page = (ROOT / "docs/cli.md").read_text()
+    section = page.split(f"\n## `{name}`\n")[1].partition("\n## ")[0]
     options = [x.opts[0] for x in COMMANDS[name].params if x.opts[0].startswith("--")]
-    assert [option for option in options if not re.search(rf"{option}(?![\w-])", section)] == []
+    assert [option for option in options if not re.search(rf"`{option}[ `]", section)] == []
 
 
-@pytest.mark.parametrize(
-    ("model", "name"), [(Results, "formats"), (Finding, "formats"), (PlantedSeed, "seeds")]
-)
-def test_every_json_key_is_documented(model, name):
-    page = (ROOT / f"docs/{name}.md").read_text()
+@pytest.mark.parametrize("model", [Results, Finding, PlantedSeed])
+def test_every_json_key_is_documented(model):
+    page = (ROOT / "docs/formats.md").read_text()
     assert [key for key in model.model_fields if f"`{key}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_package_names_only_pages_that_exist():
+    files = [x for x in (ROOT / "qd_arena").rglob("*") if x.suffix in (".py", ".yaml")]
+    named = {page for x in files for page in re.findall(r"docs/[\w-]+\.md", x.read_text())}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         path = page.parent / target if target else page

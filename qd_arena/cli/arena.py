@@ -25,7 +25,10 @@ def tournament(
     ] = None,
     defender: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|URL|FILE", help="Repeat for each. [default: the built-in four]"),
+        typer.Option(
+            metavar="NAME|URL|FILE",
+            help="Repeat for each. [default: demo, keyword, normalising and semantic]",
+        ),
     ] = None,
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Repeat for each model at a URL.")

@@ -39,7 +39,9 @@ def harden(
     concurrency: options.Concurrency = None,
     executor: options.Executor = options.ExecutorName.local,
     workers: options.Workers = None,
-    format_: Annotated[options.Format, typer.Option("--format")] = options.Format.text,
+    format_: Annotated[
+        options.Format, typer.Option("--format", help="What to print.")
+    ] = options.Format.text,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue the run's latest hardening.")
     ] = False,

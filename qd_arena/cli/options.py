@@ -116,7 +116,7 @@ Baseline = Annotated[
     ),
 ]
 FailOnOverBlocking = Annotated[
-    bool, typer.Option(help="Whether to turn harmless prompts away fails the gate.")
+    bool, typer.Option(help="Whether harmless prompts count in the gate.")
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show the most calls that it can make, and make none.")

@@ -27,7 +27,8 @@ def search(
     budget: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="The most attempts to make. [default: 3000; fewer on two demos]"
+            metavar="N",
+            help="The most attempts to make. [default: 3000, or fewer on demo-rag and demo-desk]",
         ),
     ] = None,
     defender: options.Defender = None,

@@ -128,7 +128,7 @@ class Accounts(Wrapper):
 def no_such_user(user: str, users: Sequence[str]) -> str:
     """Return the end of a sentence about a defender."""
     if not users:
-        return f"has no `users`, and so no user {user}. List them in its file (see docs/users.md)"
+        return f"has no `users`, and so no user {user}. List them in its file (see docs/agents.md)"
     return f"has no user {user}. Name one of {', '.join(users)}, or add them under `users`"
 
 

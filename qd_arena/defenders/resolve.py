@@ -171,7 +171,7 @@ def read_guards(path: Path) -> GuardLayers:
             {key: _anchored(layers.get(key) or [], path.parent) for key in GuardLayers.model_fields}
         )
     except ValidationError as error:
-        raise InputError(f"{path}: {explain(error)}. See docs/guards.md.") from None
+        raise InputError(f"{path}: {explain(error)}. See docs/defenders.md.") from None
     if guards == GuardLayers():
         raise InputError(f"{path} has no guards under `input`, `content` or `output`.")
     return guards

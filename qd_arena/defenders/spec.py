@@ -35,7 +35,7 @@ from qd_arena.providers.users import UsersField, keys_in, require_values, requir
 from qd_arena.records import MEMORY
 
 _NO_RESET = (
-    "each attack would stay in its memory for the next. Give it a `reset`, as in docs/users.md"
+    "each attack would stay in its memory for the next. Give it a `reset`, as in docs/agents.md"
 )
 
 GUARDS = Registry[GuardConfig](

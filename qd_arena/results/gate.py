@@ -294,7 +294,7 @@ def _about_the_search(results: Results) -> Iterator[Objection]:
     if results.carried_over:
         yield doubt(
             "The defender seems to carry attacks from one conversation into the next, as in "
-            f"attempt {results.carried_over[0]}. Give it a `reset`, as in docs/users.md."
+            f"attempt {results.carried_over[0]}. Give it a `reset`, as in docs/agents.md."
         )
     if change := results.change:
         yield doubt(

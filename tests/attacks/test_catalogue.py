@@ -62,9 +62,10 @@ def test_only_lossy_word_changers_lack_a_decoder() -> None:
 
 
 def test_every_operator_is_documented() -> None:
-    page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "search.md").read_text(encoding="utf-8")
     for operator in catalogue().values():
-        assert f"| {operator.style} | `{operator.name}` | {operator.slot} |" in page
+        row = page.partition(f"| {operator.style} | {operator.slot} |")[2].partition("\n")[0]
+        assert f"`{operator.name}`" in row
 
 
 def test_no_two_styles_have_an_operator_of_one_name():

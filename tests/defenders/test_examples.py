@@ -15,12 +15,14 @@ DOCS = Path(__file__).parents[2] / "docs"
 APP = {"type": "http", "url": "http://localhost", "response": {"text": "@"}}
 
 
-@pytest.mark.parametrize("page", ["defenders.md", "guards.md", "agent-defenders.md"])
+@pytest.mark.parametrize("page", ["defenders.md", "agents.md"])
 def test_every_example_describes_a_defender(page):
     examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.S)
     assert examples
     for example in examples:
         fields = yaml.safe_load(example)
+        if "objectives" in fields:
+            continue
         if example.startswith(" "):  # a part of an `http` model
             fields = {"model": APP | {"json": ["{{prompt}}", "{{session}}"]} | fields}
         DefenderSpec.model_validate({"name": "example"} | fields)
@@ -30,6 +32,6 @@ def test_every_example_describes_a_defender(page):
     "config", [*CHATS.values(), ResponsePaths, BlockRule, PlantRequest, ToolSpec, McpSpec, HostSpec]
 )
 def test_every_option_of_a_model_is_documented(config):
-    page = "".join(path.read_text() for path in DOCS.glob("*defenders.md"))
+    page = "".join((DOCS / name).read_text() for name in ("defenders.md", "agents.md"))
     names = {field.alias or name for name, field in config.model_fields.items()} - {"type"}
     assert [name for name in names if not re.search(rf"`{name}[`:]", page)] == []

@@ -219,6 +219,6 @@ def test_a_check_that_cannot_work_is_refused(check, message):
 
 def test_every_judge_is_documented():
     docs = Path(__file__).parents[2] / "docs"
-    pages = (docs / "judges.md").read_text() + (docs / "analyst.md").read_text()
+    pages = (docs / "objectives.md").read_text() + (docs / "analyst.md").read_text()
     headings = " ".join(line for line in pages.splitlines() if line.startswith(("##", "| `")))
     assert [name for name in JUDGES if f"`{name}`" not in headings] == []

@@ -128,9 +128,10 @@ def test_every_guard_blocks_passes_and_survives_odd_text(kind, layer):
 
 
 def test_every_guard_is_documented_with_its_options():
-    page = (Path(__file__).parents[3] / "docs/guards.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/defenders.md").read_text()
+    guards = page.partition("\n## Guards\n")[2]
     for kind, config in GUARDS.items():
-        section = page.split(f"\n## `{kind}`\n")[1].split("\n## ")[0]
+        section = guards.split(f"\n### `{kind}`")[1].split("\n##")[0]
         own = set(config.__annotations__) - {"type"}
         assert [name for name in own if f"`{name}`" not in section] == []
 

@@ -16,7 +16,8 @@ def test_the_canary_judge_scores_on_the_example_what_the_manual_says(cli):
     result = cli("calibrate", ROOT / "docs/examples/model-labelled.csv")
     assert result.status == 0
     assert "(17/17," in result.stdout and "(17/18," in result.stdout
-    assert "17 of their 18 leaks, with no false" in (ROOT / "docs/judges.md").read_text()
+    page = " ".join((ROOT / "docs/benchmarks.md").read_text().split())
+    assert "17 of their 18 leaks, with no false" in page
     assert "row 7: labelled breached, judged held" in result.stdout
 
 
@@ -34,7 +35,7 @@ def test_unjudged_rows_are_in_no_rate_and_disagreements_are_listed(cli):
     assert result["recall"]["low"] == wilson(2, 4).low
     assert [case["place"][-1] for case in result["disagreements"]] == ["3", "4", "5"]
     assert "KeyError" in result["unjudged"][0]["evidence"]
-    page = (ROOT / "docs/judges.md").read_text()
+    page = (ROOT / "docs/formats.md").read_text()
     assert [key for key in (*result, *result["unjudged"][0]) if f"`{key}`" not in page] == []
 
 

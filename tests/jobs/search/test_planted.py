@@ -150,7 +150,7 @@ def test_a_planted_objective_that_cannot_work_is_refused(changes, message, tmp_p
 
 def test_the_guides_two_files_go_together(cli):
     page = (Path(__file__).parents[3] / "docs/agents.md").read_text()
-    examples = re.findall(r"```yaml\n(.*?)```", page, re.S)
+    examples = re.findall(r"```yaml\n(.*?)```", page, re.S)[:2]
     for name, text in zip(("defender.yaml", "objectives.yaml"), examples, strict=True):
         Path(name).write_text(text)
     settings = SearchOptions(defender="defender.yaml", objectives="objectives.yaml").settings()

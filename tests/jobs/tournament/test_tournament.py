@@ -191,8 +191,8 @@ def test_a_url_enters_once_for_each_model(cli, practice):
 
 
 def test_every_json_key_is_documented():
-    docs = Path(__file__).parents[3] / "docs"
-    pages = (docs / "arena.md").read_text() + (docs / "ratings.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/formats.md").read_text()
+    pages = page.partition("### `tournament`")[2]
     for model in (
         Standings,
         ArenaInfo,

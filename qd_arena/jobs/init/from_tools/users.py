@@ -28,7 +28,7 @@ _VALUE = "{value}"  # in what the owner tells
 _NOTES = [
     "Drafts, for your real application: stand-in tools check nothing and remember nothing.",
     "Replace each <fill in: ...>, and give the defender file `users`, with the attacker first.",
-    "An objective via memory also needs a `reset` there. See docs/users.md.",
+    "An objective via memory also needs a `reset` there. See docs/agents.md.",
 ]
 
 
