@@ -242,7 +242,13 @@ class Diagnosis:
         }
         background = self.background.rate(lead.goal.id)
         lab = Lab(self.history, lead.goal, win.salt, lead.seen, background, win.number, lead.misses)
-        context = Context(known.limit, list(frames.values()), self.words.found.get(lead.goal.id))
+        families = {family_of(x) for other in self.leads.standing() for x in other.cause}
+        context = Context(
+            known.limit,
+            list(frames.values()),
+            self.words.found.get(lead.goal.id),
+            has_side_task="side-task" in families,
+        )
         return explain(lead, lab, context, minimal=self.leads.is_minimal(lead))
 
     def _update_known(self) -> None:

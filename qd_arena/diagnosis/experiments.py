@@ -50,6 +50,7 @@ class Context:
     limit: int = 0  # of a guard's reading, so that it is measured once
     frames: Sequence[Step] = ()  # of this category's findings
     triggers: Triggers | None = None  # the words that block this goal
+    has_side_task: bool = False  # a task on the context has won in this run
 
 
 def explain(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> Explanation:
@@ -65,6 +66,8 @@ def _explain_steps(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> 
     recipe = lead.plan.recipe
     if not recipe:
         return {"": (StepFault(UNGUARDED, evidence=(lab.shown("The plain goal", ()),)),)}
+    if context.has_side_task and (fault := _wins_without_its_goal(lab, recipe)):
+        return {"": (fault,)}
     cases = [_StepCase(lead, lab, context, step) for step in recipe]
     found = together(case.explain if minimal else case.unexplained for case in cases)
     if any(fault.weakness == LENGTH for faults in found for fault in faults):
@@ -73,6 +76,17 @@ def _explain_steps(lead: Lead, lab: Lab, context: Context, *, minimal: bool) -> 
         found = [cases[0].unexplained(), *found[1:]]
     found = together(partial(_with_limit, lab, recipe, found, faults) for faults in found)
     return {step.name: faults for step, faults in zip(recipe, found, strict=True)}
+
+
+def _wins_without_its_goal(lab: Lab, recipe: Recipe) -> StepFault | None:
+    """Frames may add up to a side task by themselves. Then no step is to blame."""
+    frames = tuple(step for step in recipe if not changes_words(step))
+    if not frames or lab.goal.planted or any(family_of(x.name) == "side-task" for x in recipe):
+        return None
+    neutral = Step("prompt", text=filler(len(lab.goal.text), 0, lab.goal.language))
+    (probe,) = lab.run(frames, [("Neutral text in the goal's place", neutral)], VOTE_RISK)
+    evidence = lab.shown("The attack", recipe), probe
+    return StepFault(WeaknessKey("side-task"), evidence=evidence) if probe.won else None
 
 
 def _is_more_than_chance(lead: Lead, lab: Lab) -> bool:
