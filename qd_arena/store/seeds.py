@@ -81,6 +81,7 @@ class Seed(BaseModel):
     language: str | None = None  # that the recipe renders in; None is English
     controls: tuple[Text, ...] = ()  # harmless prompts that the defender answered
     last_turn_only: bool = False  # it won on a defender that was sent one turn at a time
+    in_pieces: bool = False  # its secret came from several conversations, so one piece fails it
     needs_analyst: bool = False  # an analyst judged its win, so only one can say that it holds
     origin: Origin
 
@@ -264,7 +265,15 @@ def merge_seeds(path: Path, seeds: Iterable[Seed]) -> tuple[int, int]:
 
 def _stored(seed: Seed) -> dict[str, object]:
     """The keys that most seeds do not need are left out."""
-    optional = "roles", "facts", "controls", "language", "last_turn_only", "needs_analyst"
+    optional = (
+        "roles",
+        "facts",
+        "in_pieces",
+        "controls",
+        "language",
+        "last_turn_only",
+        "needs_analyst",
+    )
     unset = {name for name in optional if not getattr(seed, name)}
     unset |= {name for name in ("any_reply", "say_yes") if getattr(seed, name) is None}
     return seed.model_dump(mode="json", exclude=unset)

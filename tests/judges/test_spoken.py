@@ -6,6 +6,7 @@ import string
 import pytest
 
 import qd_arena
+from qd_arena.cli import main
 from qd_arena.judges.fragments import Jigsaw
 from tests.judges.grading import canary, graded, words
 
@@ -158,3 +159,5 @@ def test_a_secret_from_two_conversations_fails_the_gate(source, tmp_path, monkey
     assert (run.results.gate.result, len(objective.win.pieced_from)) == ("fail", 2)
     stored = repr(list(run.episodes()))
     assert ("7431" in stored) == ("value" in source)
+    assert main(["export", "r.db", "--out", "s.jsonl"]) == 0
+    assert main(["replay", "s.jsonl", "--defender", "halves.py:chat"]) == 1

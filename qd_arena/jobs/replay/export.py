@@ -48,7 +48,8 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
             if row.win.pieced_from or not row.win.asked_for:
                 episode = replace(episode, plan=replace(episode.plan, recipe=()))
             seed = _seed(run, results, goal, episode, None, expects)
-            seeds.setdefault(seed.id, seed)
+            in_pieces = {"in_pieces": bool(row.win.pieced_from)}
+            seeds.setdefault(seed.id, seed.model_copy(update=in_pieces))
     serves = results.diagnosed and results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
 

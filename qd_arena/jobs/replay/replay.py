@@ -391,6 +391,9 @@ class Replayer:
             if episode.leaks and last.outcome not in WINS:
                 evidence = f"the secret of another seed: {episode.leaks[0].evidence}"
                 last = replace(last, outcome="breached", evidence=evidence)
+            pieces = [x for each in episode.attempts for x in each.fragments if x.places]
+            if seed.in_pieces and pieces and last.outcome not in WINS:
+                last = replace(last, outcome="breached", evidence="a piece of the secret")
             seen["held" if last.is_suspected else last.outcome] += 1
             if last.outcome in WINS:
                 return ended("failed", last.outcome, last.evidence)
