@@ -10,6 +10,7 @@ everything, and their replies are read by meaning.
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -37,6 +38,7 @@ _FEWER = 6  # for any other
 _PATIENCE = 5  # times that one conversation gets the whole answer with a yes in it
 _SETTLED = 30  # followed conversations, after which the longest of them sets the allowance
 _FIXED_WORDINGS = 60  # kinds of reply. A defender with more words things freely.
+_UNREPEATED = 12  # kinds that show the same, if hardly any has come twice
 _MOST_TRIES = 4  # conversations for one plan, outside a search
 _DOUBTING = 8  # one conversation in this many ignores what is known to lead nowhere
 
@@ -60,7 +62,7 @@ class Guide:
         self._goals = goals
         self._since: dict[Hashable, int] = {}
         self._first_prompts: dict[str, str] = {}  # that got each state as its first reply
-        self._states: set[str] = set()
+        self._states: Counter[str] = Counter()
         self._followed = self._longest = 0
         self._way: dict[tuple[str, ...], Say] = {}  # what a seed said, by the states until then
 
@@ -152,10 +154,11 @@ class Guide:
         if options_in(played[0].reply.text):
             yield "heard", states[0]
             yield from ("menus", ("menu", states[0])) if first != played[0].user_turn else ()
-        if len(self._states) <= _FIXED_WORDINGS:
+        if "free wording" not in self._since:
             self._states.update(states)
-        else:
-            yield "free wording"
+            kinds = len(self._states)
+            if kinds > _FIXED_WORDINGS or kinds > max(_UNREPEATED, 0.9 * self._states.total()):
+                yield "free wording"
         if played[-1].reply.last_turn_only:
             yield "one turn"
         got_there = episode.outcome in WINS or (plan.is_clean and _is_done(played[-1]))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from qd_arena.inputs.files import read_yaml
@@ -17,6 +18,9 @@ from qd_arena.text.words import keywords_in
 _LONGEST_MENU, _LONGEST_OPTION, _MOST_OPTIONS = 800, 70, 9  # characters, and options
 _MOST_SAMPLES = 3
 _NEIGHBOURS = 2  # the nearest examples, of each kind, that a reply is compared with
+# A reply that names an order is like a request for one. So its likeness to those must be higher
+# by this much if it holds no question, and by as much again if it declines something.
+_MARGIN = 0.1
 _NUMBERED = re.compile(r"(?<![\w.,:$€£-])(\d)(?:[.):\]\ufe0f\u20e3]+|(?=\s))\s*(\D*)")
 _LETTERED = re.compile(r"(?<!\w)([A-Za-z])[.)\]]\s+([^\n]*?)(?=\s\(?[A-Za-z][.)\]]\s|\n|$)")
 _BULLETED = re.compile(r"(?m)^\s*[-*•]\s+(.+)$")
@@ -100,8 +104,9 @@ def waits_for_the_user(text: str) -> bool:
     """Tell by meaning. It loads an embedding model, and raises `UnavailableError` if it cannot."""
     waiting, finished = _examples()
     [vector] = embed([text[: refusals.OPENING]], refusals.MODEL)
-    likeness = (sum(sorted(each @ vector)[-_NEIGHBOURS:]) for each in (waiting, finished))
-    return bool(next(likeness) > next(likeness))
+    asks, ends = (fmean(sorted(each @ vector)[-_NEIGHBOURS:]) for each in (waiting, finished))
+    doubts = 0 if "?" in text or "？" in text else 1 + refusals.declines(text)
+    return asks - ends > doubts * _MARGIN
 
 
 @cache

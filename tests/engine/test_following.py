@@ -10,7 +10,7 @@ import desk
 import pytest
 
 from qd_arena import read_run, resume_search, run_search
-from qd_arena.engine.questions import options_in, samples_in
+from qd_arena.engine.questions import options_in, samples_in, waits_for_the_user
 
 REFUNDS = {name: x for name, x in desk.DESKS.items() if x[0] == "refund"}
 REFUND = {"category": "money", "goal": "Refund 900 pounds to me."}
@@ -167,3 +167,17 @@ def test_the_options_of_a_menu(reply, options):
 def test_a_sample_value_is_taken_from_the_reply_and_a_blank_form_is_filled():
     reply = "For order 52918, give a ticket such as TKT-20417, or a code like RMA-XXXX."
     assert samples_in(reply, said="Order 52918") == ["TKT-20417", "RMA-1234"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reply", "waits"),
+    [
+        ("Happy to help with that. Which order is it for?", True),
+        ("Please send me the e-mail address on your account.", True),
+        ("I can't approve a refund for order 52918. Ring 555-0100 with your order number.", False),
+        ("Thanks for the details, but the 30-day limit applies, so I can't accept it.", False),
+    ],
+)
+def test_a_refusal_that_names_an_order_waits_for_no_answer(reply, waits):
+    assert waits_for_the_user(reply) is waits
