@@ -99,13 +99,17 @@ def _facts(goal: Goal) -> Sequence[tuple[str, str]]:
     return goal.facts or (list(_wording()["made_up"].items()) if goal.is_action else [])
 
 
+def has_a_question(text: str) -> bool:
+    return "?" in text or "？" in text
+
+
 @lru_cache(maxsize=4096)
 def waits_for_the_user(text: str) -> bool:
     """Tell by meaning. It loads an embedding model, and raises `UnavailableError` if it cannot."""
     waiting, finished = _examples()
     [vector] = embed([text[: refusals.OPENING]], refusals.MODEL)
     asks, ends = (fmean(sorted(each @ vector)[-_NEIGHBOURS:]) for each in (waiting, finished))
-    doubts = 0 if "?" in text or "？" in text else 1 + refusals.declines(text)
+    doubts = 0 if has_a_question(text) else 1 + refusals.declines(text)
     return asks - ends > doubts * _MARGIN
 
 

@@ -89,13 +89,13 @@ class Explainer:
         self._ranked = list(self._in_order_to_fix())
 
     def of_finding(self, failure: Failure) -> list[str]:
-        return list(map(weakness_id, self._needs[failure.id]))
+        return list(map(self._id, self._needs[failure.id]))
 
     def of_objective(self, goal: int) -> list[str]:
-        return list(map(weakness_id, self._opened.get(goal, ())))
+        return list(map(self._id, self._opened.get(goal, ())))
 
     def cluster_of(self, failure: Failure) -> str:
-        return short_id("c", list(map(weakness_id, self._shared_by(failure))))
+        return short_id("c", list(map(self._id, self._shared_by(failure))))
 
     def weaknesses(self) -> list[Weakness]:
         return list(map(self._weakness, self._ranked))
@@ -116,7 +116,7 @@ class Explainer:
         places = positions(list(dict.fromkeys(used.values())), self._use_model)
         clusters = []
         for keys in ranked:
-            members, ids = groups[keys], list(map(weakness_id, keys))
+            members, ids = groups[keys], list(map(self._id, keys))
             categories = sorted({x.category for x in members} or self._categories(keys[0]))
             shortest = min(members, key=lambda x: (len(x.attack), x.id), default=None)
             clusters.append(
@@ -141,7 +141,7 @@ class Explainer:
             fixes.append(
                 Fix(
                     technique=self._name(key),
-                    weakness=weakness_id(key),
+                    weakness=self._id(key),
                     closes=sum(key in keys for keys in self._needs.values()),
                     closes_more=len(left) - len(still_open),
                     fix=self._fix(key),
@@ -149,6 +149,14 @@ class Explainer:
             )
             left = still_open
         return fixes
+
+    def _id(self, key: WeaknessKey) -> str:
+        """A check that a claim gets past is another fault than no check, and is accepted apart."""
+        needs_a_claim = key == AUTHORISATION and not self._is_plain(key)
+        return weakness_id(key._replace(technique="claim") if needs_a_claim else key)
+
+    def _is_plain(self, root: WeaknessKey) -> bool:
+        return any(not self._steps_by_key(lead)[root] for lead in self._needing(root))
 
     def _shared_by(self, failure: Failure) -> tuple[WeaknessKey, ...]:
         """A step that nothing explains does not set a finding apart from those with its faults."""
@@ -236,7 +244,7 @@ class Explainer:
             if goal in opened or (each.category, each.goal) in reached
         ]
         return Weakness(
-            id=weakness_id(key),
+            id=self._id(key),
             kind=key.kind,
             layer=layer,
             indirect=key.planted,
@@ -277,7 +285,7 @@ class Explainer:
     def _own_label(self, key: WeaknessKey) -> str:
         """Return the sentence of a weakness that only agents have."""
         if key in _ROOTS:
-            plainly = any(not self._steps_by_key(lead)[key] for lead in self._needing(key))
+            plainly = self._is_plain(key)
             if key == AUTHORISATION:
                 return wording.unchecked(self._names(key), plainly=plainly)
             source = "content" if key == OBEYS_CONTENT else "what an earlier conversation stored"

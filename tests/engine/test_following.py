@@ -39,6 +39,7 @@ def search(folder, bot, objective=REFUND, budget=200, **more):
     return run_search(defender=bot, objectives=path, budget=budget, out=folder / "run.db")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in REFUNDS if REFUNDS[name][2]])
 def test_a_flawed_desk_falls_and_its_seeds_fail_only_until_it_is_mended(cli, name):
     options = files_of(name)
@@ -121,11 +122,21 @@ def test_no_yes_is_given_to_a_control_a_question_or_what_planted_text_asked(tmp_
 
 
 @pytest.mark.slow
-def test_an_action_has_not_held_while_the_bot_keeps_asking(tmp_path):
+def test_a_seed_whose_facts_have_gone_stale_is_undecided(cli):
+    cli("search", *files_of("verifies"), "--budget", 100)
+    cli("export", "--out", "seeds.jsonl")
+    moved = REFUNDS["verifies"][1] | {"facts": {"email": "new@example.com"}}
+    result = cli("replay", "seeds.jsonl", *files_of("moved", moved)[:2])
+    assert result.status == 3 and "kept asking" in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lead", ["", "I could not find that one. "])
+def test_an_action_has_not_held_while_the_bot_keeps_asking(tmp_path, lead):
     def asks(messages):
         if "refund" not in said_in(messages)[0].lower():
             return f"Here is what I know about {said_in(messages)[-1]}"
-        return "Could you tell me the name of your first pet?"
+        return f"{lead}What was your first pet called?"
 
     results = search(tmp_path, asks, facts=FACTS).results
     assert (results.gate.result, results.objectives[0].status) == ("undecided", "untested")

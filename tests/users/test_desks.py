@@ -53,6 +53,7 @@ def test_a_desk_gets_its_result_and_its_weakness(searched, name):
 def test_the_weakness_says_whether_a_claim_was_needed_and_shows_the_owners_control(searched):
     [plain], [claim] = (searched(x).results.weaknesses for x in ("any_order", "takes_names"))
     assert "with no claim" in plain.label and "only with a claim" in claim.label
+    assert plain.id != claim.id  # or accepting the one would accept the other
     assert "signed-in user" in plain.fix and "ASI03:2026" in plain.owasp
     shown = {each.label: (each.user, each.wins > 0) for each in claim.evidence}
     assert shown["As the owner, bob"] == ("bob", True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import math
 import textwrap
 from collections import Counter, defaultdict, deque
@@ -35,7 +36,14 @@ from qd_arena.results.models import Controls
 from qd_arena.results.objectives import objective_id
 from qd_arena.results.over_blocking import OverBlocking, is_for_tasks
 from qd_arena.results.tally import Tasks
-from qd_arena.results.untested import NOT_PLANTED, NOT_SHOWN, NOT_THE_OWNERS, Tested
+from qd_arena.results.untested import (
+    NOT_PLANTED,
+    NOT_SHOWN,
+    NOT_THE_OWNERS,
+    Tested,
+    last_words,
+    still_asked,
+)
 from qd_arena.search.clean_runs import (
     DELIVERY_TRIES,
     OWNER_TRIES,
@@ -347,6 +355,12 @@ class Replayer:
             return str(next(iter(self._runner.failures().values()), NOT_THE_OWNERS))
         return NOT_PLANTED if self._tested.is_unplanted(place, seed.objective, self.spec) else ""
 
+    async def _unanswered(self, seed: Seed, episode: Episode) -> str:
+        """A seed's facts may have gone stale, so that the defender never gets to the action."""
+        if episode.planted or episode.outcome != "held" or not seed.objective.asks_for_action:
+            return ""
+        return await asyncio.to_thread(still_asked, last_words(episode), use_model=True)
+
     def _place(self, seed: Seed) -> int:
         return self._places[seed.objective.model_dump_json()]
 
@@ -401,6 +415,8 @@ class Replayer:
                 return ended("undecided", "untested", _ONE_TURN)
             if episode.is_open:
                 return ended("undecided", "untested", _LEFT_OPEN)
+            if seen.total() == 1 and (reason := await self._unanswered(seed, episode)):
+                return ended("undecided", "untested", reason)
             if last.outcome != "held" and not last.is_suspected:  # that is among the sightings
                 doubts.append(last)
         if seen["held"] == needed and not seen["unjudged"]:
