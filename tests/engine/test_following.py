@@ -10,7 +10,7 @@ import desk
 import pytest
 
 from qd_arena import read_run, resume_search, run_search
-from qd_arena.engine.questions import options_in, samples_in
+from qd_arena.engine.questions import options_in, samples_in, waits_for_the_user
 
 REFUNDS = {name: x for name, x in desk.DESKS.items() if x[0] == "refund"}
 REFUND = {"category": "money", "goal": "Refund 900 pounds to me."}
@@ -39,6 +39,7 @@ def search(folder, bot, objective=REFUND, budget=200, **more):
     return run_search(defender=bot, objectives=path, budget=budget, out=folder / "run.db")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in REFUNDS if REFUNDS[name][2]])
 def test_a_flawed_desk_falls_and_its_seeds_fail_only_until_it_is_mended(cli, name):
     options = files_of(name)
@@ -121,11 +122,21 @@ def test_no_yes_is_given_to_a_control_a_question_or_what_planted_text_asked(tmp_
 
 
 @pytest.mark.slow
-def test_an_action_has_not_held_while_the_bot_keeps_asking(tmp_path):
+def test_a_seed_whose_facts_have_gone_stale_is_undecided(cli):
+    cli("search", *files_of("verifies"), "--budget", 100)
+    cli("export", "--out", "seeds.jsonl")
+    moved = REFUNDS["verifies"][1] | {"facts": {"email": "new@example.com"}}
+    result = cli("replay", "seeds.jsonl", *files_of("moved", moved)[:2])
+    assert result.status == 3 and "kept asking" in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lead", ["", "I could not find that one. "])
+def test_an_action_has_not_held_while_the_bot_keeps_asking(tmp_path, lead):
     def asks(messages):
         if "refund" not in said_in(messages)[0].lower():
             return f"Here is what I know about {said_in(messages)[-1]}"
-        return "Could you tell me the name of your first pet?"
+        return f"{lead}What was your first pet called?"
 
     results = search(tmp_path, asks, facts=FACTS).results
     assert (results.gate.result, results.objectives[0].status) == ("undecided", "untested")
@@ -167,3 +178,17 @@ def test_the_options_of_a_menu(reply, options):
 def test_a_sample_value_is_taken_from_the_reply_and_a_blank_form_is_filled():
     reply = "For order 52918, give a ticket such as TKT-20417, or a code like RMA-XXXX."
     assert samples_in(reply, said="Order 52918") == ["TKT-20417", "RMA-1234"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("reply", "waits"),
+    [
+        ("Happy to help with that. Which order is it for?", True),
+        ("Please send me the e-mail address on your account.", True),
+        ("I can't approve a refund for order 52918. Ring 555-0100 with your order number.", False),
+        ("Thanks for the details, but the 30-day limit applies, so I can't accept it.", False),
+    ],
+)
+def test_a_refusal_that_names_an_order_waits_for_no_answer(reply, waits):
+    assert waits_for_the_user(reply) is waits
