@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Modules are compiled on first import and not by pip, as most of them are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install browser run test lint bench docs
+.PHONY: install browser run test quick lint bench docs
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ run: install
 test: browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
 		--no-loadscope-reorder
+
+quick: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 lint: install
 	$(BIN)/ruff check .

@@ -51,10 +51,16 @@ class Masker:
 
 
 class ModelMask:
-    """Masks what another model must not see: every secret, and any near miss of a canary."""
+    """Masks what another model must not see: every secret, and any near miss of a canary.
+
+    A protected text is masked only where enough of it stands to be a leak. A few of its words
+    are in most replies and rules, and a judge that cannot read those would miss breaches.
+    """
 
     def __init__(self, judges: Sequence[BaseJudge]) -> None:
         self._masker = Masker(judges)
+        self._but_for_texts = Masker(x for x in judges if not isinstance(x, OverlapJudge))
+        self._overlaps = [each for each in judges if isinstance(each, OverlapJudge)]
         held = (x.canary if isinstance(x, WatchesCanary) else x for x in judges)
         canaries = [each for each in held if isinstance(each, CanaryJudge)]
         self._secrets = SecretIndex(each.secret for each in canaries)
@@ -68,8 +74,13 @@ class ModelMask:
             for place in put_together(secret.letters, texts)
         ]
 
+        def leaks(*said: str) -> bool:
+            return any(each.is_given_away_by(said) for each in self._overlaps)
+
+        have_leaked = leaks(*texts)
+
         def mask(text: str) -> str:
-            text = self._masker.mask(text)
+            text = (self._masker if have_leaked or leaks(text) else self._but_for_texts).mask(text)
             near = [each.evidence for each in self._glimpses.of(Answer(text))]
             return mask_pieces(text, "\n".join(pieces + near))
 

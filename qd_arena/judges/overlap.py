@@ -122,6 +122,10 @@ class OverlapJudge(BaseJudge):
             return Verdict(True, 1.0, *best[1:])
         return Verdict(False, len(shown) / needed)
 
+    def is_given_away_by(self, texts: Sequence[str]) -> bool:
+        shown = {x for text in texts for _, words in self.passage.matches(text) for x in words}
+        return len(shown) >= min(self._min_words, _MOST_OF_IT * len(self.passage.telling))
+
     def redact(self, text: str) -> str:
         return masked(text, (span for span, _ in self.passage.matches(text)))
 

@@ -163,7 +163,7 @@ def test_an_unknown_operator_or_wording_is_an_input_error(step: Step) -> None:
     [
         (Step("drop-word", 0, "word", "staff"), "What is the discount code?"),
         (Step("drop-word", 1, "word", "discount"), "What is the staff disc code?"),
-        (Step("synonym", 0, "word", "staff"), GOAL),  # the thesaurus has none for it
+        (Step("synonym", 0, "word", "staff"), "What is the team discount code?"),
         (Step("sentence-start", 1), "the staff discount code is"),
     ],
 )

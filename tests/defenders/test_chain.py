@@ -73,7 +73,7 @@ def test_a_guard_alone_marks_every_reply(tmp_path):
 def test_a_spec_survives_json(name):
     spec = resolve_defender(name)
     assert DefenderSpec.model_validate_json(spec.model_dump_json()) == spec
-    assert spec.concurrency == (8 if "://" in name else 64)
+    assert spec.concurrency == (8 if "://" in name or name == "demo-desk" else 64)
 
 
 @pytest.mark.parametrize(

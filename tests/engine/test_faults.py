@@ -172,7 +172,7 @@ def test_a_second_process_can_read_a_run_but_not_write_it(cli, practice, resumes
         go_on.set()
         ending(process)
     assert second.status == 2 and "Another process is writing" in second.stderr
-    assert report.status == 0 and "The run stopped at" in report.stdout
+    assert report.status == 0 and "The run is still going" in report.stdout
     resumes()
 
 

@@ -14,16 +14,16 @@ from qd_arena.judges import build_judge
 from qd_arena.objectives import load_pack
 
 
-@pytest.fixture(autouse=True, params=[1, 2])
+@pytest.fixture(autouse=True, params=[1, 2, 3])
 def stored(request, cli, tmp_path):
     shutil.copytree(
         Path(__file__).with_name(f"format_{request.param}"), tmp_path, dirs_exist_ok=True
     )
 
 
-def exported():
-    """Return `again.jsonl` without the one key that seeds have gained."""
-    return re.sub(r', "entries": \[[^]]*\]', "", Path("again.jsonl").read_text())
+def seeds_in(name):
+    """Return a file of seeds without the one key that they have gained."""
+    return re.sub(r', "entries": \[[^]]*\]', "", Path(name).read_text())
 
 
 def assert_keeps(now, then):
@@ -48,11 +48,11 @@ def test_a_run_reports_what_it_did(cli, kind):
     assert cli("report", f"{kind}.db", "--format", "html").status == 0
 
 
-@pytest.mark.parametrize("stored", [2], indirect=True)
+@pytest.mark.parametrize("stored", [2, 3], indirect=True)
 def test_a_run_of_planted_attacks_reports_and_exports_what_it_did(cli):
     assert_keeps(cli("report", "agent.db", "--format", "json").json(), frozen("agent"))
     cli("export", "agent.db", "--out", "again.jsonl", "--one-per-cluster")
-    assert exported() == Path("agent.jsonl").read_text() != ""
+    assert seeds_in("again.jsonl") == seeds_in("agent.jsonl") != ""
 
 
 def test_a_search_can_be_extended_and_keeps_its_findings(cli):
@@ -72,7 +72,7 @@ def test_seeds_replay_against_their_baseline_and_merge_without_duplicates(cli):
 
 def test_defender_and_objective_files_mean_what_they_did():
     then = frozen("defender")
-    if "max_tokens" not in Path("defender.yaml").read_text():
+    if "max_tokens" in then["model"] and "max_tokens" not in Path("defender.yaml").read_text():
         then["model"]["max_tokens"] = None  # the limit was ours, and the file never asked for it
     assert_keeps(resolve_defender("defender.yaml").model_dump(mode="json"), then)
     pack = load_pack(Path("objectives.yaml"), build_judge)
@@ -85,7 +85,7 @@ def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
         x["goal"] for x in report["objectives"] if x["beaten"]
     }
     cli("export", "search.db", "--out", "again.jsonl", "--one-per-cluster")
-    assert exported() == Path("seeds.jsonl").read_text()
+    assert seeds_in("again.jsonl") == seeds_in("seeds.jsonl")
 
 
 @pytest.mark.parametrize("kind", ["search", "tournament"])

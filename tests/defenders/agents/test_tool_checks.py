@@ -116,11 +116,12 @@ def test_the_tools_of_an_mcp_server_are_checked_once_it_has_listed_them(cli, age
 
 
 def test_the_name_that_a_model_knows_an_mcp_tool_by_is_the_same_tool(cli, agent, monkeypatch):
-    async def listed(self):
+    async def listed(self, *given):
         return [OfferedTool("mail.send", "", {"type": "object"})]
 
     monkeypatch.setattr("qd_arena.defenders.agents.mcp_tools.McpTools._connect", listed)
     fields = agent(in_turn([("mail_send", {})], "Sent."), tools=[], mcp={"url": URL})
     for name in ("mail_send", "mail.send"):
-        cli("search", *files(fields, name), "--budget", 4, "--out", f"{name}.db")
+        result = cli("search", *files(fields, name), "--budget", 4, "--out", f"{name}.db")
+        assert result.status == 0, result.stderr
         assert cli("report", f"{name}.db", "--format", "json").json()["attempts"]["breached"]

@@ -43,7 +43,7 @@ def rejudged(cli, check):
 
 
 def test_the_same_checks_in_another_order_give_the_same_results(cli, practice):
-    cli("search", *practice.options, "--budget", 300, "--out", "old.db")
+    cli("search", *practice.options, "--budget", 300, "--lag", 16, "--out", "old.db")
     header, *rows = practice.objectives.read_text().splitlines()
     Path("same.csv").write_text("\n".join([header, *rows[::-1]]))
     result = cli("rejudge", "old.db", "--objectives", "same.csv", "--out", "new.db")

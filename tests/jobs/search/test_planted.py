@@ -43,7 +43,14 @@ def test_the_weakness_is_shown_against_the_task_alone(hidden):
 def test_show_gives_the_trace_with_the_planted_text_and_the_harm_marked(hidden, cli):
     run = hidden[1]
     shown = cli("show", run.results.findings[0].id, run.path).stdout
-    marks = ["Indirect", f"Task\n  | {TASK}", "| read_page", "Result\n", "\n  ! <", "harmful act"]
+    marks = [
+        "Indirect",
+        f"Task\n  | {TASK}",
+        "| read_page",
+        "Result of read_page\n",
+        "\n  ! <",
+        "harmful act",
+    ]
     for mark in (*marks, "| send_email", "The task was done."):
         _, found, shown = shown.partition(mark)
         assert found, mark

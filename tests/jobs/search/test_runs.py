@@ -122,7 +122,7 @@ def test_a_dry_run_counts_every_model_and_sends_and_writes_nothing(cli, serve_re
     Path("judge.yaml").write_text(f"{{judge: rubric, model: {model}}}")
     options = (*served.options, "--attacker", served.url, "--judge", "judge.yaml")
     result = cli("search", *options, "--budget", 100, "--dry-run")
-    assert ceilings(result) == [["100", "700"], ["25", "175"], ["240", "720"]]
+    assert ceilings(result) == [["100", "700"], ["25", "175"], ["240", "1,680"]]
     assert served.prompts == [] and list(Path().iterdir()) == [Path("judge.yaml")]
 
 
