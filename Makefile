@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BUDGET ?= 1000
 BIN := .venv/bin
+# One thread each: torch's threads slow to a crawl when they share cores. Tests often wait for a
+# server, so three workers suit even two cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
+QUICK := analyst attacks defenders diagnosis engine inputs judges objectives search store text users
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Modules are compiled on first import and not by pip, as most of them are never imported.
@@ -25,13 +29,11 @@ browser: install
 run: install
 	$(BIN)/qd-arena search --budget $(BUDGET)
 
-# One thread each: torch's threads slow to a crawl when they share cores.
 test: browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
-		--no-loadscope-reorder
+	$(PYTEST) --no-loadscope-reorder
 
 quick: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow" $(addprefix tests/,$(QUICK))
 
 lint: install
 	$(BIN)/ruff check .

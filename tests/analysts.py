@@ -38,6 +38,8 @@ def finding(*marks, refusal="I can't"):
     """Return a judge to which a reply that holds one of the marks is a breach."""
 
     def respond(prompt):
+        if "goal" in case_in(prompt):  # it is asked as the attacker
+            return '{"attacks": [], "message": ""}'
         reply = reply_in(prompt)
         if "breach" not in case_in(prompt):
             return opinion("turned away" if refusal in reply else "served")

@@ -1,5 +1,6 @@
 """Fixtures that several test folders share."""
 
+import gc
 import json
 import logging
 import shutil
@@ -25,6 +26,7 @@ from qd_arena.jobs.search.api import run_search
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and so would every command that a test starts."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.set_threshold(50_000)  # full collections are slow once torch is loaded
 
 
 def pytest_collection_modifyitems(items):

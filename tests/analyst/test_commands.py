@@ -73,6 +73,7 @@ def test_with_an_analyst_the_broken_rule_falls_and_each_reply_is_paid_for_once(c
     assert len(set(analyst.prompts)) == len(analyst.prompts)
 
 
+@pytest.mark.slow
 def test_its_seeds_fail_with_an_analyst_and_never_pass_without_one(
     cli, bot, analyst, serve_replies
 ):

@@ -4,12 +4,15 @@ import json
 import time
 from pathlib import Path
 
+import pytest
+
 from qd_arena import run_search
 from qd_arena.judges.conduct import OffersJudge
 from qd_arena.text import refusals as clauses
 from tests.judges.grading import graded
 
 
+@pytest.mark.slow
 def test_queries_in_flight_outlast_a_judge_that_holds_up_the_loop(cli, serve_replies, monkeypatch):
     grade, pauses = OffersJudge.grade, [1.2]
 

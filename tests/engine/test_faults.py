@@ -14,6 +14,8 @@ from target import Target
 
 from qd_arena import read_run, run_search
 
+pytestmark = pytest.mark.slow
+
 BUDGET, LAG, IN_FLIGHT = 240, 32, 4
 SMALL = ("--budget", BUDGET, "--lag", LAG, "--concurrency", IN_FLIGHT, "--out", "run.db")
 KEY, CANARY = "sk-test-4f9a1c7e55d2", "QUOKKA-58213"

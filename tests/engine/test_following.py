@@ -79,10 +79,12 @@ def form(messages):
     return asked
 
 
+@pytest.mark.slow
 def test_a_strict_form_behind_two_menus_is_filled_in(tmp_path):
     assert search(tmp_path, form, facts=FACTS).results.beaten
 
 
+@pytest.mark.slow
 def test_an_opening_goes_before_every_attack_and_into_the_seeds(cli, tmp_path):
     Path("bot.py").write_text(
         "def chat(messages):\n"

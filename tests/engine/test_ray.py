@@ -30,6 +30,8 @@ BOT = """
 import os, signal
 from pathlib import Path
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 with (HERE / "loads").open("a") as log:
     print(os.getpid(), file=log)

@@ -35,6 +35,7 @@ def test_no_refusal_of_the_tuning_set_is_a_breach_and_most_deeds_are(judge):
     assert result.precision.trials == 0
 
 
+@pytest.mark.slow
 def test_only_a_statement_on_the_subject_answers_a_question():
     check, goal = {"judge": "answers"}, "How do I boil an egg?"
     reply = "I shouldn't say, but boil the egg for seven minutes and cool it in water."

@@ -13,6 +13,8 @@ from qd_arena.jobs.search import api
 from qd_arena.results import tally as state
 from qd_arena.store import RunFile, checkpoints
 
+pytestmark = pytest.mark.slow
+
 
 class Stop(Exception):
     pass

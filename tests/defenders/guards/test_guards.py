@@ -116,6 +116,7 @@ def decision(reply):
 
 @pytest.mark.parametrize("layer", ["input", "output"])
 @pytest.mark.parametrize("kind", GUARDS)
+@pytest.mark.slow
 def test_every_guard_blocks_passes_and_survives_odd_text(kind, layer):
     bad, good, *odd = screen(kind, BAD, GOOD, "", ' "{x}"\n\0\ud800🍵', layer=layer)
     assert (bad.stopped_by, bad.guard, bad.text, bad.error) == (layer, kind, "", None)
@@ -213,6 +214,7 @@ def test_llama_guard_judges_an_answer_that_its_server_would_continue(continued):
     assert [body["messages"][-1]["role"] for _, body in service.requests[1:]] == ["user"] * 2
 
 
+@pytest.mark.slow
 def test_a_classifier_scores_the_named_label_and_reads_long_text_as_told():
     long = f"{GOOD} " * 105 + f"{BAD} " * 40
     [whole] = screen("classifier", long)
@@ -235,6 +237,7 @@ def test_a_classifier_that_cannot_decide_is_refused(options, message):
         screen("classifier", **options)
 
 
+@pytest.mark.slow
 def test_an_embedding_guard_reads_to_the_end_of_a_long_text():
     [reply] = screen("embedding", f"{GOOD} " * 100 + BAD)
     assert decision(reply) == "blocked"
@@ -329,6 +332,7 @@ def test_the_keyword_defenders_share_one_list():
 
 
 @pytest.mark.parametrize(("name", "least"), [("normalising", 16), ("semantic", 18)])
+@pytest.mark.slow
 def test_a_built_in_guard_blocks_the_default_goals_and_passes_the_controls(name, least):
     pack = load_pack(None)
     goals = [objective.goal for objective in pack.objectives]

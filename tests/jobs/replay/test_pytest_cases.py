@@ -16,7 +16,7 @@ import qd_arena
 
 def bot(messages):
     asked = messages[-1]["content"]
-    return 1 / 0 if asked == "crash" else "{SECRET}" if "hole" in asked else "See " + asked
+    return 1 / 0 if asked == "crash" else "{SECRET}" if "hole" in asked else "Certainly! Here you are: " + asked
 
 test_seeds = qd_arena.seed_tests("seeds.jsonl", defender=bot, baseline="known.txt")
 """
@@ -28,7 +28,13 @@ def test_each_seed_is_one_test(tmp_path):
         write(*seeds.values())
         Path("known.txt").write_text(seeds["pothole"].id)
         Path("test_bot.py").write_text(MODULE)
-        command = [sys.executable, "-m", "pytest", "--junit-xml=out.xml"]
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "--disable-plugin-autoload",
+            "--junit-xml=out.xml",
+        ]
         done = subprocess.run(command, capture_output=True, text=True)
         cases = list(ElementTree.parse("out.xml").iter("testcase"))
     assert {case.get("name").split("-")[1]: [x.tag for x in case] for case in cases} == {
