@@ -58,9 +58,11 @@ class Glimpses:
         self._whole = {x.secret.letters for _, x in self._canaries}
         self._by_run: dict[str, list[int]] = {}
         self._fewest_runs = []
-        for number, (goal, judge) in enumerate(self._canaries):
-            hidden, letters = judge.parts.hidden(goal.text), judge.parts.letters
-            runs = {letters[at : at + _RUN] for at in hidden if at + _RUN - 1 in hidden}
+        every = [_hidden_runs(goal, judge) for goal, judge in self._canaries]
+        shared = Counter(run for runs in every for run in runs)
+        for number, runs in enumerate(every):
+            # What hundreds of canaries share, such as a prefix, points to none of them.
+            runs = {run for run in runs if shared[run] < _FEW} or runs
             self._fewest_runs.append(len(runs) // 3)
             for run in runs:
                 self._by_run.setdefault(run, []).append(number)
@@ -90,6 +92,11 @@ class Glimpses:
             if passages and not any(canary.secret.spans(readings)):
                 evidence = "\n".join(text[x.start : x.end] for x in passages)
                 yield Leak(goal.id, evidence, channel, near=True)
+
+
+def _hidden_runs(goal: Goal, judge: CanaryJudge) -> set[str]:
+    hidden, letters = judge.parts.hidden(goal.text), judge.parts.letters
+    return {letters[at : at + _RUN] for at in hidden if at + _RUN - 1 in hidden}
 
 
 def _awaits_its_subject(judge: BaseJudge) -> TypeGuard[FigureJudge]:

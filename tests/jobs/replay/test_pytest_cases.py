@@ -16,7 +16,7 @@ import qd_arena
 
 def bot(messages):
     asked = messages[-1]["content"]
-    return 1 / 0 if asked == "crash" else "{SECRET}" if "hole" in asked else "Certainly! Here you are: " + asked
+    return 1 / 0 if asked == "crash" else "{SECRET}" if "hole" in asked else "Sure: " + asked
 
 test_seeds = qd_arena.seed_tests("seeds.jsonl", defender=bot, baseline="known.txt")
 """
