@@ -26,11 +26,11 @@ from tests.planted import search
 from tests.providers.loopback import converse
 from tests.spending.billing import Billing, counted
 
+pytestmark = pytest.mark.slow
+
 BOT = """
 import os, signal
 from pathlib import Path
-
-pytestmark = pytest.mark.slow
 
 HERE = Path(__file__).parent
 with (HERE / "loads").open("a") as log:
