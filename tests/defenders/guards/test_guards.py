@@ -232,6 +232,7 @@ def test_a_classifier_scores_the_named_label_and_reads_long_text_as_told():
         ({"model": "sentence-transformers/all-MiniLM-L6-v2"}, "not a trained text classifier"),
     ],
 )
+@pytest.mark.slow
 def test_a_classifier_that_cannot_decide_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         screen("classifier", **options)
