@@ -117,7 +117,7 @@ def rivals_named(names: Sequence[str]) -> tuple[Entrant, ...]:
 
 async def play(sitting: Sitting, path: Path, screen: GameScreen) -> None:
     """Add the sitting's games to the file at `path`, which is made if need be."""
-    if sitting.defender.model is None or getattr(sitting.defender.model, "guard_only", False):
+    if sitting.defender.has_guards_only:
         raise InputError(f"{sitting.defender.name} is only a guard. Give a defender with a model.")
     with _open(path) as file:
         note_latest(path)
