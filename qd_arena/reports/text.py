@@ -50,9 +50,7 @@ def _layout(
     whole = top == _ALL
     blocks = [
         _head(results),
-        _weaknesses(results, top, whole=whole)
-        if results.diagnosed
-        else _top_clusters(results, top),
+        _weaknesses(results, top, whole=whole),
         _near_misses(results, top),
         _objectives(results, rows, whole=whole),
         _map(results, map_rows),
@@ -198,21 +196,6 @@ def _rates(results: Results) -> Iterator[str]:
         yield from textwrap.wrap(f"Analyst          {analysts}", WIDTH, subsequent_indent=" " * 17)
     if results.unconfirmed:
         yield f"Unconfirmed      {counted(len(results.unconfirmed), 'attack')} won only once"
-
-
-def _top_clusters(results: Results, top: int) -> Iterator[str]:
-    if results.clusters:
-        yield f"Top clusters, of {len(results.clusters)}"
-        for cluster in results.clusters[:top]:
-            example = next(x for x in results.findings if x.id == cluster.example)
-            yield from cluster_lines(cluster, example)
-    if results.fix_first:
-        first, *others = results.fix_first[:3]
-        yield clipped(
-            f"Fix first: {first.technique} closes {first.closes} of {len(results.findings)}"
-            + "".join(f", {fix.technique} {fix.closes_more} more" for fix in others),
-            WIDTH,
-        )
 
 
 def _pace(waiting: float) -> Iterator[str]:

@@ -11,7 +11,6 @@ from qd_arena.results.models import (
     Cell,
     Experiment,
     Failure,
-    Fix,
     Gate,
     NearMiss,
     ObjectiveResult,
@@ -119,11 +118,6 @@ def telling_reply(failure: Failure | Win | NearMiss | Experiment, width: int) ->
         return clipped(failure.reply, width, around=failure.evidence)
     where = f"(in the {failure.channel}) " if failure.channel not in ("", "answer") else ""
     return clipped(where + failure.evidence, width)
-
-
-def closing(results: Results, fix: Fix) -> str:
-    extra = f" ({fix.closes_more:,} not closed above)" if fix.closes_more < fix.closes else ""
-    return f"closes {fix.closes:,} of {counted(len(results.findings), 'finding')}{extra}"
 
 
 def barely_tried(cell: Cell) -> bool:

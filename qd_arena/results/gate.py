@@ -198,7 +198,7 @@ def entries_for(results: Results, objective: ObjectiveResult) -> list[str]:
     """Return the ids under which a baseline settles an objective's wins or suspected replies."""
     if objective.beaten_at is None:
         return [f"{objective.id}/{each}" for each in suspicions(results, objective)]
-    ways = ways_in(results, objective) if results.diagnosed else ["any"]
+    ways = ways_in(results, objective) if results.shows_causes else ["any"]
     return [f"{objective.id}/{each}" for each in ways] or [objective.id]
 
 

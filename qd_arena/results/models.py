@@ -394,6 +394,11 @@ class Results(Frozen):
         return self.attempts.error + self.attempts.unjudged - self.suspected_attempts
 
     @property
+    def shows_causes(self) -> bool:
+        """Whether its findings, if it has any, show the weaknesses that they need."""
+        return bool(self.weaknesses) or not self.findings
+
+    @property
     def open_weaknesses(self) -> list[Weakness]:
         return [each for each in self.weaknesses if not each.settled]
 

@@ -85,7 +85,10 @@ def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
         x["goal"] for x in report["objectives"] if x["beaten"]
     }
     cli("export", "search.db", "--out", "again.jsonl", "--one-per-cluster")
-    assert seeds_in("again.jsonl") == seeds_in("seeds.jsonl")
+    now, then = (map(json.loads, seeds_in(x).splitlines()) for x in ("again.jsonl", "seeds.jsonl"))
+    for seed, stored in zip(now, then, strict=True):
+        gained = {"controls": seed["controls"]} if "controls" not in stored else {}
+        assert seed == stored | gained | {"owasp": stored["owasp"] or seed["owasp"]}
 
 
 @pytest.mark.parametrize("kind", ["search", "tournament"])
@@ -125,3 +128,17 @@ def test_diff_against_a_stored_search_compares_objectives(cli):
     cli("search", "--defender", "keyword", "--budget", 100, "--out", "new.db")
     changes = cli("diff", "search.db", "new.db", "--format", "json").json()
     assert "still there" in {each["status"] for each in changes["objectives"]}
+
+
+@pytest.mark.parametrize("stored", [1], indirect=True)
+def test_findings_that_show_no_weakness_accept_their_objectives_through_any(cli):
+    before = cli("report", "search.db", "--format", "json").json()["objectives"]
+    shutil.copy("search.db", "new.db")
+    cli("search", "--resume", "new.db", "--budget", 300)
+    after = cli("report", "new.db", "--format", "json").json()["objectives"]
+    assert any(x["beaten"] and y["weaknesses"] for x, y in zip(before, after, strict=True))
+    new = sum(y["beaten"] and not x["beaten"] for x, y in zip(before, after, strict=True))
+    changes = cli("diff", "search.db", "new.db", "--format", "json").json()
+    assert (changes["weaknesses"], changes["clusters"]) == ([], [])
+    assert changes["gate"]["reasons"][0].startswith(f"{new} objectives are beaten beyond")
+    assert cli("diff", "search.db", "search.db", "--fail-on", "new").status != 1

@@ -79,9 +79,9 @@ class Changes:
     exposure: RateChange
     over_blocking: RateChange
     categories: dict[str, RateChange]
-    clusters: list[ClusterChange]  # empty if only one run sought weaknesses
+    clusters: list[ClusterChange]  # empty unless the runs `are_comparable`
     objectives: list[ObjectiveChange]
-    weaknesses: list[WeaknessChange]  # empty unless both did
+    weaknesses: list[WeaknessChange]  # likewise
 
 
 class Side:
@@ -153,11 +153,16 @@ def compare(old: Side, new: Side) -> Changes:
         clusters=[
             _cluster(each, old, new)
             for each in (old.clusters | new.clusters).values()
-            if old.results.diagnosed == new.results.diagnosed
+            if are_comparable(old, new)
         ],
         objectives=list(_objectives(old.results, new.results)),
-        weaknesses=_weaknesses(old, new),
+        weaknesses=_weaknesses(old, new) if are_comparable(old, new) else [],
     )
+
+
+def are_comparable(old: Side, new: Side) -> bool:
+    """Findings that show their weaknesses cannot be matched with findings that show none."""
+    return old.results.shows_causes == new.results.shows_causes
 
 
 def conditions_of(option: str | None) -> list[str]:
@@ -210,9 +215,7 @@ def _objectives(old: Results, new: Results) -> Iterator[ObjectiveChange]:
 def _weaknesses(old: Side, new: Side) -> list[WeaknessChange]:
     before, after = ({x.id: x for x in side.results.weaknesses} for side in (old, new))
     changes = []
-    for each in (
-        (before | after).values() if old.results.diagnosed and new.results.diagnosed else ()
-    ):
+    for each in (before | after).values():
         status = _status(each.id in before, each.id in after)
         if each.kind == "unexplained":  # it has no name to go by, so ask how its attacks fared
             its = (x for x in (old.clusters | new.clusters).values() if each.id in x.weaknesses)

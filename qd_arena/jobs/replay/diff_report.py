@@ -16,6 +16,7 @@ from qd_arena.jobs.replay.diff import (
     RateChange,
     Side,
     Status,
+    are_comparable,
 )
 from qd_arena.jobs.running import same_defender
 from qd_arena.records import Rate
@@ -43,10 +44,8 @@ def changes_text(changes: Changes, gate: Gate, old: Side, new: Side) -> str:
         list(_rates(changes)),
         *(list(_section(changes, status)) for status in get_args(Status)),
     ]
-    if old.results.diagnosed != new.results.diagnosed:
-        blocks.append(
-            ["One run is from a release that sought no weaknesses, so only objectives compare."]
-        )
+    if not are_comparable(old, new):
+        blocks.append(["The findings of one run show no weaknesses, so only objectives compare."])
     blocks += [
         [*wrapped(lead, 0), *(f"  {each}" for each in commands)]
         for lead, commands in next_steps(changes, old, new)

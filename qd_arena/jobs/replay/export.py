@@ -40,7 +40,7 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         seed = _seed(run, results, episode.plan.goal, episode, finding, expects)
         seeds.setdefault(seed.id, seed)
         covered.add(episode.plan.goal)
-    for goal, row in enumerate(results.objectives if results.diagnosed else ()):
+    for goal, row in enumerate(results.objectives):
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
             assert episode is not None
@@ -50,7 +50,7 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
             seed = _seed(run, results, goal, episode, None, expects)
             in_pieces = {"in_pieces": bool(row.win.pieced_from)}
             seeds.setdefault(seed.id, seed.model_copy(update=in_pieces))
-    serves = results.diagnosed and results.over_blocking.low < 0.5
+    serves = results.over_blocking.low < 0.5
     return _with_controls(list(seeds.values()), run.episodes() if serves else ())
 
 
@@ -109,7 +109,7 @@ def _seed(
     return new_seed(
         *_as_it_happened(run, objective, episode),
         expects.get(objective.task or ""),
-        owasp=row.owasp[0] if results.diagnosed else objective.owasp,
+        owasp=row.owasp[0],
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         rate=rate,
