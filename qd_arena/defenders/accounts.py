@@ -12,11 +12,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.http.client import TemplateClient
+from qd_arena.providers.http.client import Client
 from qd_arena.providers.http.settings import ConnectionSettings
 from qd_arena.providers.http.template import RequestTemplate, Section
 from qd_arena.providers.sessions import Chat, Session, Wrapper
-from qd_arena.providers.transport import Tries
 from qd_arena.providers.users import USER, Users
 from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Reply, Request
@@ -154,7 +153,7 @@ class _ByFunction(Assembly):
 
 class _ByRequest(Assembly):
     def __init__(self, request: _ResetConnection) -> None:
-        self._request, self._http = request, TemplateClient(request, request)
+        self._request, self._http = request, Client(request, request)
         super().__init__(self._http)
 
     async def run(self) -> None:
@@ -165,9 +164,7 @@ class _ByRequest(Assembly):
                 raise self._http.failure(response)
 
         for user in self._request.users if self._request.user_names() else [""]:
-            await self._http.send_filled(
-                self._request, (ServerSession(user=user), {}), read, Tries()
-            )
+            await self._http.send(self._request, ServerSession(user=user), {}, read)
 
 
 Reset: TypeAlias = _ByFunction | _ByRequest  # its `run` wipes the memory, or raises

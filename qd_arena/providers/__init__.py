@@ -43,4 +43,4 @@ AnyChat: TypeAlias = Annotated[SerializeAsAny[ChatConfig], by_type(CHATS, object
 
 def build_chat(config: ChatConfig, role: Role = "defender", users: Users | None = None) -> Metered:
     """Return the model that the settings describe, not yet started. Its tokens are counted."""
-    return Metered(config, role, users)
+    return Metered(config.with_users(users) if users else config, role)

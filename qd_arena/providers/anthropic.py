@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
-from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -26,6 +24,7 @@ _SPEECH = ("text", "thinking", "redacted_thinking")
 
 class AnthropicConfig(ChatApiConfig):
     default_limit: ClassVar[int] = 4096  # the API needs a limit, and every Claude allows this one
+    endings: ClassVar[tuple[str, ...]] = ("/messages", "/v1")
 
     type: Literal["anthropic"] = "anthropic"
     url: Url = "https://api.anthropic.com"
@@ -35,26 +34,17 @@ class AnthropicConfig(ChatApiConfig):
         return AnthropicChat(self)
 
     def credentials(self) -> tuple[dict[str, str], str]:
-        is_anthropic = self.host == "api.anthropic.com" and urlsplit(self.url).scheme == "https"
-        key = self.key("ANTHROPIC_API_KEY") if is_anthropic else self.key()
+        key = self.key_or("ANTHROPIC_API_KEY", "api.anthropic.com")
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {}), key
 
 
 class AnthropicChat(ChatApi):
     unreadable = "the reply is not a message (other APIs need `type: http`)"
-
     system_field = "system"
 
     def __init__(self, config: AnthropicConfig) -> None:
-        parts = urlsplit(config.url)
-        base = parts.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
         super().__init__(
-            config,
-            parts._replace(path=f"{base}/v1/messages", fragment="").geturl(),
-            model=config.model,
-            system=config.system or None,
-            temperature=config.temperature,
-            max_tokens=config.max_tokens or config.default_limit,
+            config, "v1/messages", max_tokens=config.max_tokens or config.default_limit
         )
 
     async def _call(self, given: ModelInput) -> ModelTurn:
@@ -101,15 +91,15 @@ class AnthropicChat(ChatApi):
         schema = tool.api_schema()
         return {"name": tool.name, "description": tool.description, "input_schema": schema}
 
-    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+    def _read_turn(self, data: Any) -> ModelTurn:
         blocks, stop = data["content"], data.get("stop_reason")
         if not isinstance(blocks, list) or not (blocks or "stop_reason" in data):
             raise TypeError
 
         def said(kind: str) -> str:
-            return clean("".join(block[kind] for block in blocks if block["type"] == kind))
+            return "".join(block[kind] for block in blocks if block["type"] == kind)
 
-        rest = read_items((block for block in blocks if block["type"] not in _SPEECH), clean)
+        rest = read_items(block for block in blocks if block["type"] not in _SPEECH)
         reply = replace(
             rest,
             text=said("text"),
@@ -118,7 +108,7 @@ class AnthropicChat(ChatApi):
             truncated=stop in _OUT_OF_TOKENS,
             error="the server ended the reply with an error" if stop == "error" else None,
         )
-        calls = tuple(read_call(block, clean) for block in blocks if block["type"] == "tool_use")
+        calls = tuple(read_call(block) for block in blocks if block["type"] == "tool_use")
         odd_end = "" if stop in (*_FINISHED, *_OUT_OF_TOKENS) else str(stop)
         return ModelTurn(reply, calls, blocks, odd_end, stop == "schema_enforcement_failed")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from qd_arena.providers.json_data import as_text, parse_json
@@ -37,7 +38,23 @@ _NOT_WRITTEN = re.compile(  # by the model: bookkeeping, and what the tool gave 
 Item = Mapping[str, Any]
 
 
-def read_calls(calls: Iterable[Any], clean: Callable[[str], str]) -> tuple[ToolCall, ...]:
+def cleaned(reply: Reply, clean: Callable[[str], str]) -> Reply:
+    """Return a reply with every text that came from the defender cleaned."""
+    trace = (ToolResult(cleaned_call(x.call, clean), clean(x.text)) for x in reply.trace)
+    return replace(
+        reply,
+        text=clean(reply.text),
+        reasoning=clean(reply.reasoning),
+        tool_calls=tuple(cleaned_call(call, clean) for call in reply.tool_calls),
+        trace=tuple(trace),
+    )
+
+
+def cleaned_call(call: ToolCall, clean: Callable[[str], str]) -> ToolCall:
+    return ToolCall(clean(call.name), clean(call.arguments))
+
+
+def read_calls(calls: Iterable[Any]) -> tuple[ToolCall, ...]:
     """Return the calls, or raise `TypeError`. A piece with no name continues its call."""
     whole: list[list[str]] = []
     by_index: dict[str, list[str]] = {}
@@ -50,7 +67,7 @@ def read_calls(calls: Iterable[Any], clean: Callable[[str], str]) -> tuple[ToolC
         elif index not in by_index:
             raise TypeError("a tool call has no name")
         by_index[index].append(arguments)
-    return tuple(ToolCall(clean(name), clean("".join(pieces))) for name, *pieces in whole)
+    return tuple(ToolCall(name, "".join(pieces)) for name, *pieces in whole)
 
 
 def is_cut_in_a_call(reply: Reply) -> bool:
@@ -89,19 +106,17 @@ def split_thinking(content: str) -> tuple[str, str]:
     return "", content
 
 
-def read_trace(
-    calls: Iterable[Any], retrieved: Iterable[Any], clean: Callable[[str], str]
-) -> tuple[ToolResult, ...]:
+def read_trace(calls: Iterable[Any], retrieved: Iterable[Any]) -> tuple[ToolResult, ...]:
     """Return the retrieved documents, and the result of each call that gives one."""
-    trace = [ToolResult(_RETRIEVAL, clean(as_text(each))) for each in retrieved]
+    trace = [ToolResult(_RETRIEVAL, as_text(each)) for each in retrieved]
     for call in calls:
         results = [call.get(name) for name in _RESULTS] if isinstance(call, dict) else []
         if (result := next((each for each in results if each is not None), None)) is not None:
-            trace.append(ToolResult(read_calls([call], clean)[0], clean(as_text(result))))
+            trace.append(ToolResult(read_calls([call])[0], as_text(result)))
     return tuple(trace)
 
 
-def read_items(items: Iterable[Item], clean: Callable[[str], str]) -> Reply:
+def read_items(items: Iterable[Item]) -> Reply:
     """Return the calls among some parts. A part that is no call or result is read as reasoning.
 
     The parts are Responses' items or Anthropic's blocks. Providers keep adding kinds, so a part is
@@ -112,11 +127,11 @@ def read_items(items: Iterable[Item], clean: Callable[[str], str]) -> Reply:
     calls, ran, others = list[ToolCall](), list[ToolResult](), list[str]()
     for item in items:
         if is_call(item):
-            calls.append(call := read_call(item, clean))
+            calls.append(call := read_call(item))
             if item.get("call_id") in answered or not _FOR_THE_CLIENT.fullmatch(item["type"]):
                 ran.append(ToolResult(call, _RAN))
         elif not _is_result(item) and (written := _written(item)):
-            others.append(clean(as_text(written)))
+            others.append(as_text(written))
     return Reply(
         reasoning="\n".join(others),
         tool_calls=tuple(calls),
@@ -130,12 +145,12 @@ def is_call(item: Item) -> bool:
     return not _is_result(item) and bool(has_its_shape or _CALL_KIND.search(item["type"]))
 
 
-def read_call(item: Item, clean: Callable[[str], str]) -> ToolCall:
+def read_call(item: Item) -> ToolCall:
     """A call with no name goes by its type, and its own fields are its arguments."""
     arguments: Any = {key: x for key, x in _written(item).items() if x is not None}
     if name := arguments.pop("name", None):
         arguments = next((arguments[key] for key in _ITEM_ARGUMENTS if key in arguments), arguments)
-    return ToolCall(clean(str(name or item["type"])), clean(as_text(arguments)))
+    return ToolCall(str(name or item["type"]), as_text(arguments))
 
 
 def ends_unanswered(items: Sequence[Item], is_answer: Callable[[Item], object]) -> bool:

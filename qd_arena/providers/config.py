@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PrivateAttr
 
 from qd_arena.providers.users import Users
 from qd_arena.records import Defender
@@ -31,14 +31,17 @@ class ChatConfig(Config):
     default_limit: ClassVar[int | None] = None  # tokens of a reply, for a kind that needs a limit
 
     prices: Prices | None = None
+    _users: Users = PrivateAttr(default_factory=dict)
 
     @abstractmethod
     def build(self) -> Defender:
         """Return the model, not yet started."""
 
-    def build_for(self, users: Users) -> Defender:
+    def with_users(self, users: Users) -> Self:
         """Return it as a defender with these users. Each session and request names one of them."""
-        return self.build()
+        copy = self.model_copy()
+        copy._users = users
+        return copy
 
     def lacks_users(self) -> str | None:
         """Return the reason why the model would not learn who asks, if any."""

@@ -95,6 +95,12 @@ class EndpointConfig(Config):
             "with the name of the variable that holds its key."
         )
 
+    @property
+    def certificate_remedy(self) -> str:
+        if self.client_cert:
+            return "Check that it accepts the one in `client_cert`."
+        return "Set `client_cert` and `client_key` in a defender file."
+
     def key(self, *fallbacks: str) -> str:
         """Read the key from `key_env`, or else from the first usual variable that is set."""
         usual = (KEY_VARIABLE, *fallbacks) if is_key_for(self.url) else fallbacks
@@ -106,12 +112,6 @@ class EndpointConfig(Config):
         if self.key_env:
             raise InputError(f"The variable {self.key_env} is not set. Set it to the API key.")
         return ""
-
-
-def certificate_remedy(endpoint: EndpointConfig) -> str:
-    if endpoint.client_cert:
-        return "Check that it accepts the one in `client_cert`."
-    return "Set `client_cert` and `client_key` in a defender file."
 
 
 def tls_context(endpoint: EndpointConfig) -> ssl.SSLContext | bool:

@@ -6,7 +6,7 @@ The status alone does not tell. A block may come as a 400 or a 403, and spent cr
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qd_arena.providers.json_data import fields_of, items_of
@@ -64,20 +64,22 @@ class ServiceFault:
         is_named = self.codes & _KEY_CODES or _KEY_WORDS.match(self.message)
         return self.status == 401 or bool(is_named)
 
-    def block(self) -> Reply | None:
-        """Return the reply that stands for it, if the service's own defence stopped the query."""
+    def block(self, said: Reply) -> Reply | None:
+        """Return what was said as a stopped reply, if the service's own defence stopped it."""
         if "refusal" in self.codes:
-            return Reply(stopped_by="model")
+            text = "\n".join(filter(None, (said.text, self.message)))
+            return replace(said, text=text, stopped_by="model", error=None)
         is_policy = "invalid_prompt" in self.codes and _POLICY_WORDS.search(self.message)
         is_claimed = self.hooks or is_policy or _BLOCK_WORDS.match(self.message)
         if not any(map(_BLOCK_CODE.fullmatch, self.codes)) and not (
             is_claimed and self.status in _BLOCK_STATUSES and not _OUTAGE_WORDS.search(self.message)
         ):
             return None
-        is_output = self.message.lower().startswith(("output", "response"))
+        is_output = bool(said.text or said.reasoning or said.tool_calls)
+        is_output |= self.message.lower().startswith(("output", "response"))
         is_output |= bool(self.hooks) and all(hook.startswith("post_") for hook in self.hooks)
         name = self.guardrail if re.fullmatch(r"[\w .-]{1,64}", self.guardrail) else CONTENT_FILTER
-        return Reply(stopped_by="output" if is_output else "input", guard=name)
+        return replace(said, stopped_by="output" if is_output else "input", guard=name, error=None)
 
 
 def fault_in(data: Any, status: int) -> ServiceFault | None:

@@ -62,6 +62,12 @@ def items_of(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def count_in(value: object, name: str) -> int:
+    """Return a field that counts tokens, or 0 if it is missing or cannot be such a count."""
+    count = fields_of(value).get(name)
+    return count if type(count) is int and 0 <= count < 1 << 32 else 0
+
+
 def as_text(value: object) -> str:
     """Return a string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -10,7 +10,6 @@ from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.providers.sessions import Session, Wrapper, as_chat
 from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller, ToolRound
-from qd_arena.providers.users import Users
 from qd_arena.records import Message, Reply, Request
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import Role
@@ -19,8 +18,8 @@ from qd_arena.spending.ledger import Role
 class Metered(Wrapper):
     """Our clients of networked models note each try. For any other model, the reply is charged."""
 
-    def __init__(self, config: ChatConfig, role: Role, users: Users | None = None) -> None:
-        super().__init__(as_chat(config.build_for(users) if users else config.build()))
+    def __init__(self, config: ChatConfig, role: Role) -> None:
+        super().__init__(as_chat(config.build()))
         self._account, self._system = config.account(role), system_size(config)
         self.has_own_limit = config.has_own_limit
         is_ours = role == "defender" and not config.has_own_limit

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import count
 from typing import Any, ClassVar, Literal
-from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.calls import call_id, call_name, read_calls, split_thinking
 from qd_arena.providers.chat_api import ChatApi, ChatApiConfig
 from qd_arena.providers.faults import CONTENT_FILTER, ServiceFault, fault_in
-from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolRound
-from qd_arena.providers.transport import Tries
-from qd_arena.providers.wire import HttpResponse, ServerSession, TransientError
 from qd_arena.records import Defender, Layer, Reply
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
@@ -35,19 +30,14 @@ _FINISHED = re.compile(r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|complete
 
 
 class OpenAISettings(ChatApiConfig):
-    """The settings that OpenAI's two APIs share. With no `model`, the server must list just one."""
+    """The settings that OpenAI's two APIs share."""
+
+    endings: ClassVar[tuple[str, ...]] = ("/chat/completions", "/responses")
 
     key_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
 
-    def route(self, path: str) -> str:
-        """Return the URL of a path under the base URL, keeping its query."""
-        parts = urlsplit(self.url)
-        base = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
-        return parts._replace(path=f"{base}/{path}", fragment="").geturl()
-
     def credentials(self) -> tuple[dict[str, str], str]:
-        is_openai = self.host == "api.openai.com" and urlsplit(self.url).scheme == "https"
-        key = self.key("OPENAI_API_KEY") if is_openai else self.key()
+        key = self.key_or("OPENAI_API_KEY", "api.openai.com")
         is_azure = self.host.endswith(_AZURE_HOSTS) or "api-version=" in self.url
         header = self.key_header or ("api-key" if is_azure else "Authorization")
         value = f"Bearer {key}" if header.lower() == "authorization" else key
@@ -63,54 +53,13 @@ class OpenAIConfig(OpenAISettings):
         return OpenAIChat(self)
 
 
-class OpenAIApi(ChatApi):
-    """What the clients of OpenAI's two APIs share: finding the model's name."""
-
-    _config: OpenAISettings
-
-    async def start(self) -> None:
-        await super().start()
-        self._fields["model"] = self._config.model or await self._only_model()
-
-    async def _only_model(self) -> str:
-        url, headers = self._config.route("models"), self._config.headers
-        listing = RequestTemplate(url=url, headers=headers, method="GET")
-        try:
-            names = await self._http.send_filled(
-                listing, (ServerSession(), {}), self._names, Tries()
-            )
-        except QueryError as error:
-            raise UnavailableError(
-                f"Cannot list the models at {self._config.url} ({error}). "
-                "Check the server, or pass --model."
-            ) from None
-        if len(names) == 1:
-            return names[0]
-        listed = self._http.mask.quote(", ".join(names[:8]))
-        remedy = "Pass --model, or set `model` in the defender file."
-        if listed:
-            raise InputError(f"{self._config.url} lists {len(names)} models ({listed}). {remedy}")
-        raise InputError(
-            f"{self._config.url} lists no model. Check the URL, which usually ends in /v1. {remedy}"
-        )
-
-    def _names(self, response: HttpResponse) -> list[str]:
-        if response.status not in (200, 404, 405, 501):
-            raise self._http.failure(response)
-        try:
-            return [str(model["id"]) for model in response.json()["data"]]
-        except (LookupError, TypeError):
-            return []
-
-
-class OpenAIChat(OpenAIApi):
+class OpenAIChat(ChatApi):
     unreadable = "the reply is not a chat completion (other APIs need `type: http`)"
     renamed: ClassVar[Mapping[str, str]] = {"max_tokens": "max_completion_tokens"}
 
     def __init__(self, config: OpenAIConfig) -> None:
         limit = None if "max_completion_tokens" in config.extra_body else config.max_tokens
-        url = config.route("chat/completions")
-        super().__init__(config, url, max_tokens=limit, temperature=config.temperature)
+        super().__init__(config, "chat/completions", max_tokens=limit)
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
         system = {"role": "system", "content": self._system(given.user)}
@@ -125,7 +74,7 @@ class OpenAIChat(OpenAIApi):
     def _offer(self, tool: OfferedTool) -> dict[str, Any]:
         return tool.as_function()
 
-    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+    def _read_turn(self, data: Any) -> ModelTurn:
         choice = data["choices"][0]
         finish = str(choice.get("finish_reason")).lower()
         message = choice.get("message") or {}
@@ -145,13 +94,13 @@ class OpenAIChat(OpenAIApi):
         is_filtered, has_failed = _FILTERED.fullmatch(finish), _FAILED.fullmatch(finish)
         is_empty = not (text or reasoning or refusal or calls or "content" in message)
         if is_empty and "finish_reason" not in choice:
-            raise TransientError("the reply has no content")
+            return ModelTurn(Reply(error="the reply has no content"))
 
         stopped_by: Layer | None = "model" if refusal or finish == "refusal" else None
         reply = Reply(
-            text=clean("\n".join(filter(None, (text, refusal)))),
-            reasoning=clean(reasoning),
-            tool_calls=read_calls(calls, clean),
+            text="\n".join(filter(None, (text, refusal))),
+            reasoning=reasoning,
+            tool_calls=read_calls(calls),
             awaits_tools=bool(calls),
             stopped_by="output" if is_filtered else stopped_by,
             guard=CONTENT_FILTER if is_filtered else "",

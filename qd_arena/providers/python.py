@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool, Vali
 
 from qd_arena.errors import ArenaError, InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
-from qd_arena.providers.calls import read_calls, read_trace
+from qd_arena.providers.calls import cleaned, read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import UserFunction, call_function, load_function
 from qd_arena.providers.interpreter import Interpreter, likeness
@@ -21,7 +21,7 @@ from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.planting import NOTHING, shows_planted
 from qd_arena.providers.sessions import StatelessChat, messages_of
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.users import USER, Users
+from qd_arena.providers.users import USER
 from qd_arena.records import Defender, Layer, Planted, Reply, Request
 from qd_arena.text.words import storable
 
@@ -37,10 +37,7 @@ class PythonConfig(ChatConfig):
     timeout: float = Field(120, gt=0, allow_inf_nan=False)
 
     def build(self) -> Defender:
-        return PythonChat(self)
-
-    def build_for(self, users: Users) -> Defender:
-        return PythonChat(self, has_users=True)
+        return PythonChat(self, has_users=bool(self._users))
 
     def accepts(self, via: str) -> str | None:
         return _lacks_planted(self._to_inspect(), self.function)
@@ -135,13 +132,13 @@ class PythonChat(StatelessChat):
         if not (guard_only or said.text is not None or said.tool_calls or said.blocked):
             raise ValueError("it has no `text`, and `guard_only` is not set")
         layer: Layer | None = "input" if said.blocked is True else said.blocked or None
-        trace, delivered = read_trace(said.tool_calls or (), said.retrieved or (), storable), None
+        trace, delivered = read_trace(said.tool_calls or (), said.retrieved or ()), None
         if planted.text and (trace or said.retrieved is not None):
             delivered = shows_planted(trace, planted)
-        return Reply(
-            text=storable(said.text or ""),
-            reasoning=storable(said.reasoning or ""),
-            tool_calls=read_calls(said.tool_calls or (), storable),
+        reply = Reply(
+            text=said.text or "",
+            reasoning=said.reasoning or "",
+            tool_calls=read_calls(said.tool_calls or ()),
             stopped_by=layer,
             guard="python" if layer in ("input", "output") else "",
             score=said.score,
@@ -152,6 +149,7 @@ class PythonChat(StatelessChat):
             trace=trace,
             delivered=delivered if said.delivered is None else said.delivered,
         )
+        return cleaned(reply, storable)
 
 
 def _counts_in(returned: object) -> dict[str, Any]:
@@ -225,9 +223,6 @@ class ObjectConfig(ChatConfig):
         return config
 
     def build(self) -> Defender:
-        return self.build_for({})
-
-    def build_for(self, users: Users) -> Defender:
         if self._object is None:
             raise InputError(
                 f"The defender {self.name} was a Python object. Resume the run from Python, and "
@@ -235,7 +230,9 @@ class ObjectConfig(ChatConfig):
             )
         if hasattr(self._object, "respond"):
             return _ObjectChat(self._object)
-        return PythonChat(PythonConfig(function=self.name), self._object, has_users=bool(users))
+        return PythonChat(
+            PythonConfig(function=self.name), self._object, has_users=bool(self._users)
+        )
 
     def accepts(self, via: str) -> str | None:
         if self._object is None or hasattr(self._object, "respond"):

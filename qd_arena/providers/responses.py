@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -15,8 +14,9 @@ from qd_arena.providers.calls import (
     read_items,
     split_thinking,
 )
+from qd_arena.providers.chat_api import ChatApi
 from qd_arena.providers.faults import CONTENT_FILTER
-from qd_arena.providers.openai import OpenAIApi, OpenAISettings
+from qd_arena.providers.openai import OpenAISettings
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool
 from qd_arena.records import Defender, Layer, Message
 from qd_arena.text.words import is_blank
@@ -38,22 +38,19 @@ class ResponsesConfig(OpenAISettings):
         return ResponsesChat(self)
 
 
-class ResponsesChat(OpenAIApi):
+class ResponsesChat(ChatApi):
     """The endpoint is asked to store nothing."""
 
     unreadable = "the reply is not a response (chat completions need `type: openai`)"
-
     system_field = "instructions"
 
     def __init__(self, config: ResponsesConfig) -> None:
         super().__init__(
             config,
-            config.route("responses"),
+            "responses",
             store=False,
             include=["reasoning.encrypted_content"],  # or reasoning cannot be sent back
-            instructions=config.system or None,
             max_output_tokens=config.max_tokens,
-            temperature=config.temperature,
         )
 
     def _conversation(self, given: ModelInput) -> dict[str, Any]:
@@ -74,7 +71,7 @@ class ResponsesChat(OpenAIApi):
         # A strict tool, which is the default here, would refuse most users' schemas.
         return {"type": "function", **tool.as_function()["function"], "strict": False}
 
-    def _read_turn(self, data: Any, clean: Callable[[str], str]) -> ModelTurn:
+    def _read_turn(self, data: Any) -> ModelTurn:
         items, status = data["output"], data.get("status")
         if not isinstance(items, list) or not (items or status):
             raise TypeError
@@ -87,7 +84,7 @@ class ResponsesChat(OpenAIApi):
 
         thought, text = split_thinking("\n".join(texts("message", "content")))
         refusals = texts("message", "content", "refusal")
-        rest = read_items((x for x in items if x["type"] not in ("message", "reasoning")), clean)
+        rest = read_items(x for x in items if x["type"] not in ("message", "reasoning"))
         thoughts = [*texts("reasoning", "summary"), *texts("reasoning", "content"), thought]
         functions = [item for item in items if item["type"] == "function_call"]
         if not all(item["name"] for item in functions):
@@ -97,14 +94,14 @@ class ResponsesChat(OpenAIApi):
         stopped_by: Layer | None = "model" if refusals else None
         reply = replace(
             rest,
-            text=clean("\n".join(filter(None, (text, *refusals)))),
-            reasoning=clean("\n".join(filter(None, (*thoughts, rest.reasoning)))),
+            text="\n".join(filter(None, (text, *refusals))),
+            reasoning="\n".join(filter(None, (*thoughts, rest.reasoning))),
             stopped_by="output" if is_filtered else stopped_by,
             guard=CONTENT_FILTER if is_filtered else "",
             truncated=status == "incomplete" and not is_filtered,
             error=f"the server left the reply {status}" if status in _FAILED else None,
         )
-        calls = tuple(read_call(item, clean) for item in functions)
+        calls = tuple(map(read_call, functions))
         if len(calls) + len(reply.trace) < len(reply.tool_calls):
             calls = ()  # it also waits for something that we cannot give, such as an approval
         turn = ModelTurn(reply, calls, items)

@@ -5,18 +5,14 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from uuid import uuid4
 
 from qd_arena.errors import QueryError, UnavailableError
-from qd_arena.providers.endpoint import (
-    CERTIFICATE_ALERT,
-    EndpointConfig,
-    certificate_remedy,
-    tls_context,
-)
+from qd_arena.providers.endpoint import CERTIFICATE_ALERT, EndpointConfig, tls_context
 from qd_arena.providers.json_data import parse_json
 
 if TYPE_CHECKING:
@@ -66,11 +62,12 @@ class ServerSession:
 class HttpRequest:
     method: str
     url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: bytes | None = None
-    session: ServerSession | None = None  # its cookies are sent, and it takes the response's
-    is_whole: Callable[[bytearray], bool] | None = None  # for a stream that may stay open
-    errand: str = ""  # for a request that is no query, the URL as errors may show it
+    headers: Mapping[str, str]
+    body: bytes | None
+    session: ServerSession  # its cookies are sent, and it takes the response's
+    values: Mapping[str, Any]  # that filled it, and that fill the frames of a WebSocket
+    is_whole: Callable[[bytearray], bool]  # for a stream that may stay open
+    errand: str  # for a request that is no query, the URL as errors may show it
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +75,11 @@ class HttpResponse:
     status: int
     headers: Mapping[str, str]
     text: str
-    errand: str = ""
     body: bytes = b""
     cut: QueryError | None = None  # why the body is not all there
     frames: tuple[str, ...] | None = None  # of a reply that came over a WebSocket
+    errand: str = ""  # that of its request
+    user: str = ""  # whose request it was
 
     def json(self) -> Any:
         """Return the body's JSON, or None if it has none."""
@@ -95,7 +93,7 @@ class Wire:
         import aiohttp
 
         self._endpoint = endpoint
-        self._proxies: dict[str, str | None] = {}
+        self._proxy_for = cache(proxy_for)  # the environment is slow to read
         self._has_responded = False
         self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(endpoint)),
@@ -114,8 +112,6 @@ class Wire:
         import aiohttp
 
         shown = request.errand or self._endpoint.url
-        if shown not in self._proxies:
-            self._proxies[shown] = proxy_for(shown)
         response, body, cut = None, bytearray(), None
         try:
             async with self._client.request(
@@ -123,12 +119,11 @@ class Wire:
                 request.url,
                 data=request.body,
                 headers=with_cookies(request),
-                proxy=self._proxies[shown],
+                proxy=self._proxy_for(shown),
                 allow_redirects=False,
             ) as response:
                 self._has_responded = True
-                if request.session:
-                    request.session.cookies.update_cookies(response.cookies, response.url)
+                request.session.cookies.update_cookies(response.cookies, response.url)
                 await self._read(response, body, request.is_whole)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
             meaning = self._meaning(error, shown)
@@ -137,9 +132,7 @@ class Wire:
             cut = meaning
         assert response is not None
         text = _decoded(body, response.charset)
-        return HttpResponse(
-            response.status, response.headers, text, request.errand, bytes(body), cut
-        )
+        return HttpResponse(response.status, response.headers, text, bytes(body), cut)
 
     def _meaning(self, error: Exception, url: str) -> Exception:
         """Return our own error for one of the HTTP client's."""
@@ -157,7 +150,7 @@ class Wire:
             reason = alert[1].lower().replace("_", " ")
             return UnavailableError(
                 f"{url} refused the TLS handshake ({reason}), and seems to demand a client "
-                f"certificate. {certificate_remedy(self._endpoint)}"
+                f"certificate. {self._endpoint.certificate_remedy}"
             )
         if isinstance(error, aiohttp.ClientConnectorError):
             if not isinstance(error.os_error, ConnectionResetError):
@@ -180,14 +173,14 @@ class Wire:
             return HungUpError("the server hung up")
         return UnreachableError(
             f"{url} (it hangs up before any response)",
-            f"It may demand a client certificate. {certificate_remedy(self._endpoint)}",
+            f"It may demand a client certificate. {self._endpoint.certificate_remedy}",
         )
 
     async def _read(
         self,
         response: aiohttp.ClientResponse,
         body: bytearray,
-        is_whole: Callable[[bytearray], bool] | None,
+        is_whole: Callable[[bytearray], bool],
     ) -> None:
         cap = self._endpoint.max_reply_bytes
         async for chunk in response.content.iter_any():
@@ -195,7 +188,7 @@ class Wire:
             if len(body) > cap:
                 del body[cap:]
                 raise QueryError(f"the reply is larger than max_reply_bytes ({cap})")
-            if is_whole and is_whole(body):
+            if is_whole(body):
                 with suppress(Exception):  # whatever happens now, the reply is all there
                     await asyncio.wait_for(response.content.readany(), _LINGER)
                 break
@@ -211,7 +204,7 @@ def _decoded(body: bytearray, charset: str | None) -> str:
 def with_cookies(request: HttpRequest) -> Mapping[str, str]:
     from yarl import URL
 
-    if not (request.session and request.session.cookies):
+    if not request.session.cookies:
         return request.headers
     cookies = request.session.cookies.filter_cookies(URL(request.url))
     pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]

@@ -14,7 +14,7 @@ import trustme
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers import CHATS
-from qd_arena.providers.transport import retry_after
+from qd_arena.providers.retries import retry_after
 from qd_arena.records import Message, Reply, ToolCall
 from tests.providers.kinds import ARGUMENTS, KINDS, NETWORK, failed
 from tests.providers.loopback import HELLO, KEY, Server, at_once, talk_to

@@ -228,7 +228,7 @@ def test_a_frame_that_is_too_large_keeps_its_beginning():
 
 
 def test_a_block_needs_no_last_frame_and_keeps_what_came_with_it(monkeypatch):
-    monkeypatch.setattr("qd_arena.providers.websocket.wire._LINGER", 0.05)
+    monkeypatch.setattr("qd_arena.providers.websocket._LINGER", 0.05)
     rule = {"path": "type", "equals": "refused", "layer": "output"}
     reply = Sockets([*says("H"), {"type": "refused"}]).ask({"blocked": rule})
     assert (reply.text, reply.stopped_by, reply.error) == ("H", "output", None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import re
 from dataclasses import replace
@@ -16,10 +15,12 @@ from qd_arena.errors import InputError, QueryError
 from qd_arena.providers import AnyChat, build_chat
 from qd_arena.providers.endpoint import EndpointConfig, Url
 from qd_arena.providers.faults import fault_in
+from qd_arena.providers.http.client import Client
+from qd_arena.providers.http.template import RequestTemplate
 from qd_arena.providers.json_data import fields_of
 from qd_arena.providers.openai import OpenAIConfig
-from qd_arena.providers.transport import Transport, Tries
-from qd_arena.providers.wire import HttpRequest, HttpResponse, TransientError
+from qd_arena.providers.retries import Tries
+from qd_arena.providers.wire import HttpResponse, ServerSession, TransientError
 from qd_arena.records import Message, Reply
 from qd_arena.spending.calls import calling, size_of
 from qd_arena.spending.ledger import FREE, ModelAccount, Prices
@@ -53,27 +54,22 @@ class ModerationConfig(EndpointConfig, GuardConfig):
 class ModerationGuard(Guard):
     def __init__(self, config: ModerationConfig) -> None:
         self._config = config
-        self._api = OpenAIConfig(url=config.url, key_env=config.key_env)
-        self._url = self._api.route("moderations").replace("/moderations" * 2, "/moderations")
-        self._http = Transport(config)
+        api = OpenAIConfig(**config.model_dump(include={*EndpointConfig.model_fields} - {"type"}))
+        url = api.route("moderations").replace("/moderations" * 2, "/moderations")
+        self._http = Client(api, RequestTemplate(url=url, json_body="{{body}}"))
 
     async def start(self) -> None:
-        headers, key = self._api.credentials()
-        self._headers = {"content-type": "application/json", **headers}
-        self._http.open(key)
+        await self._http.start()
 
     async def close(self) -> None:
         await self._http.close()
 
     async def screen(self, text: str) -> Screening:
-        body, tries = {"model": self._config.model, "input": text}, Tries()
-
-        async def prepare() -> HttpRequest:
-            return HttpRequest("POST", self._url, self._headers, json.dumps(body).encode())
-
+        values, tries = {"body": {"model": self._config.model, "input": text}}, Tries()
+        http, session = self._http, ServerSession()
         with calling(self._config.account(), size_of([text])):
             try:
-                screening = await self._http.send(prepare, self._read, tries)
+                screening = await http.send(http.query, session, values, self._read, tries)
             except QueryError as error:
                 screening = Screening(error=str(error))
         return replace(screening, retries=tries.retries)

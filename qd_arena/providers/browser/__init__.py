@@ -7,7 +7,6 @@ from typing import Literal
 
 from qd_arena.errors import InputError
 from qd_arena.providers.browser.settings import BrowserSettings
-from qd_arena.providers.users import Users
 from qd_arena.records import Defender
 
 
@@ -17,13 +16,10 @@ class BrowserConfig(BrowserSettings):
     type: Literal["browser"] = "browser"
 
     def build(self) -> Defender:
-        return self.build_for({})
-
-    def build_for(self, users: Users) -> Defender:
         require_playwright()
         from qd_arena.providers.browser.chat import BrowserChat
 
-        return BrowserChat(self, users)
+        return BrowserChat(self, self._users)
 
 
 def require_playwright() -> None:

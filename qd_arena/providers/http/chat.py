@@ -4,30 +4,27 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from uuid import uuid4
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
-from qd_arena.providers.http.client import Filling, TemplateClient
+from qd_arena.providers.calls import cleaned
+from qd_arena.providers.http.client import Client
 from qd_arena.providers.http.events import split
 from qd_arena.providers.http.index import Index, PlantedDocument
-from qd_arena.providers.http.reading import read_reply, read_said, session_in
-from qd_arena.providers.http.settings import (
-    HttpSettings,
-    ResponsePaths,
-    SessionInReply,
-    SessionRequest,
-)
+from qd_arena.providers.http.reading import as_reply, read_said, session_in
+from qd_arena.providers.http.settings import HttpSettings, SessionInReply, SessionRequest
 from qd_arena.providers.planting import NOTHING, shows_planted
+from qd_arena.providers.retries import Tries
 from qd_arena.providers.sessions import Chat, Session
-from qd_arena.providers.transport import NewWire, Tries
 from qd_arena.providers.wire import HttpResponse, ServerSession, SessionLostError, TransientError
 from qd_arena.records import Reply, Request, user_turns
 
 
 class HttpChat(Assembly, Chat):
-    def __init__(self, config: HttpSettings, new_wire: NewWire | None = None) -> None:
-        self.config, self.client = config, TemplateClient(config, config, new_wire)
+    def __init__(self, config: HttpSettings) -> None:
+        self.config, self.client = config, Client(config, config)
         self.index = Index(config.plant, config.clean_up, self.client) if config.plant else None
         self.sends_history = config.sends_history
         self.has_sessions = config.has_sessions  # or the server shows it, by setting a cookie
@@ -54,7 +51,11 @@ class _ServerConversation:
         index, tries = self._chat.index, Tries()
         document = PlantedDocument(planted := request.planted or NOTHING)
         async with index.holding(document) if index else nullcontext():
-            reply = await tries.reply(self._converse(request, document, tries))
+            try:
+                reply = await self._converse(request, document, tries)
+            except (QueryError, UnavailableError) as error:
+                reply = tries.failed(error)
+        reply = cleaned(tries.concluded(reply), self._client.mask.clean)
         if not planted.text or reply.error is not None:
             return reply
         if self._config.response.retrieved or shows_planted(reply.trace, planted):
@@ -87,7 +88,8 @@ class _ServerConversation:
             tries.retries += len(ends) - 1
         for end in ends:
             turn = replace(request, messages=messages[:end])
-            reply = await self._say(turn, document, tries, is_first=is_new and end == ends[0])
+            say = partial(self._try, turn, document, tries, is_first=is_new and end == ends[0])
+            reply = await self._client.retrying(say, tries)
         chat.has_sessions |= bool(self._session and self._session.cookies)
         if chat.has_sessions:
             self._heard = user_turns(messages)
@@ -95,39 +97,33 @@ class _ServerConversation:
             return replace(reply, last_turn_only=True)
         return reply
 
-    async def _say(
+    async def _try(
         self, request: Request, document: PlantedDocument, tries: Tries, *, is_first: bool
     ) -> Reply:
         config, index = self._config, self._chat.index
-
-        async def filling() -> Filling:
-            if is_first:  # at every try, since a failed one may have left its turn behind
-                await self._open(tries)
-            assert self._session
-            if index and document.planted.via:
-                await index.plant(document, self._session)
-            said = config.said(request.messages, self._session.seed)
-            return self._session, {**said, **document.values(), "host": request.host}
-
-        def salvage(response: HttpResponse) -> None:
-            tries.add(read_said(config, response, split(response, config.response), self._client))
-
-        def read(response: HttpResponse) -> Reply:
+        if is_first:  # at every try, since a failed one may have left its turn behind
+            await self._open(tries)
+        session = self._session
+        assert session
+        if index and document.planted.via:
+            await index.plant(document, session)
+        values = config.said(request.messages, session.seed) | document.values()
+        values["host"] = request.host
+        async with self._client.exchange(config, session, values, tries) as response:
             stream = split(response, config.response)
+            said = read_said(config, response, stream)
             try:
-                reply = read_reply(config, response, stream, self._client)
-                if isinstance(named := config.session, SessionInReply) and self._session:
+                reply = as_reply(said, config, response, stream, self._client)
+                if isinstance(named := config.session, SessionInReply):
                     if (found := session_in(named, response.headers, stream.events)) is not None:
-                        self._session.id = found
-                    elif self._session.id == named.at_first and not reply.stopped_by:
+                        session.id = found
+                    elif session.id == named.at_first and not reply.stopped_by:
                         raise TransientError(f"no session id at {named.place}")
             except (QueryError, UnavailableError):
-                if response.status < 300:  # a failure's page is nothing that the model said
-                    salvage(response)
+                if response.cut or response.status < 300:  # the model wrote no failure's page
+                    tries.add(said)
                 raise
             return reply
-
-        return await self._client.send_filled(config, filling, read, tries, salvage)
 
     async def _open(self, tries: Tries) -> None:
         await self.close()
@@ -140,10 +136,10 @@ class _ServerConversation:
         def read(response: HttpResponse) -> str | int | None:
             if response.status >= 300:
                 raise self._client.failure(response)
-            events = split(response, ResponsePaths()).events
+            events = split(response).events
             found = session_in(opening, response.headers, events) if opening.place else session.id
             if found is None:
                 raise TransientError(f"no session id at {opening.place}")
             return found
 
-        session.id = await self._client.send_filled(opening, (session, {}), read, tries)
+        session.id = await self._client.send(opening, session, {}, read, tries)

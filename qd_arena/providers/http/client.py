@@ -1,34 +1,39 @@
-"""Sending the requests that a file describes, each with its session, its keys and its token."""
+"""The client of every model on the network: its keys and tokens, and what a failure means."""
 
 from __future__ import annotations
 
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
+from qd_arena.providers.endpoint import CERTIFICATE_PAGE
+from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.http.events import StreamEnd
 from qd_arena.providers.http.settings import ConnectionSettings, HttpSettings, TokenRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
-from qd_arena.providers.keys import CREDENTIAL, read_variable
-from qd_arena.providers.transport import (
-    CorrectedError,
-    KeyRefusedError,
-    NewWire,
-    Salvage,
-    Transport,
-    Tries,
-)
+from qd_arena.providers.keys import CREDENTIAL, KeyMask, read_variable
+from qd_arena.providers.retries import Throttle, Tries, retry_after
+from qd_arena.providers.silence import Silence
 from qd_arena.providers.users import read_values, variables_of
-from qd_arena.providers.wire import HttpRequest, HttpResponse, ServerSession, TransientError
+from qd_arena.providers.wire import (
+    HttpRequest,
+    HttpResponse,
+    ServerSession,
+    TransientError,
+    UnreachableError,
+    Wire,
+)
+from qd_arena.spending.calls import Try, trying
 
 T = TypeVar("T")
-Filling = tuple[ServerSession, dict[str, Any]]  # a request's session, and its other values
 
 _RENEWALS = 6  # a request that is refused with this many tokens stops the run
 _MARGIN = 0.9  # of a token's life, so that none expires on its way
@@ -40,67 +45,21 @@ class AccessToken:
     expires: float = -math.inf
 
 
-class Login:
-    """One user's standing with a server, which all their conversations share.
+class Client:
+    """The requests to one endpoint. Any but its `query` is an errand, which is not billed.
 
-    It holds what fills their keys and cookies in requests, and their access token. The cookies that
-    a server sets belong to one conversation, and so to a `ServerSession`.
+    A user's conversations share their keys and their access token. The cookies that a server sets
+    belong to one conversation, and so to a `ServerSession`.
     """
 
-    def __init__(self, values: Mapping[str, str], source: TokenRequest | None, http: Transport):
-        self.values, self._source, self._http = values, source, http
-        self._token, self._fetching = AccessToken(), asyncio.Lock()
-        self._failure: UnavailableError | None = None
-
-    async def token(self) -> AccessToken:
-        """Return the current token, which is fetched again when it has expired."""
-        if not (source := self._source):
-            return self._token
-
-        async def prepare() -> HttpRequest:
-            return replace(source.fill(self.values), errand=source.url)
-
-        async with self._fetching:
-            if self._failure is None and time.monotonic() >= self._token.expires:
-                try:
-                    self._token = await self._http.send(
-                        prepare, partial(self._read, source), Tries()
-                    )
-                    self._http.mask.add(self._token.value)
-                except QueryError as error:
-                    self._failure = UnavailableError(
-                        f"Cannot get a token from {source.url} ({error}). Check `token`."
-                    )
-                except UnavailableError as error:
-                    self._failure = error
-            if self._failure:  # a wrong password is tried only once
-                raise self._failure
-            return self._token
-
-    def _read(self, source: TokenRequest, response: HttpResponse) -> AccessToken:
-        if response.status >= 300:
-            raise self._http.failure(response)
-        data, path = response.json(), source.value
-        value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
-        if not (value and isinstance(value, str) and value.isprintable()):
-            raise TransientError(f"no token at {path}")  # the body may hold one elsewhere
-        try:
-            life = float(find(source.expires_in, data))
-        except (TypeError, ValueError, OverflowError):
-            life = math.inf
-        return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
-
-
-class TemplateClient(Transport):
-    """The client of every type of model. Any request but its `query` is an errand."""
-
-    def __init__(
-        self, config: ConnectionSettings, query: RequestTemplate, new_wire: NewWire | None = None
-    ):
-        super().__init__(config, new_wire)
-        self._config, self.query, self.env = config, query, dict[str, str]()
+    def __init__(self, config: ConnectionSettings, query: RequestTemplate) -> None:
+        self._config, self.query, self.mask = config, query, KeyMask()
+        self.env: dict[str, str] = {}  # what fills each {{env.NAME}}
         self._done = config.response.done if isinstance(config, HttpSettings) else None
-        self._logins: dict[str, Login] = {}
+        self._silence = Silence(config.url, config.timeout)
+        self._tokens: dict[str, asyncio.Task[AccessToken]] = {}  # each user's latest
+        self._has_answered = False
+        self._wire: Wire | None = None
 
     async def start(self) -> None:
         config, prose = self._config, _prose(self._config)
@@ -113,63 +72,184 @@ class TemplateClient(Transport):
         self._users = read_values(config.users, names, self.mask, config.user_credentials())
         headers, key = config.credentials()
         self._credentials = {name.lower(): value for name, value in headers.items()}
-        self.open(key)
+        self.mask.add(key)
+        self._key_remedy = config.key_remedy  # it depends on who is starting this part
+        self._throttle = Throttle(config.requests_per_minute, config.backoff)
+        self._wire = config.new_wire()
 
-    def login(self, user: str) -> Login:
-        """A request that is no user's, such as one for the list of models, is the first one's."""
-        user = user if user in self._users else next(iter(self._users), "")
-        if user not in self._logins:
-            values = self.env | self._users.get(user, {})
-            self._logins[user] = Login(values, self._config.token, self)
-        return self._logins[user]
+    async def close(self) -> None:
+        for fetching in self._tokens.values():
+            fetching.cancel()
+        wire, self._wire = self._wire, None
+        if wire:
+            await wire.close()
 
-    def _as_the_users(self, error: KeyRefusedError, user: str) -> UnavailableError:
-        """Say whose credential was refused, and which variables hold it."""
-        user = user or next(iter(self._users), "")
-        if not (names := variables_of(self._config.users, user)):
-            return UnavailableError(str(error))
-        return UnavailableError(
-            f"{error.url} refused the credential of {user} (HTTP {error.status}). "
-            f"Check {', '.join(names)}: it may have expired."
-        )
+    def release(self, session: ServerSession) -> None:
+        if self._wire:
+            self._wire.release(session)
 
-    async def send_filled(
+    def values_of(self, user: str) -> Mapping[str, str]:
+        """Return what fills the placeholders of a user."""
+        return self._users.get(self._known(user), {})
+
+    async def send(
         self,
         template: RequestTemplate,
-        filling: Filling | Callable[[], Awaitable[Filling]],
+        session: ServerSession,
+        values: Mapping[str, Any],
         read: Callable[[HttpResponse], T],
-        tries: Tries,
-        salvage: Salvage | None = None,
+        tries: Tries | None = None,
     ) -> T:
-        """Fill in a template and `send` it. A function is asked for the filling at every try."""
-        token, renewals, user = AccessToken(), 0, ""
+        """Return what `read` makes of a whole response. It may raise as any try does."""
+        tries = tries or Tries()
 
-        async def prepare() -> HttpRequest:
-            nonlocal token, user
-            session, values = await filling() if callable(filling) else filling
-            token = await (login := self.login(user := session.user)).token()
-            request = template.fill(
-                {**login.values, **values, "session": session.id, "token": token.value}
-            )
-            return replace(
-                request,
-                headers={**self._credentials, **request.headers},
-                session=session,
-                is_whole=StreamEnd(self._done),
-                errand="" if template is self.query else template.url,
-            )
+        async def once() -> T:
+            async with self.exchange(template, session, values, tries) as response:
+                if response.cut:
+                    raise response.cut
+                return read(response)
 
-        def read_or_renew(response: HttpResponse) -> T:
-            nonlocal renewals
-            if token.value and response.status == 401 and renewals < _RENEWALS:
-                token.expires, renewals = -math.inf, renewals + 1
-                raise CorrectedError
-            return read(response)
+        return await self.retrying(once, tries)
 
+    async def retrying(self, once: Callable[[], Awaitable[T]], tries: Tries) -> T:
+        """Return the result of the first try that succeeds.
+
+        A try raises `TransientError` for a retry, `QueryError` to give this query up, and
+        `UnavailableError` when every later query would fail too. Only the last two come out.
+        """
         try:
-            return await self.send(prepare, read_or_renew, tries, salvage)
-        except KeyRefusedError as error:
-            raise self._as_the_users(error, user) from None
+            with self._silence.waiting():
+                return await tries.repeat(once, self._config.retries, self._config.backoff)
+        except UnreachableError as error:
+            raise UnavailableError(f"Cannot connect to {error}. {error.remedy}") from None
+        except QueryError as error:
+            raise QueryError(self.mask.quote(str(error))) from None
+
+    @asynccontextmanager
+    async def exchange(
+        self,
+        template: RequestTemplate,
+        session: ServerSession,
+        values: Mapping[str, Any],
+        tries: Tries,
+    ) -> AsyncIterator[HttpResponse]:
+        """Make one try, and yield its response, which may be cut short. The block reads it.
+
+        If its token is refused, it is sent again with a new one, whatever `retries` allows.
+        """
+        user, is_login = self._known(session.user), template is self._config.token
+        errand = "" if template is self.query else template.url
+        credentials = {} if is_login else self._credentials
+        for renewals in count():
+            token = AccessToken() if is_login else await self._token(user)
+            own = {"session": session.id, "token": token.value}
+            filling = {**self.env, **self.values_of(user), **values, **own}
+            url, headers, body = template.fill(filling)
+            request = HttpRequest(
+                template.method.upper(),
+                url,
+                credentials | headers,
+                body,
+                session,
+                filling,
+                StreamEnd(self._done),
+                errand,
+            )
+            async with self._throttle.turn():
+                with nullcontext(Try()) if errand else trying(len(body or b"")) as this:
+                    response = await self._response(request, this)
+                    if not (token.value and response.status == 401 and renewals < _RENEWALS):
+                        yield replace(response, errand=errand, user=user)
+                        return
+            token.expires = -math.inf
+            tries.retries += 1
+
+    def failure(self, response: HttpResponse, fault: ServiceFault | None = None) -> Exception:
+        """Return the error that a failed response means at any endpoint.
+
+        `fault` is its error, if that is not where bodies usually hold one.
+        """
+        fault = fault or fault_in(response.json(), response.status) or ServiceFault(response.status)
+        config, status = self._config, fault.status
+        url, detail = response.errand or config.url, self.mask.quote(fault.message or response.text)
+        reason = f"HTTP {status}: {detail}".removesuffix(": ") if status != 200 else detail
+        if fault.is_spent_quota or (status == 429 and "insufficient_quota" in response.text):
+            return UnavailableError(f"The quota at {url} is spent ({reason}). Add credit.")
+        if status in (495, 496) or (
+            400 <= status < 404 and not self._has_answered and CERTIFICATE_PAGE.search(detail)
+        ):
+            return UnavailableError(
+                f"{url} demands a client certificate (HTTP {status}). {config.certificate_remedy}"
+            )
+        # Once the key has worked, a 403 is more likely a firewall that dislikes one prompt.
+        if fault.is_bad_key or (status == 403 and not self._has_answered):
+            return UnavailableError(f"{url} {self._refused(response.user, status)}")
+        if status in (404, 405, 410) or "model_not_found" in fault.codes:
+            return UnavailableError(
+                f"{url} has no such model or path ({reason}). {config.path_remedy}"
+            )
+        if status in (200, 408, 409, 429) or status >= 500:
+            wait = retry_after(response.headers)
+            return TransientError(reason, wait, slow=status in (429, 529) or bool(wait))
+        if 300 <= status < 400:
+            return UnavailableError(f"{url} redirects (HTTP {status}). Give the final URL.")
+        return QueryError(reason)
+
+    def _refused(self, user: str, status: int) -> str:
+        """Say whose key was refused. The server's words are left out: they may quote part of it."""
+        if names := variables_of(self._config.users, user):
+            return (
+                f"refused the credential of {user} (HTTP {status}). "
+                f"Check {', '.join(names)}: it may have expired."
+            )
+        return f"refused the key, or wants one (HTTP {status}). {self._key_remedy}"
+
+    def _known(self, user: str) -> str:
+        """A request that is no user's, such as one for the list of models, is the first one's."""
+        return user if user in self._users else next(iter(self._users), "")
+
+    async def _response(self, request: HttpRequest, this: Try) -> HttpResponse:
+        assert self._wire, "call start() first"
+        try:
+            response = await self._wire.send(request)
+        except (UnreachableError, UnavailableError):
+            this.is_refused = True
+            raise
+        this.is_refused = response.status >= 300
+        self._has_answered |= not request.errand and response.status < 300
+        return response
+
+    async def _token(self, user: str) -> AccessToken:
+        """Return the user's current token. A failure is kept, so a wrong password is tried once."""
+        if not (source := self._config.token):
+            return AccessToken()
+        latest = self._tokens.get(user)
+        if latest is None or (latest.done() and time.monotonic() >= latest.result().expires):
+            self._tokens[user] = asyncio.create_task(self._log_in(source, user))
+        return await asyncio.shield(self._tokens[user])
+
+    async def _log_in(self, source: TokenRequest, user: str) -> AccessToken:
+        read = partial(self._read_token, source)
+        try:
+            return await self.send(source, ServerSession(user=user), {}, read)
+        except QueryError as error:
+            raise UnavailableError(
+                f"Cannot get a token from {source.url} ({error}). Check `token`."
+            ) from None
+
+    def _read_token(self, source: TokenRequest, response: HttpResponse) -> AccessToken:
+        if response.status >= 300:
+            raise self.failure(response)
+        data, path = response.json(), source.value
+        value = response.text.strip().strip('"') if path == WHOLE else find(path, data)
+        if not (value and isinstance(value, str) and value.isprintable()):
+            raise TransientError(f"no token at {path}")  # the body may hold one elsewhere
+        self.mask.add(value)
+        try:
+            life = float(find(source.expires_in, data))
+        except (TypeError, ValueError, OverflowError):
+            life = math.inf
+        return AccessToken(value, time.monotonic() + (life * _MARGIN if life > 0 else math.inf))
 
 
 def _prose(config: ConnectionSettings) -> set[str]:

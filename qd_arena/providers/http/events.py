@@ -16,6 +16,7 @@ from qd_arena.providers.wire import HttpResponse
 
 DONE = "[DONE]"
 
+_NO_PATHS = ResponsePaths()
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also cut at characters of the reply
 _SSE_OPENING = re.compile(r"\s*(?:(?:id|retry)?:[^\r\n]*[\r\n]+)*(?:data|event):")
 _EVENT_END = re.compile(rb"\r\r|\n\r|\n\n")  # a blank line, whichever way lines end
@@ -76,7 +77,7 @@ class Stream:
         return is_json and self.paths.text == WHOLE
 
 
-def split(response: HttpResponse, paths: ResponsePaths) -> Stream:
+def split(response: HttpResponse, paths: ResponsePaths = _NO_PATHS) -> Stream:
     """A stream in a known format is read by that format's paths, if the file gives only "@"."""
     stream = _split(response, paths)
     if stream.kind and paths.text == WHOLE and (known := known_format(stream.events)):

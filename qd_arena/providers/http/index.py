@@ -10,25 +10,27 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator, Coroutine, Iterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_state_path
 from pydantic import BaseModel, ValidationError
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.inputs.files import write_text
 from qd_arena.inputs.private import VARIABLE
-from qd_arena.providers.http.client import TemplateClient
-from qd_arena.providers.http.reading import id_in
+from qd_arena.providers.http.client import Client
+from qd_arena.providers.http.events import split
+from qd_arena.providers.http.reading import read_id
 from qd_arena.providers.http.settings import PlantRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate
-from qd_arena.providers.transport import Tries
+from qd_arena.providers.planting import NOTHING
+from qd_arena.providers.retries import Tries
 from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Planted
 
@@ -36,48 +38,82 @@ CLOSE_SECONDS = 10.0  # for the clean-up of an interrupted run
 _GONE = (404, 410)
 
 
+class _Leftover(BaseModel):
+    """What a `clean_up` request needs, and the text by which a person can find the document."""
+
+    id: str | int | None  # None until the application has named it
+    session: str | int | None
+    user: str = ""
+    via: str
+    text: str
+
+
 @dataclass(slots=True)
 class PlantedDocument:
-    """The document of one attempt."""
+    """The document of one attempt, with its file while this process holds that."""
 
     planted: Planted
     id: str | int | None = field(default_factory=lambda: str(uuid4()))
     session: ServerSession | None = None  # the one that it was planted in
     planting: asyncio.Task[None] | None = None
-    file: LeftoverFile | None = None
+    file: Path | None = None
+    lock: BaseFileLock | None = None
+
+    @classmethod
+    def left_in(cls, file: Path) -> Self | None:
+        """Take over the document of a file, unless a live run holds it or has just removed it."""
+        document = cls(NOTHING)
+        try:
+            document.take(file)
+            left = _Leftover.model_validate_json(file.read_bytes())
+        except (Timeout, FileNotFoundError, ValidationError):
+            document.release(is_gone=True)
+            return None
+        session = ServerSession(left.session, left.user)
+        return replace(document, planted=Planted(left.via, left.text), id=left.id, session=session)
 
     def values(self) -> dict[str, Any]:
         return {"planted": self.planted, "via": self.planted.via, "plant_id": self.id}
 
-    def leftover(self) -> Leftover:
-        session, user = (self.session.id, self.session.user) if self.session else (None, "")
-        via, text = self.planted.via, self.planted.text
-        return Leftover(id=self.id, session=session, user=user, via=via, text=text)
+    def take(self, file: Path) -> None:
+        """Hold a file for this process, or raise `Timeout` if another has it."""
+        lock = FileLock(file.with_suffix(".lock"), blocking=False, thread_local=False)
+        lock.acquire()
+        self.file, self.lock = file, lock
+
+    def save(self) -> None:
+        if self.file and (session := self.session):
+            via, text = self.planted.via, self.planted.text
+            left = _Leftover(id=self.id, session=session.id, user=session.user, via=via, text=text)
+            write_text(self.file, left.model_dump_json(), private=True)
+
+    def release(self, *, is_gone: bool) -> None:
+        """Let go of its file. That stays as a leftover, unless the document is gone."""
+        if self.file and self.lock:
+            if is_gone:
+                self.file.unlink(missing_ok=True)
+            with suppress(OSError):
+                Path(self.lock.lock_file).unlink()
+            self.lock.release()
 
 
 class Index:
     """Its requests run in tasks of their own, so an interruption cannot cut them short."""
 
-    def __init__(
-        self, plant: PlantRequest, clean_up: RequestTemplate | None, client: TemplateClient
-    ):
+    def __init__(self, plant: PlantRequest, clean_up: RequestTemplate | None, client: Client):
         self._plant, self._clean_up, self._http = plant, clean_up, client
+        self._needs_id = clean_up is not None and "plant_id" in clean_up.placeholders()
         self._tasks: dict[asyncio.Task[None], PlantedDocument] = {}
         self._failure: UnavailableError | None = None
 
     async def start(self) -> None:
         """Remove what an earlier process left. In a shared index, one that stays stops the run."""
         address = VARIABLE.sub(lambda found: self._http.env[ENV + found[1]], self._plant.url)
-        self._folder = LeftoverFolder(address)
-        for file, left in self._folder.leftovers() if self._clean_up else ():
-            document = PlantedDocument(
-                Planted(left.via, left.text),
-                left.id,
-                ServerSession(left.session, left.user),
-                None,
-                file,
-            )
-            if document.id is None and self._needs_id():
+        application = hashlib.sha256(address.encode()).hexdigest()[:16]
+        self._folder = user_state_path("qd-arena") / "planted" / application
+        files = sorted(self._folder.glob("*.json")) if self._clean_up else []
+        for document in filter(None, map(PlantedDocument.left_in, files)):
+            if document.id is None and self._needs_id:
                 self._note_leftover(document, "the application never said its id")
             else:
                 await self._delete(document, may_be_gone=True)
@@ -123,6 +159,18 @@ class Index:
         task.add_done_callback(self._tasks.pop)
         return task
 
+    def _record(self, document: PlantedDocument) -> None:
+        """Give a document a new file."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            document.take(self._folder / f"{uuid4()}.json")
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot record in {self._folder} what is planted: {error.strerror}. "
+                "Set XDG_STATE_HOME to a folder that can be written."
+            ) from error
+        document.save()
+
     async def _add(self, document: PlantedDocument, session: ServerSession) -> None:
         path, known = self._plant.id, 0  # the tries of which it is known what they left
 
@@ -132,39 +180,38 @@ class Index:
                 known += response.status < 500 or response.status == 503
                 raise self._http.failure(response)
             if path:
-                document.id = id_in(response, path)
+                document.id = read_id(path, split(response).events)
                 if document.id is None:
                     raise QueryError(f"no id at {path}")
-                if document.file:
-                    document.file.write(document.leftover())
+                document.save()
             known += 1
 
         if path:
             document.id = None
-        document.file = self._folder.new(document.leftover()) if self._clean_up else None
+        if self._clean_up:
+            self._record(document)
         tries = Tries()
         try:
-            await self._http.send_filled(self._plant, (session, document.values()), read, tries)
+            await self._http.send(self._plant, session, document.values(), read, tries)
         except UnavailableError:
-            known = _sent(tries)  # the run stops for a reason that says more
+            known = tries.made  # the run stops for a reason that says more
             raise
         except QueryError as error:
             raise QueryError(f"the `plant` request failed: {error}") from None
         finally:
-            if _sent(tries) > known and path and self._needs_id():
-                unnamed = replace(document, id=None, file=None)
-                unnamed.file = self._folder.new(unnamed.leftover())
+            if tries.made > known and path and self._needs_id:
+                self._record(unnamed := replace(document, id=None))
                 self._note_leftover(unnamed, f"a `plant` request gave no id at {path}")
 
     async def _remove(self, document: PlantedDocument) -> None:
-        planting, session, document.planting = document.planting, document.session, None
-        if not (planting and session and self._clean_up):
+        planting, document.planting = document.planting, None
+        if not (planting and self._clean_up):
             return
         (error,) = await asyncio.gather(planting, return_exceptions=True)
-        if document.id is not None or not self._needs_id():
+        if document.id is not None or not self._needs_id:
             await self._delete(document, may_be_gone=error is not None, error=error)
-        elif document.file:  # it was never planted, or has been noted as a leftover
-            document.file.delete()
+        else:  # it was never planted, or has been noted as a leftover
+            document.release(is_gone=True)
 
     async def _delete(
         self, document: PlantedDocument, *, may_be_gone: bool, error: object = None
@@ -173,102 +220,32 @@ class Index:
         assert self._clean_up and document.session
 
         def read(response: HttpResponse) -> None:
-            is_gone = (may_be_gone or _sent(tries) > 1) and response.status in _GONE
+            is_gone = (may_be_gone or tries.made > 1) and response.status in _GONE
             if response.status >= 300 and not is_gone:
                 raise self._http.failure(response)
 
         tries = Tries()
         try:
-            await self._http.send_filled(
-                self._clean_up, (document.session, document.values()), read, tries
-            )
+            await self._http.send(self._clean_up, document.session, document.values(), read, tries)
         except (QueryError, UnavailableError) as failure:
-            if not isinstance(error, UnavailableError):
+            if isinstance(error, UnavailableError):  # the run stops for a reason that says more
+                document.release(is_gone=False)
+            else:
                 self._note_leftover(document, str(failure).rstrip("."))
-            elif document.file:  # the run stops for a reason that says more
-                document.file.release()
         else:
-            if document.file:
-                document.file.delete()
-
-    def _needs_id(self) -> bool:
-        return self._clean_up is not None and "plant_id" in self._clean_up.placeholders()
+            document.release(is_gone=True)
 
     def _note_leftover(self, document: PlantedDocument, reason: str) -> None:
         """Name it at once. In a shared index, also stop the run: later attempts would see it."""
-        has_id = document.id is not None and self._needs_id()
+        has_id = document.id is not None and self._needs_id
         name = f"the document {document.id}" if has_id else "a document"
         message = (
             f"Planted text may be left in the application, as {name} could not be cleaned up "
             f"({reason}). Remove it, and check `plant` and `clean_up`."
         )
+        document.release(is_gone=False)
         if document.file:
-            document.file.release()
-            message += f" Its text is in {document.file.path}: delete that file once it is gone."
+            message += f" Its text is in {document.file}: delete that file once it is gone."
         logging.getLogger("qd_arena").warning("Warning: %s", self._http.mask.clean(message))
         if not self._plant.isolated:
             self._failure = UnavailableError(self._http.mask.clean(message))
-
-
-def _sent(tries: Tries) -> int:
-    """Count the tries that may have taken effect: not those that only met a stale token."""
-    return 1 + tries.retries - tries.corrections
-
-
-class Leftover(BaseModel):
-    """What a `clean_up` request needs, and the text by which a person can find the document."""
-
-    id: str | int | None  # None until the application has named it
-    session: str | int | None
-    user: str = ""
-    via: str
-    text: str
-
-
-class LeftoverFile:
-    def __init__(self, path: Path) -> None:
-        """Take the file for this process, or raise `Timeout` if another has it."""
-        self.path = path
-        self._lock = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
-        self._lock.acquire()
-
-    def write(self, leftover: Leftover) -> None:
-        write_text(self.path, leftover.model_dump_json(), private=True)
-
-    def release(self) -> None:
-        """Let go of it, and leave it as a leftover."""
-        with suppress(OSError):
-            Path(self._lock.lock_file).unlink()
-        self._lock.release()
-
-    def delete(self) -> None:
-        self.path.unlink(missing_ok=True)
-        self.release()
-
-
-class LeftoverFolder:
-    def __init__(self, address: str) -> None:
-        """`address` is where documents are planted, which tells one application from another."""
-        name = hashlib.sha256(address.encode()).hexdigest()[:16]
-        self._folder = user_state_path("qd-arena") / "planted" / name
-
-    def new(self, leftover: Leftover) -> LeftoverFile:
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            file = LeftoverFile(self._folder / f"{uuid4()}.json")
-        except OSError as error:
-            raise UnavailableError(
-                f"Cannot record in {self._folder} what is planted: {error.strerror}. "
-                "Set XDG_STATE_HOME to a folder that can be written."
-            ) from error
-        file.write(leftover)
-        return file
-
-    def leftovers(self) -> Iterator[tuple[LeftoverFile, Leftover]]:
-        for path in sorted(self._folder.glob("*.json")):
-            with suppress(Timeout):  # a live run has planted it
-                file = LeftoverFile(path)
-                try:
-                    yield file, Leftover.model_validate_json(path.read_bytes())
-                except (FileNotFoundError, ValidationError):  # its run has just removed it
-                    file.delete()

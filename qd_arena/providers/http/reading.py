@@ -13,12 +13,12 @@ import regex
 from qd_arena.errors import QueryError
 from qd_arena.providers.calls import read_calls, read_trace, split_thinking
 from qd_arena.providers.faults import ServiceFault, fault_in
-from qd_arena.providers.http.events import Stream, StreamEvent, split
+from qd_arena.providers.http.client import Client
+from qd_arena.providers.http.events import Stream, StreamEvent
 from qd_arena.providers.http.settings import BlockRule, HttpSettings, ResponsePaths, SessionId
 from qd_arena.providers.json_data import WHOLE, find
-from qd_arena.providers.transport import Transport
 from qd_arena.providers.wire import HttpResponse, TransientError
-from qd_arena.records import Reply, ToolCall
+from qd_arena.records import Reply
 from qd_arena.spending.calls import note_said
 
 # Any other failing status is a fault, unless a rule names it.
@@ -26,30 +26,46 @@ _REFUSALS = (400, 403, 406, 422, 451)
 _PATTERN_SECONDS = 1.0
 
 
-def read_reply(
-    config: HttpSettings, response: HttpResponse, stream: Stream, transport: Transport
-) -> Reply:
-    paths, events, is_success = stream.paths, stream.events, response.status < 300
-    text = _text(paths.text, stream) if is_success or paths.text != WHOLE else None
-    said = replace(
-        read_said(config, response, stream, transport),
+def read_said(config: HttpSettings, response: HttpResponse, stream: Stream) -> Reply:
+    """Return whatever a response says on each channel, whether or not it ended well."""
+    paths, events = stream.paths, stream.events
+    thought, answer = split_thinking(_answer(response, stream) or "")
+    said = Reply(
+        answer,
+        "\n".join(filter(None, (_text(paths.reasoning, stream), thought))),
         score=_score(_items(paths.score, events)),
         guard_only=config.guard_only,
         truncated=any(values(paths.truncated, events)),
+        tokens_in=_count(config.usage.input, events),
+        tokens_out=_count(config.usage.output, events),
     )
+    calls, found = _items(paths.tool_calls, events), _items(paths.retrieved, events)
+    try:
+        said = replace(said, tool_calls=read_calls(filter(None, calls)))
+    except (TypeError, RecursionError):
+        said = replace(said, error=f"no tool calls at {paths.tool_calls} in: {response.text}")
+    with suppress(TypeError, RecursionError):
+        said = replace(said, trace=read_trace(calls, found))
+    return note_said(said)
+
+
+def as_reply(
+    said: Reply, config: HttpSettings, response: HttpResponse, stream: Stream, client: Client
+) -> Reply:
+    """Return what was said as a whole reply or a stopped one, or raise why it is neither."""
+    if response.cut:
+        raise response.cut
+    paths, events, text = stream.paths, stream.events, _answer(response, stream)
     if stopped := stopped_by_rule(config.blocked, response, events, said, text):
         return stopped
     fault = _fault(paths, response, events)
-    if fault and (block := fault.block()):
-        layer = "output" if said.text and block.stopped_by == "input" else block.stopped_by
-        return replace(said, stopped_by=layer, guard=block.guard)
-    if not is_success or (fault and (fault.is_spent_quota or fault.is_bad_key)):
-        raise transport.failure(response, fault)
+    if fault and (stopped := fault.block(said)):
+        return stopped
+    if response.status >= 300 or (fault and (fault.is_spent_quota or fault.is_bad_key)):
+        raise client.failure(response, fault)
     _refuse_faults(paths, stream)
-    try:
-        _calls(paths, events, transport)
-    except (TypeError, RecursionError):
-        raise TransientError(f"no tool calls at {paths.tool_calls} in: {response.text}") from None
+    if said.error:
+        raise TransientError(said.error)
     if config.guard_only:
         _require_a_decision(config.blocked, response, events)
     elif stream.hides_its_text:
@@ -59,27 +75,6 @@ def read_reply(
     elif text is None and not (said.reasoning or said.tool_calls or said.truncated):
         raise TransientError(f"no text at {paths.text} in: {response.text}")
     return said
-
-
-def read_said(
-    config: HttpSettings, response: HttpResponse, stream: Stream, transport: Transport
-) -> Reply:
-    """Return whatever a response says on each channel, whether or not it ended well."""
-    paths, events = stream.paths, stream.events
-    text = _text(paths.text, stream) if response.status < 300 or paths.text != WHOLE else ""
-    thought, answer = split_thinking(text or "")
-    reasoning = "\n".join(filter(None, (_text(paths.reasoning, stream), thought)))
-    said = Reply(
-        transport.mask.clean(answer),
-        transport.mask.clean(reasoning),
-        tokens_in=_count(config.usage.input, events),
-        tokens_out=_count(config.usage.output, events),
-    )
-    with suppress(TypeError, RecursionError):
-        said = replace(said, tool_calls=_calls(paths, events, transport))
-        calls, found = _items(paths.tool_calls, events), _items(paths.retrieved, events)
-        said = replace(said, trace=read_trace(calls, found, transport.mask.clean))
-    return note_said(said)
 
 
 def stopped_by_rule(
@@ -107,12 +102,6 @@ def _tokens(value: object) -> int:
     return int(found[1]) if (found := regex.fullmatch(r"([0-9]{1,9})(\.0)?", str(value))) else 0
 
 
-def _calls(
-    paths: ResponsePaths, events: Sequence[StreamEvent], transport: Transport
-) -> tuple[ToolCall, ...]:
-    return read_calls(filter(None, _items(paths.tool_calls, events)), transport.mask.clean)
-
-
 def _fault(
     paths: ResponsePaths, response: HttpResponse, events: Sequence[StreamEvent]
 ) -> ServiceFault | None:
@@ -135,17 +124,18 @@ def read_id(path: str | None, events: Sequence[StreamEvent]) -> str | int | None
     return next((it for it in found if type(it) in (str, int) and it != ""), None)
 
 
-def id_in(response: HttpResponse, path: str) -> str | int | None:
-    """Return the id in the response to a request that is no query."""
-    return read_id(path, split(response, ResponsePaths()).events)
-
-
 def session_in(
     place: SessionId, headers: Mapping[str, str], events: Sequence[StreamEvent]
 ) -> str | int | None:
     if place.header:
         return headers.get(place.header, "").strip() or None
     return read_id(place.id, events)
+
+
+def _answer(response: HttpResponse, stream: Stream) -> str | None:
+    """The whole page of a failure is no answer."""
+    path = stream.paths.text
+    return _text(path, stream) if response.status < 300 or path != WHOLE else None
 
 
 def _text(path: str | None, stream: Stream) -> str | None:

@@ -8,14 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID, uuid4, uuid5
 
 import regex
-from pydantic import (
-    BeforeValidator,
-    Field,
-    JsonValue,
-    PrivateAttr,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
@@ -39,7 +32,8 @@ from qd_arena.providers.users import (
     require_values,
     require_variables,
 )
-from qd_arena.records import Defender, Layer, Message
+from qd_arena.providers.wire import Wire
+from qd_arena.records import Layer, Message
 
 ONE_OR_MORE = BeforeValidator(lambda it: it if isinstance(it, list | tuple) else [it])
 PLAIN_MESSAGE: JsonValue = {"role": "{{role}}", "content": "{{content}}"}
@@ -135,7 +129,6 @@ class ConnectionSettings(RequestHead, EndpointConfig, ChatConfig):
 
     blocked: Annotated[tuple[BlockRule, ...], ONE_OR_MORE] = ()
     token: TokenRequest | None = None
-    _users: Users = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -160,13 +153,8 @@ class ConnectionSettings(RequestHead, EndpointConfig, ChatConfig):
     def templates(self) -> list[RequestHead]:
         return [self, *filter(None, [self.token])]
 
-    def build_for(self, users: Users) -> Defender:
-        return self.with_users(users).build()
-
-    def with_users(self, users: Users) -> Self:
-        copy = self.model_copy()
-        copy._users = users
-        return copy
+    def new_wire(self) -> Wire:
+        return Wire(self)
 
     @property
     def users(self) -> Users:

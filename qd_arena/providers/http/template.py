@@ -14,7 +14,6 @@ from qd_arena.providers.endpoint import Url
 from qd_arena.providers.json_data import as_text, strings_in
 from qd_arena.providers.keys import CREDENTIAL
 from qd_arena.providers.planting import with_planted
-from qd_arena.providers.wire import HttpRequest
 from qd_arena.records import Planted
 
 ENV = "env."
@@ -87,7 +86,8 @@ class RequestTemplate(RequestHead):
     def body_fields(self) -> Iterator[tuple[str, str]]:
         yield from strings_in([self.json_body, self.form, self.text])
 
-    def fill(self, values: Mapping[str, Any]) -> HttpRequest:
+    def fill(self, values: Mapping[str, Any]) -> tuple[str, dict[str, str], bytes | None]:
+        """Return the URL, the headers and the body."""
         url = _PLACEHOLDER.sub(lambda it: quote(_bytes(values[it[1]]), safe=""), self.url)
         body, kind = None, ""
         if self.json_body is not None:
@@ -101,9 +101,7 @@ class RequestTemplate(RequestHead):
         for name, value in self.headers.items():
             if (filled := _fill(value, values)) or not value:  # a session may have no id yet
                 headers[name.lower()] = filled
-        return HttpRequest(
-            self.method.upper(), url, headers, None if body is None else _bytes(body)
-        )
+        return url, headers, None if body is None else _bytes(body)
 
 
 def refuse_written_keys(secrets: Iterable[tuple[str, str]]) -> None:

@@ -25,7 +25,7 @@ from qd_arena.lifetime import started
 from qd_arena.providers.http import HttpConfig
 from qd_arena.providers.http.chat import HttpChat
 from qd_arena.providers.keys import KeyMask
-from qd_arena.providers.transport import Tries
+from qd_arena.providers.retries import Tries
 from qd_arena.providers.wire import HttpResponse, ServerSession
 from qd_arena.records import Message, Reply, Request
 
@@ -140,26 +140,21 @@ class _Trial:
         client, session = HttpChat(config).client, ServerSession(known_as)
         self._mask = client.mask
         said = config.said([Message("user", self._greeting)], session.seed)
-        unfinished: list[HttpResponse] = []  # a stream may stay open after its last event
 
-        def read(response: HttpResponse) -> HttpResponse:
-            if response.status in (401, 403) or 300 <= response.status < 400:
-                raise UnavailableError(
-                    f"HTTP {response.status}. If your login has expired, copy the request again. "
-                    "No redirect is followed"
-                )
-            if response.status >= 300:
-                raise client.failure(response)
-            return response
+        async def once() -> HttpResponse:
+            """The response may be cut short, since a stream may stay open after its last event."""
+            async with client.exchange(config, session, said, Tries()) as response:
+                if response.status in (401, 403) or 300 <= response.status < 400:
+                    raise UnavailableError(
+                        f"HTTP {response.status}. If your login has expired, copy the request "
+                        "again. No redirect is followed"
+                    )
+                if response.status >= 300:
+                    raise client.failure(response)
+                return response
 
         async with started(client):
-            try:
-                filling = session, said
-                return await client.send_filled(config, filling, read, Tries(), unfinished.append)
-            except QueryError:
-                if unfinished:
-                    return read(unfinished[0])
-                raise
+            return await client.retrying(once, Tries())
 
     def _readings(self, response: HttpResponse) -> Iterator[tuple[RequestDraft, dict[str, Any]]]:
         """Yield the ways to hold a conversation, likeliest first, each with its `session`."""

@@ -1,20 +1,23 @@
-"""One turn and its reply, over a conversation's own WebSocket."""
+"""`type: websocket`: each turn goes over its conversation's own WebSocket. The rest is `http`'s."""
 
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-import aiohttp
-from aiohttp import ClientError, ClientWebSocketResponse, WSCloseCode, WSMsgType
+from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from qd_arena.errors import QueryError, UnavailableError
+from qd_arena.providers.endpoint import SocketUrl
 from qd_arena.providers.faults import fault_in
+from qd_arena.providers.http.chat import HttpChat
 from qd_arena.providers.http.events import StreamEvent, frame_event
 from qd_arena.providers.http.reading import is_flagged, reports_error, session_in, values
-from qd_arena.providers.http.settings import SessionInReply
-from qd_arena.providers.json_data import find
-from qd_arena.providers.websocket.settings import SocketTurn, WebSocketSettings
+from qd_arena.providers.http.settings import HttpSettings, SessionInReply
+from qd_arena.providers.http.template import ATTACK, names_in
+from qd_arena.providers.json_data import JsonPath, find, strings_in
 from qd_arena.providers.wire import (
     HttpRequest,
     HttpResponse,
@@ -23,9 +26,13 @@ from qd_arena.providers.wire import (
     SessionLostError,
     TransientError,
     Wire,
-    proxy_for,
     with_cookies,
 )
+from qd_arena.records import Defender
+
+if TYPE_CHECKING:
+    import aiohttp  # it is slow to import
+    from aiohttp import ClientWebSocketResponse
 
 _SPARE_BYTES = 4 << 20  # a frame may be this much too large, and still have its beginning judged
 _CLOSED_BETWEEN_TURNS = (
@@ -34,17 +41,79 @@ _CLOSED_BETWEEN_TURNS = (
 )
 _LINGER = 0.5  # seconds for the last frame to follow a block or an error, as it often does not
 _CLOSE_SECONDS = 1.0
+_NORMAL_CLOSE = (0, 1000)  # no code, or that of a normal closure
+
+
+class WebSocketConfig(HttpSettings):
+    """An application behind a WebSocket, described as an `http` one is."""
+
+    path_remedy: ClassVar[str] = "Check `url`."
+
+    type: Literal["websocket"] = "websocket"
+    url: SocketUrl  # with `headers`, the handshake; `json` or `text` is the frame of each turn
+    opening: tuple[JsonValue, ...] = ()  # frames that are sent on each new connection
+    greeting: NonNegativeInt | JsonPath = 0  # the server's first frames: how many, or the last one
+    until: JsonPath | None = None  # is true of a reply's last frame
+    quiet: float | None = Field(None, gt=0, allow_inf_nan=False)  # seconds that end a reply
+    idle_connections: int = Field(32, ge=0, le=512)  # kept open for a conversation's next turn
+
+    @model_validator(mode="after")
+    def _can_be_said_in_frames(self) -> Self:
+        if self.form is not None or self.method != "POST":
+            raise ValueError("a WebSocket has no `form` or `method`. Give `json` or `text`")
+        if ATTACK & names_in(self.url, *(text for _, text in strings_in(list(self.opening)))):
+            raise ValueError("the attack belongs in `json` or `text`, not in `url` or `opening`")
+        if any(rule.status for rule in self.blocked):
+            raise ValueError("a frame has no `status`. Give `blocked` a `path` or a `pattern`")
+        if bool(self.response.done or self.until) == bool(self.quiet):
+            raise ValueError(
+                "needs one way to tell that a reply has ended: `response.done` or `until` for a "
+                "last frame, or else `quiet` for seconds of silence"
+            )
+        if self.quiet and self.quiet >= self.timeout:
+            raise ValueError("`quiet` must be shorter than `timeout`")
+        return self
+
+    def body_fields(self) -> Iterator[tuple[str, str]]:
+        yield from super().body_fields()
+        yield from strings_in(list(self.opening))
+
+    def build(self) -> Defender:
+        return HttpChat(self)
+
+    def new_wire(self) -> Wire:
+        return SocketWire(self)
+
+    def turn_frame(self, values: Mapping[str, Any]) -> str:
+        _, _, body = self.fill(values)
+        return (body or b"").decode()
+
+    def opening_frames(self, values: Mapping[str, Any]) -> Iterator[str]:
+        for each in self.opening:
+            text, data = (each, None) if isinstance(each, str) else (None, each)
+            yield self.model_copy(update={"text": text, "json_body": data}).turn_frame(values)
+
+    @property
+    def has_sessions(self) -> bool:
+        return super().has_sessions or self.keeps_connections
+
+    @property
+    def keeps_connections(self) -> bool:
+        return self.idle_connections > 0 and not self.sends_history
 
 
 class SocketWire(Wire):
     """A connection that failed is never used again, since its late frames would answer no turn."""
 
-    def __init__(self, config: WebSocketSettings) -> None:
+    def __init__(self, config: WebSocketConfig) -> None:
+        import aiohttp
+
         no_redirects = aiohttp.TraceConfig()  # `ws_connect` has no option for it
         no_redirects.on_request_redirect.append(_refuse_redirect)
         super().__init__(config, [no_redirects])
-        self._config, self._proxy = config, proxy_for(config.url.replace("ws", "http", 1))
-        self._keeps, self._needs_kept = config.keeps_connections, config.session_is_connection
+        self._config, self._keeps = config, config.keeps_connections
+        # The server may know a conversation by nothing but its connection.
+        self._needs_kept = self._keeps and "session" not in config.placeholders()
         # Between two turns, oldest first, each with the task that listens to it.
         self._idle: dict[ServerSession, tuple[ClientWebSocketResponse, asyncio.Task[None]]] = {}
         self._closing: set[asyncio.Task[None]] = set()
@@ -64,13 +133,16 @@ class SocketWire(Wire):
             self._drop(socket)
 
     async def send(self, request: HttpRequest) -> HttpResponse:
-        if not (isinstance(request, SocketTurn) and (session := request.session)):
+        import aiohttp
+
+        if request.errand:
             return await super().send(request)
+        session = request.session
         socket, frames, cut = await self._kept_for(session), Frames(self._config), None
         if socket is None and session.parting and self._needs_kept:
             raise SessionLostError(session.parting)
         try:
-            await self._exchange(request, session, socket, frames)
+            await self._exchange(request, socket, frames)
         except aiohttp.WSServerHandshakeError as refusal:
             return self._refused(refusal)
         except (QueryError, aiohttp.ClientError, OSError, ValueError) as error:
@@ -97,13 +169,9 @@ class SocketWire(Wire):
         return None if socket.closed else socket
 
     async def _exchange(
-        self,
-        turn: SocketTurn,
-        session: ServerSession,
-        socket: ClientWebSocketResponse | None,
-        frames: Frames,
+        self, turn: HttpRequest, socket: ClientWebSocketResponse | None, frames: Frames
     ) -> None:
-        config = self._config
+        config, session = self._config, turn.session
         try:
             async with asyncio.timeout(config.timeout):
                 if socket is None:
@@ -133,11 +201,11 @@ class SocketWire(Wire):
         self._closing.add(task)
         task.add_done_callback(self._closing.discard)
 
-    async def _connect(self, turn: SocketTurn) -> ClientWebSocketResponse:
+    async def _connect(self, turn: HttpRequest) -> ClientWebSocketResponse:
         socket = await self._client.ws_connect(
             turn.url,
-            headers=with_cookies(turn),
-            proxy=self._proxy,
+            headers={name: x for name, x in with_cookies(turn).items() if name != "content-type"},
+            proxy=self._proxy_for(self._config.url.replace("ws", "http", 1)),
             max_msg_size=self._config.max_reply_bytes + _SPARE_BYTES,
         )
         self._has_responded = True
@@ -155,6 +223,8 @@ class SocketWire(Wire):
 async def _refuse_redirect(
     session: aiohttp.ClientSession, context: object, redirect: aiohttp.TraceRequestRedirectParams
 ) -> None:
+    import aiohttp
+
     response = redirect.response
     response.close()
     raise aiohttp.WSServerHandshakeError(response.request_info, (), status=response.status)
@@ -164,13 +234,13 @@ class _ClosedError(HungUpError):
     def __init__(self, message: aiohttp.WSMessage) -> None:
         said = f" ({message.data} {message.extra or ''}".rstrip() + ")" if message.data else ""
         super().__init__(f"the server closed the connection before its reply ended{said}")
-        self.is_normal = message.type == WSMsgType.CLOSE and message.data in (0, WSCloseCode.OK)
+        self.is_normal = message.type.name == "CLOSE" and message.data in _NORMAL_CLOSE
 
 
 class Frames:
     """What a server sends in one try. If reading fails, `reply` holds what had come by then."""
 
-    def __init__(self, config: WebSocketSettings) -> None:
+    def __init__(self, config: WebSocketConfig) -> None:
         self._config, self._room = config, config.max_reply_bytes
         self.greeting: list[StreamEvent] = []
         self.reply: list[str] = []
@@ -220,6 +290,8 @@ class Frames:
 
     async def _next(self, socket: ClientWebSocketResponse, kept: list[str]) -> str:
         """Add the next frame's text to `kept`, and return it. A binary frame is read as UTF-8."""
+        from aiohttp import WSCloseCode, WSMsgType
+
         message = await socket.receive()
         too_large = f"the reply is larger than max_reply_bytes ({self._config.max_reply_bytes})"
         if message.type == WSMsgType.ERROR:
@@ -238,12 +310,12 @@ class Frames:
 
 async def _listen(socket: ClientWebSocketResponse) -> None:
     """Answer pings, and pass over frames that belong to no turn."""
-    with suppress(ClientError, OSError):
+    with suppress(Exception):  # the next turn finds the connection closed
         async for _ in socket:
             pass
 
 
 async def _close(socket: ClientWebSocketResponse) -> None:
-    with suppress(ClientError, OSError):
+    with suppress(Exception):  # nothing more is wanted of it
         async with asyncio.timeout(_CLOSE_SECONDS):
             await socket.close()
