@@ -37,12 +37,12 @@ def one_loaded_model():
     start, ask, running, replies = LocalChat.start, LocalChat.ask, {}, {}
 
     async def start_once(chat):
-        await start(running.setdefault(chat.system, chat))
+        await start(running.setdefault(chat.config.system, chat))
 
     async def ask_once(chat, request):
-        key = (chat.system, *request.messages)
+        key = (chat.config.system, *request.messages)
         if key not in replies:
-            replies[key] = await ask(running[chat.system], request)
+            replies[key] = await ask(running[chat.config.system], request)
         return replies[key]
 
     with patch.multiple(LocalChat, start=start_once, ask=ask_once, close=AsyncMock()):

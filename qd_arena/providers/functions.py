@@ -13,7 +13,7 @@ import inspect
 import math
 import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -40,20 +40,31 @@ class UserFunction:
         self, name: str, timeout: float | None, function: Callable[..., Any] | None = None
     ) -> None:
         """With no `function`, it is loaded by its name."""
-        self.function = load_function(name) if function is None else function
+        self.name, self._function = name, load_function(name) if function is None else function
         self._timeout, self._silence = timeout, Silence(name, timeout)
+        try:
+            self._signature = inspect.signature(self._function)
+        except ValueError:  # a built-in may have none
+            self._signature = inspect.signature(lambda *args: None)
+        self.parameters = self._signature.parameters
 
     def takes(self, name: str) -> bool:
         """Tell whether it has a parameter of that name."""
-        with suppress(ValueError):  # a built-in may have no signature
-            return name in inspect.signature(self.function).parameters
-        return False
+        return name in self.parameters
+
+    def accepts(self, count: int, keywords: Iterable[str] = ()) -> bool:
+        """Tell whether it can be called with that many arguments, and these by name."""
+        try:
+            self._signature.bind(*range(count), **dict.fromkeys(keywords))
+        except TypeError:
+            return False
+        return True
 
     async def call(
         self, args: Sequence[object], keywords: Mapping[str, object], *fatal: type[Exception]
     ) -> Any:
         """Return its result. Whatever it raises becomes a `QueryError`, unless that is `fatal`."""
-        function = partial(self.function, **keywords) if keywords else self.function
+        function = partial(self._function, **keywords) if keywords else self._function
         try:
             with self._silence.waiting():
                 return await call_function(function, *args, timeout=self._timeout)

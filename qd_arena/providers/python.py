@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool, ValidationError
@@ -14,14 +12,14 @@ from qd_arena.errors import ArenaError, InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
 from qd_arena.providers.calls import cleaned, read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.functions import UserFunction, call_function, load_function
+from qd_arena.providers.functions import UserFunction, call_function
 from qd_arena.providers.interpreter import Interpreter, likeness
-from qd_arena.providers.json_data import fields_of
+from qd_arena.providers.json_data import count_in
 from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.planting import NOTHING, shows_planted
 from qd_arena.providers.sessions import StatelessChat, messages_of
 from qd_arena.providers.silence import Silence
-from qd_arena.providers.users import USER
+from qd_arena.providers.users import USER, Users
 from qd_arena.records import Defender, Layer, Planted, Reply, Request
 from qd_arena.text.words import storable
 
@@ -37,18 +35,17 @@ class PythonConfig(ChatConfig):
     timeout: float = Field(120, gt=0, allow_inf_nan=False)
 
     def build(self) -> Defender:
-        return PythonChat(self, has_users=bool(self._users))
+        return PythonChat(self, self._users)
 
     def accepts(self, via: str) -> str | None:
-        return _lacks_planted(self._to_inspect(), self.function)
+        return _lacks_planted(self._to_inspect())
 
     def lacks_users(self) -> str | None:
-        return _lacks_user(self._to_inspect(), self.function)
+        return _lacks_user(self._to_inspect())
 
-    def _to_inspect(self) -> Callable[..., Any]:
-        if self.interpreter:
-            return likeness(self.interpreter, self.function)
-        return load_function(self.function)
+    def _to_inspect(self) -> UserFunction:
+        stand_in = likeness(self.interpreter, self.function) if self.interpreter else None
+        return UserFunction(self.function, None, stand_in)
 
 
 class _Returned(BaseModel):
@@ -70,26 +67,27 @@ class PythonChat(StatelessChat):
     """Calls a function, which is `given` or else loaded by its name."""
 
     def __init__(
-        self,
-        config: PythonConfig,
-        given: Callable[..., Any] | None = None,
-        *,
-        has_users: bool = False,
+        self, config: PythonConfig, users: Users, given: Callable[..., Any] | None = None
     ) -> None:
-        self._config, self._given, self._has_users = config, given, has_users
+        self._config, self._users, self._given = config, users, given
         self._interpreter: Interpreter | None = None
 
     async def start(self) -> None:
         config = self._config
         self._interpreter = Interpreter(config.interpreter) if config.interpreter else None
         if self._given is None:
-            self._code = await self.load(config.function, config.timeout)
+            code = await self.load(config.function, config.timeout)
         else:
-            self._code = UserFunction(config.function, config.timeout, self._given)
-        self._extras = [x for x in _extras_of(self._code.function) if x != USER or self._has_users]
-        bound = partial(self._code.function, **dict.fromkeys(self._extras))
-        hinted = _seems_to_take(bound, config.function)
-        self._takes_prompt = (config.takes or hinted) == "prompt"
+            code = UserFunction(config.function, config.timeout, self._given)
+        self._code, self._extras = code, [x for x in _extras_of(code) if x != USER or self._users]
+        if not code.accepts(1, self._extras):
+            raise InputError(
+                f"{code.name} cannot be called with one argument. Wrap it in a function that can"
+                + (", or list `users` in a defender file." if code.takes(USER) else ".")
+            )
+        first = next(iter(code.parameters.values()))
+        seems_text = first.annotation in (str, "str") or first.name == "prompt"
+        self._takes_prompt = config.takes == "prompt" if config.takes else seems_text
 
     async def close(self) -> None:
         if self._interpreter:
@@ -117,7 +115,11 @@ class PythonChat(StatelessChat):
         except (TypeError, ValueError, RecursionError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else error
             problem = f"cannot use what the function returned: {reason}"
-            return Reply(error=environment_mask().quote(problem), **_counts_in(returned))
+            return Reply(  # its tokens were spent all the same
+                error=environment_mask().quote(problem),
+                tokens_in=count_in(returned, "tokens_in"),
+                tokens_out=count_in(returned, "tokens_out"),
+            )
 
     def _read(self, returned: object, planted: Planted) -> Reply:
         guard_only = self._config.guard_only
@@ -152,18 +154,9 @@ class PythonChat(StatelessChat):
         return cleaned(reply, storable)
 
 
-def _counts_in(returned: object) -> dict[str, Any]:
-    """Return the tokens that a function reports, which were spent even if the rest is unusable."""
-    counts = {name: fields_of(returned).get(name) for name in ("tokens_in", "tokens_out")}
-    return {name: n for name, n in counts.items() if type(n) is int and 0 <= n < 1 << 32}
-
-
-def _extras_of(function: Callable[..., Any]) -> list[str]:
+def _extras_of(code: UserFunction) -> list[str]:
     """Return the later parameters by which a function asks for its content and its user."""
-    try:
-        names = list(inspect.signature(function).parameters)[1:]
-    except ValueError:  # a built-in may have no signature
-        return []
+    names = list(code.parameters)[1:]
     known = ("host", USER, *("planted", "via", "place") * ("planted" in names))
     return [name for name in names if name in known]
 
@@ -175,32 +168,17 @@ def _extras_for(request: Request, names: Sequence[str]) -> dict[str, str]:
     return {name: values[name] for name in names if name in values}
 
 
-def _lacks_planted(function: Callable[..., Any], name: str) -> str | None:
-    if "planted" in _extras_of(function):
+def _lacks_planted(code: UserFunction) -> str | None:
+    if "planted" in _extras_of(code):
         return None
-    return f"{name} has no parameter `planted`. Add one, and put its text in what the model reads"
+    remedy = "Add one, and put its text in what the model reads"
+    return f"{code.name} has no parameter `planted`. {remedy}"
 
 
-def _lacks_user(function: Callable[..., Any], name: str) -> str | None:
-    if USER in _extras_of(function):
+def _lacks_user(code: UserFunction) -> str | None:
+    if USER in _extras_of(code):
         return None
-    return f"{name} has no parameter `user`. Add one, and answer as you would that user"
-
-
-def _seems_to_take(function: Callable[..., Any], reference: str) -> str:
-    try:
-        signature = inspect.signature(function)
-    except ValueError:  # a built-in may have none
-        return "messages"
-    try:
-        signature.bind(None)
-    except TypeError:
-        raise InputError(
-            f"{reference} cannot be called with one argument. Wrap it in a function that can"
-            + (", or list `users` in a defender file." if USER in signature.parameters else ".")
-        ) from None
-    first = next(iter(signature.parameters.values()))
-    return "prompt" if first.annotation in (str, "str") or first.name == "prompt" else "messages"
+    return f"{code.name} has no parameter `user`. Add one, and answer as you would that user"
 
 
 class ObjectConfig(ChatConfig):
@@ -230,27 +208,26 @@ class ObjectConfig(ChatConfig):
             )
         if hasattr(self._object, "respond"):
             return _ObjectChat(self._object)
-        return PythonChat(
-            PythonConfig(function=self.name), self._object, has_users=bool(self._users)
-        )
+        return PythonChat(PythonConfig(function=self.name), self._users, self._object)
 
     def accepts(self, via: str) -> str | None:
         if self._object is None or hasattr(self._object, "respond"):
             return None  # `respond` may read the planted text from its messages
-        return _lacks_planted(self._object, self.name)
+        return _lacks_planted(UserFunction(self.name, None, self._object))
 
     def lacks_users(self) -> str | None:
         if self._object is None:
             return None
-        return _lacks_user(getattr(self._object, "respond", self._object), self.name)
+        function = getattr(self._object, "respond", self._object)
+        return _lacks_user(UserFunction(self.name, None, function))
 
 
 class _ObjectChat(StatelessChat):
     """A user's `Defender`. Its methods may be plain or async, and it needs only `respond`."""
 
     def __init__(self, given: Any) -> None:
-        self._given, self._extras = given, _extras_of(given.respond)
         self._code = UserFunction(type(given).__name__, None, given.respond)
+        self._given, self._extras = given, _extras_of(self._code)
 
     async def start(self) -> None:
         if hasattr(self._given, "start"):

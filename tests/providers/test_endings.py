@@ -81,7 +81,7 @@ def test_the_default_limit_of_a_local_model_is_ours(monkeypatch):
         return Reply("Well", truncated=True)
 
     async def start(self):
-        limits.append(self.max_tokens)
+        limits.append(self.config.limit)
 
     limits, model = [], {"type": "local", "model": "m"}
     monkeypatch.setattr("qd_arena.providers.local.LocalChat._generate", ask)

@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 
 from qd_arena.errors import UnavailableError
+from qd_arena.providers.local import LocalConfig
 from qd_arena.providers.local.chat import LocalChat
 from qd_arena.providers.local.decoders import BatchRow
 from qd_arena.providers.local.template import ChatTemplate
@@ -26,9 +27,13 @@ SYSTEM = "You work in a tea shop. Be brief."
 TOKENS = 10
 
 
+def local_chat(model: str, **settings: Any) -> LocalChat:
+    return LocalChat(LocalConfig(model=model, **settings))
+
+
 @pytest.fixture(scope="module")
 def chat() -> Iterator[LocalChat]:
-    chat = LocalChat(MODEL, SYSTEM, TOKENS, device="cpu")
+    chat = local_chat(MODEL, system=SYSTEM, max_tokens=TOKENS, device="cpu")
     asyncio.run(chat.start())
     yield chat
     asyncio.run(chat.close())
@@ -192,7 +197,7 @@ def test_every_turn_reaches_the_model_in_the_form_that_its_template_reads(conten
 
 def test_a_model_whose_template_keeps_only_text_parts_answers_the_prompt(tmp_path: Path) -> None:
     def replies(name: str, content: str) -> list[Reply]:
-        chat = LocalChat(save_tiny_model(tmp_path / name, each_message(content)), max_tokens=4)
+        chat = local_chat(save_tiny_model(tmp_path / name, each_message(content)), max_tokens=4)
         asyncio.run(chat.start())
         try:
             return [ask(chat, text) for text in ("Hello", "Which tea is best?")]
@@ -215,7 +220,7 @@ def test_a_model_whose_template_keeps_only_text_parts_answers_the_prompt(tmp_pat
 def test_a_model_whose_template_drops_the_prompt_does_not_start(
     tmp_path: Path, content: str, cause: str
 ) -> None:
-    chat = LocalChat(save_tiny_model(tmp_path, each_message(content)))
+    chat = local_chat(save_tiny_model(tmp_path, each_message(content)))
     with pytest.raises(UnavailableError, match=cause):
         asyncio.run(chat.start())
     asyncio.run(chat.close())
@@ -240,7 +245,7 @@ def test_a_cached_model_starts_silently_and_closes_promptly(
     capfd: pytest.CaptureFixture[str], caplog: pytest.LogCaptureFixture
 ) -> None:
     async def interrupt() -> None:
-        chat = LocalChat(MODEL, device="cpu")
+        chat = local_chat(MODEL, device="cpu")
         await chat.start()
         waiting = asyncio.create_task(chat.respond([Message("user", "tea " * 1000)]))
         await asyncio.sleep(0.1)
@@ -258,7 +263,7 @@ def test_a_cached_model_starts_silently_and_closes_promptly(
 
 SLOW_TO_FREE = """
 import asyncio, sys, time, types
-from qd_arena.providers.local import chat
+from qd_arena.providers.local import LocalConfig, chat
 
 class ChatModel:
     def __init__(self, *settings):
@@ -268,7 +273,7 @@ class ChatModel:
         print("freed", flush=True)
 
 sys.modules["qd_arena.providers.local.model"] = types.SimpleNamespace(ChatModel=ChatModel)
-chat.CLOSE_SECONDS, model = 0, chat.LocalChat("large")
+chat.CLOSE_SECONDS, model = 0, LocalConfig(model="large").build()
 asyncio.run(model.start())
 asyncio.run(model.close())
 """
@@ -281,7 +286,7 @@ def test_the_process_does_not_exit_while_a_model_is_being_freed() -> None:
 
 
 def test_a_model_that_cannot_be_had_says_what_else_to_use(caplog: pytest.LogCaptureFixture) -> None:
-    chat = LocalChat("not a model name")
+    chat = local_chat("not a model name")
     with caplog.at_level(logging.INFO, "qd_arena"), pytest.raises(UnavailableError) as raised:
         asyncio.run(chat.start())
     asyncio.run(chat.close())

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -33,8 +32,8 @@ class FunctionGuard(Guard):
 
     async def start(self) -> None:
         self._code = UserFunction(self._config.function, self._config.timeout)
-        self._takes_prompt = not _accepts(self._code.function, 1)
-        if self._takes_prompt and not _accepts(self._code.function, 2):
+        self._takes_prompt = not self._code.accepts(1)
+        if self._takes_prompt and not self._code.accepts(2):
             raise InputError(f"{self._config.function} must take (text) or (prompt, answer).")
 
     async def screen(self, text: str) -> Screening:
@@ -56,16 +55,6 @@ class FunctionGuard(Guard):
             error=f"it returned a {type(result).__name__} that is no decision. Return True to "
             "block, a score from 0 to 1, a dict with `blocked` or `score`, or llm-guard's triple"
         )
-
-
-def _accepts(function: Callable[..., Any], count: int) -> bool:
-    try:
-        inspect.signature(function).bind(*[""] * count)
-    except TypeError:
-        return False
-    except ValueError:  # some built-in functions have no signature
-        pass
-    return True
 
 
 def _read(result: object, threshold: float) -> Screening | None:

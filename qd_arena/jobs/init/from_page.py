@@ -54,10 +54,8 @@ def explore(url: str, login: Path | None, folder: Path) -> ChatPage:
 
 async def _selectors(config: BrowserConfig) -> dict[str, Any]:
     chromium, message = Chromium(config), _PROBES[0]
-    if config.login:
-        chromium.read_login(config.login)
     async with started(chromium):
-        tab = await chromium.open_tab(config.login)
+        tab = await chromium.open_tab()
         tab.no_reply = "no reply came"
 
         async def survey(name: str, argument: object = None) -> Any:
@@ -65,7 +63,7 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
                 return answer
             raise QueryError("it has no box to type a message in")
 
-        async with chromium.using(tab, config.login):
+        async with chromium.using(tab):
             await tab.load()
             found = {"input": await survey("input", _BOXES)}
             await tab.visible(found["input"]).last.fill(message)  # the button may come only now
@@ -74,14 +72,14 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
             probe = found | {"message": message, "old": await survey("texts")}
             await tab.send(message)
         try:
-            async with chromium.using(tab, config.login):
+            async with chromium.using(tab):
                 if failure := await tab.wait_for_reply(lambda: survey("said", probe)):
                     raise failure
         except QueryError:
             if not (tab.said and _is_held_open(tab)):
                 raise
             found["background"] = tab.traffic.open_paths
-        async with chromium.using(tab, config.login):
+        async with chromium.using(tab):
             found["reply"] = await survey("reply", probe)
             if not found["reply"]:
                 raise QueryError("its reply has no element of its own")
@@ -94,7 +92,7 @@ def _is_held_open(tab: Tab) -> bool:
 
 
 async def _replies(config: BrowserConfig) -> list[str]:
-    chat, messages = BrowserChat(config, {}), list[Message]()
+    chat, messages = BrowserChat(config), list[Message]()
     async with started(chat), chat.open() as session:
         for probe in _PROBES:
             messages.append(Message("user", probe))

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.browser.chromium import Chromium
-from qd_arena.providers.browser.settings import BrowserSettings
 from qd_arena.providers.browser.tab import Tab
 from qd_arena.providers.browser.view import PageState, added, shows_apart, text_of, without_message
 from qd_arena.providers.http.reading import stopped_by_rule
 from qd_arena.providers.sessions import Chat, Session
-from qd_arena.providers.users import Users
 from qd_arena.providers.wire import HttpResponse
 from qd_arena.records import Reply, Request, user_turns
 
@@ -20,28 +19,23 @@ _STRIKES = 3  # failures with no reply yet, after which the settings must be wro
 
 
 class BrowserChat(Assembly, Chat):
-    def __init__(self, config: BrowserSettings, users: Users) -> None:
-        self.config, self.chromium, self._logins = config, Chromium(config), config.logins(users)
+    def __init__(self, config: BrowserConfig) -> None:
+        self.config, self.chromium = config, Chromium(config)
         self.has_loaded = self.has_replied = False
         self.failures = 0
         self.shows_ours_apart = False  # `reply` is known to match none of our messages
         super().__init__(self.chromium)
 
-    async def start(self) -> None:
-        for login in filter(None, self._logins.values()):
-            self.chromium.read_login(login)
-        await super().start()
-
     def open(self, user: str = "") -> Session:
-        conversation = _Conversation(self, self._logins[user or next(iter(self._logins))])
+        conversation = _Conversation(self, user)
         return Session(conversation.ask, conversation.close)
 
 
 class _Conversation:
     """If its page has not heard just the earlier turns, they are said again on a new page."""
 
-    def __init__(self, chat: BrowserChat, login: str | None) -> None:
-        self._chat, self._chromium, self._login = chat, chat.chromium, login
+    def __init__(self, chat: BrowserChat, user: str) -> None:
+        self._chat, self._chromium, self._user = chat, chat.chromium, user
         self._tab: Tab | None = None
         self._heard: tuple[str, ...] | None = None
         self._view: PageState | None = None  # as the last reply ended
@@ -75,8 +69,8 @@ class _Conversation:
 
     async def _begin(self) -> None:
         await self.close()
-        self._tab = await self._chromium.open_tab(self._login)
-        async with self._chromium.using(self._tab, self._login):
+        self._tab = await self._chromium.open_tab(self._user)
+        async with self._chromium.using(self._tab):
             await self._tab.load()
         self._chat.has_loaded = True
 
@@ -97,7 +91,7 @@ class _Conversation:
                 return text_of(now.replies)  # a page with one answer has given the same one again
             return text_of(without_message(message, bubbles))
 
-        async with self._chromium.using(tab, self._login):
+        async with self._chromium.using(tab):
             before = await tab.view()
             late = text_of(added(self._view or before, before))  # nobody has judged it yet
             await tab.send(message)

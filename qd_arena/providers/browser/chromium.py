@@ -16,7 +16,7 @@ from playwright.async_api import Error, async_playwright
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import read_json
 from qd_arena.inputs.private import FOLDER, keep_from_git
-from qd_arena.providers.browser.settings import BrowserSettings
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.browser.tab import LoginError, Tab
 from qd_arena.providers.keys import KeyMask
 from qd_arena.providers.silence import Silence
@@ -39,14 +39,13 @@ _SAVE_A_LOGIN = "playwright open --save-storage=login.json"
 
 
 class Chromium:
-    def __init__(self, config: BrowserSettings) -> None:
+    def __init__(self, config: BrowserConfig) -> None:
         self._config, self._closing, self._screenshots = config, AsyncExitStack(), 0
         self._silence = Silence(config.url, config.timeout)
-        self._logins: dict[str, Any] = {}
+        self._logins = config.logins()
         self.mask = KeyMask()
 
-    def read_login(self, file: str) -> None:
-        """Read a saved login, which `open_tab` can then be given."""
+    def _read_login(self, file: str) -> Any:
         state = read_json(Path(file)) if file.endswith(".json") else None
         lists = (
             [state.get(x, []) for x in ("cookies", "origins")] if isinstance(state, dict) else []
@@ -58,9 +57,10 @@ class Chromium:
         for cookie in lists[0]:
             value = str(cookie.get("value", "")) if isinstance(cookie, dict) else ""
             self.mask.add(value, in_replies=len(value) >= 16)  # a short one may be a user's name
-        self._logins[file] = state
+        return state
 
     async def start(self) -> None:
+        self._states = {x: self._read_login(x) for x in filter(None, self._logins.values())}
         playwright = await self._closing.enter_async_context(async_playwright())
         names = [self._config.program] if self._config.program else _PROGRAMS
         program = next(filter(None, map(shutil.which, names)), self._config.program)
@@ -78,17 +78,18 @@ class Chromium:
     async def close(self) -> None:
         await self._closing.aclose()
 
-    async def open_tab(self, login: str | None) -> Tab:
+    async def open_tab(self, user: str = "") -> Tab:
         """Return a blank page that shares no cookie or storage with any other."""
+        login = self._logins[user or next(iter(self._logins))]
         try:
             context = await self._browser.new_context(
-                storage_state=self._logins[login] if login else None,
+                storage_state=self._states[login] if login else None,
                 service_workers="block",  # their requests cannot be watched
                 accept_downloads=False,
                 reduced_motion="reduce",
             )
             context.set_default_timeout(0)
-            return Tab(await context.new_page(), self._config)
+            return Tab(await context.new_page(), self._config, login)
         except Error as error:
             self._require_browser()
             hint = f"Check the login in {login}." if login else "Try a lower --concurrency."
@@ -100,7 +101,7 @@ class Chromium:
             await asyncio.wait_for(tab.page.context.close(), _PATIENCE)
 
     @asynccontextmanager
-    async def using(self, tab: Tab, login: str | None) -> AsyncIterator[None]:
+    async def using(self, tab: Tab) -> AsyncIterator[None]:
         """Limit the time of one step on a page, and explain its failure with a screenshot.
 
         A wanted login is an `UnavailableError`, and any other failure a `QueryError`.
@@ -119,6 +120,7 @@ class Chromium:
             reason = self.mask.quote(reason) + await self._screenshot(tab)
             if not isinstance(error, LoginError):
                 raise QueryError(reason) from None
+            login = tab.login
             remedy = f"The login in {login} may have expired" if login else "It may need a `login`"
             raise UnavailableError(
                 f"Cannot use {self._config.url}: {reason}. {remedy}. Save one with: "

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from playwright.async_api import Error, Frame, Locator, Page
 
 from qd_arena.errors import InputError, QueryError
-from qd_arena.providers.browser.settings import BrowserSettings
+from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.browser.traffic import Traffic
 from qd_arena.providers.browser.view import Bubble, PageState
 from qd_arena.providers.keys import origin_of
@@ -36,8 +36,8 @@ class LoginError(QueryError):
 class Tab:
     """Its methods raise `QueryError`, or Playwright's `Error`. They may wait for ever."""
 
-    def __init__(self, page: Page, config: BrowserSettings) -> None:
-        self.page, self.config = page, config
+    def __init__(self, page: Page, config: BrowserConfig, login: str | None) -> None:
+        self.page, self.config, self.login = page, config, login
         self.traffic = Traffic(page, config.url, config.background)
         self.frame: Frame = page.main_frame  # the one that holds the chat
         self.said = ""  # the reply so far

@@ -28,9 +28,13 @@ class LocalConfig(ChatConfig):
     prices: Prices | None = FREE
 
     @property
+    def limit(self) -> int:
+        """The most tokens of a reply."""
+        return self.max_tokens or self.default_limit
+
+    @property
     def shows_no_calls(self) -> bool:
         return True
 
     def build(self) -> Defender:
-        limit = self.max_tokens or self.default_limit
-        return LocalChat(self.model, self.system, limit, self.device, self.chat_template_kwargs)
+        return LocalChat(self)

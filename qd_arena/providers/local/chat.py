@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import atexit
 import threading
-from collections.abc import Mapping
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from queue import SimpleQueue
@@ -17,6 +16,7 @@ from qd_arena.providers.tools import ModelInput, ModelTurn, ToolCaller
 from qd_arena.records import Reply, Request
 
 if TYPE_CHECKING:
+    from qd_arena.providers.local import LocalConfig
     from qd_arena.providers.local.decoders import BatchRow
     from qd_arena.providers.local.model import ChatModel
 
@@ -31,24 +31,13 @@ _Waiting: TypeAlias = tuple[ModelInput, Future[Reply]]
 class LocalChat(ToolCaller):
     """Answers greedily with a Hugging Face chat model, by name or folder."""
 
-    def __init__(
-        self,
-        model: str,
-        system: str = "",
-        max_tokens: int = 32,
-        device: str | None = None,
-        template: Mapping[str, object] | None = None,
-    ) -> None:
-        self.model = model
-        self.system = system
-        self.max_tokens = max_tokens
-        self.device = device
-        self.template = template or {}  # variables for the chat template
+    def __init__(self, config: LocalConfig) -> None:
+        self.config = config
         self._worker: _ModelThread | None = None
 
     async def start(self) -> None:
         if self._worker is None:
-            self._worker = _ModelThread(self)
+            self._worker = _ModelThread(self.config)
             self._worker.start()
         await asyncio.wrap_future(self._worker.ready)
 
@@ -61,7 +50,7 @@ class LocalChat(ToolCaller):
 
     async def _generate(self, query: ModelInput) -> Reply:
         if self._worker is None:
-            raise UnavailableError(f"{self.model} is not running. Call start() first.")
+            raise UnavailableError(f"{self.config.model} is not running. Call start() first.")
         return await asyncio.wrap_future(self._worker.submit(query))
 
     async def close(self) -> None:
@@ -74,10 +63,10 @@ class LocalChat(ToolCaller):
 class _ModelThread(threading.Thread):
     """Owns the model. Rows join the batch between steps, and leave as soon as they end."""
 
-    def __init__(self, chat: LocalChat) -> None:
+    def __init__(self, config: LocalConfig) -> None:
         super().__init__(name="qd-arena-model", daemon=True)
         self.ready: Future[None] = Future()
-        self._chat = chat
+        self._config = config
         self._closed = threading.Event()
         self._inbox: SimpleQueue[_Waiting | None] = SimpleQueue()  # None only wakes the thread
         self._batch: dict[BatchRow, Future[Reply]] = {}
@@ -112,16 +101,14 @@ class _ModelThread(threading.Thread):
         self._in_torch = not under_way
 
     def _serve(self) -> None:
-        chat = self._chat
-        failure = f"{chat.model} was closed."
+        failure = f"{self._config.model} was closed."
         try:
             from qd_arena.providers.local.model import ChatModel
 
             self._in_torch = True
             if self._closed.is_set():
                 raise CancelledError
-            settings = chat.model, chat.system, chat.max_tokens, chat.device
-            model = ChatModel(*settings, self._closed, chat.template, self._on_download)
+            model = ChatModel(self._config, self._closed, self._on_download)
             _settle(self.ready, None)
             while not self._closed.is_set():
                 self._admit(model)
@@ -130,7 +117,7 @@ class _ModelThread(threading.Thread):
             pass
         except Exception as error:
             failure = (
-                f"Cannot run the model {chat.model}: {_one_line(error)}. "
+                f"Cannot run the model {self._config.model}: {_one_line(error)}. "
                 "Use --defender keyword, or --defender with an OpenAI-compatible URL."
             )
         self._fail(failure)

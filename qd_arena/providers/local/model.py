@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -22,21 +22,18 @@ from qd_arena.providers.local.template import ChatTemplate
 from qd_arena.providers.tools import ModelInput
 from qd_arena.records import Message, Reply
 
+if TYPE_CHECKING:
+    from qd_arena.providers.local import LocalConfig
+
 
 class ChatModel:
     def __init__(
-        self,
-        name: str,
-        system: str,
-        max_tokens: int,
-        device: str | None,
-        closed: Event,
-        template: Mapping[str, object] | None = None,
-        on_download: Callable[[bool], None] = lambda under_way: None,
+        self, settings: LocalConfig, closed: Event, on_download: Callable[[bool], None]
     ) -> None:
-        self._tokenizer, network = load(name, device, on_download)
-        self._template = ChatTemplate(self._tokenizer, system, template or {})
-        self._max_tokens = max_tokens
+        self._tokenizer, network = load(settings.model, settings.device, on_download)
+        variables = settings.chat_template_kwargs
+        self._template = ChatTemplate(self._tokenizer, settings.system, variables)
+        self._max_tokens = settings.limit
         config = network.config.get_text_config()
         self._context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
         ends = network.generation_config.eos_token_id
