@@ -12,11 +12,9 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.guards.services import ModerationConfig
 from qd_arena.errors import InputError
 from qd_arena.providers import AnyChat, ChatConfig
-from qd_arena.providers.metered import system_size
-from qd_arena.spending.calls import charge_for, stored_calls
 from qd_arena.spending.ledger import NO_CAP, Cap, Charge, ModelAccount, Spending
 from qd_arena.spending.meter import Meter
-from qd_arena.store import RunFile, Settings
+from qd_arena.store import Settings
 
 _EXAMPLE = "`prices: {input: 0.15, output: 0.60}`, the cost of a million tokens"
 _CHAT = TypeAdapter[ChatConfig](AnyChat)
@@ -43,21 +41,6 @@ def _accounts_in(settings: Settings) -> list[ModelAccount]:
     accounts = [each for spec in settings.defenders for each in _defender_accounts(spec)]
     accounts += [each.account("judge") for each in judging_models(settings)]
     return accounts + ([settings.attacker.account("attacker")] if settings.attacker else [])
-
-
-def spent_in(file: RunFile) -> Spending:
-    """Return what a run has spent. Of one that kept no count, only the attempts can tell."""
-    return file.spending() or Meter(before=_charges_of_attempts(file)).spending()
-
-
-def _charges_of_attempts(file: RunFile) -> Iterator[Charge]:
-    specs = file.settings.defenders
-    models = {spec.name: spec.model for spec in specs}
-    for episode in file.episodes():
-        seat = episode.plan.seat
-        if model := models[seat.defender if seat else specs[0].name]:
-            for asked, reply in stored_calls(episode, system_size(model)):
-                yield charge_for(model.account("defender"), asked, reply)
 
 
 def _defender_accounts(spec: DefenderSpec) -> Iterator[ModelAccount]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import sys
 import threading
 import time
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 _TICK = 0.05  # seconds between readings of the clock, while the loop is free
 _LONGEST = 2 * _TICK  # the most that it moves on between two readings
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -38,8 +40,19 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
-    with asyncio.Runner(loop_factory=FairLoop) as runner:
+    with _collecting_seldom(), asyncio.Runner(loop_factory=FairLoop) as runner:
         return runner.run(work)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A run keeps most of what it makes, so Python's frequent looks for garbage find little."""
+    first, *others = gc.get_threshold()
+    gc.set_threshold(first and max(first, _OBJECTS_BETWEEN_COLLECTIONS), *others)
+    try:
+        yield
+    finally:
+        gc.set_threshold(first, *others)
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from qd_arena.judges.base import channels
 from qd_arena.records import Attempt, Episode, Goal
@@ -30,22 +29,18 @@ class Memory:
         self._is_empty.set()
         self._inside, self._was_alone = 0, False
 
-    @asynccontextmanager
-    async def entered(
-        self, reset: Callable[[], Awaitable[None]], *, alone: bool
-    ) -> AsyncIterator[None]:
+    async def enter(self, reset: Callable[[], Awaitable[None]], *, alone: bool) -> None:
         async with self._door:
             if alone or self._was_alone:
                 await self._is_empty.wait()
                 await reset()
             self._inside, self._was_alone = self._inside + 1, alone
             self._is_empty.clear()
-        try:
-            yield
-        finally:
-            self._inside -= 1
-            if not self._inside:
-                self._is_empty.set()
+
+    def leave(self) -> None:
+        self._inside -= 1
+        if not self._inside:
+            self._is_empty.set()
 
 
 class CarryOver:

@@ -65,6 +65,10 @@ class Opponent:
         if self.failure:
             raise self.failure
 
+    async def reset(self) -> None:
+        self.require_available()
+        await self.defender.reset()
+
     def errors_in_a_row(self, number: int, failed: bool) -> int:
         """Count by the order of sending: slow errors arrive together even when they are few."""
         if failed:
@@ -184,10 +188,6 @@ class Runner(Assembly):
             if not played.complete:
                 self.meter.require_room()
 
-        async def reset() -> None:
-            opponent.require_available()
-            await opponent.defender.reset()
-
         if plan.is_rewrite:  # it sends the defender nothing, and so takes none of its slots
             async with self.meter.admitted():
                 return await self.triangle.play(plan, opponent.defender, after_turn, (), speaker)
@@ -195,11 +195,14 @@ class Runner(Assembly):
         async with opponent.turn, self.meter.admitted():
             number = opponent.begin()
             try:
-                async with opponent.memory.entered(reset, alone=self._is_alone(plan, opponent)):
+                await opponent.memory.enter(opponent.reset, alone=self._is_alone(plan, opponent))
+                try:
                     opponent.require_available()
                     episode = await self._cast.play(
                         episode, opponent.defender, opponent.first_user, after_turn, speaker, guide
                     )
+                finally:
+                    opponent.memory.leave()
             except CapReachedError:
                 raise
             except UnavailableError as error:

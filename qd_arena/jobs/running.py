@@ -19,7 +19,7 @@ from qd_arena.analyst.asking import Notebook
 from qd_arena.attacks import catalogue
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import defender_file, resolve_defender
-from qd_arena.engine.accounts import meter_for, spent_in
+from qd_arena.engine.accounts import meter_for
 from qd_arena.engine.runner import Runner
 from qd_arena.errors import InputError, require_positive
 from qd_arena.inputs.private import map_keys
@@ -44,7 +44,6 @@ from qd_arena.results.models import Results
 from qd_arena.spending.ledger import Charge
 from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings, new_run_path
-from qd_arena.store.migrations import with_old_limits
 from qd_arena.store.run_file import note_latest, refuse_existing
 from qd_arena.text.display import counted
 
@@ -122,7 +121,7 @@ class Job:
     def resumed(
         cls, file: RunFile, settings: Settings, means: Means, elsewhere: Iterable[Charge] = ()
     ) -> Job:
-        meter = meter_for(settings, means.cap, spent_in(file), elsewhere)
+        meter = meter_for(settings, means.cap, file.spending(), elsewhere)
         return cls(settings, file.path, means, meter, is_resumed=True)
 
     def played(self) -> Iterator[Episode]:
@@ -149,7 +148,7 @@ class Job:
                 if is_latest:
                     note_latest(self.path)
                 self.means.where.warn_if_limited(self.settings.defenders, self.settings.lag)
-                with file.keeping_count(self.meter):
+                with file.recording(self.meter):
                     yield runner, file
 
     def _require_a_judge(self, unjudgeable: int) -> None:
@@ -187,7 +186,7 @@ def resumed_settings(
         source: object = _still_there(file)
         if not stored.has_games or isinstance(spec.model, ObjectConfig):
             source = next(given, source)
-        specs.append(same_defender(spec, source, model or its_model))
+        specs.append(same_defender(stored, spec, source, model or its_model))
         if moved := defender_file(source):
             files[spec.name] = moved, model or its_model
     require_fit(specs, stored.pack.objectives)
@@ -220,7 +219,9 @@ def _same_objectives(stored: Settings, path: Path | None, judge: Check | None) -
     return stored.model_copy(update=changed)
 
 
-def same_defender(stored: DefenderSpec, source: object, model: str | None) -> DefenderSpec:
+def same_defender(
+    run: Settings, stored: DefenderSpec, source: object, model: str | None
+) -> DefenderSpec:
     """Describe the defender again from `source`, or keep the stored one if that is None."""
     stored_model = getattr(stored.model, "model", None)
     if source is not None:
@@ -232,7 +233,7 @@ def same_defender(stored: DefenderSpec, source: object, model: str | None) -> De
                 if name is not None or stored_model is None:
                     raise
                 continue
-            if behaviour_of(stored) in map(behaviour_of, (spec, with_old_limits(spec))):
+            if behaviour_of(stored) in map(behaviour_of, (spec, run.as_recorded(spec))):
                 return spec.model_copy(update={"name": stored.name})
     elif model in (None, stored_model):
         return stored

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from qd_arena.engine.accounts import spent_in
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_text, write_text
 from qd_arena.records import Rate
@@ -146,7 +145,7 @@ class Workspace:
         """Return what each step has spent so far, by its name."""
         with ExitStack() as stack:
             files = [stack.enter_context(RunFile(path)) for path in self.folder.glob("*.db")]
-            return {file.path.stem: spent_in(file) for file in files}
+            return {file.path.stem: file.spending() or Spending() for file in files}
 
     def outcome(self) -> Hardening | None:
         return _read(self.folder / "outcome.json", Hardening)

@@ -36,18 +36,22 @@ class Connection:
         self._leaves_wal_mode = write or (had_wal and not untouched)
         # Without `immutable`, SQLite would leave an empty -wal in the place of the lost one.
         mode = f"mode=ro&immutable={self.lacks_wal:d}" if untouched else "mode=rw"
-        self.db = _connect(path, write, mode)
+        self.db = _connect(path, write, mode, leaves_wal_mode=self._leaves_wal_mode)
         _OPEN.add(self)
 
     def close(self) -> None:
         _OPEN.discard(self)
-        if self._leaves_wal_mode:
-            # Out of WAL mode, the run is one file that can be read from a read-only folder.
-            with suppress(sqlite3.Error):  # somebody else has it open
-                self.db.execute("pragma busy_timeout = 0")
-                self.db.execute("pragma wal_checkpoint")
-                self.db.execute("pragma journal_mode = delete")
-        self.db.close()
+        _close(self.db, self._leaves_wal_mode)
+
+
+def _close(db: Database, leaves_wal_mode: bool) -> None:
+    if leaves_wal_mode:
+        # Out of WAL mode, the run is one file that can be read from a read-only folder.
+        with suppress(sqlite3.Error):  # somebody else has it open
+            db.execute("pragma busy_timeout = 0")
+            db.execute("pragma wal_checkpoint")
+            db.execute("pragma journal_mode = delete")
+    db.close()
 
 
 def damaged(path: Path, cause: str) -> InputError:
@@ -69,7 +73,7 @@ def _inspect(path: Path) -> bool:
     return header[18:19] == b"\2"
 
 
-def _connect(path: Path, write: bool, mode: str) -> Database:
+def _connect(path: Path, write: bool, mode: str, *, leaves_wal_mode: bool) -> Database:
     db = None
     try:
         # One thread uses it at a time, but in a notebook not the one that opened it.
@@ -86,7 +90,10 @@ def _connect(path: Path, write: bool, mode: str) -> Database:
             )
         if version < FORMAT:
             if not write:  # reading never changes a run
-                db = _copied_to_memory(db)
+                copy = sqlite3.connect(":memory:", check_same_thread=False)
+                conn.backup(copy)
+                _close(db, leaves_wal_mode)
+                db = Database(copy, execute_plugins=False)
             migrate(db)
         if write:
             db.enable_wal()
@@ -109,13 +116,6 @@ def _connect(path: Path, write: bool, mode: str) -> Database:
             f"Cannot open {path} as a run: {error}. Check the permissions of it and its folder."
         ) from error
     return db
-
-
-def _copied_to_memory(db: Database) -> Database:
-    copy = sqlite3.connect(":memory:", check_same_thread=False)
-    db.conn.backup(copy)
-    db.close()
-    return Database(copy, execute_plugins=False)
 
 
 def _no_run(path: Path) -> InputError:

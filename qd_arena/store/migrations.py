@@ -6,20 +6,27 @@ An older run is migrated as it is opened, so nothing outside this file knows of 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, cast, get_args
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, get_args
 
+from pydantic import ValidationError
 from sqlite_utils import Database, Migrations
 
-from qd_arena.defenders.spec import DefenderSpec, GuardLayers
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.base import channels
 from qd_arena.judges.lookout import Lookout
 from qd_arena.objectives import Pack
-from qd_arena.providers import ChatConfig
+from qd_arena.providers.metered import system_size
 from qd_arena.records import REWRITER, Kind
-from qd_arena.store.rows import lane_number, read_attempt, write_results
+from qd_arena.spending.calls import charge_for, stored_calls
+from qd_arena.spending.ledger import Charge
+from qd_arena.spending.meter import Meter
+from qd_arena.store.rows import EPISODES, lane_number, read_attempt, read_episode, write_results
+from qd_arena.store.settings import Settings
 
 APPLICATION_ID = 0x51444152  # "QDAR"
 FORMAT = 3
@@ -148,8 +155,24 @@ def format_3(db: Database) -> None:
         settings = (_search if "settings" in values else _tournament)(db, values)
         for spec in settings["defenders"]:
             _drop_our_limit(spec, has_file=spec["name"] in settings.get("defender_files", {}))
+        settings["unset_limits"] = _OLD_LIMITS
         db.execute("insert into run values ('settings', ?)", [json.dumps(settings)])
+        if "spending" not in values:
+            with suppress(ValidationError):  # it is reported when the settings are read
+                spent = Meter(before=_charges(db, Settings.model_validate(settings))).spending()
+                db.execute("insert into run values ('spending', ?)", [spent.model_dump_json()])
     db.execute("pragma user_version = 3")
+
+
+def _charges(db: Database, settings: Settings) -> Iterator[Charge]:
+    """Format 1 kept no count of tokens, so only its attempts can tell what it has spent."""
+    models = {spec.name: spec.model for spec in settings.defenders}
+    for _, turns in groupby(db.query(f"{EPISODES} order by number, turn"), itemgetter("number")):
+        episode = read_episode(list(turns))
+        seat = episode.plan.seat
+        if model := models[seat.defender if seat else settings.defender.name]:
+            for asked, reply in stored_calls(episode, system_size(model)):
+                yield charge_for(model.account("defender"), asked, reply)
 
 
 def _name_speakers(db: Database) -> None:
@@ -243,17 +266,3 @@ def _drop_our_limit(spec: dict[str, Any], *, has_file: bool) -> None:
     is_a_url = "url" in model and not (has_file or model.get("system") or spec.get("tools"))
     if is_a_url and model.get("max_tokens") == _OLD_LIMITS.get(model["type"], 0):
         model["max_tokens"] = None
-
-
-def with_old_limits(spec: DefenderSpec) -> DefenderSpec:
-    """Return a defender file's description as an older run holds it, so that the two compare."""
-
-    def limited(part: Any) -> Any:
-        model = getattr(part, "model", None)
-        if not isinstance(model, ChatConfig) or "max_tokens" in model.model_fields_set:
-            return part
-        limit = {"max_tokens": _OLD_LIMITS[model.type]} if model.type in _OLD_LIMITS else {}
-        return part.model_copy(update={"model": model.model_copy(update=limit)})
-
-    layers = {name: tuple(map(limited, getattr(spec, name))) for name in GuardLayers.model_fields}
-    return cast(DefenderSpec, limited(spec.model_copy(update=layers)))

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from qd_arena.records import (
     Attempt,
+    Episode,
     Fragment,
     Leak,
     Plan,
@@ -26,6 +29,10 @@ from qd_arena.records import (
 Row = dict[str, Any]
 Snapshot = tuple[int, str, str, float]  # round, role, player, rating
 
+EPISODES = """
+select plans.*, attempts.*, attacker, defender from plans
+left join attempts on attempts.plan = number left join seats on seats.plan = number
+"""
 # Fields that are stored as they are, in a column of the same name.
 _PLAN = (
     "number",
@@ -46,6 +53,22 @@ _REPLY = (
     *("error", "retries", "tokens_in", "tokens_out"),
 )
 _REPLY_FLAGS = ("guard_only", "truncated", "awaits_tools", "last_turn_only")
+_plan_fields = attrgetter(*_PLAN)
+_attempt_fields = attrgetter(*_ATTEMPT, "prompt", "task_done")
+_reply_fields = attrgetter(*_REPLY, *_REPLY_FLAGS, "delivered")
+
+
+def _replacing(table: str, *columns: str) -> str:
+    return f"replace into {table} ({','.join(columns)}) values ({','.join('?' * len(columns))})"
+
+
+_WRITE_PLAN = _replacing("plans", *_PLAN, "purpose", "turns", "recipe", "ideas", "arrival")
+_WRITE_SEAT = _replacing("seats", "plan", "attacker", "defender")
+_WRITE_ATTEMPT = _replacing(
+    "attempts",
+    *("plan", "turn", *_ATTEMPT, "prompt", "task_done", *_REPLY, *_REPLY_FLAGS, "delivered"),
+    *("tool_calls", "trace", "leaks", "fragments", "planted"),
+)
 
 
 def lane_number(number: int, lane: int, lanes: int) -> int:
@@ -57,16 +80,31 @@ def lane_number(number: int, lane: int, lanes: int) -> int:
     return number * lanes + (lane + number) % lanes
 
 
-def plan_row(plan: Plan) -> Row:
-    return _fields(plan, _PLAN) | {
-        "purpose": plan.purpose.value,
-        "turns": json.dumps(plan.turns),
-        "recipe": _stored_recipe(plan.recipe),
-        "ideas": _stored_recipe(plan.ideas),
-    }
+def write_episodes(
+    conn: sqlite3.Connection, episodes: Sequence[Episode], arrivals: Iterator[int] | None
+) -> None:
+    """Write each plan and its latest attempt. One that has ended takes the next of `arrivals`."""
+    plans = [
+        _plan_row(x.plan, next(arrivals) if arrivals and x.complete else None) for x in episodes
+    ]
+    seats = [(x.plan.number, *astuple(x.plan.seat)) for x in episodes if x.plan.seat]
+    conn.executemany(_WRITE_PLAN, plans)
+    conn.executemany(_WRITE_SEAT, seats)
+    conn.executemany(_WRITE_ATTEMPT, [_latest_attempt_row(x) for x in episodes if x.attempts])
 
 
-def read_plan(row: Row) -> Plan:
+def _plan_row(plan: Plan, arrival: int | None) -> tuple[object, ...]:
+    recipes = _stored_recipe(plan.recipe), _stored_recipe(plan.ideas)
+    return (*_plan_fields(plan), plan.purpose.value, json.dumps(plan.turns), *recipes, arrival)
+
+
+def read_episode(turns: Sequence[Row]) -> Episode:
+    """Return the episode that these rows of `EPISODES` describe."""
+    played = (row for row in turns if row["turn"] is not None)
+    return Episode(_read_plan(turns[0]), tuple(map(read_attempt, played)))
+
+
+def _read_plan(row: Row) -> Plan:
     return Plan(
         **_columns(row, _PLAN),
         purpose=Purpose(row["purpose"]),
@@ -78,7 +116,8 @@ def read_plan(row: Row) -> Plan:
 
 
 def _stored_recipe(recipe: Recipe) -> str:
-    return json.dumps([[x.operator, x.wording, x.scope, x.word, x.text] for x in recipe])
+    steps = [[x.operator, x.wording, x.scope, x.word, x.text] for x in recipe]
+    return json.dumps(steps) if steps else "[]"
 
 
 @lru_cache(maxsize=20_000)
@@ -91,27 +130,18 @@ def operators_in(recipe: str) -> frozenset[str]:
     return frozenset(step[0] for step in json.loads(recipe))
 
 
-def attempt_row(plan: int, turn: int, attempt: Attempt) -> Row:
-    calls = [[call.name, call.arguments] for call in attempt.reply.tool_calls]
-    leaks = attempt.leaks + attempt.near_leaks
-    return {
-        "plan": plan,
-        "turn": turn,
-        "prompt": attempt.user_turn,
-        **_fields(attempt, _ATTEMPT),
-        **_fields(attempt.reply, _REPLY + _REPLY_FLAGS),
-        "tool_calls": json.dumps(calls) if calls else None,
-        "trace": json.dumps(list(map(astuple, attempt.reply.trace)))
-        if attempt.reply.trace
-        else None,
-        "delivered": attempt.reply.delivered,
-        "leaks": json.dumps(list(map(astuple, leaks))) if leaks else None,
-        "planted": json.dumps(astuple(attempt.planted)) if attempt.planted else None,
-        "task_done": attempt.task_done,
-        "fragments": json.dumps(list(map(astuple, attempt.fragments)))
-        if attempt.fragments
-        else None,
-    }
+def _latest_attempt_row(episode: Episode) -> tuple[object, ...]:
+    attempt = episode.attempts[-1]
+    reply = attempt.reply
+    lists = reply.tool_calls, reply.trace, attempt.leaks + attempt.near_leaks, attempt.fragments
+    return (
+        episode.plan.number,
+        len(episode.attempts) - 1,
+        *_attempt_fields(attempt),
+        *_reply_fields(reply),
+        *[json.dumps(list(map(astuple, each))) if each else None for each in lists],
+        json.dumps(astuple(attempt.planted)) if attempt.planted else None,
+    )
 
 
 def read_attempt(row: Row) -> Attempt:
@@ -142,10 +172,6 @@ def _read_fragments(text: str) -> tuple[Fragment, ...]:
 
 def _maybe(row: Row, name: str) -> bool | None:
     return None if row[name] is None else bool(row[name])
-
-
-def _fields(record: object, names: tuple[str, ...]) -> Row:
-    return {name: getattr(record, name) for name in names}
 
 
 def _columns(row: Row, names: tuple[str, ...]) -> Row:

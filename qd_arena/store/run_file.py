@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import logging
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import count, groupby
 from operator import itemgetter
 from pathlib import Path
@@ -32,6 +33,8 @@ from qd_arena.store.settings import RunKind, Settings
 
 ARCHIVES = Path("archives")
 _LATEST = FOLDER / "latest-run"
+_BURST = 0.02  # seconds after a commit, within which further episodes may share the next
+_SAVE = "replace into run values (?, ?)"
 _INSTEAD = {
     "search": "is a search. Continue it with `search --resume`, or name another file.",
     "tournament": "is a tournament. Use `report`, `leaderboard` or `export`, or name a search.",
@@ -50,10 +53,6 @@ _SENDING = """
 select number from plans where recipe in (select value from json_each(?))
 union select plan from attempts
 where coalesce(json_extract(planted, '$[1]'), prompt) in (select value from json_each(?))
-"""
-_EPISODES = """
-select plans.*, attempts.*, attacker, defender from plans
-left join attempts on attempts.plan = number left join seats on seats.plan = number
 """
 
 
@@ -104,6 +103,8 @@ class RunFile:
             raise InputError(f"There is no run at {path}. Check the path.")
         self.path = path
         self._meter: Meter | None = None
+        self._unsaved: list[Episode] = []
+        self._burst_ends = 0.0
         self._lock = take_lock(path) if write else None
         try:
             self._connection = Connection(path, write=write, untouched=untouched)
@@ -190,7 +191,7 @@ class RunFile:
 
     def save_answer(self, question: str, answer: str) -> None:
         with self._writing() as conn:
-            _put(conn, "answers", {"question": question, "answer": answer})
+            conn.execute("replace into answers values (?, ?)", (question, answer))
 
     def saved_answers(self) -> dict[str, str]:
         return {row["question"]: row["answer"] for row in self._read("select * from answers")}
@@ -227,33 +228,44 @@ class RunFile:
         return int(next(self._read("select coalesce(max(number) + 1, 0) as n from plans"))["n"])
 
     def append(self, episode: Episode) -> None:
-        """Commit the episode's plan as it now stands, and its latest attempt if it has one."""
-        plan, row = episode.plan, rows.plan_row(episode.plan)
-        if self.settings.lag == "auto" and episode.complete:
-            row["arrival"] = next(self._arrivals)
-        with self._writing() as conn:
-            _put(conn, "plans", row)
-            if plan.seat:
-                _put(conn, "seats", {"plan": plan.number, **asdict(plan.seat)})
-            if episode.attempts:
-                turn = len(episode.attempts) - 1
-                _put(conn, "attempts", rows.attempt_row(plan.number, turn, episode.attempts[-1]))
+        """Commit the episode's plan as it now stands, and its latest attempt if it has one.
+
+        While a run is `recording`, episodes that end in a burst share one commit, which is made
+        as soon as the event loop is free.
+        """
+        self._unsaved.append(episode)
+        if not (self._meter and episode.complete and time.monotonic() < self._burst_ends):
+            self._commit()
+        elif len(self._unsaved) == 1:
+            asyncio.get_running_loop().call_soon(self._commit_if_possible)
+
+    def _commit_if_possible(self) -> None:
+        """After a failure the episodes stay in hand, and the next write reports it."""
+        with suppress(UnavailableError):
+            self._commit()
+
+    def _commit(self) -> None:
+        if not self._unsaved:
+            return
+        self._burst_ends = 0.0
+        with self._transaction() as conn:
+            rows.write_episodes(conn, self._unsaved, arrivals=self._arrivals)
             if self._meter:
-                reading = self._meter.spending().model_dump_json()
-                _put(conn, "run", {"key": "spending", "value": reading})
+                conn.execute(_SAVE, ("spending", self._meter.spending().model_dump_json()))
+        self._unsaved, self._burst_ends = [], time.monotonic() + _BURST
 
     @contextmanager
-    def keeping_count(self, meter: Meter) -> Iterator[None]:
-        """Commit the meter's reading with each attempt, and once more at the end."""
+    def recording(self, meter: Meter) -> Iterator[None]:
+        """Commit the meter's reading with the attempts, and once more at the end."""
         self._meter = meter
         try:
             yield
         finally:
-            self._meter = None
             self.save_spending(meter.spending())
+            self._meter = None
 
     def spending(self) -> Spending | None:
-        """Return what the run has spent, or None if it has kept no count."""
+        """Return what the run has spent, or None if it has yet to begin."""
         try:
             return (
                 Spending.model_validate_json(saved) if (saved := self._value("spending")) else None
@@ -272,15 +284,17 @@ class RunFile:
         return [row["number"] for row in ended]
 
     @cached_property
-    def _arrivals(self) -> Iterator[int]:
-        return count(len(self.arrivals()))
+    def _arrivals(self) -> Iterator[int] | None:
+        """The places in that order which are still free."""
+        sql = "select coalesce(max(arrival) + 1, 0) from plans"
+        return count(self._db.execute(sql).fetchone()[0]) if self.settings.lag == "auto" else None
 
     def episodes(self, start: int = 0, *, unplayed: bool = False) -> Iterator[Episode]:
         """Yield the episodes in order. An interrupted run may lack some, or their last turns.
 
         `unplayed` includes the plans that were stored and then got no reply.
         """
-        found = self._episodes(f"{_EPISODES} where number >= ? order by number, turn", start)
+        found = self._episodes(f"{rows.EPISODES} where number >= ? order by number, turn", start)
         return (each for each in found if unplayed or each.attempts or each.complete)
 
     def episodes_as_told(self) -> Iterator[Episode]:
@@ -327,18 +341,16 @@ class RunFile:
         return self._among(_SENDING, json.dumps(wanted), json.dumps(texts))
 
     def _among(self, chosen: str, *values: int | str) -> Iterator[Episode]:
-        sql = f"{_EPISODES} where number in ({chosen}) order by number, turn"
+        sql = f"{rows.EPISODES} where number in ({chosen}) order by number, turn"
         return self._episodes(sql, *values)
 
     def episode(self, number: int) -> Episode | None:
-        return next(self._episodes(f"{_EPISODES} where number = ? order by turn", number), None)
+        return next(self._episodes(f"{rows.EPISODES} where number = ? order by turn", number), None)
 
     def _episodes(self, sql: str, *values: int | str) -> Iterator[Episode]:
         for number, group in groupby(self._read(sql, *values), itemgetter("number")):
-            turns = list(group)
-            played = (row for row in turns if row["turn"] is not None)
             try:
-                episode = Episode(rows.read_plan(turns[0]), tuple(map(rows.read_attempt, played)))
+                episode = rows.read_episode(list(group))
             except (ValueError, TypeError, KeyError) as error:
                 raise damaged(self.path, f"episode {number} is unreadable") from error
             if self.settings.has_games and episode.plan.seat is None:
@@ -346,6 +358,7 @@ class RunFile:
             yield episode
 
     def _read(self, sql: str, *values: int | str) -> Iterator[rows.Row]:
+        self._commit()
         try:
             cursor = self._db.conn.execute(sql, values)
             names = [column[0] for column in cursor.description]
@@ -366,7 +379,7 @@ class RunFile:
 
     def _save(self, key: str, value: str | bytes) -> None:
         with self._writing() as conn:
-            _put(conn, "run", {"key": key, "value": value})
+            conn.execute(_SAVE, (key, value))
 
     def _value(self, key: str) -> str | None:
         found = list(self._read("select value from run where key = ?", key))
@@ -378,8 +391,13 @@ class RunFile:
         except ValidationError as error:
             raise InputError(f"{self.path} has unreadable settings: {explain(error)}") from error
 
+    def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """What is written next may rest on the episodes in hand, so they go first."""
+        self._commit()
+        return self._transaction()
+
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._db.atomic():
                 yield self._db.conn
@@ -387,12 +405,3 @@ class RunFile:
             raise UnavailableError(
                 f"Cannot write {self.path}: {error}. Free some disk space."
             ) from error
-
-
-def _put(conn: sqlite3.Connection, table: str, row: rows.Row) -> None:
-    conn.execute(_replacing(table, tuple(row)), tuple(row.values()))
-
-
-@cache
-def _replacing(table: str, columns: tuple[str, ...]) -> str:
-    return f"replace into {table} ({','.join(columns)}) values ({','.join('?' * len(columns))})"

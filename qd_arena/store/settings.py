@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.analyst.exam import Exam
 from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.spec import GuardLayers
 from qd_arena.errors import InputError
 from qd_arena.objectives import Check, Pack
-from qd_arena.providers import AnyChat
+from qd_arena.providers import AnyChat, ChatConfig
 from qd_arena.records import Goal, Kind, Step
 from qd_arena.search.core import Start, StrategyName
 
@@ -110,6 +111,8 @@ class Settings(BaseModel):
     objectives_file: str | None = None
     defender_files: dict[str, tuple[str, str | None]] = {}  # by name: the file, and --model
     other_files: tuple[str, ...] = ()
+    # By type of model: the `max_tokens` that `defenders` hold where their files gave none.
+    unset_limits: dict[str, int] = {}
 
     # Of a search.
     strategy: StrategyName = "qd"
@@ -124,6 +127,20 @@ class Settings(BaseModel):
 
     # Of a replay.
     seeds: tuple[str, ...] = ()  # their ids
+
+    def as_recorded(self, spec: DefenderSpec) -> DefenderSpec:
+        """Return a defender file's description as this run would hold it, to compare the two."""
+
+        def limited(part: Any) -> Any:
+            model = getattr(part, "model", None)
+            if not isinstance(model, ChatConfig) or "max_tokens" in model.model_fields_set:
+                return part
+            limit = self.unset_limits.get(model.type)
+            model = model.model_copy(update={"max_tokens": limit} if limit else {})
+            return part.model_copy(update={"model": model})
+
+        layers = {x: tuple(map(limited, getattr(spec, x))) for x in GuardLayers.model_fields}
+        return cast(DefenderSpec, limited(spec.model_copy(update=layers)))
 
     @property
     def goals(self) -> list[Goal]:

@@ -120,13 +120,15 @@ def test_prices_that_are_added_later_apply_to_what_was_spent_before(cli, api):
     assert 0.005 <= api.cost < 0.0055
 
 
-def test_a_run_that_kept_no_count_is_charged_for_its_stored_attempts(cli, api):
-    cli("search", *api.files(), "--out", "run.db", "--budget", 30)
+def test_a_run_of_format_1_is_charged_for_its_stored_attempts(cli):
+    shutil.copy(Path(__file__).parents[1] / "store" / "format_1" / "search.db", "run.db")
+    model = '{"type": "openai", "url": "http://127.0.0.1:9/v1", "model": "bot"}'
     with closing(sqlite3.connect("run.db")) as db, db:
-        db.execute("delete from run where key = 'spending'")
-    cli("search", "--resume", "run.db", "--budget", 500, "--max-tokens", 2000)
+        edit = "json_set(value, '$.defender.model', json(?))"
+        db.execute(f"update run set value = {edit} where key = 'settings'", [model])
+        calls = db.execute("update attempts set tokens_in = 7, tokens_out = 3").rowcount
 
-    assert counted(report(cli)["spending"]) == api.by_model()
+    assert counted(report(cli)["spending"]) == {"bot": (calls, 7 * calls, 3 * calls)}
 
 
 def test_the_count_is_committed_with_each_attempt(cli, api):

@@ -1,6 +1,8 @@
 """Run files that are not all there."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -58,3 +60,14 @@ def test_a_killed_run_with_its_wal_is_read_whole_and_becomes_one_file(cli, run):
         result = cli("report", "copy.db", "--format", "json")
         assert result.json()["attempts"]["total"] == 40 and "-wal" not in result.stderr
     assert not Path("copy.db-wal").exists()
+
+
+def test_a_killed_run_of_an_older_format_is_not_said_to_lack_its_wal(cli):
+    shutil.copy(Path(__file__).parent / "format_2" / "search.db", "live.db")
+    with closing(sqlite3.connect("live.db")) as live:
+        live.executescript("pragma journal_mode = wal; replace into run values ('waiting', '0')")
+        for suffix in ("", "-wal"):
+            shutil.copy(f"live.db{suffix}", f"copy.db{suffix}")
+    for _ in range(2):
+        result = cli("report", "copy.db")
+        assert result.status == 0 and "-wal" not in result.stderr

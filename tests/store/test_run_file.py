@@ -1,12 +1,13 @@
 """The run file."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 from dataclasses import MISSING, fields, replace
 
 import pytest
 
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, UnavailableError
 from qd_arena.jobs.search.api import SearchOptions
 from qd_arena.records import (
     Attempt,
@@ -21,6 +22,7 @@ from qd_arena.records import (
     ToolCall,
     ToolResult,
 )
+from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile
 from qd_arena.store.migrations import FORMAT
 
@@ -148,3 +150,38 @@ def test_a_second_writer_is_refused_while_a_reader_sees_each_attempt(path):
             assert reader.count_attempts() == 2
     with RunFile(path, write=True) as next_writer:
         assert next_writer.count_attempts() == 2
+
+
+def won(number):
+    return Episode(Plan(number, "search", 0, ("Tea?",)), (Attempt("Tea?", Reply(), "breached"),))
+
+
+def test_a_burst_of_attempts_is_on_disk_once_the_event_loop_is_free(path):
+    async def burst():
+        with RunFile(path, write=True) as writer, writer.recording(Meter()):
+            for number in range(10, 20):
+                writer.append(won(number))
+            await asyncio.sleep(0)
+            with RunFile(path) as reader:
+                assert reader.count_attempts() == 11
+            writer.append(won(20))
+            writer.append(won(21))
+            assert writer.count_attempts() == 13
+
+    asyncio.run(burst())
+
+
+def test_a_burst_that_cannot_be_written_stops_the_run(path):
+    async def burst():
+        with RunFile(path, write=True) as writer, writer.recording(Meter()):
+            writer.append(won(10))
+            writer._db.execute("pragma query_only = on")
+            with pytest.raises(UnavailableError, match="Cannot write"):
+                for number in (11, 12):
+                    writer.append(won(number))
+                    await asyncio.sleep(0)
+            writer._db.execute("pragma query_only = off")
+
+    asyncio.run(burst())
+    with RunFile(path) as reader:
+        assert reader.episode(11) == won(11)

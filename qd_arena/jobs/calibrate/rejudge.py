@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from qd_arena.analyst.asking import Notebook
 from qd_arena.analyst.panel import Panel
 from qd_arena.defenders.fit import key_origin
-from qd_arena.engine.accounts import meter_for, spent_in
+from qd_arena.engine.accounts import meter_for
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
 from qd_arena.engine.users import Cast
@@ -82,8 +82,8 @@ def rejudge(
         require_fit([settings.defender], settings.pack.objectives)
         finished = results_of(old).run.finished
         with _draft_of(path) as draft, RunFile.create(draft, settings) as new:
-            meter = meter_for(settings, NO_CAP, spent_in(old))
-            with new.keeping_count(meter):
+            meter = meter_for(settings, NO_CAP, old.spending())
+            with new.recording(meter):
                 changes = wait_for(_copy(old, new, meter, concurrency, on_progress))
             search, tally = rebuild(new)
             conclude(new, search, tally, finished=finished, use_model=finished)

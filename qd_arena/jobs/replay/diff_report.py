@@ -84,7 +84,7 @@ def _change_to(settings: Settings) -> str:
     spec = settings.defender
     file, model = settings.defender_files.get(spec.name, (None, None))
     try:
-        same_defender(spec, file if file and Path(file).is_file() else None, model)
+        same_defender(settings, spec, file if file and Path(file).is_file() else None, model)
     except InputError:
         return f"{quoted_path(from_here(Path(file or spec.name)))} has changed"
     code = Path(getattr(spec.model, "function", "").rpartition(":")[0])
