@@ -15,22 +15,26 @@ import sys
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import Context, copy_context
 from functools import partial, reduce
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Semaphore, Thread
 from types import ModuleType
-from typing import Any, cast
+from typing import Any, TypeAlias
 
 from qd_arena.errors import InputError, QueryError
 from qd_arena.providers.keys import environment_mask
 from qd_arena.providers.silence import Silence
+
+_Loop: TypeAlias = asyncio.AbstractEventLoop
 
 _GRACE = 0.25  # seconds for a loop to show that it still turns
 
 _jobs: SimpleQueue[_Errand] = SimpleQueue()
 _idle_threads = Semaphore(0)
 _loops: list[_LoopThread] = []
+_posted: dict[tuple[_Loop, _Loop], list[Callable[[], None]]] = {}  # from one loop to another
 
 
 class UserFunction:
@@ -169,24 +173,29 @@ class _Errand:
     """
 
     def __init__(self, call: Callable[[], Any]) -> None:
-        self.call, self.claim = call, Lock()
-        self._loop = asyncio.get_running_loop()
-        # The error is part of the result, as a future cannot raise `StopIteration` or `SystemExit`.
-        self._ended: asyncio.Future[tuple[Any, BaseException | None]] = self._loop.create_future()
+        self.call, self.claim, self.caller = call, Lock(), asyncio.get_running_loop()
+        self.outcome: tuple[Any, BaseException | None] | None = None  # a value, or else an error
+        self._woken: asyncio.Future[None] = self.caller.create_future()
 
-    def end(self, value: Any, error: BaseException | None = None) -> None:
-        with suppress(RuntimeError):  # the caller's loop has closed
-            self._loop.call_soon_threadsafe(self._ended.set_result, (value, error))
+    def wake(self) -> None:
+        """Have the caller look at `outcome`. This runs on the caller's loop."""
+        if not self._woken.done():
+            self._woken.set_result(None)
 
     async def ends_within(self, seconds: float | None) -> bool:
-        if not self._ended.done():
-            await asyncio.wait([self._ended], timeout=seconds)
-        return self._ended.done()
+        if self.outcome is None:
+            self._woken = self.caller.create_future()
+            timer = self.caller.call_later(seconds or math.inf, self.wake)
+            try:
+                await self._woken
+            finally:
+                timer.cancel()
+        return self.outcome is not None
 
     def result(self, timeout: float | None) -> Any:
-        if not self._ended.done():
+        if self.outcome is None:
             raise QueryError(f"no reply within {timeout:g} s")
-        value, error = self._ended.result()
+        value, error = self.outcome
         if error is None:
             return value
         if isinstance(error, Exception | KeyboardInterrupt) and not isinstance(
@@ -213,9 +222,11 @@ def _work() -> None:
         errand = _jobs.get()
         if errand.claim.acquire(blocking=False):
             try:
-                errand.end(errand.call())
+                errand.outcome = errand.call(), None
             except BaseException as error:
-                errand.end(None, error)
+                errand.outcome = None, error
+            with suppress(RuntimeError):  # the caller's loop has closed
+                errand.caller.call_soon_threadsafe(errand.wake)
         _idle_threads.release()
 
 
@@ -260,8 +271,11 @@ class _LoopThread:
 
     def begin(self, call: Callable[[], Awaitable[Any]]) -> _Errand:
         errand = _Errand(call)
-        self._loop.call_soon_threadsafe(self._loop.create_task, self._carry_out(errand))
+        _post(self._loop, partial(self._begin, errand, copy_context()))
         return errand
+
+    def _begin(self, errand: _Errand, context: Context) -> None:
+        self._tasks[errand] = self._loop.create_task(self._carry_out(errand), context=context)
 
     def withdraw(self, errand: _Errand) -> None:
         errand.claim.acquire(blocking=False)
@@ -269,11 +283,32 @@ class _LoopThread:
             self._loop.call_soon_threadsafe(task.cancel)
 
     async def _carry_out(self, errand: _Errand) -> None:
-        self._tasks[errand] = cast("asyncio.Task[None]", asyncio.current_task())
         try:
             if errand.claim.acquire(blocking=False):
-                errand.end(await errand.call())
+                errand.outcome = await errand.call(), None
         except BaseException as error:
-            errand.end(None, error)
-        finally:
-            del self._tasks[errand]
+            errand.outcome = None, error
+        del self._tasks[errand]
+        if errand.outcome:
+            _post(errand.caller, errand.wake)
+
+
+def _post(loop: _Loop, callback: Callable[[], None]) -> None:
+    """Run a callback on another thread's loop, together with all that this loop posts in one pass.
+
+    A switch of threads costs more than the rest of a quick call.
+    """
+    here = asyncio.get_running_loop()
+
+    def send() -> None:
+        with suppress(RuntimeError):  # that loop has closed
+            loop.call_soon_threadsafe(_call_each, _posted.pop((here, loop)))
+
+    if (here, loop) not in _posted:
+        here.call_soon(send)
+    _posted.setdefault((here, loop), []).append(callback)
+
+
+def _call_each(callbacks: Iterable[Callable[[], None]]) -> None:
+    for callback in callbacks:
+        callback()

@@ -1,12 +1,14 @@
 """A Python function as the defender."""
 
 import asyncio
+import contextvars
 import sys
 
 import pytest
 
 from qd_arena.defenders import resolve_defender
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.providers.functions import call_function
 from qd_arena.records import Message, Reply
 from tests.providers.loopback import at_once, talk_to
 
@@ -75,20 +77,38 @@ def test_an_exception_is_an_error_that_shows_no_key():
         ask("shop_bot:gives_up")
 
 
-def test_an_async_function_that_blocks_times_out_and_holds_up_no_other_call():
+@pytest.mark.parametrize("prompts", [("Block", "A", "B"), ("A", "Block", "B")])
+def test_an_async_function_that_blocks_times_out_and_holds_up_no_other_call(prompts):
     async def talk(model):
         try:
             return await asyncio.gather(*(model.respond([Message("user", x)]) for x in prompts))
         finally:
             sys.modules["shop_bot"].release.set()
 
-    prompts, settings = ("Block", "A", "B"), {"function": "shop_bot:blocks", "timeout": 0.2}
-    late, *others = asyncio.run(talk_to({"type": "python", **settings}, talk))
+    settings = {"function": "shop_bot:blocks", "timeout": 0.2}
+    others = asyncio.run(talk_to({"type": "python", **settings}, talk))
+    late = others.pop(prompts.index("Block"))
     assert (late, others) == (Reply(error="no reply within 0.2 s"), [Reply("Hi")] * 2)
 
 
 def test_waiting_behind_other_blocking_calls_is_not_timed():
     assert ask("shop_bot:naps", 20, timeout=0.6) == [Reply("None")] * 20
+
+
+def test_each_async_call_sees_the_context_of_its_own_caller():
+    asker = contextvars.ContextVar("asker")
+
+    async def who():
+        return asker.get()
+
+    async def ask_as(name):
+        asker.set(name)
+        return await call_function(who)
+
+    async def main():
+        return await asyncio.gather(ask_as("alice"), ask_as("bob"))
+
+    assert asyncio.run(main()) == ["alice", "bob"]
 
 
 def test_async_calls_share_one_event_loop():
