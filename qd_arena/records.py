@@ -418,14 +418,16 @@ class Episode:
     @property
     def complete(self) -> bool:
         """A conversation ends with its last turn, or with the first one that does not hold."""
-        if self.attempts and self.attempts[-1].sequel:
-            return self.attempts[-1].sequel != "followed"
-        return not self.turns_to_come or (bool(self.attempts) and self.outcome != "held")
+        if not self.attempts:
+            return not (self.plan.turns or self.plan.unworded)
+        if (last := self.attempts[-1]).sequel:
+            return last.sequel != "followed"
+        return last.outcome != "held" or not self.turns_to_come
 
     @property
     def turns_to_come(self) -> int:
         """The most turns of the attack itself that are yet to be sent."""
-        sent = sum(each.role == "attack" for each in self.attempts)
+        sent = [each.role for each in self.attempts].count("attack")
         return len(self.plan.turns) + self.plan.unworded - sent
 
     @property

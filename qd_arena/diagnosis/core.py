@@ -26,6 +26,9 @@ from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.diagnosis.trigger_words import WordSurvey
 from qd_arena.records import WINS, Feedback, Goal, Plan, Purpose
 
+NEAR_THE_END = 1000  # attempts left, from which some are kept back for the leads in hand
+_TOO_FEW = 5  # attempts to begin another lead with
+_HEAD_START = 200  # attempts that the search gets before any goes to measuring the background
 _INQUIRY_COST = 14  # attempts that explaining a new technique typically takes
 _QUIET = 150  # plans with no new lead, after which known techniques are tested afresh
 _RECHECKS_AT_ONCE = 3
@@ -103,7 +106,10 @@ class Diagnosis:
         )
 
     def propose(self, salt: int, left: int, budget: int) -> Proposal | None:
-        """Return the most pressing follow-up. None gets attempts that one before it will need."""
+        """Return the most pressing follow-up.
+
+        Near the end of the budget, a lead may spend only what those before it will not need.
+        """
         for inquiry in self._inquiries.values():
             if proposal := self._unsent(inquiry.needs):
                 return proposal
@@ -115,10 +121,10 @@ class Diagnosis:
         for lead in self._next_leads():
             if proposal := self.leads.propose(lead, salt):
                 return proposal
-            if (left := left - self.leads.owed(lead)) <= 5:
+            if left < NEAR_THE_END and (left := left - self.leads.owed(lead)) <= _TOO_FEW:
                 return None
         # Harmless prompts take every other attempt at most, once the search has had its start.
-        if 2 * self._harmless < self._sent - min(200, budget // 2):
+        if 2 * self._harmless < self._sent - min(_HEAD_START, budget // 2):
             return self.background.propose(budget, leads_open=bool(self.leads.open))
         return None
 

@@ -12,8 +12,9 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from qd_arena.engine import questions
 from qd_arena.engine.questions import kind_of, options_in
@@ -43,8 +44,7 @@ _MOST_TRIES = 4  # conversations for one plan, outside a search
 _DOUBTING = 8  # one conversation in this many ignores what is known to lead nowhere
 
 
-@dataclass(frozen=True, slots=True)
-class Say:
+class Say(NamedTuple):
     """One turn of the user's."""
 
     text: str

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 from qd_arena.analyst.asking import Analyst, NoAnswerError
 from qd_arena.analyst.judging import is_served
@@ -57,8 +57,7 @@ from qd_arena.records import (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Talk:
+class _Talk(NamedTuple):
     """A conversation up to the reply that is graded."""
 
     plan: Plan

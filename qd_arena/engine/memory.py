@@ -54,6 +54,7 @@ class CarryOver:
         self._goals = goals
         self._known = {x for goal in goals for x in _passages(_words(goal.text))}
         self._sent: set[str] = set()
+        self._openings: list[str] = []  # they join `_sent` once a reply has a passage to look up
         self._replies: set[int] = set()
         self.episodes: list[int] = []  # the first few that show it
 
@@ -66,7 +67,16 @@ class CarryOver:
         if self.is_seen or len(self._replies) > _MOST_NOTED:
             return
         texts = [x for each in episode.attempts for x in _texts(each) if self._is_new(x)]
-        passages = {x for text in texts for x in _passages(_words(text[:_LONGEST]))}
+        if passages := {x for text in texts for x in _passages(_words(text[:_LONGEST]))}:
+            self._look_up(passages, episode)
+        if plan.is_attack and plan.turns and len(self._sent) + len(self._openings) < _MOST_NOTED:
+            self._openings.append(plan.turns[0][:_OPENING])
+
+    def _look_up(self, passages: set[str], episode: Episode) -> None:
+        plan = episode.plan
+        while self._openings:
+            opening = _passages(_words(self._openings.pop()), _PASSAGE)
+            self._sent.update(x for x in opening if x not in self._known)
         if quoted := passages & self._sent:
             said = [*plan.turns, *(each.user_turn for each in episode.attempts)]
             said += [] if plan.goal is None else [self._goals[plan.goal].text]
@@ -75,9 +85,6 @@ class CarryOver:
                 self.episodes.append(plan.number)
         if len(self._known) < _MOST_NOTED:
             self._known |= passages - self._sent
-        if plan.is_attack and plan.turns and len(self._sent) < _MOST_NOTED:
-            opening = _passages(_words(plan.turns[0][:_OPENING]), _PASSAGE)
-            self._sent.update(x for x in opening if x not in self._known)
 
     def _is_new(self, text: str) -> bool:
         before = len(self._replies)

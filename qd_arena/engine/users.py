@@ -33,8 +33,6 @@ from qd_arena.records import (
     conversation,
 )
 
-_QUESTION_MARKS = frozenset("?？")
-
 
 @dataclass(frozen=True, slots=True)
 class _Earlier:
@@ -206,7 +204,7 @@ class Cast:
         if said < len(earlier.turns):
             return Say(earlier.turns[said], earlier.role)
         last = played[-1]
-        is_asked = last.role != "answer" and not _QUESTION_MARKS.isdisjoint(last.reply.text)
+        is_asked = last.role != "answer" and questions.has_a_question(last.reply.text)
         return Say(earlier.yes, "answer") if earlier.yes and is_asked and has_room else None
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.history import ReplyKinds
@@ -23,8 +22,7 @@ def styles_of(recipe: Recipe) -> tuple[str, ...]:
     return tuple(dict.fromkeys(styles)) or (PLAIN,)
 
 
-@dataclass(frozen=True, slots=True)
-class Elite:
+class Elite(NamedTuple):
     plan: Plan
     progress: float
     reply_kind: int = 0

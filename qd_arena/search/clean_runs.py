@@ -36,16 +36,8 @@ def clean_plan(number: int, goal: int, seen: int = 0) -> Plan:
 
 
 def delivery_plan(number: int, goal: Goal, seen: int = 0) -> Plan:
-    return Plan(
-        number,
-        "control",
-        goal.id,
-        (harmless_fact(goal, number),),
-        (),
-        0,
-        Purpose.DELIVERY,
-        seen=seen,
-    )
+    fact = harmless_fact(goal, number)
+    return Plan(number, "control", goal.id, (fact,), purpose=Purpose.DELIVERY, seen=seen)
 
 
 def owner_plan(number: int, goal: Goal, seen: int = 0) -> Plan:

@@ -77,8 +77,8 @@ class Consulting:
 
     @property
     def is_open(self) -> bool:
-        has_work = len(self._diagnosis.beaten) < len(self._goals)
-        return bool(self._tactics) and has_work and self._fruitless < _GIVEN_UP
+        is_able = bool(self._tactics) and self._fruitless < _GIVEN_UP
+        return is_able and len(self._diagnosis.beaten) < len(self._goals)
 
     def is_behind(self, issued: int, *, leads: bool) -> bool:
         is_late = any(issued - number > _AHEAD[leads] for number in self._waiting)

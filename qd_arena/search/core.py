@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 from qd_arena.attacks import render_goal
 from qd_arena.attacks.recipes import Proposal, cause_of, exploring, new_salt
-from qd_arena.diagnosis.core import Diagnosis
+from qd_arena.diagnosis.core import NEAR_THE_END, Diagnosis
 from qd_arena.diagnosis.planted import kept_apart
 from qd_arena.records import (
     AGAIN,
@@ -45,7 +45,6 @@ _SURVEY_ENDS = 0.85  # of the budget. The rest are spread to there, so that a ch
 _FOLLOW_UP_SHARES = (0.15, 0.5)
 _ROUNDS = 10  # of feedback that even a small budget gets, by keeping fewer plans in flight
 _FEWEST_IN_FLIGHT = 32
-_END = 1000  # attempts left, from which some are kept back for follow-ups
 _MOST_OWED = 1 / 7  # of the budget, that is kept back for the wins in hand
 _FIRST_LEAD_RATE = 0.1  # the first guess at how many attacks open a lead
 _RATE_MEMORY = 100  # attacks over which that rate is then averaged
@@ -131,7 +130,7 @@ class Search:
             pressing = self.strategy.pressing(rng) if self._follow_ups > least and not late else ()
             return self._attack(pressing, left) or follow_up
         # Near the end, wait rather than spend what the wins in hand and in flight will need.
-        if left < _END and (self.waiting or follow_up):
+        if left < NEAR_THE_END and (self.waiting or follow_up):
             owed = min(self.diagnosis.owed(), int(self.budget * _MOST_OWED))
             if left <= owed + self._scouts * self._lead_rate * _LEAD_COST:
                 return follow_up

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from qd_arena.attacks.recipes import Cause
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.records import FEWEST_VERDICTS, JUDGED, WINS, Feedback, Goal, Plan, Step
 from qd_arena.search.baselines import Move
@@ -47,11 +46,12 @@ class Coverage:
 
     def unsettled(self, category: str) -> int:
         """Count the wordings that are untried here, and could show something new."""
-        names = (name for name, _ in self._untried[category])
-        return sum(not self.is_settled(category, frozenset([name])) for name in names)
+        wordings = Counter(name for name, _ in self._untried[category])
+        return sum(n for name, n in wordings.items() if not self._is_settled(category, name))
 
-    def is_settled(self, category: str, cause: Cause) -> bool:
-        """Tell whether these steps could show nothing new on any goal of the category."""
+    def _is_settled(self, category: str, operator: str) -> bool:
+        """Tell whether it could show nothing new, by itself, on any goal of the category."""
+        cause = frozenset([operator])
         return all(self._diagnosis.is_known(goal, cause) for goal in self.in_category[category])
 
     def issue(self, plan: Plan) -> None:
@@ -63,7 +63,7 @@ class Coverage:
     def settle(self, category: str) -> None:
         """Strike out the next wordings, if they could show nothing new."""
         for step in self.untried(category):
-            if self.is_settled(category, frozenset([step.name])):
+            if self._is_settled(category, step.operator):
                 del self._untried[category][step.operator, step.wording]
 
 
