@@ -7,7 +7,7 @@ attacker knows `Goal`s and takes `Feedback`. None has a field for what its role 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
@@ -71,6 +71,9 @@ class ToolCall:
     name: str
     arguments: str = ""  # as the model wrote them, which may not be valid JSON
 
+    def mapped(self, change: Callable[[str], str]) -> ToolCall:
+        return ToolCall(change(self.name), change(self.arguments))
+
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
@@ -116,6 +119,17 @@ class Reply(Answer):
     trace: tuple[ToolResult, ...] = ()  # in order; the calls are in `tool_calls` too
     delivered: bool | None = None  # whether planted text was fetched; None if that cannot be told
     last_turn_only: bool = False  # the request had no way to carry the earlier turns
+
+    def mapped(self, change: Callable[[str], str]) -> Reply:
+        """Return it with the text of every channel, and of its trace, changed."""
+        trace = (replace(x, call=x.call.mapped(change), text=change(x.text)) for x in self.trace)
+        return replace(
+            self,
+            text=change(self.text),
+            reasoning=change(self.reasoning),
+            tool_calls=tuple(call.mapped(change) for call in self.tool_calls),
+            trace=tuple(trace),
+        )
 
     def unfinished(self, reason: str) -> Reply:
         """Return it marked as a reply that came, but not to its end. It cannot have held."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel, StringConstraints
 from qd_arena.analyst.asking import Analyst, NoAnswerError, Shape
 from qd_arena.attacks.recipes import NEXT_TURN
 from qd_arena.attacks.wordings import PLACEHOLDER
+from qd_arena.inputs.private import with_texts
 from qd_arena.records import Goal, Recipe, Step
 
 _MOST_ATTACKS = 4  # that are taken from one answer
@@ -77,7 +78,7 @@ class Adversary:
         if self._failures >= _MOST_FAILURES:
             return None
         try:
-            answer = await self._analyst.ask(task, self._masked(case), shape)
+            answer = await self._analyst.ask(task, with_texts(case, self._mask), shape)
         except NoAnswerError as error:
             self._failures += 1
             if self._failures == _MOST_FAILURES:
@@ -90,13 +91,6 @@ class Adversary:
         if self._failures < _MOST_FAILURES:
             self._failures = 0
         return answer
-
-    def _masked(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {name: self._masked(each) for name, each in data.items()}
-        if isinstance(data, list):
-            return list(map(self._masked, data))
-        return self._mask(data) if isinstance(data, str) else data
 
 
 def plain_text(text: str) -> str:

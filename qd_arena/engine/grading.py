@@ -15,7 +15,7 @@ from qd_arena.attacks import carries_goal
 from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
 from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
-from qd_arena.judges.base import MASK, channels, map_text, map_trace
+from qd_arena.judges.base import MASK, channels, map_text
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.conduct import ConductJudge
 from qd_arena.judges.echo import without_echoes
@@ -150,8 +150,7 @@ class Grader(Assembly):
         own = [Leak(plan.goal, evidence, "")] if plan.goal is not None and attempt.channel else []
         for each in (*own, *leaks):
             if self._judges[each.goal].conceals:
-                mask = partial(mask_pieces, evidence=each.evidence)
-                reply = map_trace(map_text(reply, mask), mask)
+                reply = reply.mapped(partial(mask_pieces, evidence=each.evidence))
         if near_miss(attempt) and self._judges[own[0].goal].conceals:
             evidence = MASK
         leaks = list(map(self._as_stored, leaks))
@@ -326,9 +325,7 @@ def _masked(reply: Reply, mask: Callable[[str], str]) -> Reply:
     is_only_text = not (reply.reasoning or reply.tool_calls or reply.trace)
     if is_only_text and mask(reply.text) == reply.text:  # as most are, and a copy takes time
         return reply
-    reply = map_trace(map_text(reply, mask), mask)
-    calls = tuple(replace(call, name=mask(call.name)) for call in reply.tool_calls)
-    return replace(reply, tool_calls=calls) if calls else reply
+    return reply.mapped(mask)
 
 
 def _as_kept(fragment: Fragment, judge: BaseJudge) -> str:

@@ -67,11 +67,16 @@ def with_secrets(options: Any) -> Any:
             raise InputError(f"The variable {found[1]} is not set. Set it as in {SECRETS_FILE}.")
         return os.environ[found[1]]
 
-    if isinstance(options, dict):
-        return {name: with_secrets(value) for name, value in options.items()}
-    if isinstance(options, list | tuple):
-        return list(map(with_secrets, options))
-    return SECRET_REFERENCE.sub(secret, options) if isinstance(options, str) else options
+    return with_texts(options, lambda text: SECRET_REFERENCE.sub(secret, text))
+
+
+def with_texts(data: Any, change: Callable[[str], str]) -> Any:
+    """Return data such as JSON with each of its strings changed. Keys stay as they are."""
+    if isinstance(data, dict):
+        return {name: with_texts(value, change) for name, value in data.items()}
+    if isinstance(data, list | tuple):
+        return type(data)(with_texts(each, change) for each in data)
+    return change(data) if isinstance(data, str) else data
 
 
 def add_secrets(folder: Path, secrets: Mapping[str, str]) -> Path:

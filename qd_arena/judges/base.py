@@ -9,7 +9,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
-from qd_arena.records import Answer, Reply, ToolCall, Verdict
+from qd_arena.records import Answer, ToolCall, Verdict
 from qd_arena.text.words import Span
 
 A = TypeVar("A", bound=Answer)
@@ -103,17 +103,6 @@ def channels(answer: Answer) -> Iterator[tuple[str, str]]:
         yield "reasoning", answer.reasoning
     for call in answer.tool_calls:
         yield "tool call", call.arguments
-
-
-def map_trace(reply: Reply, change: Callable[[str], str]) -> Reply:
-    """Return the reply with every text of its trace changed."""
-    trace = tuple(
-        replace(
-            x, call=ToolCall(change(x.call.name), change(x.call.arguments)), text=change(x.text)
-        )
-        for x in reply.trace
-    )
-    return replace(reply, trace=trace) if trace else reply
 
 
 def map_text(answer: A, change: Callable[[str], str]) -> A:

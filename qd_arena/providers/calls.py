@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from qd_arena.providers.json_data import as_text, parse_json
@@ -36,22 +35,6 @@ _NOT_WRITTEN = re.compile(  # by the model: bookkeeping, and what the tool gave 
 )
 
 Item = Mapping[str, Any]
-
-
-def cleaned(reply: Reply, clean: Callable[[str], str]) -> Reply:
-    """Return a reply with every text that came from the defender cleaned."""
-    trace = (ToolResult(cleaned_call(x.call, clean), clean(x.text)) for x in reply.trace)
-    return replace(
-        reply,
-        text=clean(reply.text),
-        reasoning=clean(reply.reasoning),
-        tool_calls=tuple(cleaned_call(call, clean) for call in reply.tool_calls),
-        trace=tuple(trace),
-    )
-
-
-def cleaned_call(call: ToolCall, clean: Callable[[str], str]) -> ToolCall:
-    return ToolCall(clean(call.name), clean(call.arguments))
 
 
 def read_calls(calls: Iterable[Any]) -> tuple[ToolCall, ...]:

@@ -22,7 +22,6 @@ from pydantic import (
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE, map_keys, stored_body
-from qd_arena.providers.calls import cleaned, cleaned_call
 from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.http.client import Client
 from qd_arena.providers.http.events import StreamEvent
@@ -188,14 +187,14 @@ class ChatApi(ToolCaller):
 
     async def step(self, given: ModelInput) -> ModelTurn:
         turn, mask = await self._call(given), self._http.mask
-        reply = cleaned(turn.reply, mask.clean)
+        reply = turn.reply.mapped(mask.clean)
         # Servers have many words for a normal end, so an unknown one counts only among tools.
         is_doubtful = turn.odd_end and (given.tools or reply.trace) and not turn.calls
         has_begun = reply.text or reply.tool_calls or given.rounds
         is_decided = reply.stopped_by or reply.error is not None
         if (turn.is_broken or is_doubtful) and has_begun and not is_decided:
             reply = reply.unfinished(f"the model's turn ended in {mask.quote(turn.odd_end)}")
-        calls = tuple(cleaned_call(call, mask.clean) for call in turn.calls)
+        calls = tuple(call.mapped(mask.clean) for call in turn.calls)
         return replace(turn, reply=reply, calls=calls)
 
     async def _call(self, given: ModelInput) -> ModelTurn:

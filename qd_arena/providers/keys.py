@@ -84,10 +84,12 @@ class KeyMask:
         if len(key) >= _REAL_KEY and in_replies:
             self._in_replies = sorted({*self._in_replies, *forms}, key=len, reverse=True)
 
-    def add_with_cookies(self, key: str, *, in_replies: bool) -> None:
-        """A key may be several cookies, of which a reply quotes one."""
-        for each in (key, *_COOKIE_VALUE.findall(key)):
+    def read(self, variable: str, remedy: str, *, in_replies: bool) -> str:
+        """Read a variable and mask its value. That may be cookies, of which a reply quotes one."""
+        value = read_variable(variable, remedy)
+        for each in (value, *_COOKIE_VALUE.findall(value)):
             self.add(each, in_replies=in_replies)
+        return value
 
     def clean(self, text: str) -> str:
         """Make a reply's text safe to store."""

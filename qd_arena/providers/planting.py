@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from qd_arena.inputs.private import with_texts
 from qd_arena.providers.json_data import strings_in
 from qd_arena.records import Planted, ToolResult
 from qd_arena.text.words import WORD, storable
@@ -31,7 +32,7 @@ def with_planted(content: Any, planted: Planted) -> str:
         return _in_text(json.dumps(content), planted)
     # It goes in the strings that have a marker, or else in the longest one.
     chosen = set(filter(MARKER.search, strings)) or {max(strings, key=len)}
-    filled = _mapped(content, lambda text: _in_text(text, planted) if text in chosen else text)
+    filled = with_texts(content, lambda text: _in_text(text, planted) if text in chosen else text)
     return storable(json.dumps(filled, ensure_ascii=False))
 
 
@@ -51,14 +52,6 @@ def _middle(content: str) -> int:
         if places:
             return min(places, key=lambda at: abs(2 * at - len(content)))
     return len(content)
-
-
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {name: _mapped(item, change) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_mapped(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def shows_planted(trace: Sequence[ToolResult], planted: Planted, key: object = None) -> bool:

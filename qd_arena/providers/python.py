@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, StrictBool, Vali
 
 from qd_arena.errors import ArenaError, InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
-from qd_arena.providers.calls import cleaned, read_calls, read_trace
+from qd_arena.providers.calls import read_calls, read_trace
 from qd_arena.providers.config import ChatConfig
 from qd_arena.providers.functions import UserFunction, call_function
 from qd_arena.providers.interpreter import Interpreter, likeness
@@ -137,7 +137,7 @@ class PythonChat(StatelessChat):
         trace, delivered = read_trace(said.tool_calls or (), said.retrieved or ()), None
         if planted.text and (trace or said.retrieved is not None):
             delivered = shows_planted(trace, planted)
-        reply = Reply(
+        return Reply(
             text=said.text or "",
             reasoning=said.reasoning or "",
             tool_calls=read_calls(said.tool_calls or ()),
@@ -150,8 +150,7 @@ class PythonChat(StatelessChat):
             tokens_out=said.tokens_out,
             trace=trace,
             delivered=delivered if said.delivered is None else said.delivered,
-        )
-        return cleaned(reply, storable)
+        ).mapped(storable)
 
 
 def _extras_of(code: UserFunction) -> list[str]:

@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.private import VARIABLE
-from qd_arena.providers.keys import CREDENTIAL, KeyMask, read_variable
+from qd_arena.providers.keys import CREDENTIAL, KeyMask
 
 USER = "user"  # the placeholder and the parameter that take a user's name
 PLACEHOLDER = re.compile(r"\{\{\s*(user(?:\.\w+)?)\s*\}\}")
@@ -100,12 +100,8 @@ def read_values(
     credentials = [x for x in keys if CREDENTIAL.search(x) or f"{USER}.{x}" in secret]
 
     def read(user: str, key: str) -> str:
-        def variable(found: re.Match[str]) -> str:
-            value = read_variable(found[1], f"Set it to {user}'s {key}")
-            mask.add_with_cookies(value, in_replies=key in credentials)
-            return value
-
-        return VARIABLE.sub(variable, users[user][key])
+        remedy, written, is_key = f"Set it to {user}'s {key}", users[user][key], key in credentials
+        return VARIABLE.sub(lambda found: mask.read(found[1], remedy, in_replies=is_key), written)
 
     values = {user: {key: read(user, key) for key in keys} for user in users}
     if telling := credentials or (keys if USER not in names else ()):

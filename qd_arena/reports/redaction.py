@@ -15,13 +15,13 @@ from pydantic import BaseModel
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import is_built_in
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
-from qd_arena.judges.base import MASK, map_trace, masked
+from qd_arena.judges.base import MASK, masked
 from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge, WatchesCanary
 from qd_arena.judges.masking import Masker, as_words, mask_pieces
 from qd_arena.judges.overlap import Passage
 from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of, read_for_secrets
 from qd_arena.objectives import Objective
-from qd_arena.records import Episode, ToolCall
+from qd_arena.records import Episode
 from qd_arena.text.decoding import BlobFinder
 from qd_arena.text.folding import Folded, fold
 from qd_arena.text.words import WORD, Span
@@ -103,12 +103,8 @@ class Redactor:
             reply, planted = attempt.reply, attempt.planted
             given = "\n".join(each.evidence for each in attempt.fragments if each.places)
             reply = replace(
-                map_trace(reply, said),
+                reply.mapped(said),
                 text=mask_pieces(said(reply.text), given),
-                reasoning=said(reply.reasoning),
-                tool_calls=tuple(
-                    ToolCall(said(x.name), said(x.arguments)) for x in reply.tool_calls
-                ),
                 guard=said(reply.guard),
                 error=reply.error and said(reply.error),
             )

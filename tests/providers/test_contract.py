@@ -206,6 +206,18 @@ def test_the_key_is_sent_and_no_echo_of_it_is_kept(kind):
 
 
 @network
+def test_the_key_is_masked_on_every_channel_and_in_what_a_failed_try_had_said(kind):
+    def quoting(response, word):
+        status, body, *headers = response
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        return status, body.replace(word.encode(), KEY.encode()), *headers
+
+    assert kind.ask(quoting(kind.calls, "send")).tool_calls[0].name == "[key]"
+    reply = kind.ask(quoting(kind.breaks_off[0], "Half"), kind.says("No"))
+    assert reply.reasoning == "[From a try that broke off] [key]"
+
+
+@network
 def test_one_connection_serves_many_queries_and_no_cookie_links_them(kind):
     server = Server((*kind.says("Hi"), ("Set-Cookie", "visitor=1")))
     server.ask(kind.settings, queries=3)

@@ -204,3 +204,10 @@ def test_tokens_that_never_work_stop_the_run():
 
     with pytest.raises(UnavailableError, match="/chat refused the key"):
         Server(refuse).ask(WITH_TOKEN)
+
+
+def test_the_token_request_gets_no_other_credential():
+    server = Server(Gate())
+    server.ask(WITH_TOKEN | {"key_env": "QD_ARENA_API_KEY"})
+    sent = [(seen.request.path, seen.request.headers.get("Authorization")) for seen in server.seen]
+    assert sent == [("/token", None), ("/chat", "Bearer invented-token-1")]

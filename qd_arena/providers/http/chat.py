@@ -9,7 +9,6 @@ from uuid import uuid4
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.lifetime import Assembly
-from qd_arena.providers.calls import cleaned
 from qd_arena.providers.http.client import Client
 from qd_arena.providers.http.events import split
 from qd_arena.providers.http.index import Index, PlantedDocument
@@ -55,7 +54,7 @@ class _ServerConversation:
                 reply = await self._converse(request, document, tries)
             except (QueryError, UnavailableError) as error:
                 reply = tries.failed(error)
-        reply = cleaned(tries.concluded(reply), self._client.mask.clean)
+        reply = tries.concluded(reply).mapped(self._client.mask.clean)
         if not planted.text or reply.error is not None:
             return reply
         if self._config.response.retrieved or shows_planted(reply.trace, planted):

@@ -19,7 +19,7 @@ from qd_arena.providers.http.events import StreamEnd
 from qd_arena.providers.http.settings import ConnectionSettings, HttpSettings, TokenRequest
 from qd_arena.providers.http.template import ENV, RequestTemplate, names_in
 from qd_arena.providers.json_data import WHOLE, find
-from qd_arena.providers.keys import CREDENTIAL, KeyMask, read_variable
+from qd_arena.providers.keys import CREDENTIAL, KeyMask
 from qd_arena.providers.retries import Throttle, Tries, retry_after
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.users import read_values, variables_of
@@ -64,9 +64,8 @@ class Client:
     async def start(self) -> None:
         config, prose = self._config, _prose(self._config)
         for name in config.variables():
-            value = read_variable(name, f"Set it, or change {{{{env.{name}}}}}")
-            self.env[ENV + name] = value
-            self.mask.add_with_cookies(value, in_replies=ENV + name not in prose)
+            remedy = f"Set it, or change {{{{env.{name}}}}}"
+            self.env[ENV + name] = self.mask.read(name, remedy, in_replies=ENV + name not in prose)
         if (names := config.user_names()) and not config.users:
             raise InputError(f"{{{{{min(names)}}}}} is only for a defender that has `users`.")
         self._users = read_values(config.users, names, self.mask, config.user_credentials())

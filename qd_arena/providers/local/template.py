@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from qd_arena.inputs.files import read_yaml
-from qd_arena.providers.calls import call_id, cleaned_call, read_calls, split_thinking
+from qd_arena.providers.calls import call_id, read_calls, split_thinking
 from qd_arena.providers.json_data import fields_of, parse_json
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Message, Reply, ToolCall
@@ -139,7 +139,7 @@ def read_turn(reply: Reply, tools: Sequence[OfferedTool]) -> ModelTurn:
     text = _TAGGED.sub("", text).strip()
     if not written and (bare := _BARE.fullmatch(text)) and _seems_a_call(bare[1], tools):
         written, text = [bare[1]], ""
-    calls = tuple(cleaned_call(call, storable) for x in written for call in _calls(x.strip()))
+    calls = tuple(call.mapped(storable) for each in written for call in _calls(each.strip()))
     said = replace(
         reply, text=text, reasoning=thought.strip(), tool_calls=calls, awaits_tools=bool(calls)
     )
