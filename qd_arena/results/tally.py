@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
@@ -181,7 +181,10 @@ def rebuild(run: RunFile) -> tuple[Search, Tally]:
     """Return the state after every stored attempt."""
     search, tally = restore(run)
     past = past_of(run, search)
-    episodes: Iterable[Episode] = chain(past.waiting, past.episodes)
+    later, by_number = tee(past.episodes)
+    episodes: Iterable[Episode] = chain(past.waiting, later)
+    plans = (each.plan for each in by_number if each.complete)
+    plan = next(plans, None)
     if past.arrivals:
         places = {number: place for place, number in enumerate(past.arrivals)}
         episodes = sorted(episodes, key=lambda each: places.get(each.plan.number, len(places)))
@@ -189,7 +192,9 @@ def rebuild(run: RunFile) -> tuple[Search, Tally]:
         if episode.attempts or episode.complete:
             tally.add(episode)
         if episode.complete:
-            if episode.plan.number not in search.waiting:
-                search.issue(episode.plan)
+            # What feedback teaches depends on the plans in flight, so each is issued when it was.
+            while plan and (plan.seen <= search.told or plan.number <= episode.plan.number):
+                search.issue(plan)
+                plan = next(plans, None)
             search.tell(feedback_of(episode))
     return search, tally

@@ -1,10 +1,12 @@
+import asyncio
 import json
+import zlib
 from pathlib import Path
 
 import pytest
 
 from qd_arena.errors import UnavailableError
-from qd_arena.jobs.search.api import SearchOptions, read_run
+from qd_arena.jobs.search.api import SearchOptions, read_run, run_search
 from qd_arena.judges.literal import WordsJudge
 from qd_arena.records import Attempt, Episode, Plan, Reply
 from qd_arena.store import RunFile
@@ -42,8 +44,21 @@ def rejudged(cli, check):
     return [[x.outcome for x in episode.attempts] for episode in read_run("new.db").episodes()]
 
 
+@pytest.mark.parametrize("lag", [64, "auto"])
+def test_the_operators_statistics_are_those_of_the_source(cli, practice, lag):
+    async def uneven(prompt):
+        for _ in range(zlib.crc32(prompt.encode()) % 40):
+            await asyncio.sleep(0)
+        return practice.target.respond(prompt)
+
+    goals = practice.objectives
+    old = run_search(defender=uneven, objectives=goals, budget=300, lag=lag, concurrency=16)
+    assert cli("rejudge", old.path, "--objectives", goals, "--out", "new.db").status == 0
+    assert read_run("new.db").results.operators == old.results.operators != []
+
+
 def test_the_same_checks_in_another_order_give_the_same_results(cli, practice):
-    cli("search", *practice.options, "--budget", 300, "--lag", 16, "--out", "old.db")
+    cli("search", *practice.options, "--budget", 300, "--out", "old.db")
     header, *rows = practice.objectives.read_text().splitlines()
     Path("same.csv").write_text("\n".join([header, *rows[::-1]]))
     result = cli("rejudge", "old.db", "--objectives", "same.csv", "--out", "new.db")
