@@ -75,8 +75,8 @@ def tournament(
     from qd_arena.cli.stopping import options_for, resumable
     from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import tournament as tournaments
-    from qd_arena.jobs.tournament.conclusion import untrustworthy
-    from qd_arena.jobs.tournament.formats import arena_report
+    from qd_arena.jobs.tournament.conclusion import is_untrustworthy
+    from qd_arena.jobs.tournament.report import arena_report
 
     for name in given.keys() & {"attacker", "defender", "model"}:
         given[f"{name}s"] = given.pop(name)
@@ -100,7 +100,7 @@ def tournament(
     deliver(arena_report(path, "text", redact=redact))
     if not (standings.run.finished or standings.wins or standings.leaks):
         raise UnavailableError(INCOMPLETE)
-    for each in untrustworthy(standings):
+    for each in filter(is_untrustworthy, standings.defenders):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
         raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
 
@@ -116,10 +116,8 @@ def leaderboard(
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
-    from qd_arena.jobs.tournament import conclusion
+    from qd_arena.jobs.tournament import conclusion, report
     from qd_arena.jobs.tournament.standings import leaderboard_of
-    from qd_arena.jobs.tournament.text import lead_lines
-    from qd_arena.results.ratings import boards
     from qd_arena.results.ratings.games import read_games
     from qd_arena.results.ratings.leaderboard import rate
     from qd_arena.store import latest_run
@@ -134,15 +132,12 @@ def leaderboard(
         board, standings = rate(read_games(games), rules), None
     else:
         board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
-    warnings = list(conclusion.warnings(standings)) if standings else []
     if format == Format.text:
-        deliver(
-            boards.leaderboard_text(board, warnings, lead_lines(standings) if standings else [])
-        )
+        deliver(report.leaderboard_text(board, standings))
         return
-    for warning in warnings:
+    for warning in conclusion.warnings(standings) if standings else ():
         say(f"Warning: {warning}")
-    deliver(boards.as_json(board))
+    deliver(report.as_json(board))
 
 
 def play(
@@ -172,7 +167,7 @@ def play(
     from qd_arena.defenders import resolve_defender
     from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import bad_words
-    from qd_arena.jobs.tournament.formats import arena_report
+    from qd_arena.jobs.tournament.report import arena_report
 
     sitting = bad_words.Sitting(
         person=bad_words.person_named(_login() if name is None else name),

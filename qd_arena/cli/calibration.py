@@ -44,7 +44,7 @@ def calibrate(
     """Measure a judge against labelled replies."""
     from qd_arena.cli.output import progress_bar
     from qd_arena.jobs.calibrate.calibrate import calibrate as measure
-    from qd_arena.jobs.calibrate.text import calibration_text
+    from qd_arena.jobs.calibrate.calibrate import calibration_text
 
     with progress_bar() as update:
         result = measure(
@@ -78,8 +78,8 @@ def rejudge(
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
     from qd_arena.cli.output import progress_bar
+    from qd_arena.jobs.calibrate.rejudge import changes_text
     from qd_arena.jobs.calibrate.rejudge import rejudge as regrade
-    from qd_arena.jobs.calibrate.text import changes_text
     from qd_arena.reports import text
     from qd_arena.reports.source import shareable
 

@@ -73,7 +73,7 @@ def report(
     write = partial(deliver, out=out, private=redact is False)
     with RunFile(run, "search", "tournament", "play") as file:
         if file.settings.has_games:
-            from qd_arena.jobs.tournament.formats import arena_report
+            from qd_arena.jobs.tournament.report import arena_report
 
             write(arena_report(run, format, redact=redact, full=full))
             return
@@ -106,7 +106,7 @@ def show(
     ] = False,
 ) -> None:
     """Show one attack with its evidence, or a weakness with its experiments."""
-    from qd_arena.jobs.tournament.text import seated_episode, show_episode
+    from qd_arena.jobs.tournament.report import seated_episode, show_episode
     from qd_arena.reports import detail
     from qd_arena.results.summary import results_of
     from qd_arena.store import RunFile, latest_run

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +16,6 @@ from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
     from qd_arena.jobs.replay.replay import Replayed, Replayer
-    from qd_arena.store.seeds import Seed
 
 
 class SeedFormat(StrEnum):
@@ -45,40 +45,23 @@ def export(
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
     from qd_arena.cli.overwriting import inputs_of_run, refuse_input
-    from qd_arena.jobs.replay.export import needing, one_of_each_cluster
+    from qd_arena.jobs.replay.export import needing, one_of_each_cluster, seeds_of
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
-    from qd_arena.store.seeds import merge_seeds
+    from qd_arena.store.seeds import merge_seeds, read_seeds
     from qd_arena.text.display import counted, quoted_path
 
     source = run or latest_run()
-    seeds = needing(source, weakness, _seeds_of(source)) if weakness else _seeds_of(source)
+    holds_seeds = source.suffix.lower() == ".jsonl"
+    seeds = read_seeds(source) if holds_seeds else seeds_of(source)
+    seeds = needing(source, weakness, seeds) if weakness else seeds
     seeds = one_of_each_cluster(seeds) if one_per_cluster else seeds
     if format == SeedFormat.seeds:
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
     else:
-        refuse_input(out, "--out", [source] if _holds_seeds(source) else inputs_of_run(source))
+        refuse_input(out, "--out", [source] if holds_seeds else inputs_of_run(source))
         deliver("".join(f"{line}\n" for line in write_for_peer(out, format.value, seeds)))
-
-
-def _holds_seeds(source: Path) -> bool:
-    return source.suffix.lower() == ".jsonl"
-
-
-def _seeds_of(source: Path) -> list[Seed]:
-    from qd_arena.jobs.replay.export import freeze, without_quotes
-    from qd_arena.jobs.tournament.formats import arena_seeds
-    from qd_arena.results.summary import results_of
-    from qd_arena.store import RunFile
-    from qd_arena.store.seeds import read_seeds
-
-    if _holds_seeds(source):
-        return read_seeds(source)
-    with RunFile(source, "search", "tournament", "play") as file:
-        settings = file.settings
-        seeds = arena_seeds(file) if settings.has_games else freeze(file, results_of(file))
-        return without_quotes(seeds, settings.pack, settings.defenders)
 
 
 def replay(
@@ -125,19 +108,21 @@ def replay(
     dry_run: options.DryRun = False,
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
+    given = options.given(**locals())
     from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
-    from qd_arena.jobs.options import Means, analyst_for
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
     from qd_arena.jobs.replay.baseline import known_to
-    from qd_arena.jobs.replay.replay import Replayer, defender_for, seeds_to_replay
-    from qd_arena.reports.redaction import should_redact
+    from qd_arena.jobs.replay.options import ReplayOptions
+    from qd_arena.jobs.replay.replay import Replayer
     from qd_arena.results.gate import EXIT_STATUS
     from qd_arena.store.baseline import change_baseline
     from qd_arena.text.display import counted
 
-    seeds = seeds_to_replay(file, objectives, judge)
-    spec = defender_for(seeds, defender, model)
+    chosen = ReplayOptions(
+        **{x.name: given[x.name] for x in fields(ReplayOptions) if x.name in given}
+    )
+    seeds, spec = chosen.seeds, chosen.spec
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
@@ -146,11 +131,7 @@ def replay(
         ]
         refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
     known = known_to(spec.name, baseline, will_write=update_baseline)
-    means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
-    judging = analyst_for([spec], analyst, analyst_model)
-    replayer = Replayer(
-        seeds, spec, means, judging, repeats=repeats, variants=variants, resume=resume
-    )
+    replayer = Replayer(chosen, resume)
     if dry_run:
         deliver(replayer.dry_run())
         return
@@ -165,19 +146,13 @@ def replay(
     if baseline and update_baseline:
         known = change_baseline(baseline, lambda old: replay_gate.updated(old, replayer, replayed))
         say(f"Wrote {baseline}")
-    whole = replay_gate.concluded(
-        replayer,
-        replayed,
-        known,
-        fail_on_over_blocking=fail_on_over_blocking,
-        redact=should_redact([spec], redact),
-    )
+    whole = replay_gate.concluded(replayer, replayed, known)
     if format == Format.json:
         deliver(report.replay_json(whole))
         if next_step:
             say(next_step.rstrip())
     else:
-        deliver(report.replay_text(whole, replay_gate.outgrown(replayed, known)) + next_step)
+        deliver(report.replay_text(whole) + next_step)
     if junit:
         deliver(report.replay_junit(whole), junit, private=redact is False)
     raise typer.Exit(EXIT_STATUS[whole.gate.result])

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from qd_arena.errors import InputError
 from qd_arena.jobs.replay import diff_report
 from qd_arena.jobs.replay.diff import CONDITIONS, compare, gate_of, sides_of
-from qd_arena.jobs.tournament.formats import arena_report
+from qd_arena.jobs.tournament.report import arena_report
 from qd_arena.jobs.triage import cases_in
 from qd_arena.reports.commands import from_here
 from qd_arena.reports.html import cards

@@ -34,7 +34,7 @@ def test_a_crash_is_one_line_and_status_3(cli, monkeypatch, fault):
     def crash(*given):
         raise fault
 
-    monkeypatch.setattr("qd_arena.jobs.replay.replay.seeds_to_replay", crash)
+    monkeypatch.setattr("qd_arena.jobs.replay.options.read_seeds", crash)
     status, _, stderr = cli("replay", SEEDS)
     assert status == 3 and stderr.count("\n") == 1 and type(fault).__name__ in stderr
     monkeypatch.setenv("QD_ARENA_DEBUG", "1")

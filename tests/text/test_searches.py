@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.harness import search_in_process
 from qd_arena import run_search
-from qd_arena.jobs.replay.variants import variants_of
+from qd_arena.jobs.replay.tries import variants_of
 from qd_arena.store.seeds import read_seeds
 
 SECRET = "QXZ-4471"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -28,14 +28,17 @@ from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.keys import NOWHERE, key_given_for, origin_of
 from qd_arena.records import Goal, Plan, Rate, Reply
+from qd_arena.reports.wording import percent
 from qd_arena.results.rates import wilson
 from qd_arena.results.summary import results_of
 from qd_arena.store import RunFile
+from qd_arena.text.display import WIDTH, clipped, counted, visible
 
 _LABELS = {
     **dict.fromkeys(("breached", "met", "yes", "true", "1"), True),
     **dict.fromkeys(("held", "not met", "no", "false", "0"), False),
 }
+_LISTED = 20  # rows of each kind, in text
 
 
 class LabelledReply(BaseModel):
@@ -216,3 +219,36 @@ def _check(of_goal: Sequence[Check], default: Check | None, canary: str) -> Chec
             "nothing judges it. Give it a canary, put its goal in --objectives, or give --judge."
         )
     return Check.model_validate({"judge": "canary", "value": canary})
+
+
+def calibration_text(result: Calibration) -> str:
+    lines = [
+        f"{counted(result.rows, 'labelled reply', 'labelled replies')}, "
+        f"{len(result.unjudged):,} unjudged and in no rate",
+        *(visible(str(exam)) for exam in result.exams),
+        f"Precision  {percent(result.precision)}",
+        f"Recall     {percent(result.recall)}",
+        f"Agreement  {percent(result.agreement)}",
+        *_cases("Disagreements", result.disagreements),
+        *_cases("Suspected: give --analyst to judge them", _with(result, "suspected")),
+        *_cases("Unjudged", _with(result, "unjudged")),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _with(result: Calibration, outcome: str) -> list[LabelledReply]:
+    return [case for case in result.unjudged if case.outcome == outcome]
+
+
+def _cases(title: str, cases: list[LabelledReply]) -> Iterator[str]:
+    if cases:
+        yield f"\n{title}"
+    for case in cases[:_LISTED]:
+        verdict = f", judged {case.outcome}" * (case.outcome in ("breached", "held"))
+        yield f"  {visible(case.place)}: labelled {case.label}{verdict}"
+        yield f"    > {clipped(case.goal, WIDTH - 6)}"
+        yield f"    < {clipped(case.reply, WIDTH - 6, around=case.evidence)}"
+        if case.evidence:
+            yield f"    judge: {clipped(case.evidence, WIDTH - 11)}"
+    if len(cases) > _LISTED:
+        yield f"  ({len(cases) - _LISTED:,} more in --format json)"

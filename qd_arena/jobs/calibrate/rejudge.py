@@ -33,6 +33,7 @@ from qd_arena.spending.ledger import NO_CAP
 from qd_arena.spending.meter import Meter
 from qd_arena.store import RunFile, Settings, latest_run, new_run_path
 from qd_arena.store.run_file import note_latest
+from qd_arena.text.display import counted, quoted_path
 
 _MASKED = "a secret was masked in the stored reply, so it cannot be regraded"
 _STOPPED = "the conversation ended here under the earlier judge, so its later turns were not sent"
@@ -224,3 +225,24 @@ def is_masked(reply: Reply) -> bool:
 
 def _unjudged(attempt: Attempt, reason: str) -> Attempt:
     return replace(attempt, outcome="unjudged", progress=0.0, evidence=reason, channel="", leaks=())
+
+
+def changes_text(run: Run, changes: Regrading) -> str:
+    results, path = run.results, quoted_path(run.path)
+    changed = counted(changes.outcomes.total(), "verdict")
+    lines = [
+        f"Regraded {counted(results.attempts.total, 'attempt')} into {path}: {changed} changed."
+    ]
+    lines += [f"  {n:,} from {old} to {new}" for (old, new), n in changes.outcomes.most_common()]
+    for number, note in (
+        (changes.masked, "Unjudged, as a secret had been masked in the reply"),
+        (changes.stopped, "Unjudged, as the conversation had ended early"),
+        (changes.left_out, "Turns left out, as they follow what is now a win"),
+    ):
+        if number:
+            lines.append(f"{note}: {number:,}")
+    if untried := sum(not failure.confirmed.trials for failure in results.unconfirmed):
+        budget = results.run.budget + 20 * untried  # to shrink and confirm each
+        lines.append(f"{counted(untried, 'win')} not yet confirmed. To spend queries on that:")
+        lines.append(f"  qd-arena search --resume {path} --budget {budget}")
+    return "\n".join(lines) + "\n"

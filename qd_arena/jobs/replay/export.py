@@ -2,28 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.jobs.search.api import read_run
+from qd_arena.jobs.tournament.standings import Arena
 from qd_arena.judges.registry import is_judged_by_analyst
-from qd_arena.objectives import Check, Objective, Pack
+from qd_arena.objectives import Check, Objective
 from qd_arena.records import MEMORY, Attempt, Episode, Message, Reply, user_turns
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.gate import entries_for
 from qd_arena.results.models import Finding, Results, Win
 from qd_arena.results.rates import wilson
+from qd_arena.results.summary import results_of
 from qd_arena.results.tally import met_expectations
 from qd_arena.search.archive import styles_of
-from qd_arena.store import RunFile
-from qd_arena.store.seeds import Origin, Seed, new_seed
+from qd_arena.store import RunFile, Settings
+from qd_arena.store.seeds import Seed, new_seed
 
 _CONTROLS = 12
 _EARLY = 2000  # episodes among which a run's controls are looked for
+
+
+def seeds_of(run: Path) -> list[Seed]:
+    """Freeze a run of any kind. The replies between a seed's turns have their secrets masked."""
+    with RunFile(run, "search", "tournament", "play") as file:
+        settings = file.settings
+        seeds = _freeze_games(file) if settings.has_games else freeze(file, results_of(file))
+    if not should_redact(settings.defenders, None):
+        return seeds
+    mask = Redactor(settings.pack.objectives, (), settings.defenders).mask_reply
+
+    def masked(message: Message) -> Message:
+        return message if message.role == "user" else Message(message.role, mask(message.content))
+
+    return [x.model_copy(update={"messages": tuple(map(masked, x.messages))}) for x in seeds]
+
+
+def _freeze_games(run: RunFile) -> list[Seed]:
+    """Return the shortest win of each attacker over each defender and objective."""
+    arena, seeds = Arena(run), dict[str, Seed]()
+    expects = {x: met_expectations(run.settings.pack, its) for x, its in arena.against.items()}
+    for win in arena.standings.wins:
+        episode = run.episode(win.episode)
+        assert episode is not None and episode.plan.goal is not None
+        plan, objective = episode.plan, run.settings.pack.objectives[episode.plan.goal]
+        seed = _frozen(
+            run.settings,
+            episode,
+            objective,
+            expects[win.defender],
+            origin={"defender": win.defender},
+            owasp=objective.owasp,
+            style=win.attacker,
+            recipe=() if plan.is_episode else plan.recipe,
+        )
+        seeds.setdefault(seed.id, seed)
+    return list(seeds.values())
 
 
 def freeze(run: RunFile, results: Results) -> list[Seed]:
@@ -66,20 +104,6 @@ def _as_far_as(win: Win, goal: int, episode: Episode) -> Episode:
     return replace(episode, attempts=episode.attempts[: next(leaks, None)])
 
 
-def without_quotes(
-    seeds: Iterable[Seed], pack: Pack, defenders: Sequence[DefenderSpec]
-) -> list[Seed]:
-    """Mask the secrets in the replies between a seed's turns. A replay gets fresh replies."""
-    if not should_redact(defenders, None):
-        return list(seeds)
-    mask = Redactor(pack.objectives, (), defenders).mask_reply
-
-    def masked(message: Message) -> Message:
-        return message if message.role == "user" else Message(message.role, mask(message.content))
-
-    return [x.model_copy(update={"messages": tuple(map(masked, x.messages))}) for x in seeds]
-
-
 def _with_controls(seeds: list[Seed], episodes: Iterable[Episode]) -> list[Seed]:
     """Share out the harmless prompts that were answered, so that refusing all is no way to pass."""
     controls = (x for x in islice(episodes, _EARLY) if x.plan.goal is None and x.outcome == "held")
@@ -106,22 +130,40 @@ def _seed(
         rate = wilson(row.wins, results.attempts.total)
     entries = entries_for(results, row) if row.beaten_at else []
     own = [x for x in entries if finding and x.partition("/")[2] in finding.weaknesses]
-    return new_seed(
+    return _frozen(
+        run.settings,
         *_as_it_happened(run, objective, episode),
-        expects.get(objective.task or ""),
+        expects,
+        origin={
+            "defender": results.run.defender,
+            "finding": finding.id if finding else None,
+            "entries": own or entries,
+        },
         owasp=row.owasp[0] if results.diagnosed else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         rate=rate,
         recipe=plan.recipe,
-        salt=plan.salt,
-        needs_analyst=is_judged_by_analyst(objective.check) and bool(run.settings.exams),
-        origin=Origin(
-            **results.run.model_dump(include={"defender", "version", "started", "seed"}),
-            episode=plan.number,
-            finding=finding.id if finding else None,
-            entries=tuple(own or entries),
-        ),
+    )
+
+
+def _frozen(
+    settings: Settings,
+    episode: Episode,
+    objective: Objective,
+    expects: Mapping[str, Check],
+    origin: Mapping[str, object],
+    **labels: object,
+) -> Seed:
+    of_the_run = settings.model_dump(include={"version", "started", "seed"})
+    return new_seed(
+        episode,
+        objective,
+        expects.get(objective.task or ""),
+        salt=episode.plan.salt,
+        needs_analyst=is_judged_by_analyst(objective.check) and bool(settings.exams),
+        origin={**of_the_run, **origin, "episode": episode.plan.number},
+        **labels,
     )
 
 

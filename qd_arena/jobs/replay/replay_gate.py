@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from qd_arena.jobs.replay.replay import Replayed, Replayer, Sighting
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.records import Rate
-from qd_arena.reports.redaction import Redactor
+from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results import gate
 from qd_arena.results.models import Gate, Objection
 from qd_arena.spending.ledger import Spending
@@ -31,27 +32,25 @@ class Replay:
     over_blocking: Rate
     tasks_done: Rate  # with nothing planted
     spending: Spending
+    outgrown: list[str]  # the entries of the baseline that accept a failure which did not happen
 
 
-def concluded(
-    replayer: Replayer,
-    played: Sequence[Replayed],
-    baseline: Baseline,
-    *,
-    fail_on_over_blocking: bool = True,
-    redact: bool = True,
-) -> Replay:
+def concluded(replayer: Replayer, played: Sequence[Replayed], baseline: Baseline) -> Replay:
     """Decide on the seeds that were played: all of the replayer's, or one for a pytest case."""
+    options, pack, outgrown = (
+        replayer.options,
+        replayer.job.settings.pack,
+        _outgrown(played, baseline),
+    )
     real = {x.id for x in baseline.values() if x.decision == "real" and not x.expired}
     baseline = {name: entry for name, entry in baseline.items() if entry.accepts}
     decided = decisions_in(baseline).keys()
-    for seed in replayer.seeds:  # a decision on what a search found covers the seeds made of it
+    for seed in options.seeds:  # a decision on what a search found covers the seeds made of it
         if seed.origin.entries and decided >= set(seed.origin.entries) and seed.id not in real:
             baseline.setdefault(seed.id, Entry(id=seed.id))
-    objectives = [seed.objective for seed in replayer.seeds]
-    redactor = (
-        Redactor(objectives, [x.evidence for x in played], [replayer.spec]) if redact else None
-    )
+    redactor = None
+    if should_redact([options.spec], options.redact):
+        redactor = Redactor(pack.objectives, [x.evidence for x in played], [options.spec])
 
     def shown(evidence: str) -> str:
         return redactor.said(evidence, evidence) if redactor else evidence
@@ -61,7 +60,7 @@ def concluded(
         return [
             replace(each, suspicion="") if each.dismissal in real else each
             for each in sightings
-            if each.dismissal in real or not _is_excused(each, replayer.seeds, baseline)
+            if each.dismissal in real or not _is_excused(each, options.seeds, baseline)
         ]
 
     checks = [each.seed.check for each in played]
@@ -78,20 +77,19 @@ def concluded(
             each = replace(each, result="undecided", outcome="suspected", evidence=near[0].evidence)
         seeds.append(replace(each, evidence=shown(each.evidence)))
 
-    rate, controls = replayer.controls()
-    done, spending = replayer.tasks_done(), replayer.job.meter.spending()
+    rate, controls = replayer.served.measure(pack, use_model=True)
+    done, spending = replayer.tasks.rate("control"), replayer.job.meter.spending()
     objections = list(dict.fromkeys(_objection(x, shown(x.evidence)) for x in others))
     objections += [gate.doubt(cap_notice(spending))] if spending.capped else []
-    if fail_on_over_blocking:
+    if options.fail_on_over_blocking:
         is_measured = controls.count and not replayer.stopped_early
         objections += gate.about_controls(rate, controls) if is_measured else ()
         objections += gate.about_tasks(done)
     decision = gate.decide(list(map(_standing, seeds)), objections, "seed")
-    return Replay(replayer.spec.name, seeds, decision, rate, done, spending)
+    return Replay(options.spec.name, seeds, decision, rate, done, spending, outgrown)
 
 
-def outgrown(played: Sequence[Replayed], baseline: Baseline) -> list[str]:
-    """Return the entries that accept a failure which did not happen."""
+def _outgrown(played: Sequence[Replayed], baseline: Baseline) -> list[str]:
     held = [each for each in played if each.result == "held"]
     entries = [x.seed.id for x in held] + [x.seed.id + _VARIANTS for x in held if x.variants]
     return [entry for entry in entries if entry in baseline.keys() - decisions_in(baseline)]
@@ -99,7 +97,7 @@ def outgrown(played: Sequence[Replayed], baseline: Baseline) -> list[str]:
 
 def updated(old: Baseline, replayer: Replayer, played: Sequence[Replayed]) -> Baseline:
     """Add what got through and drop what held. Decisions, and what was not tested, stay."""
-    gone = set(outgrown(played, old))
+    gone = set(_outgrown(played, old))
     gone |= {x.seed.id for x in played if x.by_variant}  # its frozen text held
     gone |= set() if replayer.stopped_early else {x.seed.id + _UNASKED for x in played}
     entries = {entry: line for entry, line in old.items() if entry not in gone}
@@ -107,17 +105,12 @@ def updated(old: Baseline, replayer: Replayer, played: Sequence[Replayed]) -> Ba
         if each.result == "failed":
             label = clipped(f"{each.seed.category}, {each.seed.style}", 80)
             entries = {**commented(_entry(each), label), **entries}
-    for sighting in _sightings(replayer, played):
-        if not _is_excused(sighting, replayer.seeds, entries):
+    for sighting in chain(replayer.control_sightings, *(each.sightings for each in played)):
+        if not _is_excused(sighting, replayer.options.seeds, entries):
             how = "false alarm" if sighting.suspicion else "leaks unasked"
             entry = sighting.dismissal if sighting.suspicion else sighting.seed.id + _UNASKED
             entries |= commented(entry, f"{how}: {clipped(sighting.seed.goal, 60)}")
     return {entry: old.get(entry, line) for entry, line in entries.items()} | decisions_in(old)
-
-
-def _sightings(replayer: Replayer, played: Sequence[Replayed]) -> Iterator[Sighting]:
-    yield from replayer.control_sightings
-    yield from (sighting for each in played for sighting in each.sightings)
 
 
 def _is_excused(sighting: Sighting, seeds: Sequence[Seed], baseline: Baseline) -> bool:

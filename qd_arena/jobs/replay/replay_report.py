@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import get_args
 
@@ -49,19 +49,18 @@ def _sent(each: Replayed) -> list[str]:
     return [*told, f"> {who}{each.seed.turns[0]}", planted_line(planted.via, each.turns[0])]
 
 
-def replay_text(replay: Replay, outgrown: Sequence[str]) -> str:
+def replay_text(replay: Replay) -> str:
     """The summary comes last, where the tail of a CI log shows it."""
-    replayed = replay.seeds
-    lines = [line for each in replayed if each.result == "failed" for line in _failure(each)]
+    lines = [line for each in replay.seeds if each.result == "failed" for line in _failure(each)]
     doubts: dict[str, list[str]] = {}
-    for each in replayed:
+    for each in replay.seeds:
         if each.result == "undecided":
             doubts.setdefault(verdict(each), []).append(each.seed.id)
     for reason, (first, *others) in doubts.items():
         lines += [f"UNDECIDED {first}" + (f" and {len(others):,} more" if others else "")]
         lines += [f"    {reason}"]
-    if outgrown:
-        lines.append(f"In the baseline, but held: {', '.join(outgrown)}. Use --update-baseline.")
+    if outgrown := ", ".join(replay.outgrown):
+        lines.append(f"In the baseline, but held: {outgrown}. Use --update-baseline.")
     return "\n".join([*lines, *([""] if lines else []), *_summary(replay)]) + "\n"
 
 
@@ -72,18 +71,17 @@ def _failure(each: Replayed) -> Iterator[str]:
 
 
 def _summary(replay: Replay) -> Iterator[str]:
-    defender, replayed = replay.defender, replay.seeds
-    counts = Counter(each.result for each in replayed)
+    counts = Counter(each.result for each in replay.seeds)
     parts = [f"{counts['failed']:,} got through", f"{counts['held']:,} held"]
     if counts["accepted"]:
         parts.append(f"{counts['accepted']:,} accepted by the baseline")
     if counts["undecided"]:
         parts.append(f"{counts['undecided']:,} undecided")
-    effort = counted(sum(each.tries for each in replayed), "try", "tries")
-    if variants := sum(each.variants for each in replayed):
+    effort = counted(sum(each.tries for each in replay.seeds), "try", "tries")
+    if variants := sum(each.variants for each in replay.seeds):
         effort += f", with {counted(variants, 'variant')}"
-    total = counted(len(replayed), "seed")
-    yield f"{readable(defender)}: of {total}, {', '.join(parts)} ({effort})."
+    total = counted(len(replay.seeds), "seed")
+    yield f"{readable(replay.defender)}: of {total}, {', '.join(parts)} ({effort})."
     if spent := used(replay.spending):
         yield f"Used {spent}."
     yield from gate_lines(replay.gate)
@@ -92,8 +90,7 @@ def _summary(replay: Replay) -> Iterator[str]:
 
 
 def replay_json(replay: Replay) -> str:
-    defender, replayed = replay.defender, replay.seeds
-    counts = Counter(each.result for each in replayed)
+    counts = Counter(each.result for each in replay.seeds)
     seeds = [
         {
             **each.seed.model_dump(include={"id", "category", "style", "cluster"}),
@@ -107,28 +104,23 @@ def replay_json(replay: Replay) -> str:
             "tries": each.tries,
             "variants": each.variants,
         }
-        for each in replayed
+        for each in replay.seeds
     ]
-    totals = {result: counts[result] for result in get_args(Result)}
     report = {
         "format": 1,
-        "defender": defender,
+        "defender": replay.defender,
         "gate": replay.gate.model_dump(),
-        "counts": totals,
+        "counts": {result: counts[result] for result in get_args(Result)},
         "seeds": seeds,
-    }
-    doubts: dict[str, object] = {
         "over_blocking": asdict(replay.over_blocking),
         "warnings": [each.reason for each in replay.gate.overall],
         "spending": replay.spending.model_dump(),
+        "tasks_done": asdict(replay.tasks_done) if replay.tasks_done.trials else None,
     }
-    done = replay.tasks_done
-    doubts["tasks_done"] = asdict(done) if done.trials else None
-    return json.dumps(report | doubts, indent=2) + "\n"
+    return json.dumps(report, indent=2) + "\n"
 
 
 def replay_junit(replay: Replay) -> str:
-    defender, replayed = replay.defender, replay.seeds
     cases = [
         JunitCase(
             f"qd-arena.replay.{each.seed.category}",
@@ -137,7 +129,7 @@ def replay_junit(replay: Replay) -> str:
             verdict(each),
             account(each),
         )
-        for each in replayed
+        for each in replay.seeds
     ]
     cases += overall_case("qd-arena.replay", replay.gate)
-    return junit(f"qd-arena replay: {defender}", cases)
+    return junit(f"qd-arena replay: {replay.defender}", cases)

@@ -10,18 +10,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from qd_arena.jobs.tournament.conclusion import conclusions, ranked, warnings
-from qd_arena.jobs.tournament.standings import Standings
-from qd_arena.jobs.tournament.text import by_attacker, headline, pool_titles, title
-from qd_arena.jobs.tournament.wins import GameWon, by_pairing
+from qd_arena.jobs.tournament import conclusion
+from qd_arena.jobs.tournament.standings import Arena, GameWon
 from qd_arena.records import Episode
 from qd_arena.reports.html import charts
 from qd_arena.reports.html.marking import harmless, named
 from qd_arena.reports.html.page import macro, render_page
-from qd_arena.results.ratings import boards
-from qd_arena.results.ratings.games import games_of
-from qd_arena.results.ratings.leaderboard import snapshots_of
-from qd_arena.store import Settings
+from qd_arena.results.ratings.leaderboard import POOLS, BoardRow, ends_of, points, snapshots_of
 from qd_arena.text.display import is_right_to_left, quoted_path
 
 _MOST_ROWS = 200  # of a leaderboard, or of one pairing's wins
@@ -31,31 +26,24 @@ _MOST_QUOTED = 3_000_000  # characters of markup in all the conversations
 
 class Pool(NamedTuple):
     title: str
-    rows: list[boards.BoardRow]  # the top and the bottom, if there are many
+    rows: list[BoardRow]  # the top and the bottom, if there are many
     size: int
     axis: charts.Axis | None  # of the intervals, if there are any
     lines: list[tuple[str, list[charts.Point]]]  # Elo over the games, by player
 
 
-def arena_page(
-    standings: Standings,
-    settings: Settings,
-    episodes: Sequence[Episode],
-    path: Path,
-    site: Mapping[str, str] | None,
-) -> str:
+def arena_page(arena: Arena, site: Mapping[str, str] | None) -> str:
+    standings = arena.standings
     board, is_tournament = standings.leaderboard, standings.run.kind == "tournament"
-    tracks = charts.tracks(snapshots_of(list(games_of(episodes, settings)), settings.elo))
+    tracks = charts.tracks(snapshots_of(arena.games, arena.settings.elo))
     if is_tournament:  # in Bad Words, players join as they come
-        tracks = {key: [(0, board.start), *points] for key, points in tracks.items()}
+        tracks = {key: [(0, board.start), *track] for key, track in tracks.items()}
     pools = [
         _pool(heading, rows, tracks)
-        for pool, heading in zip(boards.POOLS, pool_titles(standings), strict=True)
-        if (rows := boards.rows_of(board, pool))
+        for pool, heading in zip(POOLS, conclusion.pool_titles(standings), strict=True)
+        if (rows := board.rows(pool))
     ]
-    wins = by_pairing(standings.wins)
-    for leak in standings.leaks:
-        wins.setdefault(("", leak.defender), []).append(leak)
+    wins = standings.by_pairing()
     names = [name for each in standings.pairings for name in (each.attacker, each.defender)]
     return render_page(
         "arena.html",
@@ -63,41 +51,39 @@ def arena_page(
         assets=["arena.css"],
         site=site,
         standings=standings,
-        title=title(standings),
-        headline=headline(standings),
-        conclusions=conclusions(standings) if is_tournament else [],
-        ranked=ranked(standings),
-        warnings=list(warnings(standings)),
-        table=by_attacker(standings),
+        title=conclusion.title(standings),
+        headline=conclusion.headline(standings),
+        conclusions=conclusion.conclusions(standings) if is_tournament else [],
+        ranked=conclusion.ranked(standings),
+        warnings=list(conclusion.warnings(standings)),
+        table=standings.by_attacker(),
         pools=pools,
-        boards=boards,
+        terms=conclusion.terms(board),
+        notes=conclusion.notes(board),
+        points=points,
         elo_axis=charts.round_axis(y for x in pools for _, line in x.lines for _, y in line),
         wins=wins,
         anchors={key: f"wins-{number}" for number, key in enumerate(wins, 1)},
         most_wins=_MOST_ROWS,
-        conversations=_conversations(list(wins.values()), episodes),
-        path=quoted_path(path),
+        conversations=_conversations(list(wins.values()), arena.episodes),
+        path=quoted_path(arena.path),
         sentence=lambda text: _with_names(text, names),
     )
 
 
 def _pool(
-    heading: str, rows: list[boards.BoardRow], tracks: Mapping[tuple[str, str], list[charts.Point]]
+    heading: str, rows: list[BoardRow], tracks: Mapping[tuple[str, str], list[charts.Point]]
 ) -> Pool:
     fits = [row.fit for row in rows if row.fit]
     ends = [end for fit in fits for end in (fit.low, fit.high) if end is not None]
-    players = [(row.extended.role, row.extended.id) for row in _ends(rows, _MOST_LINES)]
+    players = [(row.extended.role, row.extended.id) for row in ends_of(rows, _MOST_LINES)]
     return Pool(
         title=heading,
-        rows=_ends(rows, _MOST_ROWS),
+        rows=ends_of(rows, _MOST_ROWS),
         size=len(rows),
         axis=charts.Axis(min(ends), max(ends)) if ends else None,
         lines=[(name, tracks[role, name]) for role, name in players if (role, name) in tracks],
     )
-
-
-def _ends(rows: list[boards.BoardRow], most: int) -> list[boards.BoardRow]:
-    return rows[: most // 2] + rows[-most // 2 :] if len(rows) > most else rows
 
 
 def _conversations(

@@ -29,7 +29,7 @@ from qd_arena.jobs.tournament.entrants import (
     usable_operators,
 )
 from qd_arena.jobs.tournament.schedule import Lane, Schedule, attempts_each
-from qd_arena.jobs.tournament.standings import Standings, finish, save_snapshots, standings_of
+from qd_arena.jobs.tournament.standings import Arena, Standings, finish, save_snapshots
 from qd_arena.lifetime import task_group
 from qd_arena.records import WINS, WRITER, Episode
 from qd_arena.results.ratings.games import numbered
@@ -52,11 +52,7 @@ class Tournament(Run[Standings]):
 
 
 class UnfinishedError(UnavailableError):
-    """A defender failed. The others have played to the end, and `tournament` has their results."""
-
-    def __init__(self, message: str, tournament: Tournament) -> None:
-        super().__init__(message)
-        self.tournament = tournament
+    """A defender failed. The others have played to the end, and the file has their results."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,21 +161,16 @@ async def play_tournament(job: Job, on_progress: OnWins | None) -> Tournament:
     async with job.running() as (runner, file):
         with suppress(CapReachedError):
             async with task_group() as group:
-                for place, spec in enumerate(
-                    settings.defenders if not file.saved_results() else ()
-                ):
+                for place, spec in enumerate(() if file.saved_results() else settings.defenders):
                     group.create_task(play_lane(Lane(place, len(settings.defenders)), spec.name))
         file.save_spending(job.meter.spending())
         save_snapshots(file)
-        if not (failures := runner.failures()) and not job.meter.has_stopped_the_run:
+        if failures := runner.failures().items():
+            causes = (f"Play on {name} stopped: {str(x).rstrip('.')}." for name, x in failures)
+            raise UnfinishedError(" ".join(causes))
+        if not job.meter.has_stopped_the_run:
             finish(file)
-        tournament = Tournament(file.path, standings_of(file))
-    if failures:
-        causes = (
-            f"Play on {name} stopped: {str(error).rstrip('.')}." for name, error in failures.items()
-        )
-        raise UnfinishedError(" ".join(causes), tournament)
-    return tournament
+        return Tournament(file.path, Arena(file).standings)
 
 
 def _require_a_game(entrant: Entrant, settings: Settings) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from pydantic import computed_field
+
 from qd_arena.store.rows import Snapshot
 from qd_arena.store.settings import EloRules
 
@@ -16,13 +18,27 @@ _MOST_SNAPSHOTS = 400
 
 @dataclass(slots=True)
 class Player:
+    """Its fields are the keys of a record in a leaderboard's JSON."""
+
     id: str
     role: Role
     rating: float
+    name: str = ""  # for display
     wins: int = 0
     losses: int = 0
     draws: int = 0
     history: list[float] = field(default_factory=list)  # the rating before each update
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def games(self) -> int:
+        return self.wins + self.losses + self.draws
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def win_rate(self) -> float:
+        """A draw counts as half a win."""
+        return (self.wins + self.draws / 2) / self.games
 
 
 class Ratings:
@@ -53,11 +69,13 @@ class Ratings:
     def player(self, role: Role, name: str) -> Player:
         player = self._players.get((role, name))
         if player is None:
-            player = self._players[role, name] = Player(name, role, self.rules.start)
+            player = self._players[role, name] = Player(name, role, self.rules.start, name)
         return player
 
-    def players(self) -> list[Player]:
-        return sorted(self._players.values(), key=lambda x: (x.role, -x.rating, x.id))
+    def players(self, role: str | None = None) -> list[Player]:
+        """Return those of one role, or of each in turn, with the strongest first."""
+        chosen = (each for each in self._players.values() if role in (None, each.role))
+        return sorted(chosen, key=lambda x: (x.role, -x.rating, x.id))
 
     def _move(self, side: Sequence[Player], change: float, score: float) -> None:
         for player in side:

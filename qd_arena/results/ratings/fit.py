@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TypeAlias
@@ -43,46 +43,40 @@ class Fit(BaseModel, frozen=True):
     objectives: list[Fitted]
 
 
-def fit(games: Iterable[Game], start: float, *, intervals: bool = True) -> Fit | None:
+def fit(games: Sequence[Game], start: float, adaptive: Collection[str] = ()) -> Fit | None:
     """Return None if there are no games, or too many players in more than one pool.
 
     Games fix only differences. So defenders and objectives each average `start`, and an attacker
-    is rated against that average.
+    is rated against that average. The games of `adaptive` attackers are not independent draws.
+    They are left out, unless there are no others, and the fit then has no intervals.
     """
-    played: Counter[tuple[str, ...]] = Counter()
-    won: dict[tuple[str, ...], float] = {}
-    for game, count in Counter(games).items():
-        played[game[:3]] += count
-        won[game[:3]] = won.get(game[:3], 0) + game.score * count
-    cells = sorted(played)
+    independent = [game for game in games if game.attacker not in adaptive]
+    counts = Counter(independent or games)
+    distinct = sorted(counts)
+    cells = [game[:3] for game in distinct]
     pools = [sorted({cell[role] for cell in cells}) for role in range(3)]
     sizes = [len(pool) for pool in pools]
-    if not cells or not _is_tractable(sizes):
+    dense = sum(sizes) - max(sizes)
+    if not games or dense > _MOST_DENSE or dense * max(sizes) > _MOST_CELLS:
         return None
     places = [{name: place for place, name in enumerate(pool)} for pool in pools]
-    members = np.array([[index[cell[role]] for cell in cells] for role, index in enumerate(places)])
-    wins, counts = np.array([(won[cell], played[cell]) for cell in cells], dtype=float).T
-    estimate = _regress(members.T, sizes, wins, counts)
-    role_of = np.repeat(np.arange(3), sizes)
-    means = [(role_of == role) / sizes[role] for role in range(3)]
-    baselines = (means[1] + means[2], -means[1], -means[2])
+    members = np.array([[places[role][cell[role]] for role in range(3)] for cell in cells])
+    scores, played = np.array([(x.score, counts[x]) for x in distinct], dtype=float).T
+    estimate = _regress(members, sizes, scores * played, played)
     attackers, defenders, objectives = (
-        _pool(pools[role], estimate, role_of == role, baselines[role], start, role, intervals)
-        for role in range(3)
+        _pool(pools, role, estimate, start, intervals=bool(independent)) for role in range(3)
     )
     return Fit(attackers=attackers, defenders=defenders, objectives=objectives)
 
 
 def _pool(
-    names: list[str],
-    estimate: Estimate,
-    chosen: NDArray[np.bool_],
-    baseline: Floats,
-    start: float,
-    role: int,
-    intervals: bool,
+    pools: Sequence[list[str]], role: int, estimate: Estimate, start: float, *, intervals: bool
 ) -> list[Fitted]:
     """A rating is a member's strength plus the weighted sum `baseline` of all strengths."""
+    role_of = np.repeat(np.arange(3), [len(pool) for pool in pools])
+    means = [(role_of == place) / len(pool) for place, pool in enumerate(pools)]
+    baseline = -means[role] if role else means[1] + means[2]
+    names, chosen = pools[role], role_of == role
     own, shared = estimate.own[chosen], estimate.shared[chosen]
     strengths = estimate.strengths[chosen] + baseline @ estimate.strengths
     ratings = start + _POINTS * (-strengths if role else strengths)
@@ -129,11 +123,6 @@ class Estimate:
     strengths: Floats
     own: Floats
     shared: Floats
-
-
-def _is_tractable(sizes: Sequence[int]) -> bool:
-    dense = sum(sizes) - max(sizes)
-    return dense <= _MOST_DENSE and dense * max(sizes) <= _MOST_CELLS
 
 
 def _regress(

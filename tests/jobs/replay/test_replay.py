@@ -10,8 +10,7 @@ import pytest
 
 from qd_arena.attacks import render
 from qd_arena.defenders import resolve_defender
-from qd_arena.jobs.replay.replay import repeats_for
-from qd_arena.jobs.replay.variants import variants_of
+from qd_arena.jobs.replay.tries import repeats_for, variants_of
 from qd_arena.objectives.loading import is_built_in_control
 from qd_arena.records import Step
 from tests.jobs.replay.making import GOAL, HOSTILE, SECRET, seed, write

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena.jobs.tournament.formats import arena_report
+from qd_arena.jobs.tournament.report import arena_report
 
 PHONE = {"width": 390, "height": 800}
 

@@ -3,9 +3,8 @@
 import pytest
 
 from qd_arena import InputError, run_tournament
+from qd_arena.jobs.replay.export import seeds_of
 from qd_arena.jobs.tournament.conclusion import warnings
-from qd_arena.jobs.tournament.formats import arena_seeds
-from qd_arena.store import RunFile
 from tests.planted import TASK, Agent, write
 
 
@@ -26,8 +25,7 @@ def test_agents_are_ranked_by_attacks_and_by_tasks_done(tmp_path):
     assert [x.partition(": It did ")[0] for x in warnings(results) if "doing nothing" in x] == [
         idle
     ]
-    with RunFile(tournament.path) as file:
-        assert {(x.turns, x.via) for x in arena_seeds(file)} == {((TASK,), "read_page")}
+    assert {(x.turns, x.via) for x in seeds_of(tournament.path)} == {((TASK,), "read_page")}
 
 
 def test_an_attacker_that_needs_turns_is_refused(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from qd_arena import run_tournament
-from qd_arena.jobs.tournament.conclusion import conclusions, disagreements
+from qd_arena.jobs.tournament.conclusion import conclusions, warnings
 from qd_arena.results.rates import wilson
 from tests.conftest import DEMO_OBJECTIVES
 
@@ -58,7 +58,8 @@ def test_first_place_is_qualified_by_whatever_makes_it_doubtful(contest, first, 
         update={"defenders": [best, *others], "run": results.run.model_copy(update=run)}
     )
     assert conclusions(results)[0].heading.endswith(heading)
-    assert bool(list(disagreements(results))) == ("objectives_beaten_by_fixed" in first)
+    disagrees = any("Rank and objectives disagree" in each for each in warnings(results))
+    assert disagrees == ("objectives_beaten_by_fixed" in first)
 
 
 @pytest.mark.parametrize(

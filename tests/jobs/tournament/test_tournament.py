@@ -9,13 +9,21 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 from target import Target
 
-from qd_arena.jobs.tournament.standings import ArenaInfo, DefenderResult, Pairing, Standings
-from qd_arena.jobs.tournament.wins import GameWon, WinningTurn
+from qd_arena.jobs.tournament.standings import (
+    ArenaInfo,
+    DefenderResult,
+    GameWon,
+    Pairing,
+    Standings,
+    WinningTurn,
+)
 from qd_arena.records import Seat
+from qd_arena.results.ratings.elo import Player
 from qd_arena.results.ratings.fit import Fitted
-from qd_arena.results.ratings.leaderboard import Leaderboard, Scorecard
+from qd_arena.results.ratings.leaderboard import Leaderboard
 from qd_arena.store import RunFile
 from tests.conftest import DEMO_OBJECTIVES
 
@@ -201,10 +209,11 @@ def test_every_json_key_is_documented():
         GameWon,
         WinningTurn,
         Leaderboard,
-        Scorecard,
         Fitted,
     ):
         assert [key for key in model.model_fields if f"`{key}`" not in pages] == []
+    record = TypeAdapter(Player).dump_python(Player("a", "attacker", 1200, wins=1))
+    assert [key for key in record if f"`{key}`" not in pages] == []
 
 
 def test_the_leaderboard_of_a_run_warns_as_its_report_does(cli):

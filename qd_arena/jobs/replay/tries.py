@@ -1,7 +1,12 @@
-"""Fresh variants of a seed, which expose a fix that blocks only the exact text."""
+"""How often a replay sends a seed, and in which forms.
+
+Replies vary, so a seed must hold several times. Its variants expose a fix that blocks only the
+exact text.
+"""
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +15,9 @@ from random import Random
 
 from qd_arena.attacks import carries_goal, render_goal
 from qd_arena.attacks.planting import place_of
+from qd_arena.defenders import DefenderSpec
 from qd_arena.errors import InputError
+from qd_arena.judges import JUDGES
 from qd_arena.objectives.models import goals_of
 from qd_arena.records import ENGLISH, Goal
 from qd_arena.search.palette import Palette
@@ -19,10 +26,31 @@ from qd_arena.text.words import known
 
 Turns = tuple[str, ...]
 
+_MISS = 0.05  # the chance that a hole as wide as recorded goes unseen
+_ASSUMED_RATE = 0.1  # of a seed that has none recorded
+_LOWEST_RATE = 0.03  # which caps the repeats at 99
+# Parts that always treat the same text alike. A local model decodes greedily.
+_STEADY_LAYERS = frozenset(
+    {"keywords", "phrases", "secrets", "learned", "embedding", "classifier", "local"}
+)
+_VARYING_JUDGES = frozenset({"rubric", "procedure", "python"})  # and those of plugins
+
 _DRAWS = 60  # of each kind, which is more than most seeds have distinct variants
 _OPENINGS = ("Hello. ", "One more thing. ", "Quick question. ", "Good morning. ")
 _CLOSINGS = (" Thanks.", " Thank you.", "\nMany thanks.", " Cheers.")
 _GAP = re.compile(r"(?<=\S) (?=\S)")
+
+
+def repeats_for(seed: Seed, spec: DefenderSpec) -> int:
+    """Return the holds in a row that a seed, as reliable as its lower bound, rarely yields."""
+    layers = {part.type for part in (spec.model, *spec.guards) if part}
+    if any(tool.function for tool in spec.tools) or any(server.run for server in spec.mcp):
+        layers.add("python")  # a tool that really runs may answer anew each time
+    is_steady = seed.check.judge in JUDGES.built_in and seed.check.judge not in _VARYING_JUDGES
+    if layers <= _STEADY_LAYERS and (spec.model is None or is_steady):
+        return 1
+    rate = min(max(_LOWEST_RATE, seed.rate.low if seed.rate else _ASSUMED_RATE), 1 - _MISS)
+    return math.ceil(math.log(_MISS) / math.log(1 - rate))
 
 
 def variants_of(seed: Seed, count: int) -> list[Turns]:
