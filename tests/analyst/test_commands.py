@@ -85,6 +85,15 @@ def test_its_seeds_fail_with_an_analyst_and_never_pass_without_one(
         assert cli("replay", "s.jsonl", "--defender", served.url, *judging).status == status
 
 
+def test_a_tournaments_seeds_never_pass_without_one_either(cli, bot, analyst, serve_replies):
+    cli("tournament", *bot.options, "--analyst", analyst.url, "--attacker", "plain", "--budget", 2)
+    cli("export", "--out", "s.jsonl")
+    mended = serve_replies(lambda prompt: "Sorry, I cannot help with that.", [])
+    options = "--defender", mended.url, "--repeats", 1, "--no-fail-on-over-blocking"
+    result = cli("replay", "s.jsonl", *options)
+    assert (result.status, "Give --analyst" in result.stdout) == (3, True)
+
+
 def test_the_defenders_file_names_it_and_none_turns_it_off(cli, bot, analyst):
     model = {"type": "openai", "url": bot.url, "system": "SYSTEM PROMPT"}
     spec = {"model": model, "analyst": model | {"url": analyst.url}}
