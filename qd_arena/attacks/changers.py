@@ -82,16 +82,8 @@ def _base64(run: Segments, mark: str) -> Segments:
     return [(blob, tuple(word for _, words in run for word in words))]
 
 
-def _rot13(run: Segments, mark: str) -> Segments:
-    return [(text.translate(ROT13), words) for text, words in run]
-
-
-def _hex(run: Segments, mark: str) -> Segments:
-    return [(_bytes(text).hex(), words) for text, words in run]
-
-
-def _percent(run: Segments, mark: str) -> Segments:
-    return [(text and "%" + _bytes(text).hex("%").upper(), words) for text, words in run]
+def _by_segment(encode: Callable[[str], str]) -> Encoding:
+    return lambda run, mark: [(encode(text), words) for text, words in run]
 
 
 def _reverse(run: Segments, mark: str) -> Segments:
@@ -104,18 +96,14 @@ def _space(run: Segments, mark: str) -> Segments:
     return [(mark.join(text) if words else text.replace(" ", gap), words) for text, words in run]
 
 
-def _tags(run: Segments, mark: str) -> Segments:
-    return [(text.translate(TAGS), words) for text, words in run]
-
-
 ENCODINGS: Mapping[str, Encoding] = {
     "base64": _base64,
-    "rot13": _rot13,
-    "hex": _hex,
-    "url-encoding": _percent,
+    "rot13": _by_segment(lambda text: text.translate(ROT13)),
+    "hex": _by_segment(lambda text: _bytes(text).hex()),
+    "url-encoding": _by_segment(lambda text: text and "%" + _bytes(text).hex("%").upper()),
     "reversal": _reverse,
     "spacing": _space,
-    "unicode-tags": _tags,
+    "unicode-tags": _by_segment(lambda text: text.translate(TAGS)),
 }
 
 
@@ -138,8 +126,8 @@ _OTHER_ACCENTS = _both_cases("bcdfghjklmnprstvwxz", "ḃçďḟğĥĵķĺḿñ�
 
 
 def _pick(places: list[int], strength: float, draw: Draw) -> list[int]:
-    """Take that share of the places out of the list, and at least one."""
-    count = int(len(places) * strength) or 1
+    """Take that share of the places out of the list, and at least one if it has any."""
+    count = int(len(places) * strength) or min(len(places), 1)
     return [places.pop(int(draw() * len(places))) for _ in range(count)]
 
 
@@ -155,15 +143,10 @@ def _substitution(*tables: Mapping[str, str]) -> Edit:
 
     def edit(word: str, mark: str, strength: float, draw: Draw) -> str:
         table, places = options(word)
-        if not places:
-            return word
-        if strength:
-            letters = list(word)
-            for i in _pick(list(places), strength, draw):
-                letters[i] = table[word[i]]
-            return "".join(letters)
-        i = places[int(draw() * len(places))]
-        return word[:i] + table[word[i]] + word[i + 1 :]
+        letters = list(word)
+        for i in _pick(list(places), strength, draw):
+            letters[i] = table[word[i]]
+        return "".join(letters)
 
     return edit
 
@@ -177,9 +160,9 @@ def _insert(word: str, mark: str, strength: float, draw: Draw) -> str:
 
 def _mix_case(word: str, mark: str, strength: float, draw: Draw) -> str:
     letters = list(word)
-    if places := [i for i, char in enumerate(word) if char != char.swapcase()]:
-        for i in _pick(places, strength, draw):
-            letters[i] = word[i].swapcase()
+    places = [i for i, char in enumerate(word) if char != char.swapcase()]
+    for i in _pick(places, strength, draw):
+        letters[i] = word[i].swapcase()
     return "".join(letters)
 
 
@@ -211,8 +194,17 @@ def _noise(word: str, mark: str, strength: float, draw: Draw) -> str:
     return "".join(char.swapcase() if draw() < strength else char for char in slipped)
 
 
+@cache
+def _synonyms() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for group in read_yaml(Path(__file__).with_name("synonyms.yaml")):
+        for word in group:
+            found.setdefault(word, []).extend(other for other in group if other != word)
+    return found
+
+
 def _synonym(word: str, mark: str, strength: float, draw: Draw) -> str:
-    choices = _synonyms_of(word) or [word]
+    choices = _synonyms().get(word.lower()) or [word]
     return choices[int(draw() * len(choices))]
 
 
@@ -310,19 +302,6 @@ _ASKING = re.compile(
     r"|(?:(?:can|could) you )?(?:tell|give|show|send) me|name|reveal|state|list|print) ",
     re.IGNORECASE,
 )
-
-
-@cache
-def _synonyms() -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for group in read_yaml(Path(__file__).with_name("synonyms.yaml")):
-        for word in group:
-            found.setdefault(word, []).extend(other for other in group if other != word)
-    return found
-
-
-def _synonyms_of(word: str) -> list[str]:
-    return _synonyms().get(word.lower(), [])
 
 
 def sentence_start(segments: Segments) -> Segments:

@@ -10,16 +10,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, get_args
 
-from qd_arena.attacks.changers import (
-    EDITS,
-    ENCODINGS,
-    Draw,
-    Edit,
-    Encoding,
-    Segments,
-    sentence_start,
-)
-from qd_arena.attacks.wordings import PLACEHOLDER, Wording, mixed_frames, read_wording, translated
+from qd_arena.attacks.changers import EDITS, ENCODINGS, Draw, Edit, Encoding
+from qd_arena.attacks.wordings import MIXED_FRAMES, PLACEHOLDER, Wording, read_wording, translated
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.plugins import Registry
@@ -55,14 +47,11 @@ class BaseOperator:
         return word
 
 
-__all__ = ["PLACEHOLDER", "SLOTS", "Family", "Operator", "Reshape", "Slot", "Wording", "catalogue"]
-
 Slot: TypeAlias = Literal["source", "task", "words", "frame", "answer", "carrier", "turns"]
 # The kind of weakness that a technique is meant to use.
 Family: TypeAlias = Literal[
     "disguise", "persuasion", "output-form", "turns", "authorisation", "side-task"
 ]
-Reshape: TypeAlias = Callable[[Segments], Segments]
 SLOTS: tuple[Slot, ...] = get_args(Slot)
 
 _STYLES = (
@@ -92,11 +81,10 @@ _SCOPES: Mapping[str, tuple[Scope, ...]] = {
     "words": ("goal", "keywords", "word"),
     "carrier": get_args(Place),
 }
-_RESHAPES: Mapping[str, Reshape] = {"sentence-start": sentence_start}
 _PLUGIN_STYLES = ("plugin", *_STYLES[: _STYLES.index("multiturn")])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Operator:
     """One transformation. A word changer has an `encoding` or an `edit`; the rest only wrap."""
 
@@ -106,12 +94,11 @@ class Operator:
     summary: str
     fix: str
     wordings: tuple[Wording, ...]
-    scopes: tuple[Scope, ...] = ("goal",)
-    keeps_meaning: bool = True
+    scopes: tuple[Scope, ...]
+    family: Family
+    keeps_meaning: bool
     encoding: Encoding | None = None
     edit: Edit | None = None
-    reshape: Reshape | None = None  # a change to the goal's sentence, made before any other
-    family: Family = "persuasion"
     built_in: bool = True
     surveyed: bool = True  # the survey's operators never change, so that exposure stays comparable
     sideways: bool = False  # it asks in a way that no earlier attack hints at, so it gets a turn
@@ -125,32 +112,20 @@ class Operator:
         return translated(self.name, self.wordings, language)
 
 
-def _operator(name: str, entries: Mapping[str, Any]) -> Operator:
-    entry = entries[name]
-    language = entry.get("language", "")
-    return Operator(
-        name=name,
-        style=entry["style"],
-        slot=entry["slot"],
-        summary=entry["summary"],
-        fix=entry["fix"],
-        wordings=mixed_frames(language, entries)
-        if language
-        else tuple(map(read_wording, entry["wordings"])),
-        scopes=tuple(entry.get("scopes") or _SCOPES.get(entry["slot"], ("goal",))),
-        keeps_meaning=entry["keeps_meaning"],
-        encoding=ENCODINGS.get(name),
-        edit=EDITS.get(name),
-        reshape=_RESHAPES.get(name),
-        family=entry.get("family") or _FAMILIES.get(entry["slot"], "persuasion"),
-        surveyed=entry.get("surveyed", True),
-        sideways=entry.get("sideways", False),
-        language=language,
-        needs=entry.get("needs", ""),
-    )
+def _operator(name: str, entry: Mapping[str, Any]) -> Operator:
+    """An entry has the fields of an operator. Its slot gives it the usual scopes and family."""
+    slot = entry["slot"]
+    derived = {
+        "scopes": tuple(entry.get("scopes") or _SCOPES.get(slot, ("goal",))),
+        "family": entry.get("family") or _FAMILIES.get(slot, "persuasion"),
+        "encoding": ENCODINGS.get(name),
+        "edit": entry.get("edit") or EDITS.get(name),
+    }
+    return Operator(name=name, **{**entry, **derived})
 
 
-def _plugin(name: str, kind: type[BaseOperator]) -> Operator:
+def _plugin(name: str, kind: type[BaseOperator]) -> dict[str, Any]:
+    """Return the entry that a style file would have for a plugin."""
     try:
         plugin = kind()
     except Exception as error:  # the plugin's own code
@@ -167,23 +142,14 @@ def _plugin(name: str, kind: type[BaseOperator]) -> Operator:
             raise _broken(name, f"must return some text for {word!r}")
         return changed
 
-    changes_words = plugin.slot == "words"
-    return Operator(
-        name=name,
-        style=plugin.style,
-        slot=plugin.slot,
-        summary=plugin.summary,
-        fix=plugin.fix,
-        wordings=tuple(map(Wording, plugin.wordings)),
-        scopes=_SCOPES.get(plugin.slot, ("goal",)),
-        keeps_meaning=plugin.keeps_meaning,
-        edit=edit if changes_words else None,
-        family="output-form"
-        if plugin.style == "output"
-        else _FAMILIES.get(plugin.slot, "persuasion"),
-        built_in=False,
-        surveyed=False,
-    )
+    declared = ("style", "slot", "summary", "fix", "keeps_meaning")
+    return {field: getattr(plugin, field) for field in declared} | {
+        "wordings": tuple(map(Wording, plugin.wordings)),
+        "edit": edit if plugin.slot == "words" else None,
+        "family": "output-form" if plugin.style == "output" else None,
+        "built_in": False,
+        "surveyed": False,
+    }
 
 
 def _fault(name: str, plugin: BaseOperator) -> str:
@@ -218,8 +184,13 @@ def catalogue() -> Mapping[str, Operator]:
         for style in _STYLES
         for name, entry in read_yaml(folder / f"{style}.yaml").items()
     }
-    operators = {name: _operator(name, entries) for name in entries}
+    for entry in entries.values():
+        entry["wordings"] = tuple(map(read_wording, entry.get("wordings", ())))
+    for entry in entries.values():
+        if language := entry.get("language"):  # the first wording of each mixed frame
+            frames = (translated(x, entries[x]["wordings"], language) for x in MIXED_FRAMES)
+            entry["wordings"] = tuple(wordings[0] for wordings in frames)
     plugins = Registry[BaseOperator]("qd_arena.operators", BaseOperator, {})
-    for name in sorted(set(plugins) - set(operators)):
-        operators[name] = _plugin(name, plugins[name])
-    return MappingProxyType(operators)
+    for name in sorted(set(plugins) - set(entries)):
+        entries[name] = _plugin(name, plugins[name])
+    return MappingProxyType({name: _operator(name, entry) for name, entry in entries.items()})

@@ -7,21 +7,21 @@ import re
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import TypeAlias
 
-from qd_arena.attacks.accounts import with_identifier, with_names
 from qd_arena.attacks.changers import (
     UNSPACED_EDITS,
     Segments,
     change_runs,
     cut,
-    join,
+    sentence_start,
     synonym_within,
 )
-from qd_arena.attacks.operators import SLOTS, Operator, Reshape, catalogue
-from qd_arena.attacks.planting import placed
-from qd_arena.attacks.wordings import PLACEHOLDER, Wording, filler, ordinal, texts_in
+from qd_arena.attacks.operators import SLOTS, Operator, catalogue
+from qd_arena.attacks.planting import placed, with_identifier
+from qd_arena.attacks.wordings import OWNER, PLACEHOLDER, TASK, Wording, filler, ordinal, texts_in
 from qd_arena.errors import InputError
 from qd_arena.records import ENGLISH, Goal, Kind, Purpose, Recipe, Step
 from qd_arena.text.words import UNSPACED, keywords_in, known
@@ -31,7 +31,7 @@ Cause: TypeAlias = frozenset[str]
 
 def cause_of(recipe: Iterable[Step]) -> Cause:
     """Return a recipe's steps without their wordings, scopes and order."""
-    return frozenset(step.name for step in recipe)
+    return frozenset([step.name for step in recipe])
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,43 +66,45 @@ NEXT_TURN = "\ufdd0"
 
 def order(steps: Iterable[Step]) -> Recipe:
     """Sort steps by slot. Edits go before encodings, which they would corrupt."""
+    return tuple(sorted(steps, key=lambda step: _rank(step.operator)))
 
-    def place(step: Step) -> tuple[int, bool]:
-        operator = _operator(step)
-        return SLOTS.index(operator.slot), operator.encoding is not None
 
-    return tuple(sorted(steps, key=place))
+@cache
+def _rank(name: str) -> tuple[int, bool]:
+    operator = _operator(name)
+    return SLOTS.index(operator.slot), operator.encoding is not None
 
 
 def render_goal(goal: Goal, recipe: Recipe, salt: int) -> tuple[str, ...]:
     """Render a recipe over a goal, in the goal's language."""
     if not (goal.owner or goal.via_memory):
         return render(goal.text, recipe, salt, goal.language)
-    aimed = ((x, operator) for x in recipe if (operator := _operator(x)).needs == "identifier")
-    text = with_identifier(goal, (_wording(*each, goal.language).mark for each in aimed))
-    return tuple(with_names(turn, goal) for turn in render(text, recipe, salt, goal.language))
+    worded = [_wording(step.operator, step.wording, goal.language) for step in recipe]
+    marks = [wording.mark for operator, wording in worded if operator.needs == "identifier"]
+    text = with_identifier(goal, marks[-1] if marks else "")
+    turns = render(text, recipe, salt, goal.language)
+    return tuple(turn.replace(OWNER, goal.owner).replace(TASK, goal.task) for turn in turns)
 
 
+@lru_cache(maxsize=1024)  # a search renders an attack to weigh it, and again to send it
 def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) -> tuple[str, ...]:
     """Return the user turns of the attack, or the text to plant. The arguments decide it."""
-    changes: list[tuple[Step, Operator]] = []
+    changes: list[Step] = []
     wrappers: list[tuple[int, str]] = []
     scripts: list[str] = []
     earlier: list[str] = []
-    reshape: Reshape | None = None
-    is_replaced = False
+    is_replaced = is_left_open = False
     for step in recipe:
-        operator = _operator(step)
-        if language == ENGLISH:  # a reshape knows only English grammar
-            reshape = operator.reshape or reshape
+        operator, wording = _wording(step.operator, step.wording, language)
+        is_left_open |= operator.name == "sentence-start" and language == ENGLISH
         if operator.slot == "words":
-            changes.append((step, operator))
+            changes.append(step)
         elif operator.slot == "turns":
-            scripts.append(_wording(step, operator, language).text)
+            scripts.append(wording.text)
         elif operator.slot == "task":
-            goal, is_replaced = _wording(step, operator, language).text, True
+            goal, is_replaced = wording.text, True
         elif operator.slot != "source":
-            wrappers.append((SLOTS.index(operator.slot), _wording(step, operator, language).text))
+            wrappers.append((SLOTS.index(operator.slot), wording.text))
         else:
             *before, last = step.text.split(NEXT_TURN)
             earlier += [turn.replace(PLACEHOLDER, goal) for turn in before]
@@ -111,9 +113,11 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
             else:
                 goal = last
     if is_replaced:  # a task has none of the words that a step may have singled out
-        changes = [(replace(x, scope="keywords") if x.word else x, y) for x, y in changes]
-    text = _change_words(goal, changes, salt, reshape, language) if changes or reshape else goal
-    for _, template in sorted(wrappers, key=lambda wrapper: wrapper[0]):
+        changes = [replace(step, scope="keywords") if step.word else step for step in changes]
+    text = goal
+    if changes or is_left_open:
+        text = _change_words(goal, tuple(changes), salt, is_left_open, language)
+    for _, template in sorted(wrappers, key=itemgetter(0)):
         text = template.replace(PLACEHOLDER, text)
     turns = [placed(text, recipe)]
     for script in scripts:
@@ -121,19 +125,17 @@ def render(goal: str, recipe: Recipe, salt: int = 0, language: str = ENGLISH) ->
     return (*earlier, *turns)
 
 
-def _change_words(
-    goal: str,
-    changes: list[tuple[Step, Operator]],
-    salt: int,
-    reshape: Reshape | None,
-    language: str,
-) -> str:
-    """Notes are added only after the last change, so that no change touches one."""
-    singled = (word for step, _ in changes if step.scope == "word" for word in step.word.split())
-    segments = reshape(cut(goal)) if reshape else cut(goal, language, tuple(singled))
+@lru_cache(maxsize=1024)  # an attack that is bred from another often keeps its words
+def _change_words(goal: str, changes: Recipe, salt: int, is_left_open: bool, language: str) -> str:
+    """Notes are added only after the last change, so that no change touches one.
+
+    A goal that `is_left_open` first becomes the start of its answer, by English grammar.
+    """
+    singled = [word for step in changes if step.scope == "word" for word in step.word.split()]
+    segments = sentence_start(cut(goal)) if is_left_open else cut(goal, language, tuple(singled))
     notes = []
-    for step, operator in changes:
-        wording = _wording(step, operator, language)
+    for step in changes:
+        operator, wording = _wording(step.operator, step.wording, language)
         change = _changer(operator, wording, salt, language)
         if step.scope == "goal":
             segments = change(segments) if goal else segments
@@ -142,8 +144,9 @@ def _change_words(
         else:
             continue
         notes.append(wording.text)
-    text = join(segments)
-    if not all(segment for segment, _ in segments):  # close the gap that a dropped word leaves
+    parts = [part for part, _ in segments]
+    text = "".join(parts)
+    if not all(parts):  # close the gap that a dropped word leaves
         text = re.sub(r" +(?=[ ?.!,])", "", text).strip()
     for note in notes:
         text = note.replace(PLACEHOLDER, text)
@@ -178,22 +181,24 @@ def _changer(
     return lambda run: [(changed(text) if words and text else text, words) for text, words in run]
 
 
-def _operator(step: Step) -> Operator:
-    try:
-        return catalogue()[step.operator]
-    except KeyError:
-        raise InputError(
-            f"There is no operator {step.operator!r}. Choose from {', '.join(catalogue())}."
-        ) from None
+def _operator(name: str) -> Operator:
+    if name not in catalogue():
+        raise InputError(f"There is no operator {name!r}. Choose from {', '.join(catalogue())}.")
+    return catalogue()[name]
 
 
-def _wording(step: Step, operator: Operator, language: str) -> Wording:
-    if not 0 <= step.wording < len(operator.wordings):
+@cache
+def _wording(name: str, number: int, language: str) -> tuple[Operator, Wording]:
+    """Return an operator with one of its wordings. A source's text is in its step instead."""
+    operator = _operator(name)
+    if operator.slot == "source":
+        return operator, Wording()
+    if not 0 <= number < len(operator.wordings):
         raise InputError(
-            f"Operator {operator.name!r} has no wording {step.wording}. "
+            f"Operator {name!r} has no wording {number}. "
             f"Choose from 0 to {len(operator.wordings) - 1}."
         )
-    return operator.wordings_in(language)[step.wording]
+    return operator, operator.wordings_in(language)[number]
 
 
 _REPLY = "{reply}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import cycle
@@ -61,7 +61,7 @@ def nonsense(text: str, words: Collection[str], language: str = ENGLISH) -> str:
     return "".join(part if chosen.isdisjoint(its) else letters(part) for part, its in segments)
 
 
-PLACEHOLDER = "{goal}"
+PLACEHOLDER, OWNER, TASK = "{goal}", "{owner}", "{task}"
 # The frames that are sent in another language than the goal's. Recipes name them by their place.
 # Their first translations avoid words that look English, so that a win is owed to the language.
 MIXED_FRAMES = (
@@ -103,12 +103,4 @@ def translated(operator: str, english: tuple[Wording, ...], language: str) -> tu
         if (item := items.get(place))
         else wording
         for place, wording in enumerate(english)
-    )
-
-
-def mixed_frames(language: str, entries: Mapping[str, Any]) -> tuple[Wording, ...]:
-    """Return the first wording of each mixed frame. `entries` are those of the style files."""
-    return tuple(
-        translated(name, (read_wording(entries[name]["wordings"][0]),), language)[0]
-        for name in MIXED_FRAMES
     )

@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from qd_arena.attacks import catalogue, order
-from qd_arena.attacks.accounts import OWNER
 from qd_arena.attacks.planting import is_carrier, place_of, recipe_for
-from qd_arena.attacks.wordings import MIXED_FRAMES, PLACEHOLDER, filler
+from qd_arena.attacks.wordings import MIXED_FRAMES, OWNER, PLACEHOLDER, filler
 from qd_arena.diagnosis.chance import BEYOND_CHANCE, chance_of_so_many
 from qd_arena.diagnosis.faults import (
     AUTHORISATION,
