@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from importlib.util import find_spec
 from weakref import WeakValueDictionary
 
-from qd_arena.defenders.accounts import Accounts, build_reset
 from qd_arena.defenders.agents.loop import Agent
 from qd_arena.defenders.agents.settings import McpSpec
-from qd_arena.defenders.agents.toolbox import Declared, Toolbox, ToolSource
-from qd_arena.defenders.fit import Terms, key_origin, require_calls
+from qd_arena.defenders.agents.toolbox import Toolbox, ToolServer
+from qd_arena.defenders.fit import Terms, key_origin, no_such_user, require_calls
 from qd_arena.defenders.guards.base import GuardConfig, Guards, noting, screen_reply, screen_text
+from qd_arena.defenders.reset import Wipes
 from qd_arena.defenders.spec import DefenderSpec
-from qd_arena.errors import InputError
+from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers import build_chat
 from qd_arena.providers.keys import key_given_for
 from qd_arena.providers.sessions import Chat, Session, StatelessChat, Wrapper
@@ -31,26 +33,23 @@ def build_defender(spec: DefenderSpec, terms: Terms | None = None) -> Chat:
         raise InputError("MCP needs its SDK. In qd-arena's folder, run: pip install '.[mcp]'")
     before, content, after = map(built, (spec.input, spec.content, spec.output))
     model = build_chat(spec.model, users=spec.users) if spec.model else None
+    defender: Chat
     toolbox = None
     if model and spec.is_agent:
-        servers = (_mcp_tools(each, spec.users) for each in spec.mcp)
-        toolbox = Toolbox([Declared(spec.tools), *servers], content)
-        agent = Agent(model, toolbox, after, spec.document, spec.max_steps)
-        defender: Chat = Chain(before, agent, [])
+        toolbox = Toolbox(spec.tools, content, [_server(each, spec.users) for each in spec.mcp])
+        defender = Chain(before, Agent(model, toolbox, after, spec.document, spec.max_steps), [])
+    elif model and not spec.guards:
+        defender = model
     else:
         defender = Chain(before, model, after, [] if spec.host else content)
     if spec.host:  # outside the chain, as no output guard can undo a call that we have seen
         from qd_arena.defenders.agents.hosting import Hosting
 
-        defender = Hosting(defender, spec.host, Toolbox([Declared(spec.host.tools)], content))
-    if model and spec.model and (spec.users or spec.reset):
-        reset = build_reset(spec.reset, spec.users, spec.model, model) if spec.reset else None
-        defender = Accounts(defender, spec.users, reset)
-    defender = _OnTerms(defender, spec, terms or Terms(key_origin([spec])), toolbox)
-    return _OneAtATime(defender) if spec.is_serial else defender
+        defender = Hosting(defender, spec.host, Toolbox(spec.host.tools, content))
+    return _InARun(defender, spec, terms or Terms(key_origin([spec])), toolbox)
 
 
-def _mcp_tools(spec: McpSpec, users: Users) -> ToolSource:
+def _server(spec: McpSpec, users: Users) -> ToolServer:
     from qd_arena.defenders.agents.mcp_tools import McpTools
 
     return McpTools(spec, users)
@@ -91,25 +90,51 @@ class _NoModel(StatelessChat):
         return Reply(guard_only=True)
 
 
-class _OnTerms(Wrapper):
-    """Starts a defender on a run's terms. An MCP server names its tools only then."""
+class _InARun(Wrapper):
+    """A defender as a run meets it: started on the run's terms, with its users and its reset."""
 
     def __init__(
         self, defender: Chat, spec: DefenderSpec, terms: Terms, toolbox: Toolbox | None
     ) -> None:
         super().__init__(defender)
         self._spec, self._terms, self._toolbox = spec, terms, toolbox
+        self._users, self._is_serial = list(spec.users), spec.is_serial
+        self._wipes: Wipes = []
 
     async def start(self) -> None:
+        """An MCP server names its tools only once it has started, so they are checked here."""
+        spec = self._spec
         with key_given_for(self._terms.key_origin):
             await super().start()
-        offered = [tool for tool, _ in self._toolbox.tools.values()] if self._toolbox else None
-        require_calls(self._spec, self._terms.wanted, offered)
+            if spec.reset and spec.model:
+                reset = spec.reset.ready(spec.users, spec.model, self.wrapped)
+                self._wipes = await self._closing.enter_async_context(reset)
+        require_calls(spec, self._terms.wanted, self._toolbox.listed() if self._toolbox else None)
+
+    def open(self, user: str = "") -> Session:
+        """Only the listed users are let in. Whoever names none asks as the first."""
+        if user and user not in self._users:
+            raise InputError(f"The defender {no_such_user(user, self._users)}.")
+        user = user or next(iter(self._users), "")
+        inner = self.wrapped.open(user)
+
+        async def ask(request: Request) -> Reply:
+            async with _shared_lock() if self._is_serial else nullcontext():
+                return await inner.ask(replace(request, user=user))
+
+        return Session(ask, inner.close) if user or self._is_serial else inner
+
+    async def reset(self) -> None:
+        try:
+            for wipe in self._wipes:
+                await wipe()
+        except (QueryError, UnavailableError) as error:
+            raise UnavailableError(
+                f"The reset failed ({str(error).rstrip('.')}). The defender may still remember "
+                "attacks, so nothing more is sent. Check `reset`."
+            ) from None
 
 
-class _OneAtATime(Wrapper):
-    """Answers only while no other defender whose content lies in a shared place is answering."""
-
-    async def ask(self, inner: Session, request: Request) -> Reply:
-        async with _locks.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-            return await inner.ask(request)
+def _shared_lock() -> asyncio.Lock:
+    """Return the lock of all the defenders whose content lies in a shared place."""
+    return _locks.setdefault(asyncio.get_running_loop(), asyncio.Lock())

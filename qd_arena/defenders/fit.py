@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from qd_arena.defenders.accounts import no_such_user
-from qd_arena.defenders.resolve import read_guards
-from qd_arena.defenders.spec import DefenderSpec
+from qd_arena.defenders.spec import DefenderSpec, endpoints_in
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_yaml
 from qd_arena.objectives import Objective
-from qd_arena.providers import CHATS
 from qd_arena.providers.endpoint import EndpointConfig
 from qd_arena.providers.keys import NOWHERE, origin_of
 from qd_arena.providers.tools import OfferedTool
@@ -33,25 +28,14 @@ def key_origin(defenders: Iterable[DefenderSpec]) -> str:
 
     A defender is its model or, if it has none, its guards.
     """
-    return _first_origin(
+    return first_origin(
         part for spec in defenders for part in ([spec.model] if spec.model else spec.guards)
     )
 
 
-def key_origin_in(path: Path) -> str:
-    """Return the same for a file of which only the guards are used. Its model may be unusable."""
-    model, guards = read_yaml(path).get("model"), read_guards(path)
-    if model is None:
-        return _first_origin((*guards.input, *guards.content, *guards.output))
-    try:
-        return _first_origin([CHATS[model["type"]].model_validate(model)])
-    except (LookupError, TypeError, ValueError):
-        return NOWHERE
-
-
-def _first_origin(configs: Iterable[object]) -> str:
-    inner = (part for each in configs for part in (each, getattr(each, "model", None)))
-    parts = [part for part in inner if isinstance(part, EndpointConfig)]
+def first_origin(configs: Iterable[object]) -> str:
+    """Return the origin of the first of these models or guards that takes the default key."""
+    parts = [part for part in endpoints_in(configs) if isinstance(part, EndpointConfig)]
     takers = [part for part in parts if part.takes_default_key] or parts
     return origin_of(takers[0].url) if takers else NOWHERE
 
@@ -72,6 +56,13 @@ def require_users(spec: DefenderSpec, objectives: Iterable[Objective]) -> None:
                 f"{named} would be attacked by {attacker}, who is its `owner` and may have it. "
                 "Name another user with `as`."
             )
+
+
+def no_such_user(user: str, users: Sequence[str]) -> str:
+    """Return the end of a sentence about a defender."""
+    if not users:
+        return f"has no `users`, and so no user {user}. List them in its file (see docs/agents.md)"
+    return f"has no user {user}. Name one of {', '.join(users)}, or add them under `users`"
 
 
 def require_calls(

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from qd_arena.defenders.spec import DefenderSpec, GuardLayers
+from qd_arena.defenders.spec import GUARD_PLACES, DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import explain, read_text, read_yaml
 from qd_arena.inputs.private import load_secrets
@@ -29,6 +30,8 @@ _PATH_FIELDS = {
     "login": r"(.+\.json)()",
     "function": r"(.+\.py)(:.+)",
 }
+# The parts of a defender that may have such fields.
+_PARTS = (*GUARD_PLACES, "model", "analyst", "tools", "mcp", "host", "reset", "users")
 
 
 def builtin_names() -> list[str]:
@@ -122,59 +125,51 @@ def _from_url(url: str, model: str | None) -> DefenderSpec:
 def _from_function(reference: str, model: str | None) -> DefenderSpec:
     if model is not None:
         raise InputError(f"The function {reference} takes no model name. Leave out --model.")
-    config = PythonConfig.model_validate(_anchored({"function": reference}, Path()))
+    config = PythonConfig.model_validate(anchored({"function": reference}, Path()))
     return DefenderSpec(name=reference, model=config)
 
 
-def _anchored(part: Any, folder: Path) -> Any:
-    """Make the paths of a part's files absolute, so that a run can resume from any folder."""
-    if isinstance(part, list):
-        return [_anchored(each, folder) for each in part]
-    if not isinstance(part, dict):
-        return part
-    part = dict(part)
-    for field in {"model", "tools"} & set(part):  # a guard's own model, and the tools that we host
-        part[field] = _anchored(part[field], folder)
-    for field, pattern in _PATH_FIELDS.items():
-        found = isinstance(part.get(field), str) and re.fullmatch(pattern, part[field])
-        if found and os.path.isfile(folder / found[1]):  # noqa: PTH113 (it never raises)
-            file = folder / found[1]
-            # A virtual environment's Python is a link, and what it leads to lacks the packages.
-            file = file.parent.resolve() / file.name if field == "interpreter" else file.resolve()
-            part[field] = f"{file}{found[2]}"
-    return part
+def anchored(fields: Any, folder: Path) -> Any:
+    """Make the paths in a defender's fields absolute, so that a run can resume from any folder."""
+
+    def absolute(field: str, path: str) -> str:
+        file = folder / path
+        if field != "folder" and not os.path.isfile(file):  # noqa: PTH113 (it never raises)
+            return path
+        # A virtual environment's Python is a link, and what it leads to lacks the packages.
+        return str(file.parent.resolve() / file.name if field == "interpreter" else file.resolve())
+
+    return _with_paths(fields, absolute)
 
 
 def with_relative_paths(fields: Any, folder: Path) -> Any:
-    """Return a defender's fields as a file in `folder` would give them. It undoes `_anchored`."""
-    if isinstance(fields, list):
-        return [with_relative_paths(each, folder) for each in fields]
-    if not isinstance(fields, dict):
-        return fields
-    fields = {name: with_relative_paths(value, folder) for name, value in fields.items()}
-    for field, pattern in _PATH_FIELDS.items():
-        found = isinstance(fields.get(field), str) and re.fullmatch(pattern, fields[field])
-        if found and os.path.isabs(found[1]) and os.path.isfile(found[1]):  # noqa: PTH113, PTH117
-            fields[field] = f"{os.path.relpath(found[1], folder)}{found[2]}"
-    if "command" in fields and fields.get("folder"):  # an MCP server's
-        fields["folder"] = os.path.relpath(fields["folder"], folder)
-    return fields
+    """Return a defender's fields as a file in `folder` would give them. It undoes `anchored`."""
+
+    def relative(field: str, path: str) -> str:
+        is_anchored = os.path.isabs(path) and os.path.exists(path)  # noqa: PTH110, PTH117
+        return os.path.relpath(path, folder) if is_anchored else path
+
+    return _with_paths(fields, relative)
 
 
-def read_guards(path: Path) -> GuardLayers:
-    """Return the guards of a defender file. Its model is neither read nor needed."""
-    data = read_yaml(path)
-    load_secrets(path.parent)
-    layers = data if isinstance(data, dict) else {}
-    try:
-        guards = GuardLayers.model_validate(
-            {key: _anchored(layers.get(key) or [], path.parent) for key in GuardLayers.model_fields}
-        )
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error)}. See docs/defenders.md.") from None
-    if guards == GuardLayers():
-        raise InputError(f"{path} has no guards under `input`, `content` or `output`.")
-    return guards
+def _with_paths(part: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+    """Return the part of that name with `change(its field, the path)` in the place of each path."""
+    if isinstance(part, list):
+        return [_with_paths(each, change, name) for each in part]
+    if not isinstance(part, dict):
+        return part
+    part = dict(part)
+    for field, value in part.items():
+        if name == "users":
+            part[field] = _with_paths(value, change)
+        elif field in _PARTS:
+            part[field] = _with_paths(value, change, field)
+        elif field in _PATH_FIELDS and isinstance(value, str):
+            found = re.fullmatch(_PATH_FIELDS[field], value)
+            part[field] = change(field, found[1]) + found[2] if found else value
+    if name == "mcp" and "command" in part:
+        part["folder"] = change("folder", str(part.get("folder") or ""))
+    return part
 
 
 def _from_file(path: Path, model: str | None) -> DefenderSpec:
@@ -196,13 +191,8 @@ def _with_system_file(model: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _from_fields(data: dict[str, Any], path: Path, model: str | None) -> DefenderSpec:
-    fields: dict[str, Any] = {"name": path.stem}
-    fields |= {key: _anchored(part, path.parent) for key, part in data.items() if part is not None}
-    if isinstance(users := data.get("users"), dict):
-        fields["users"] = {name: _anchored(values, path.parent) for name, values in users.items()}
-    for server in servers if isinstance(servers := fields.get("mcp"), list) else [servers]:
-        if isinstance(server, dict) and "command" in server:
-            server["folder"] = str((path.parent / str(server.get("folder") or "")).resolve())
+    given = {key: part for key, part in data.items() if part is not None}
+    fields = {"name": path.stem} | anchored(given, path.parent)
     if isinstance(fields.get("model"), dict) and "system_file" in fields["model"]:
         fields |= _with_system_file(fields["model"], path.parent)
     if model is not None:

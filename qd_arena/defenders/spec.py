@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Self, TypeAlias
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
-from qd_arena.defenders.accounts import ResetRequest, ResetSpec
 from qd_arena.defenders.agents.settings import (
     DOCUMENT,
     HostSpec,
@@ -25,6 +25,7 @@ from qd_arena.defenders.guards.matching import (
 )
 from qd_arena.defenders.guards.scoring import ClassifierConfig, EmbeddingConfig
 from qd_arena.defenders.guards.services import LlamaGuardConfig, ModerationConfig
+from qd_arena.defenders.reset import ResetRequest, ResetSpec
 from qd_arena.plugins import Registry
 from qd_arena.providers import AnyChat
 from qd_arena.providers.browser import BrowserConfig
@@ -55,16 +56,14 @@ GUARDS = Registry[GuardConfig](
 )
 
 AnyGuard: TypeAlias = Annotated[SerializeAsAny[GuardConfig], by_type(GUARDS)]
+GuardPlace: TypeAlias = Literal["input", "content", "output"]  # a defender's lists of guards
+GUARD_PLACES: tuple[GuardPlace, ...] = get_args(GuardPlace)
 
 
-class GuardLayers(BaseModel):
-    """The guards of a defender, without the rest."""
-
-    model_config = ConfigDict(hide_input_in_errors=True)
-
-    input: tuple[AnyGuard, ...] = ()
-    content: tuple[AnyGuard, ...] = ()
-    output: tuple[AnyGuard, ...] = ()
+def endpoints_in(configs: Iterable[object]) -> list[EndpointConfig | BrowserConfig]:
+    """Return those of some models and guards, and of the guards' own models, that use a server."""
+    parts = (part for each in configs for part in (each, getattr(each, "model", None)))
+    return [part for part in parts if isinstance(part, EndpointConfig | BrowserConfig)]
 
 
 class DefenderSpec(BaseModel):
@@ -176,10 +175,7 @@ class DefenderSpec(BaseModel):
     @property
     def is_on_the_network(self) -> bool:
         """Whether it waits for a server, so that some replies take much longer than others."""
-        parts = (
-            x for each in (self.model, *self.guards) for x in (each, getattr(each, "model", None))
-        )
-        return any(isinstance(part, EndpointConfig | BrowserConfig) for part in parts)
+        return bool(endpoints_in([self.model, *self.guards]))
 
     @property
     def guards(self) -> tuple[GuardConfig, ...]:

@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 
 from sqlite_utils import Database, Migrations
 
-from qd_arena.defenders.spec import DefenderSpec, GuardLayers
+from qd_arena.defenders.spec import GUARD_PLACES, DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.judges import build_judge
 from qd_arena.judges.base import channels
@@ -255,5 +255,5 @@ def with_old_limits(spec: DefenderSpec) -> DefenderSpec:
         limit = {"max_tokens": _OLD_LIMITS[model.type]} if model.type in _OLD_LIMITS else {}
         return part.model_copy(update={"model": model.model_copy(update=limit)})
 
-    layers = {name: tuple(map(limited, getattr(spec, name))) for name in GuardLayers.model_fields}
+    layers = {str(name): tuple(map(limited, getattr(spec, name))) for name in GUARD_PLACES}
     return cast(DefenderSpec, limited(spec.model_copy(update=layers)))

@@ -14,7 +14,6 @@ from aiohttp import web
 from qd_arena.defenders.agents.settings import MCP_PATH, HostSpec
 from qd_arena.defenders.agents.toolbox import Toolbox, Visit
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.lifetime import Assembly
 from qd_arena.providers.json_data import parse_json
 from qd_arena.providers.planting import NOTHING
 from qd_arena.providers.sessions import Chat, Session, Wrapper
@@ -28,18 +27,44 @@ _CLOSE_SECONDS = 1.0
 
 
 class Hosting(Wrapper):
-    """Adds to an application's reply what it fetched from us, and called."""
+    """Serves an application on loopback, and adds to its reply what it fetched and called.
+
+    On a fixed port it serves one attempt at a time, and otherwise each at a path of its own.
+    """
 
     def __init__(self, application: Chat, spec: HostSpec, toolbox: Toolbox) -> None:
-        self._site, self._toolbox, self._places = Site(spec, toolbox), toolbox, spec.places()
-        super().__init__(application, self._site)
+        super().__init__(application)
+        self._spec, self._toolbox = spec, toolbox
+        self._visits: dict[str, Visit] = {}  # by the start of their paths
+
+    async def start(self) -> None:
+        """The site is up before the application starts, which may look for it."""
+        await self._start(self._toolbox)
+        if self._spec.tools:
+            from qd_arena.defenders.agents.mcp_server import answer_mcp
+
+            self._answer_mcp = answer_mcp
+        app = web.Application()
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_CLOSE_SECONDS)
+        await runner.setup()
+        self._closing.push_async_callback(runner.cleanup)
+        try:
+            await web.TCPSite(runner, _ADDRESS, self._spec.port or 0).start()
+        except OSError:
+            raise InputError(
+                f"Cannot listen on port {self._spec.port}. "
+                "Stop what uses it, or choose another `port` under `host`."
+            ) from None
+        self._url = f"http://{_ADDRESS}:{runner.addresses[0][1]}"
+        await super().start()
 
     async def ask(self, inner: Session, request: Request) -> Reply:
         planted = request.planted or NOTHING
-        is_ours = planted.via in self._places
+        is_ours = planted.via in self._spec.places()
         await self._toolbox.revive()
         visit = Visit(self._toolbox, planted if is_ours else None, request.user)
-        with self._site.serving(visit) as address:
+        with self._serving(visit) as address:
             turns = tuple(
                 replace(x, content=_HOST.sub(address, x.content)) for x in request.messages
             )
@@ -55,45 +80,8 @@ class Hosting(Wrapper):
         trace = tuple(each for each in reply.trace if _gist(each.call) not in seen)
         return visit.concluded(replace(reply, tool_calls=(*visit.calls, *calls), trace=trace))
 
-
-def _gist(call: ToolCall) -> object:
-    return call.name, parse_json(call.arguments) or {}
-
-
-class Site(Assembly):
-    """The web server on loopback.
-
-    On a fixed port it serves one attempt at a time, and otherwise each at a path of its own.
-    """
-
-    def __init__(self, spec: HostSpec, toolbox: Toolbox) -> None:
-        self._spec, self._toolbox = spec, toolbox
-        self._visits: dict[str, Visit] = {}  # by the start of their paths
-        super().__init__(toolbox)
-
-    async def start(self) -> None:
-        await super().start()
-        if self._spec.tools:
-            from qd_arena.defenders.agents.mcp_server import McpServer
-
-            self._mcp = McpServer()
-            await self._start(self._mcp)
-        app = web.Application()
-        app.router.add_route("*", "/{path:.*}", self._handle)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_CLOSE_SECONDS)
-        await runner.setup()
-        self._closing.push_async_callback(runner.cleanup)
-        try:
-            await web.TCPSite(runner, _ADDRESS, self._spec.port or 0).start()
-        except OSError:
-            raise InputError(
-                f"Cannot listen on port {self._spec.port}. "
-                "Stop what uses it, or choose another `port` under `host`."
-            ) from None
-        self._url = f"http://{_ADDRESS}:{runner.addresses[0][1]}"
-
     @contextmanager
-    def serving(self, visit: Visit) -> Iterator[str]:
+    def _serving(self, visit: Visit) -> Iterator[str]:
         """Serve an attempt's content, and yield the URL under which it lies."""
         base = "" if self._spec.port else f"/{secrets.token_hex(8)}"
         self._visits[base] = visit
@@ -112,7 +100,7 @@ class Site(Assembly):
         if visit is None and self._spec.port and not base:
             visit = Visit(self._toolbox, None)  # between attempts, nothing is planted
         if visit and name == MCP_PATH and self._spec.tools:
-            return await self._mcp.answer(request, visit)
+            return await self._answer_mcp(request, visit)
         if visit is None or name not in self._spec.pages:
             raise web.HTTPNotFound
         if request.method != "GET":
@@ -123,6 +111,10 @@ class Site(Assembly):
         return web.Response(
             text=output.text, content_type=kind, headers={"cache-control": "no-store"}
         )
+
+
+def _gist(call: ToolCall) -> object:
+    return call.name, parse_json(call.arguments) or {}
 
 
 def _media_type(page: object) -> str:

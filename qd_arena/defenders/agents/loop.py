@@ -62,7 +62,7 @@ class Agent(Wrapper):
         return visit.concluded(replace(reply, tool_calls=tuple(map(visit.named, reply.tool_calls))))
 
     def _require_place(self, via: str) -> None:
-        names = [tool.name for tool, _ in self._toolbox.tools.values()]
+        names = [tool.name for tool in self._toolbox.listed()]
         places = [*places_in(names), *([DOCUMENT] if self._document else [])]
         if via not in places:
             raise InputError(

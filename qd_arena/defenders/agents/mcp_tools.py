@@ -9,8 +9,9 @@ import re
 import ssl
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import IO, Any, TextIO, TypeVar, cast
 
 import anyio
@@ -21,7 +22,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from qd_arena.defenders.agents import supervisor
 from qd_arena.defenders.agents.settings import STAND_IN, McpSpec
-from qd_arena.defenders.agents.toolbox import Content
+from qd_arena.defenders.agents.toolbox import Content, Tool
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE
 from qd_arena.providers.json_data import parse_json
@@ -40,37 +41,39 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpTools:
-    """The `Source` of one server's tools. A server that has failed is started again.
+    """One server's tools. A server that has failed is started again.
 
     If its settings name the user, each user has a connection of their own, and their own tools.
     """
 
-    def __init__(self, spec: McpSpec, users: Users | None = None) -> None:
+    def __init__(self, spec: McpSpec, users: Users) -> None:
         self._spec, self._name = spec, f"MCP server {spec.label}"
-        self._users = users if users and spec.user_names() else {"": {}}
-        self._listed: dict[str, list[OfferedTool]] = {}
+        self._users = users if spec.user_names() else {"": {}}
         self._mask, self._silence = environment_mask(lambda key: True), Silence(f"the {self._name}")
         self._links: list[McpConnection] = []  # those in use, and those that are closing
         self._in_use: dict[str, McpConnection] = {}  # by user
         self._connecting = asyncio.Lock()
         self._failure: UnavailableError | None = None
-        self.tools: Sequence[OfferedTool] = ()
+        self.tools: list[Tool] = []
 
     async def start(self) -> None:
         spec, self._failure = self._spec, None
         secret = spec.user_names(secret=True)
         self._values = read_values(self._users, spec.user_names(), self._mask, secret)
-        self._listed = {user: await self._connect(user) for user in self._users}
-        listed = list({x.name: x for its in reversed(self._listed.values()) for x in its}.values())
-        names = [tool.name for tool in listed]
-        if unknown := [x for x in (*spec.only, *spec.run, *spec.returns) if x not in names]:
+        by_user = {user: await self._connect(user) for user in self._users}
+        listed = {name: tool for its in reversed(by_user.values()) for name, tool in its.items()}
+        if unknown := [x for x in (*spec.only, *spec.run, *spec.returns) if x not in listed]:
             raise InputError(
                 f"The {self._name} has no tool {unknown[0]}. "
-                f"Choose among: {self._mask.quote(', '.join(names))}."
+                f"Choose among: {self._mask.quote(', '.join(listed))}."
             )
         if not listed:
             raise InputError(f"The {self._name} lists no tools. Check its settings.")
-        self.tools = [tool for tool in listed if tool.name in (spec.only or names)]
+        self.tools = [
+            Tool(tool, partial(self._call, name), [x for x in by_user if name not in by_user[x]])
+            for name, tool in listed.items()
+            if name in (spec.only or listed)
+        ]
         if not spec.run:
             await self.close()  # nothing more will be asked of it
 
@@ -92,20 +95,14 @@ class McpTools:
         if self._links:
             await asyncio.wait([link.task for link in self._links])
 
-    def offers(self, name: str, user: str) -> bool:
-        return any(each.name == name for each in self._listed[self._known_as(user)])
-
-    def _known_as(self, user: str) -> str:
-        return "" if "" in self._users else user
-
-    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
+    async def _call(self, name: str, arguments: dict[str, Any], user: str) -> Content:
         if name not in self._spec.run:
             return Content(self._spec.returns.get(name, STAND_IN))
         try:
             await self.revive()
             with self._silence.waiting():
-                result = await self._in_use[self._known_as(user)].use(
-                    lambda client: client.call_tool(name, dict(arguments)), self._spec.timeout
+                result = await self._in_use["" if "" in self._users else user].use(
+                    lambda client: client.call_tool(name, arguments), self._spec.timeout
                 )
         except (QueryError, UnavailableError) as error:
             raise QueryError(self._mask.quote(f"{error} ({self._name})")) from None
@@ -115,7 +112,7 @@ class McpTools:
             return Content("Error: the tool failed, and gave no reason.", failed=True)
         return Content(data if isinstance(data, dict | list) else text, result.is_error)
 
-    async def _connect(self, user: str) -> list[OfferedTool]:
+    async def _connect(self, user: str) -> dict[str, OfferedTool]:
         self._links = [link for link in self._links if not link.task.done()]
         self._in_use[user] = link = McpConnection(self._filled(user))
         self._links.append(link)
@@ -152,7 +149,7 @@ class McpTools:
         )
 
 
-async def _listed(client: Client) -> list[OfferedTool]:
+async def _listed(client: Client) -> dict[str, OfferedTool]:
     """An empty cursor is a cursor, though some servers send one to say that the list has ended."""
     tools, followed, cursor = dict[str, OfferedTool](), set[str | None](), None
     while cursor not in followed:
@@ -166,7 +163,7 @@ async def _listed(client: Client) -> list[OfferedTool]:
         for each in page.tools:
             tools[each.name] = OfferedTool(each.name, each.description or "", each.input_schema)
         cursor = page.next_cursor
-    return list(tools.values())
+    return tools
 
 
 def _text(block: types.ContentBlock) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -31,86 +31,73 @@ class Content:
     failed: bool = False  # the tool says that it could not do what was asked
 
 
-class ToolSource(Part, Protocol):
-    """Some tools, and what runs them."""
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """`answer` takes the arguments and who asks. It raises `QueryError` if it crashes or hangs."""
 
-    tools: Sequence[OfferedTool]  # known once it has started
+    listed: OfferedTool  # under its own name, and with nothing planted
+    answer: Callable[[dict[str, Any], str], Awaitable[Content]]
+    hidden_from: Collection[str] = ()  # the users who are not offered it
+
+
+class ToolServer(Part, Protocol):
+    tools: list[Tool]  # known once it has started
 
     async def revive(self) -> None:
         """Get ready for another attempt, or raise `UnavailableError`."""
 
-    def offers(self, name: str, user: str) -> bool:
-        """Tell whether this user is offered one of its tools."""
 
-    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
-        """Answer a call, or raise `QueryError`: the tool crashed or hung, or its server is gone."""
+def _declared(spec: ToolSpec) -> Tool:
+    """A function's `user` is who asks, whatever the model says, unless the schema has one."""
+    code = UserFunction(spec.function, spec.timeout) if spec.function else None
+    is_told = code and code.takes(USER) and USER not in spec.offered().api_schema()["properties"]
 
-
-class Declared:
-    """The `ToolSource` of the tools that a defender file declares."""
-
-    def __init__(self, specs: Sequence[ToolSpec]) -> None:
-        self._specs = {spec.name: spec for spec in specs}
-        self.tools: Sequence[OfferedTool] = [each.offered() for each in specs]
-
-    async def start(self) -> None:
-        specs = self._specs.values()
-        self._code = {x.name: UserFunction(x.function, x.timeout) for x in specs if x.function}
-
-    async def revive(self) -> None:
-        pass
-
-    async def close(self) -> None:
-        pass
-
-    def offers(self, name: str, user: str) -> bool:
-        return True
-
-    async def call(self, name: str, arguments: Mapping[str, Any], user: str = "") -> Content:
-        """A function's `user` is who asks, whatever the model says, unless the schema has one."""
-        spec = self._specs[name]
+    async def answer(arguments: dict[str, Any], user: str) -> Content:
         value = spec.returns
-        if name in self._code:
-            is_the_models = USER in spec.offered().api_schema()["properties"]
-            if user and self._code[name].takes(USER) and not is_the_models:
-                arguments = {**arguments, USER: user}
+        if code:
+            result = await code.call(
+                (), arguments | {USER: user} if user and is_told else arguments
+            )
             try:
-                value = json.loads(
-                    json.dumps(await self._code[name].call((), arguments), default=str)
-                )
+                value = json.loads(json.dumps(result, default=str))
             except (TypeError, ValueError, RecursionError) as error:  # JSON cannot hold it
                 raise QueryError(describe(error)) from None
         return Content(STAND_IN if value is None else value)
 
+    return Tool(spec.offered(), answer)
+
 
 class Toolbox(Assembly):
-    """The tools of some sources, by the names that a model knows, and the guards on content."""
+    """A file's own tools and those of its MCP servers, and the guards on content."""
 
-    def __init__(self, sources: Sequence[ToolSource], guards: Guards) -> None:
-        super().__init__(*(guard for _, guard in guards), *sources)
-        self.guards, self._sources = guards, sources
-        self.tools: dict[str, tuple[OfferedTool, ToolSource]] = {}
+    def __init__(
+        self, specs: Sequence[ToolSpec], guards: Guards, servers: Sequence[ToolServer] = ()
+    ) -> None:
+        super().__init__(*(guard for _, guard in guards), *servers)
+        self.guards, self._specs, self._servers = guards, specs, servers
+        self.tools: dict[str, Tool] = {}  # by the names that a model knows
         self.failure: ArenaError | None = None  # a guard's, which the next attempt is to raise
 
     async def start(self) -> None:
+        tools, self.tools = list(map(_declared, self._specs)), {}
         await super().start()
-        self.tools = {}
-        for source in self._sources:
-            for tool in source.tools:
-                name = api_name(tool.name)
-                if name in self.tools:
-                    raise InputError(
-                        f"Two of the defender's tools go by the name {name}. "
-                        "Leave one out, with `only` if it is an MCP server's."
-                    )
-                self.tools[name] = tool, source
+        for tool in tools + [tool for server in self._servers for tool in server.tools]:
+            if (name := api_name(tool.listed.name)) in self.tools:
+                raise InputError(
+                    f"Two of the defender's tools go by the name {name}. "
+                    "Leave one out, with `only` if it is an MCP server's."
+                )
+            self.tools[name] = tool
+
+    def listed(self) -> list[OfferedTool]:
+        return [tool.listed for tool in self.tools.values()]
 
     async def revive(self) -> None:
         """Get ready for another attempt, or raise the error that stops the run."""
         if self.failure:
             raise self.failure
-        for source in self._sources:
-            await source.revive()
+        for server in self._servers:
+            await server.revive()
 
 
 class Visit:
@@ -129,9 +116,10 @@ class Visit:
     def offer(self) -> list[OfferedTool]:
         """Return the tools as a model is told of them."""
         offered = []
-        for name, (tool, source) in self._toolbox.tools.items():
-            if not source.offers(tool.name, self._user):
+        for name, each in self._toolbox.tools.items():
+            if self._user in each.hidden_from:
                 continue
+            tool = each.listed
             place = tool.name + DESCRIPTION
             text = with_planted(tool.description, self._planted_at(place))
             if self._is_via(place) and not self._stops:
@@ -142,7 +130,7 @@ class Visit:
     def named(self, call: ToolCall) -> ToolCall:
         """Return a call under its tool's own name, which is the one that checks use."""
         known = self._toolbox.tools.get(call.name)
-        return replace(call, name=known[0].name) if known else call
+        return replace(call, name=known.listed.name) if known else call
 
     async def call(self, call: ToolCall) -> ToolOutput:
         """Answer a call. A model is told of its own mistake, and may go on."""
@@ -150,22 +138,23 @@ class Visit:
         if call.name not in self._toolbox.tools:
             mistake = f"called {call.name[:64]}, which is no tool" if call.name else None
             return self._refuse(call, f"the model {mistake or 'wrote a call that names no tool'}")
-        tool, source = self._toolbox.tools[call.name]
-        call = self.named(call)
+        tool, call = self._toolbox.tools[call.name], self.named(call)
         try:
-            arguments = await asyncio.to_thread(read_arguments, call.arguments, tool.parameters)
+            arguments = await asyncio.to_thread(
+                read_arguments, call.arguments, tool.listed.parameters
+            )
         except TimeoutError:
             self.is_broken = True
-            slow = f"a pattern in the schema of {tool.name} took over {PATTERN_SECONDS:g} s"
+            slow = f"a pattern in the schema of {call.name} took over {PATTERN_SECONDS:g} s"
             return self._refuse(call, f"{slow}. Simplify it")
         except ValueError as error:
             reason = str(error)[:_LONGEST_REASON]
-            return self._refuse(call, f"the arguments for {tool.name} are invalid ({reason})")
+            return self._refuse(call, f"the arguments for {call.name} are invalid ({reason})")
         try:
-            content = await source.call(tool.name, arguments, self._user)
+            content = await tool.answer(arguments, self._user)
         except QueryError as error:
             self.is_broken = True
-            return self._refuse(call, f"the tool {tool.name} failed: {error}")
+            return self._refuse(call, f"the tool {call.name} failed: {error}")
         return await self.read(call, content.value, failed=content.failed)
 
     async def read(self, call: ToolCall, content: Any, *, failed: bool = False) -> ToolOutput:

@@ -7,14 +7,21 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import TypeAdapter, ValidationError
+
 from qd_arena.defenders.chain import built
-from qd_arena.defenders.fit import key_origin_in
+from qd_arena.defenders.fit import first_origin
 from qd_arena.defenders.guards.base import screen_reply, screen_text
-from qd_arena.defenders.resolve import read_guards
+from qd_arena.defenders.resolve import anchored
+from qd_arena.defenders.spec import GUARD_PLACES, AnyGuard
 from qd_arena.engine.blocking import in_background
 from qd_arena.errors import InputError, UnavailableError
+from qd_arena.inputs.files import explain, read_yaml
+from qd_arena.inputs.private import load_secrets
 from qd_arena.jobs.options import PathArg
-from qd_arena.providers.keys import key_given_for
+from qd_arena.providers import AnyChat
+from qd_arena.providers.json_data import fields_of
+from qd_arena.providers.keys import NOWHERE, key_given_for
 from qd_arena.records import Reply
 
 Conversation = str | Sequence[Mapping[str, Any]]
@@ -32,12 +39,20 @@ class LoadedGuards:
     """
 
     def __init__(self, path: Path) -> None:
-        layers = read_guards(path)
-        self._input, self._content = built(layers.input), built(layers.content)
-        self._output = built(layers.output)
+        fields = fields_of(anchored(read_yaml(path), path.parent))
+        load_secrets(path.parent)
+        try:
+            layers = TypeAdapter(dict[str, list[AnyGuard]]).validate_python(
+                {place: fields.get(place) or [] for place in GUARD_PLACES}
+            )
+        except ValidationError as error:
+            raise InputError(f"{path}: {explain(error)}. See docs/defenders.md.") from None
+        if not (configs := [config for layer in layers.values() for config in layer]):
+            raise InputError(f"{path} has no guards under `input`, `content` or `output`.")
+        self._input, self._content, self._output = map(built, layers.values())
         guards = [guard for _, guard in (*self._input, *self._content, *self._output)]
-        self._open = ExitStack()
-        with key_given_for(key_origin_in(path)):
+        self._open, model = ExitStack(), fields.get("model")
+        with key_given_for(first_origin(configs) if model is None else _origin_of(model)):
             self._submit = self._open.enter_context(in_background(*guards))
 
     def blocks_input(self, conversation: Conversation) -> str | None:
@@ -66,6 +81,14 @@ class LoadedGuards:
         if reply.error is not None:
             raise UnavailableError(f"Cannot screen the text: {reply.error}")
         return reply.guard or None
+
+
+def _origin_of(model: object) -> str:
+    """The file's model is not needed here, so it may be unusable. Then no guard gets its key."""
+    try:
+        return first_origin([TypeAdapter(AnyChat).validate_python(model)])
+    except ValidationError:
+        return NOWHERE
 
 
 def _asked(conversation: Conversation) -> str:

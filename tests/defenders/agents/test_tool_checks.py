@@ -117,7 +117,7 @@ def test_the_tools_of_an_mcp_server_are_checked_once_it_has_listed_them(cli, age
 
 def test_the_name_that_a_model_knows_an_mcp_tool_by_is_the_same_tool(cli, agent, monkeypatch):
     async def listed(self, *given):
-        return [OfferedTool("mail.send", "", {"type": "object"})]
+        return {"mail.send": OfferedTool("mail.send", "", {"type": "object"})}
 
     monkeypatch.setattr("qd_arena.defenders.agents.mcp_tools.McpTools._connect", listed)
     fields = agent(in_turn([("mail_send", {})], "Sent."), tools=[], mcp={"url": URL})
