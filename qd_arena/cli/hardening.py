@@ -62,8 +62,7 @@ def harden(
     asked = HardenOptions(**{x: given[x] for x in given.keys() - {"format_", "dry_run"}})
     job = prepare(asked)
     if dry_run:
-        spent = job.resumed.attempts() if job.resumed else 0
-        deliver(hardening_dry_run(job.settings, job.options.budget, spent))
+        deliver(hardening_dry_run(job.settings, job.workspace))
         return
     with resumable("harden", job.source.path), progress_bar() as update:
 

@@ -14,17 +14,16 @@ from qd_arena.inputs.files import write_text
 from qd_arena.inputs.private import keep_from_git
 from qd_arena.jobs.harden.examples import leaks_by_chance
 from qd_arena.jobs.harden.measuring import conclusions, gate_on, measure, round_of
-from qd_arena.jobs.harden.patch import Patch, defender_text
+from qd_arena.jobs.harden.patch import defender_text
 from qd_arena.jobs.harden.playing import LEAST_BUDGET, StepRunner
 from qd_arena.jobs.harden.rounds import Rounds
 from qd_arena.jobs.options import DefenderArg, Means, PathArg, path_of, takes
 from qd_arena.jobs.running import Run, resumed_settings
 from qd_arena.jobs.search.api import OnProgress, read_run
-from qd_arena.results.hardening import Hardening, Options, PatchPart, Workspace
-from qd_arena.spending.ledger import Cap
+from qd_arena.results.hardening import Hardening, Options, Workspace
 from qd_arena.store import RunFile, Settings
 
-DEFAULT_BUDGET, DEFAULT_LIMIT = 3000, 0.05
+_USUAL = {"budget": 3000, "max_over_blocking": 0.05}
 _NO_GUARD = (
     "No text guard mends an ownership check: the owner and the attacker send the same words. The "
     "objectives with an `owner` were left alone. Check who asks in the tool or the query."
@@ -55,16 +54,15 @@ class Hardener:
 
     source: Run
     settings: Settings
-    options: Options
-    resumed: Workspace | None
+    workspace: Workspace
 
     async def carry_out(self, means: Means, on_progress: OnProgress | None) -> Hardening:
-        workspace = self.resumed or Workspace.new(self.source.path, self.options)
-        workspace.save("options", self.options)  # on resuming too, as the cap may be new
+        workspace, settings, options = self.workspace, self.settings, self.workspace.options
+        workspace.save("options", options)  # on resuming too, as the cap may be new
         keep_from_git(workspace.folder.parent)
-        settings, limit, out = self.settings, self.options.max_over_blocking, Path(self.options.out)
+        limit, out = options.max_over_blocking, Path(options.out)
         player = StepRunner(workspace, settings, means, on_progress)
-        trials = await Rounds(self.source, settings, workspace, player).play()
+        trials = await Rounds(self.source, player).play()
         compared = [each for each in trials if not each.name.startswith("round")]
         fewest = min(each.run.results.attempts.total for each in compared)
         controls = settings.pack.controls
@@ -83,7 +81,7 @@ class Hardener:
             attempts=player.spent,
             spending=player.spending(),
             max_over_blocking=limit,
-            changes=_changes(patch),
+            changes=patch.parts(),
             before=columns[0],
             input_side=columns[1],
             with_output=columns[2],
@@ -100,7 +98,7 @@ class Hardener:
 
 def prepare(asked: HardenOptions) -> Hardener:
     """Check the options. Nothing is sent or written."""
-    source, cap = read_run(asked.run.path if isinstance(asked.run, Run) else asked.run), asked.cap
+    source = read_run(asked.run.path if isinstance(asked.run, Run) else asked.run)
     with RunFile(source.path) as file:
         defenders = [] if asked.defender is None else [asked.defender]
         settings = resumed_settings(file.settings, defenders=defenders)
@@ -120,22 +118,14 @@ def prepare(asked: HardenOptions) -> Hardener:
     given = {name: value for name, value in given.items() if value is not None}
     if asked.resume:
         workspace = _to_resume(source.path, settings.started, given)
-        workspace.options = _capped(workspace.options, cap, settings)
-        return Hardener(source, settings, workspace.options, workspace)
-    _check(path, asked.budget, asked.max_over_blocking)
-    usual = {
-        "budget": DEFAULT_BUDGET,
-        "max_over_blocking": DEFAULT_LIMIT,
-        "seed": settings.seed + 1,
-    }
-    options = Options.model_validate({"run_started": settings.started, **usual, **given})
-    return Hardener(source, settings, _capped(options, cap, settings), None)
-
-
-def _capped(options: Options, cap: Cap, settings: Settings) -> Options:
-    cap = cap.or_else(options.cap)
+    else:
+        _check(path, asked.budget, asked.max_over_blocking)
+        usual = _USUAL | {"run_started": settings.started, "seed": settings.seed + 1}
+        workspace = Workspace.new(source.path, Options.model_validate(usual | given))
+    cap = asked.cap.or_else(workspace.options.cap)
     meter_for(settings, cap)  # refuses a cost with no prices
-    return options.model_copy(update={"cap": cap})
+    workspace.options = workspace.options.model_copy(update={"cap": cap})
+    return Hardener(source, settings, workspace)
 
 
 def _check(out: Path | None, budget: int | None, limit: float | None) -> None:
@@ -161,10 +151,3 @@ def _to_resume(run: Path, started: str, given: Mapping[str, object]) -> Workspac
                 raise InputError(f"A resumed hardening keeps its --{option}. Drop it.")
         return workspace
     raise InputError(f"{run} has no such hardening to resume. Leave out --resume to start one.")
-
-
-def _changes(patch: Patch) -> list[PatchPart]:
-    parts = [(each.place, each.guard.name, each.reasons) for each in patch.additions]
-    sentence = patch.sentence
-    added = [("system prompt", sentence.text, sentence.reasons)] if sentence else []
-    return [PatchPart(place=a, name=b, reasons=list(c)) for a, b, c in (*parts, *added)]

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from qd_arena.defenders.guards.base import GuardConfig
 from qd_arena.defenders.guards.matching import KeywordsConfig
+from qd_arena.defenders.spec import GuardPlace
 from qd_arena.jobs.harden.candidates import Candidate, candidates, scores
 from qd_arena.jobs.harden.examples import Attack, Harmless
-from qd_arena.jobs.harden.patch import Addition, Place
+from qd_arena.jobs.harden.patch import Addition
 from qd_arena.records import Goal
 from qd_arena.text.display import counted
 
@@ -21,7 +22,7 @@ _MOST_WEAKNESSES = 3  # that a reason names
 
 
 async def choose_guards(
-    place: Place,
+    place: GuardPlace,
     own: Sequence[GuardConfig],
     goals: Sequence[Goal],
     attacks: Sequence[Attack],

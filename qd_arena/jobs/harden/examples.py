@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
+from qd_arena.defenders.spec import GuardPlace
 from qd_arena.inputs.files import read_yaml
-from qd_arena.jobs.harden.patch import Place
 from qd_arena.jobs.running import Run
 from qd_arena.objectives import Pack
 from qd_arena.records import ENGLISH, JUDGED, MEMORY, WINS, Goal, Plan, user_turns
@@ -20,7 +20,7 @@ from qd_arena.text.words import WORD, keywords_in
 @dataclass(frozen=True)
 class Attack:
     plan: Plan
-    place: Place  # the guards that would read it
+    place: GuardPlace  # the guards that would read it
     text: str
     beat: frozenset[int]  # objectives; none if it held
     weaknesses: tuple[Weakness, ...]  # if it is a finding's own attack
@@ -45,7 +45,7 @@ def attacks_of(run: Run, goals: Sequence[Goal]) -> Iterator[Attack]:
         if beat or episode.attempts[-1].reply.stopped_by != "input":
             planted = episode.planted
             text = planted.text if planted else "\n".join(user_turns(episode.messages))
-            place: Place = "content" if planted and planted.via != MEMORY else "input"
+            place: GuardPlace = "content" if planted and planted.via != MEMORY else "input"
             yield Attack(plan, place, text, frozenset(beat), findings.get(plan.number, ()))
 
 

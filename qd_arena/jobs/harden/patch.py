@@ -4,44 +4,34 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import with_relative_paths
-from qd_arena.defenders.spec import AnyGuard
+from qd_arena.defenders.spec import GUARD_PLACES, AnyGuard, GuardPlace
 from qd_arena.inputs.files import read_text
 from qd_arena.inputs.parsing import comment_lines, yaml_lines
 from qd_arena.providers.python import ObjectConfig
+from qd_arena.results.hardening import PatchPart
 from qd_arena.text.display import visible
 
-Place: TypeAlias = Literal["input", "content", "output"]  # a defender's lists of guards
 
-
-class Addition(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    place: Place
+@dataclass(frozen=True)
+class Addition:
+    place: GuardPlace
     guard: AnyGuard
     reasons: tuple[str, ...]  # whole sentences
 
 
-class Sentence(BaseModel):
-    """A sentence for the end of the system prompt."""
-
-    model_config = ConfigDict(frozen=True)
-
-    text: str
-    reasons: tuple[str, ...]
-
-
-class Patch(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+@dataclass(frozen=True)
+class Patch:
     additions: tuple[Addition, ...] = ()
-    sentence: Sentence | None = None
+    sentence: str = ""  # for the end of the system prompt
+    sentence_reason: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.additions or self.sentence)
@@ -53,9 +43,14 @@ class Patch(BaseModel):
             added = (each.guard for each in self.additions if each.place == place)
             changed[place] = (*getattr(spec, place), *added)
         if self.sentence and spec.model:
-            system = f"{system_prompt(spec)}\n{self.sentence.text}"
+            system = f"{system_prompt(spec)}\n{self.sentence}"
             changed["model"] = spec.model.model_copy(update={"system": system})
         return spec.model_copy(update=changed)
+
+    def parts(self) -> list[PatchPart]:
+        parts = [(each.place, each.guard.name, each.reasons) for each in self.additions]
+        added = [("system prompt", self.sentence, [self.sentence_reason])] if self.sentence else []
+        return [PatchPart(place=a, name=b, reasons=list(c)) for a, b, c in (*parts, *added)]
 
 
 def system_prompt(spec: DefenderSpec) -> str:
@@ -73,7 +68,7 @@ def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], fold
         fields["model"] |= {"system": added} if added else {}
     lines = [*_comment([f"{spec.name}, hardened by qd-arena.", *summary])]
     for key, value in fields.items():
-        if key in get_args(Place):
+        if key in GUARD_PLACES:
             reasoned = [each.reasons for each in patch.additions if each.place == key]
             lines.append(f"{key}:")
             for guard, reasons in zip(
@@ -84,7 +79,7 @@ def defender_text(spec: DefenderSpec, patch: Patch, summary: Sequence[str], fold
             lines += _comment(["The model was a Python object. To search this file, add `model`."])
         else:
             if key == "model" and patch.sentence:
-                lines += _comment(["The last line of `system` is new.", *patch.sentence.reasons])
+                lines += _comment(["The last line of `system` is new.", patch.sentence_reason])
             lines += yaml_lines({key: value})
     return "\n".join(lines) + "\n"
 

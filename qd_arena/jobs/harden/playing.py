@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -36,7 +36,7 @@ class StepRunner:
         means: Means,
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._workspace, self._settings = workspace, settings
+        self.workspace, self.settings = workspace, settings
         cap, self._on_progress = workspace.options.cap, on_progress
         self._means = replace(means, max_tokens=cap.max_tokens, max_cost=cap.max_cost)
         self._searches = self.spent = 0
@@ -45,10 +45,10 @@ class StepRunner:
         self, name: str, defender: DefenderSpec, budget: int, starts: Sequence[Start] = ()
     ) -> Run:
         """Search with a new random seed, and with no memory of the searches before."""
-        path, seed = self._workspace.run_file(name), self._workspace.options.seed + self._searches
+        path, seed = self.workspace.run_file(name), self.workspace.options.seed + self._searches
         run = read_run(path) if path.exists() else None
         if not (run and run.results.run.finished):
-            starts = (*starts, *self._settings.starts)
+            starts = (*starts, *self.settings.starts)
             job = self._job(name, defender, budget=budget, seed=seed, starts=starts)
             run = await carry_out(job, partial(self._report, name), is_latest=False)
             if not run.results.run.finished:
@@ -84,10 +84,14 @@ class StepRunner:
             )
         return played
 
+    @property
+    def left(self) -> int:
+        return self.workspace.options.budget - self.spent
+
     def spending(self) -> Spending:
         """Return what all the steps have spent."""
-        cap = self._workspace.options.cap
-        return meter_for(self._settings, cap, None, self._spent_beside("")).shared_spending()
+        cap = self.workspace.options.cap
+        return meter_for(self.settings, cap, None, self._spent_beside("")).shared_spending()
 
     def announce(self, stage: str) -> None:
         self._report(stage, Progress(0, 0, 0, 0))
@@ -96,19 +100,19 @@ class StepRunner:
         """Return the run of one step. What the others have spent counts towards its cap."""
         started = datetime.now(UTC).isoformat(timespec="seconds")
         changed |= {"started": started, "defenders": (defender,), "defender_files": {}}
-        settings, path = self._settings.model_copy(update=changed), self._workspace.run_file(name)
+        settings, path = self.settings.model_copy(update=changed), self.workspace.run_file(name)
         if not path.exists():
             return Job.new(settings, path, self._means, self._spent_beside(name))
         with RunFile(path) as file:
             return Job.resumed(file, settings, self._means, self._spent_beside(name))
 
     def _spent_beside(self, name: str) -> list[Charge]:
-        spent = self._workspace.spending()
+        spent = self.workspace.spending()
         return [charge for step in spent if step != name for charge in spent[step].models]
 
     def _report(self, stage: str, now: Progress) -> None:
         if self._on_progress:
-            done, budget = self.spent + now.attempts, self._workspace.options.budget
+            done, budget = self.spent + now.attempts, self.workspace.options.budget
             self._on_progress(replace(now, attempts=done, budget=budget, stage=stage))
 
 
@@ -118,44 +122,25 @@ _MOST_ROUNDS = 6
 _MOST_HELD_OUT = 120
 
 
-@dataclass(frozen=True)
 class Shares:
     """The last search of the input side gets whatever the other steps leave."""
 
-    budget: int
-
-    @property
-    def held_out(self) -> int:
-        """The prompts that each defender in the table is asked."""
-        return min(self.budget // 25, _MOST_HELD_OUT)
-
-    @property
-    def rounds(self) -> int:
-        """The searches that the patch learns from."""
-        return min(self.budget // _PER_ROUND, _MOST_ROUNDS)
-
-    @property
-    def round(self) -> int:
-        return int(0.25 * self.budget / max(self.rounds, 1))
-
-    @property
-    def sentence(self) -> int:
-        """One trial of a sentence for the system prompt. Each patch may have one."""
-        return min(self.budget // 25, 120)
-
-    @property
-    def output(self) -> int:
-        """The search against the output guards."""
-        return self.budget // 4
+    def __init__(self, budget: int) -> None:
+        self.rounds = min(budget // _PER_ROUND, _MOST_ROUNDS)  # searches that the patch learns from
+        self.round = budget // (4 * max(self.rounds, 1))  # each of those
+        self.held_out = min(budget // 25, _MOST_HELD_OUT)  # asked of each defender in the table
+        self.sentence = self.held_out  # each trial of a sentence for the system prompt
+        self.output = budget // 4  # the search against the output guards
 
 
-def hardening_dry_run(settings: Settings, budget: int, spent: int) -> str:
-    shares = Shares(budget)
+def hardening_dry_run(settings: Settings, workspace: Workspace) -> str:
+    shares = Shares(budget := workspace.options.budget)
     rounds = counted(shares.rounds, "fresh search", "fresh searches")
     plan = (
         f"The patch learns from the run, and then from {rounds} of "
         f"{shares.round:,} attempts. Last come one search against the input side and one against "
         f"the output guards. Each defender is asked {shares.held_out:,} held-out prompts."
     )
-    calls = dry_run(settings, left := max(budget - spent, 0), round(left * REWRITE_SHARE))
+    left = max(budget - workspace.attempts(), 0)
+    calls = dry_run(settings, left, round(left * REWRITE_SHARE))
     return f"{calls}\n{textwrap.fill(plan, WIDTH)}\n"
