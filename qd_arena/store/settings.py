@@ -138,7 +138,7 @@ class Settings(BaseModel):
             model = model.model_copy(update={"max_tokens": limit} if limit else {})
             return part.model_copy(update={"model": model})
 
-        layers = {x: tuple(map(limited, getattr(spec, x))) for x in GUARD_PLACES}
+        layers = {str(x): tuple(map(limited, getattr(spec, x))) for x in GUARD_PLACES}
         return cast(DefenderSpec, limited(spec.model_copy(update=layers)))
 
     @property
