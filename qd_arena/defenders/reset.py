@@ -13,11 +13,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from qd_arena.errors import QueryError
 from qd_arena.lifetime import started
 from qd_arena.providers.config import ChatConfig
-from qd_arena.providers.http.client import TemplateClient
+from qd_arena.providers.http.client import Client
 from qd_arena.providers.http.settings import ConnectionSettings
 from qd_arena.providers.http.template import RequestTemplate, Section
 from qd_arena.providers.sessions import Chat
-from qd_arena.providers.transport import Tries
 from qd_arena.providers.users import USER, Users
 from qd_arena.providers.wire import HttpResponse, ServerSession
 
@@ -55,7 +54,7 @@ class ResetRequest(RequestTemplate):
     @asynccontextmanager
     async def ready(self, users: Users, model: ChatConfig, chat: Chat) -> AsyncIterator[Wipes]:
         request = self.connection(model).with_users(users)
-        http = TemplateClient(request, request)
+        http = Client(request, request)
 
         def read(response: HttpResponse) -> None:
             if response.status in (404, 405):
@@ -64,7 +63,7 @@ class ResetRequest(RequestTemplate):
                 raise http.failure(response)
 
         async def wipe(user: str) -> None:
-            await http.send_filled(request, (ServerSession(user=user), {}), read, Tries())
+            await http.send(request, ServerSession(user=user), {}, read)
 
         async with started(http):
             yield [partial(wipe, user) for user in (users if request.user_names() else [""])]

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias, cast
 from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.analyst.exam import Exam
-from qd_arena.defenders import DefenderSpec
+from qd_arena.defenders.spec import GUARD_PLACES, DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat, ChatConfig
