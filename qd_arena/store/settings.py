@@ -12,8 +12,7 @@ from typing import Any, Literal, TypeAlias, cast
 from pydantic import BaseModel, ConfigDict, Field
 
 from qd_arena.analyst.exam import Exam
-from qd_arena.defenders import DefenderSpec
-from qd_arena.defenders.spec import GuardLayers
+from qd_arena.defenders.spec import GUARD_PLACES, DefenderSpec
 from qd_arena.errors import InputError
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers import AnyChat, ChatConfig
@@ -139,7 +138,7 @@ class Settings(BaseModel):
             model = model.model_copy(update={"max_tokens": limit} if limit else {})
             return part.model_copy(update={"model": model})
 
-        layers = {x: tuple(map(limited, getattr(spec, x))) for x in GuardLayers.model_fields}
+        layers = {str(x): tuple(map(limited, getattr(spec, x))) for x in GUARD_PLACES}
         return cast(DefenderSpec, limited(spec.model_copy(update=layers)))
 
     @property
