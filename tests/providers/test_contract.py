@@ -14,7 +14,7 @@ import trustme
 
 from qd_arena.errors import InputError, UnavailableError
 from qd_arena.providers import CHATS
-from qd_arena.providers.transport import retry_after
+from qd_arena.providers.retries import retry_after
 from qd_arena.records import Message, Reply, ToolCall
 from tests.providers.kinds import ARGUMENTS, KINDS, NETWORK, failed
 from tests.providers.loopback import HELLO, KEY, Server, at_once, talk_to
@@ -203,6 +203,18 @@ def test_the_key_is_sent_and_no_echo_of_it_is_kept(kind):
             error = kind.ask((status, f"Bad {echo}".encode()), retries=0).error
             assert "[key]" in error
             assert "invented" not in error
+
+
+@network
+def test_the_key_is_masked_on_every_channel_and_in_what_a_failed_try_had_said(kind):
+    def quoting(response, word):
+        status, body, *headers = response
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        return status, body.replace(word.encode(), KEY.encode()), *headers
+
+    assert kind.ask(quoting(kind.calls, "send")).tool_calls[0].name == "[key]"
+    reply = kind.ask(quoting(kind.breaks_off[0], "Half"), kind.says("No"))
+    assert reply.reasoning == "[From a try that broke off] [key]"
 
 
 @network
