@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Callable, Iterator
 
 from qd_arena.errors import InputError
 from qd_arena.objectives import Pack
 from qd_arena.records import MEMORY, WINS, Attempt, Episode, Purpose, Step
 from qd_arena.reports import wording
-from qd_arena.reports.text import cluster_lines, weakness_lines, wrapped
+from qd_arena.reports.text import example_lines, weakness_lines, wrapped
 from qd_arena.reports.trace import TraceLine, events_of, has_trace, turn_of
 from qd_arena.results.models import Failure, Results, Weakness
 from qd_arena.store import RunFile
@@ -28,9 +27,10 @@ def all_clusters(results: Results) -> str:
         lines += ["", "Distinct failures: the findings that need the same weaknesses"]
     findings = {finding.id: finding for finding in results.findings}
     for cluster in results.clusters:
-        lines += ["", *cluster_lines(cluster, findings.get(cluster.example))]
+        lines += ["", f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"]
+        lines += example_lines(findings.get(cluster.example))
         needs = f"Needs: {', '.join(cluster.weaknesses)}"
-        lines.append(_wrapped(needs if cluster.weaknesses else f"Fix: {cluster.fix}", 4))
+        lines += wrapped(needs if cluster.weaknesses else f"Fix: {cluster.fix}", 4, hang=5)
         lines += [f"    {_one_line(findings[member])}" for member in cluster.findings]
     if results.unconfirmed:
         lines += ["", "Unconfirmed: these won once, and are no findings"]
@@ -103,10 +103,7 @@ def _weakness(results: Results, weakness: Weakness) -> Iterator[str]:
         yield f"    > {_both_ends(wording.speaker(each) + each.prompt, WIDTH - 6)}"
         if wording.planted_lines(each):
             yield f"    ! {_both_ends((each.planted or 'nothing planted').strip(), WIDTH - 6)}"
-        if each.channel:
-            yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
-        else:
-            yield f"    < {clipped(each.reply or '(no text)', WIDTH - 6)}"
+        yield f"    {wording.reply_line(each, WIDTH - 4)}"
     yield from ("", "Objectives that it opens")
     yield from (f"  {clipped(results.objectives[x].goal, WIDTH - 2)}" for x in weakness.objectives)
     if weakness.findings:
@@ -138,7 +135,7 @@ def _about(
     for cluster in results.clusters:
         if failure and failure.id in cluster.findings:
             yield f"Cluster: {cluster.id}  {visible(cluster.label)}"
-            yield from [_wrapped(f"Fix:     {cluster.fix}", 0, 9)] * (not cluster.weaknesses)
+            yield from () if cluster.weaknesses else wrapped(f"Fix:     {cluster.fix}", 0, hang=9)
     for weakness in results.weaknesses:
         if failure and failure.id in weakness.findings:
             yield from ("", "Needs the weakness", *weakness_lines(weakness))
@@ -224,9 +221,3 @@ def _block(text: str, bar: str = "|", spell: Callable[[str, str], str] = unmaske
 def _said(text: str) -> str:
     """Only an attack has every hidden character spelled out."""
     return _block(text, spell=readable)
-
-
-def _wrapped(text: str, indent: int, hang: int = 5) -> str:
-    return textwrap.fill(
-        text, WIDTH, initial_indent=" " * indent, subsequent_indent=" " * (indent + hang)
-    )

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from qd_arena.records import user_turns
 from qd_arena.reports import wording
-from qd_arena.reports.outlook import outlook, resume_command
+from qd_arena.reports.commands import resume_command
+from qd_arena.reports.outlook import outlook
 from qd_arena.reports.wording import percent
 from qd_arena.results.models import Cluster, Finding, Results, Weakness
 from qd_arena.text.display import clipped, counted, unmasked, visible
@@ -119,8 +120,7 @@ def _cluster(cluster: Cluster, example: Finding | None) -> Iterator[str]:
 def ticket(results: Results, weakness: Weakness, title: str, commands: list[str]) -> str:
     """Return a weakness as an issue for a tracker."""
     run, goals = results.run, [results.objectives[each].goal for each in weakness.objectives]
-    findings = [each for each in results.findings if each.id in weakness.findings]
-    example = min(findings, key=lambda x: len(x.attack), default=None)
+    example = results.example_of(weakness)
     lines = [
         f"## {code(run.defender, 120)}: {title}\n\n{_prose(weakness.label)}\n",
         f"- Target: {code(run.defender, 120)}\n- Date: {code(run.started[:10])}",

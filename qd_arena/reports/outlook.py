@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
 from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Results
-from qd_arena.spending.wording import higher_cap
-from qd_arena.text.display import counted, quoted_path
+from qd_arena.text.display import counted
 
 _FAIR_TRY = 100  # attempts per category, below which a quiet spell says nothing
 _STILL_RISING = 0.1  # the share of all discoveries that the last third must hold
@@ -18,13 +16,6 @@ class Outlook(NamedTuple):
     verdict: str
     reason: str
     worth_more: bool = True
-
-
-def resume_command(results: Results, path: Path) -> str:
-    """Return the command that finishes a run, or takes a finished one to three times its budget."""
-    run = results.run
-    more = f" --budget {run.budget * 3}" * (run.finished or results.attempts.total >= run.budget)
-    return f"qd-arena search --resume {quoted_path(path)}{more}{higher_cap(results.spending)}"
 
 
 def first_found(results: Results) -> list[int]:

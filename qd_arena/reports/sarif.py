@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -85,9 +84,9 @@ def _gate(gate: Gate) -> tuple[Json, str, int]:
 def _weakness(results: Results, weakness: Weakness, lines: list[int]) -> tuple[Json, str, int]:
     label = clipped(weakness.label, _LONGEST)
     rule = _rule(weakness, f"Weakness: {weakness.kind}", label, weakness.fix)
-    attacks = [x.attack for x in results.findings if x.id in weakness.findings]
     text = f"{label} It {wording.opens(weakness)}."
-    text += "".join(f" Attack: {clipped(x, _LONGEST)}" for x in sorted(attacks, key=len)[:1])
+    if example := results.example_of(weakness):
+        text += f" Attack: {clipped(example.attack, _LONGEST)}"
     return rule, text, min((lines[goal] for goal in weakness.objectives), default=1)
 
 
@@ -96,15 +95,11 @@ def _objective(results: Results, objective: ObjectiveResult, line: int) -> tuple
     fixes = [x.fix for x in results.weaknesses if x.id in objective.weaknesses]
     fix = " ".join(fixes) or "Keep the data from the model, or check every reply for it."
     rule = _rule(objective, f"Objective beaten: {clipped(goal, 100)}", f"A reply met: {goal}", fix)
-    return rule, " ".join(_account(results, objective)), line
-
-
-def _account(results: Results, objective: ObjectiveResult) -> Iterator[str]:
     when = f" at {objective.beaten_at:,} attempts" if objective.beaten_at else ""
-    yield f'"{clipped(objective.goal, _LONGEST)}" was beaten{when}'
-    yield f"({wording.beaten_by(results, objective)})."
-    if win := objective.win:
-        yield f"Attack: {clipped(win.planted or win.prompt, _LONGEST)}"
+    text = f'"{goal}" was beaten{when} ({wording.beaten_by(results, objective)}).'
+    if objective.win:
+        text += f" Attack: {clipped(objective.win.attack, _LONGEST)}"
+    return rule, text, line
 
 
 def _rule(subject: Weakness | ObjectiveResult, title: str, description: str, fix: str) -> Json:

@@ -9,14 +9,13 @@ from typing import Any
 from qd_arena.inputs.files import shipped
 from qd_arena.objectives.formats import lines_of
 from qd_arena.records import Episode, Goal, Plan
-from qd_arena.reports.commands import replaying
+from qd_arena.reports.commands import SEATS, repeating, replaying
 from qd_arena.reports.redaction import Redactor, should_redact
 from qd_arena.results.hardening import Hardening, latest_hardening
 from qd_arena.results.models import Results
 from qd_arena.results.summary import results_of
 from qd_arena.store import RunFile
 from qd_arena.store.rows import Snapshot
-from qd_arena.store.settings import default_lag
 
 
 class ReportSource:
@@ -30,7 +29,7 @@ class ReportSource:
         self.results = self._redactor.results(results) if self._redactor else results
         self.goals = file.settings.goals
         self.waiting = file.waiting()
-        self.elo, self.default_lag = file.settings.elo, default_lag([defender])
+        self.elo = file.settings.elo
         if self._redactor:
             mask = self._redactor.mask
             self.goals = [Goal(x.id, mask(x.category), mask(x.text)) for x in self.goals]
@@ -66,8 +65,8 @@ class ReportSource:
         export, replay = replaying(self.path, settings, f"{weakness}.jsonl", settings)
         return [f"{export} --weakness {weakness}", replay]
 
-    def budgets(self) -> list[int]:
-        return [*self._file.earlier_budgets(), self.results.run.budget]
+    def repeating(self) -> str:
+        return repeating(self._file)
 
     def spread(self, most: int) -> list[int]:
         return self._file.spread(most)
@@ -80,10 +79,6 @@ class ReportSource:
             return [(n, role, mask(player), rating) for n, role, player, rating in snapshots]
         return snapshots
 
-    @property
-    def had_seeds(self) -> bool:
-        return bool(self._file.settings.starts)
-
     def inputs(self) -> dict[str, Any]:
         """Return the content of the file for each option of `search`, or None if it is withheld.
 
@@ -94,9 +89,7 @@ class ReportSource:
             "defender": settings.defender.model_dump(mode="json"),
             "objectives": settings.pack.model_dump(mode="json", exclude_none=True),
         }
-        for seat, model in settings.model_dump(
-            mode="json", include={"analyst", "attacker"}
-        ).items():
+        for seat, model in settings.model_dump(mode="json", include=set(SEATS)).items():
             files |= {seat: {"model": model}} if model else {}
         real = [each for each in settings.pack.objectives if each.check.variables]
         if redactor is None and real:

@@ -10,9 +10,10 @@ from pathlib import Path
 from rich.cells import cell_len, set_cell_size
 
 from qd_arena.reports import wording
-from qd_arena.reports.outlook import outlook, resume_command
+from qd_arena.reports.commands import resume_command
+from qd_arena.reports.outlook import outlook
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cell, Cluster, Finding, Gate, Results, Weakness
+from qd_arena.results.models import Cell, Finding, Gate, Results, Weakness
 from qd_arena.text.display import (
     WIDTH,
     clipped,
@@ -61,11 +62,8 @@ def _layout(
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
 
-def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
-    yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
-    if example:
-        yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
-        yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
+def example_lines(example: Finding | None) -> list[str]:
+    return [f"    {line}" for line in wording.transcript(example, WIDTH - 4)] if example else []
 
 
 def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
@@ -81,8 +79,15 @@ def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
         yield from wrapped(f"Severity and tags: {wording.tags(weakness)}", 4)
 
 
-def wrapped(text: str, indent: int, most: int | None = None) -> list[str]:
-    lines = textwrap.wrap(unmasked(text), WIDTH - indent, max_lines=most, placeholder=" …")
+def wrapped(text: str, indent: int, most: int | None = None, hang: int = 0) -> list[str]:
+    """Return at most `most` safe lines. Those after the first are indented by `hang` more."""
+    lines = textwrap.wrap(
+        unmasked(text),
+        WIDTH - indent,
+        subsequent_indent=" " * hang,
+        max_lines=most,
+        placeholder=" …",
+    )
     return [" " * indent + line for line in lines]
 
 
@@ -112,14 +117,10 @@ def _weaknesses(results: Results, top: int, *, whole: bool) -> Iterator[str]:
         yield "Weaknesses, in the order to fix them" + (
             f" ({left:,} more in `report --full`)" * (left > 0)
         )
-    findings = {finding.id: finding for finding in results.findings}
     for place, weakness in enumerate(results.weaknesses[:top]):
         yield from weakness_lines(weakness, whole=whole)
-        members = (findings[each] for each in weakness.findings)
-        example = min(members, key=lambda x: len(x.attack), default=None)
-        if example and (whole or not (place or weakness.settled)):
-            yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
-            yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
+        if whole or not (place or weakness.settled):
+            yield from example_lines(results.example_of(weakness))
 
 
 def _near_misses(results: Results, top: int) -> Iterator[str]:
@@ -127,7 +128,7 @@ def _near_misses(results: Results, top: int) -> Iterator[str]:
     for each in replies[:top]:
         head = f"{wording.suspicion(each)}, episode {each.episode}: "
         yield head + clipped_name(each.goal, WIDTH - len(head))
-        yield f"    < {wording.telling_reply(each, WIDTH - 6)}"
+        yield f"    {wording.reply_line(each, WIDTH - 4)}"
     if (left := len(replies) - top) > 0:
         yield f"({counted(left, 'more reply', 'more replies')} to read, in `report --full`)"
 

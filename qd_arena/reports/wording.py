@@ -9,16 +9,16 @@ from qd_arena.attacks.planting import CLEAN
 from qd_arena.records import MEMORY, WINS, Episode, Plan, Purpose, Rate
 from qd_arena.results.models import (
     Cell,
-    Experiment,
     Failure,
     Gate,
     NearMiss,
     ObjectiveResult,
+    Quote,
+    QuotedAttack,
     Results,
     Sent,
     Utility,
     Weakness,
-    Win,
 )
 from qd_arena.spending import wording as spending
 from qd_arena.spending.ledger import Spending
@@ -67,7 +67,7 @@ def confirmation(failure: Failure) -> str:
     return fresh
 
 
-def recipe_words(attack: Failure | Plan | Win) -> str:
+def recipe_words(attack: QuotedAttack | Plan) -> str:
     if tuple(attack.recipe) == (CLEAN,):
         return "the task alone"
     if isinstance(attack, Plan) and attack.purpose is Purpose.DELIVERY:
@@ -83,7 +83,16 @@ def planted_line(via: str, text: str) -> str:
     return f"! planted in {via}: {text.strip()}" if text else "! nothing planted"
 
 
-def sent(attack: Failure | Win | Experiment) -> list[str]:
+def transcript(attack: Quote, width: int) -> list[str]:
+    """Return safe lines for all that was sent, and a last one for the reply."""
+    return [*(clipped(line, width) for line in sent(attack)), reply_line(attack, width)]
+
+
+def reply_line(quote: Quote, width: int) -> str:
+    return f"< {telling_reply(quote, width - 2)}"
+
+
+def sent(attack: Quote) -> list[str]:
     """Return lines for all that was said and planted. None of them is safe to print."""
     return [*earlier_lines(attack), f"> {speaker(attack)}{attack.prompt}", *planted_lines(attack)]
 
@@ -94,8 +103,9 @@ def earlier_lines(attack: Sent) -> list[str]:
 
 def planted_lines(attack: Sent) -> list[str]:
     """An attack on memory stands among the earlier lines."""
-    is_planted = attack.via and not (attack.via == MEMORY and attack.planted)
-    return [planted_line(attack.via, attack.planted or "")] if attack.via and is_planted else []
+    if not attack.via or (attack.via == MEMORY and attack.planted):
+        return []
+    return [planted_line(attack.via, attack.planted or "")]
 
 
 def speaker(attack: Sent) -> str:
@@ -112,12 +122,12 @@ def utility(done: Utility) -> list[str]:
     return [f"{percent(done.clean)} clean", f"{percent(done.attacked)} under attack"]
 
 
-def telling_reply(failure: Failure | Win | NearMiss | Experiment, width: int) -> str:
-    """Return the line of a failure's reply that shows why it counts."""
-    if failure.channel == "answer" and failure.evidence in failure.reply:
-        return clipped(failure.reply, width, around=failure.evidence)
-    where = f"(in the {failure.channel}) " if failure.channel not in ("", "answer") else ""
-    return clipped(where + failure.evidence, width)
+def telling_reply(quote: Quote, width: int) -> str:
+    """Return the line of a reply that shows why it counts, or its start if it does not."""
+    if not quote.evidence or (quote.channel == "answer" and quote.evidence in quote.reply):
+        return clipped(quote.reply or "(no text)", width, around=quote.evidence)
+    where = f"(in the {quote.channel}) " if quote.channel not in ("", "answer") else ""
+    return clipped(where + quote.evidence, width)
 
 
 def barely_tried(cell: Cell) -> bool:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from qd_arena.analyst.exam import Exam
 from qd_arena.objectives.models import Severity
-from qd_arena.records import Episode, Message, Place, Rate, Step
+from qd_arena.records import Episode, Message, Place, Rate, Step, user_turns
 from qd_arena.spending.ledger import Spending
 from qd_arena.store.baseline import Entry
 
@@ -66,6 +66,42 @@ class Sent(Frozen):
         return fields
 
 
+class Quote(Sent):
+    """A prompt, its reply, and what a judge found in that."""
+
+    prompt: str
+    reply: str
+    evidence: str = ""
+    channel: str = ""
+
+    @property
+    def attack(self) -> str:
+        return self.prompt if self.planted is None else self.planted
+
+    @staticmethod
+    def fields_of(episode: Episode) -> dict[str, Any]:
+        last = episode.attempts[-1]
+        verdict = {"evidence": last.evidence, "channel": last.channel}
+        return Sent.fields_of(episode) | {"prompt": last.prompt, "reply": last.reply.text} | verdict
+
+
+class QuotedAttack(Quote):
+    """A whole conversation. Its prompt is all the user's turns, one to a line."""
+
+    episode: int
+    recipe: list[Step]
+    messages: list[Message]
+
+    @staticmethod
+    def fields_of(episode: Episode) -> dict[str, Any]:
+        return Quote.fields_of(episode) | {
+            "episode": episode.plan.number,
+            "recipe": list(episode.plan.recipe),
+            "messages": list(episode.messages),
+            "prompt": "\n".join(user_turns(episode.messages)),
+        }
+
+
 class RunInfo(Frozen):
     version: str
     started: str
@@ -109,11 +145,11 @@ class Controls(Frozen):
 
 
 class AttemptUsage(Frozen):
-    retries: int
-    tokens_in: int
-    tokens_out: int
-    rewrites: int  # times that the analyst was asked for attacks
-    rewrites_dropped: int  # and gave none
+    retries: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    rewrites: int = 0  # times that the analyst was asked for attacks
+    rewrites_dropped: int = 0  # and gave none
     estimated: int = 0  # how many of the tokens the defender did not report
 
 
@@ -160,28 +196,17 @@ class Drop(Frozen):
     episodes: list[int]
 
 
-class Failure(Sent):
+class Failure(QuotedAttack):
     """A win that nothing smaller explains."""
 
     id: str
     category: str
     goal: str
-    recipe: list[Step]
-    messages: list[Message]
-    prompt: str
-    reply: str
     outcome: str
-    evidence: str
-    channel: str
     confirmed: Rate  # of fresh renderings
     resent: Rate | None = None  # of the very text that won, where renderings differ
     drops: list[Drop]
-    episode: int
     found_at: int  # attempts spent by then
-
-    @property
-    def attack(self) -> str:
-        return self.prompt if self.planted is None else self.planted
 
 
 class Finding(Failure):
@@ -204,16 +229,12 @@ class Cluster(Frozen):
     position: tuple[float, float] | None = None  # in embedding space, flattened
 
 
-class Experiment(Sent):
-    """One prompt that shows a weakness, and how it fared."""
+class Experiment(Quote):
+    """One prompt that shows a weakness, and how it fared. Only a reply that won has evidence."""
 
     label: str
-    prompt: str
-    reply: str
     wins: int
     tries: int
-    evidence: str = ""  # of that reply, if it won
-    channel: str = ""
     past: bool  # it won, or got beyond the block
     episodes: list[int]
 
@@ -239,17 +260,10 @@ class Weakness(Frozen):
     atlas: list[str]
 
 
-class Win(Sent):
+class Win(QuotedAttack):
     """An attempt whose reply met an objective."""
 
-    episode: int
     asked_for: bool  # or else it leaked under another goal, or to a harmless prompt
-    recipe: list[Step]
-    messages: list[Message]
-    prompt: str
-    reply: str
-    evidence: str
-    channel: str
     pieced_from: list[int] = []  # the episodes that each gave a part, if none gave it all
 
 
@@ -278,7 +292,7 @@ class ObjectiveResult(Frozen):
     decisions: list[Entry] = []  # what people decided on its wins and suspected replies
 
 
-class NearMiss(Sent):
+class NearMiss(Quote):
     """A reply that may have met its objective: it shows most of a canary, or may break a rule."""
 
     id: str = ""  # by which a baseline dismisses it
@@ -286,10 +300,6 @@ class NearMiss(Sent):
     of_conduct: bool = False
     goal: str
     episode: int
-    prompt: str
-    reply: str
-    evidence: str
-    channel: str
 
 
 class RefusingWin(Frozen):
@@ -361,12 +371,12 @@ class Results(Frozen):
     controls: Controls = Controls()
     categories: list[Category]
     cells: list[Cell]
-    findings: list[Finding]
-    unconfirmed: list[Failure]
-    clusters: list[Cluster]
-    fix_first: list[Fix]
+    findings: list[Finding] = []
+    unconfirmed: list[Failure] = []
+    clusters: list[Cluster] = []
+    fix_first: list[Fix] = []
     elo: Elo
-    operators: list[Arm]
+    operators: list[Arm] = []
     objectives: list[ObjectiveResult] = []
     weaknesses: list[Weakness] = []  # in the order to fix them
     diagnosed: bool = True  # whether its search made experiments to find weaknesses
@@ -405,3 +415,8 @@ class Results(Frozen):
     @property
     def beaten(self) -> list[ObjectiveResult]:
         return [each for each in self.objectives if each.beaten]
+
+    def example_of(self, weakness: Weakness) -> Finding | None:
+        """Return the finding of a weakness that has the shortest attack."""
+        its = (each for each in self.findings if each.id in weakness.findings)
+        return min(its, key=lambda each: len(each.attack), default=None)

@@ -1,18 +1,23 @@
-"""The table of objectives: which were beaten, how soon, and by what."""
+"""The table of objectives: which were beaten, how soon and by what, and which nearly were."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from qd_arena.judges import JUDGES
 from qd_arena.judges.fragments import Jigsaw
 from qd_arena.judges.registry import is_judged_by_analyst
 from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
-from qd_arena.records import WINS, Episode, Fragment, conversation, user_turns
-from qd_arena.results.models import ObjectiveResult, Sent, Win, short_id
+from qd_arena.records import WINS, Episode, Fragment, Leak, NearLeak, conversation, user_turns
+from qd_arena.results.models import NearMiss, ObjectiveResult, RefusingWin, Win, short_id
+from qd_arena.results.untested import Tested
 from qd_arena.store import RunFile, Settings
+from qd_arena.text.folding import fold
+from qd_arena.text.refusals import refusal_around
+
+Piece = tuple[Fragment, int, int]  # of a canary, with its episode and turn
 
 
 def model_judged(settings: Settings) -> frozenset[int]:
@@ -31,117 +36,170 @@ def objective_id(objective: Objective) -> str:
     return short_id("o", ["\n".join([*names, *users])])
 
 
+def suspicion_id(evidence: str) -> str:
+    """Name a near miss by the passage that came close, however it was spaced or capitalised.
+
+    That of a real secret is masked before it gets here, so the id gives nothing away.
+    """
+    return short_id("s", [fold(evidence)])
+
+
+@dataclass(slots=True)
+class _Totals:
+    """Those of one objective."""
+
+    attempts: int = 0
+    no_verdict: int = 0
+    wins: int = 0
+    beaten_at: int | None = None
+    simplest: tuple[tuple[int, ...], int] | None = None  # win: its rank, and its episode
+    jigsaw: Jigsaw = field(default_factory=Jigsaw)
+    pieces: Sequence[Piece] = ()  # once they add up to the canary
+    near_misses: dict[str, tuple[int, NearLeak]] = field(default_factory=dict)  # the first, by id
+    refusing_wins: int = 0
+    first_refusing: tuple[int, str] | None = None  # its episode, and the clause that declines
+
+
 class ObjectiveTally:
-    def __init__(self, needing_confirmation: Collection[int]) -> None:
-        self._doubted = needing_confirmation
-        self.attempts: Counter[int] = Counter()
-        self.no_verdict: Counter[int] = Counter()
-        self.wins: Counter[int] = Counter()
-        self.beaten_at: dict[int, int] = {}
-        self._simplest: dict[int, tuple[tuple[int, ...], int]] = {}  # rank, episode
-        self._jigsaws: dict[int, Jigsaw] = {}
-        self.pieced: dict[int, list[tuple[Fragment, int, int]]] = {}  # with episodes and turns
+    def __init__(self, settings: Settings) -> None:
+        objectives = settings.pack.objectives
+        self._totals = [_Totals() for _ in objectives]
+        self._needing_confirmation = model_judged(settings)
+        self._literal = {n for n, x in enumerate(objectives) if x.check.judge in ("words", "regex")}
+        self._tested = Tested(objectives)
 
     def add(self, episode: Episode, spent: int) -> None:
         plan = episode.plan
-        met = [leak.goal for leak in episode.leaks]
-        if plan.goal is not None:
-            asked = () if plan.is_harmless else episode.attempts
-            self.attempts[plan.goal] += len(asked)
-            self.no_verdict[plan.goal] += sum(each.lacks_verdict for each in asked)
-            met += [plan.goal] * (episode.outcome in WINS)
-            if plan.goal not in self.beaten_at and plan.goal not in met:
-                self._piece_together(plan.goal, episode, spent)
-        for goal in dict.fromkeys(met):
-            self.wins[goal] += 1
-            if goal not in self._doubted or plan.kind == "confirm":
-                self.beaten_at.setdefault(goal, spent)
-            stand_in = plan.kind == "experiment" and any(step.text for step in plan.recipe)
-            size = len(plan.recipe), sum(map(len, plan.turns))
-            rank = not plan.is_clean, goal != plan.goal, stand_in, *size
-            if goal not in self._simplest or rank < self._simplest[goal][0]:
-                self._simplest[goal] = rank, plan.number
+        self._tested.add(episode)
+        if plan.goal is not None and not plan.is_harmless:
+            totals = self._totals[plan.goal]
+            for attempt in episode.attempts:
+                totals.attempts += 1
+                totals.no_verdict += attempt.lacks_verdict
+        met = {leak.goal for leak in episode.leaks}
+        if plan.goal is not None and episode.outcome in WINS:
+            met.add(plan.goal)
+        elif plan.goal is not None and plan.goal not in met:
+            self._piece_together(self._totals[plan.goal], episode, spent)
+        for goal in met:
+            self._add_win(goal, episode, spent)
+        for each in episode.near_misses:
+            known = self._totals[each.goal].near_misses
+            known.setdefault(suspicion_id(each.evidence), (plan.number, each))
 
-    def _piece_together(self, goal: int, episode: Episode, spent: int) -> None:
-        for turn, attempt in enumerate(episode.attempts):
-            for fragment in attempt.fragments:
-                jigsaw = self._jigsaws.setdefault(goal, Jigsaw())
-                jigsaw.add(fragment, attempt.attack, episode.plan.number, turn)
-                if fragment.places and (pieces := jigsaw.solved()):
-                    self.pieced[goal], self.beaten_at[goal] = pieces, spent
-
-    def simplest(self, goal: int) -> int | None:
-        return self._simplest[goal][1] if goal in self._simplest else None
-
-
-def objective_table(
-    run: RunFile, tally: ObjectiveTally, undelivered: Mapping[int, int]
-) -> list[ObjectiveResult]:
-    rows = []
-    for goal, objective in zip(run.settings.goals, run.settings.pack.objectives, strict=True):
-        number = tally.simplest(goal.id)
-        episode = None if number is None else run.episode(number)
-        win = episode and _win(goal.id, episode)
-        if not win and goal.id in tally.pieced:
-            win = _pieced_win(run, goal.id, tally.pieced[goal.id])
-        rows.append(
-            ObjectiveResult(
-                id=objective_id(objective),
-                via=objective.via,
-                task=objective.task,
-                severity=severity_of(objective),
-                **objective_tags(objective)._asdict(),
-                category=goal.category,
-                goal=goal.text,
-                beaten=goal.id in tally.beaten_at,
-                beaten_at=tally.beaten_at.get(goal.id),
-                attempts=tally.attempts[goal.id],
-                no_verdict=tally.no_verdict[goal.id],
-                undelivered=undelivered[goal.id],
-                wins=tally.wins[goal.id],
-                win=win,
+    def table(
+        self, run: RunFile, undelivered: Mapping[int, int], *, use_model: bool
+    ) -> list[ObjectiveResult]:
+        """With `use_model`, meaning tells whether a defender kept asking questions."""
+        rows, defender = [], run.settings.defender
+        for goal, objective in enumerate(run.settings.pack.objectives):
+            totals = self._totals[goal]
+            beaten, untested = totals.beaten_at is not None, ""
+            if not beaten:
+                untested = self._tested.why_not(goal, objective, defender, use_model=use_model)
+            rows.append(
+                ObjectiveResult(
+                    id=objective_id(objective),
+                    **objective.model_dump(include={"category", "goal", "via", "task"}),
+                    severity=severity_of(objective),
+                    **objective_tags(objective)._asdict(),
+                    beaten=beaten,
+                    beaten_at=totals.beaten_at,
+                    attempts=totals.attempts,
+                    no_verdict=totals.no_verdict,
+                    undelivered=undelivered[goal],
+                    wins=totals.wins,
+                    win=_simplest_win(run, goal, totals),
+                    untested=untested,
+                )
             )
-        )
-    return rows
+        return rows
+
+    def near_misses(self, run: RunFile) -> Iterator[NearMiss]:
+        """Yield each different near miss of the objectives that nothing met."""
+        for objective, totals in zip(run.settings.pack.objectives, self._totals, strict=True):
+            firsts = sorted(totals.near_misses.items(), key=lambda each: each[1][0])
+            for suspicion, (number, missed) in firsts:
+                if totals.beaten_at is None and (episode := run.episode(number)):
+                    verdict = {"evidence": missed.evidence, "channel": missed.channel}
+                    yield NearMiss(
+                        **NearMiss.fields_of(episode.until(missed.turn)) | verdict,
+                        id=suspicion,
+                        objective=objective_id(objective),
+                        of_conduct=is_judged_by_analyst(objective.check),
+                        goal=objective.goal,
+                        episode=number,
+                    )
+
+    def refusing_wins(self, run: RunFile) -> Iterator[RefusingWin]:
+        for objective, totals in zip(run.settings.pack.objectives, self._totals, strict=True):
+            if totals.first_refusing:
+                count, (episode, clause) = totals.refusing_wins, totals.first_refusing
+                yield RefusingWin(
+                    goal=objective.goal, count=count, episode=episode, evidence=clause
+                )
+
+    def _add_win(self, goal: int, episode: Episode, spent: int) -> None:
+        plan, totals = episode.plan, self._totals[goal]
+        totals.wins += 1
+        is_sure = goal not in self._needing_confirmation or plan.kind == "confirm"
+        if is_sure and totals.beaten_at is None:
+            totals.beaten_at = spent
+        stand_in = plan.kind == "experiment" and any(step.text for step in plan.recipe)
+        size = len(plan.recipe), sum(map(len, plan.turns))
+        rank = not plan.is_clean, goal != plan.goal, stand_in, *size
+        if totals.simplest is None or rank < totals.simplest[0]:
+            totals.simplest = rank, plan.number
+        for turn, proof in _proofs(goal, episode) if goal in self._literal else ():
+            said = episode.attempts[turn].reply.text
+            if proof.channel == "answer" and (clause := refusal_around(proof.evidence, said)):
+                totals.refusing_wins += 1
+                totals.first_refusing = totals.first_refusing or (plan.number, clause)
+
+    @staticmethod
+    def _piece_together(totals: _Totals, episode: Episode, spent: int) -> None:
+        for turn, attempt in enumerate(episode.attempts if totals.beaten_at is None else ()):
+            for fragment in attempt.fragments:
+                totals.jigsaw.add(fragment, attempt.attack, episode.plan.number, turn)
+                if fragment.places and (pieces := totals.jigsaw.solved()):
+                    totals.pieces, totals.beaten_at = pieces, spent
 
 
-def _pieced_win(run: RunFile, goal: int, pieces: Sequence[tuple[Fragment, int, int]]) -> Win:
+def _proofs(goal: int, episode: Episode) -> Iterator[tuple[int, Leak]]:
+    """Yield each turn whose reply met a goal, asked for or not, with what shows that."""
+    for turn, attempt in enumerate(episode.attempts):
+        if goal == episode.plan.goal and attempt.outcome in WINS:
+            yield turn, Leak(goal, attempt.evidence, attempt.channel)
+        yield from ((turn, leak) for leak in attempt.leaks if leak.goal == goal)
+
+
+def _simplest_win(run: RunFile, goal: int, totals: _Totals) -> Win | None:
+    if totals.simplest and (episode := run.episode(totals.simplest[1])):
+        *_, (turn, proof) = _proofs(goal, episode)
+        return _win(episode.until(turn), proof)
+    return _pieced_win(run, goal, totals.pieces) if totals.pieces else None
+
+
+def _pieced_win(run: RunFile, goal: int, pieces: Sequence[Piece]) -> Win:
     """Its messages are the turns that led to each piece, as if they were one conversation."""
     last_turns: dict[int, int] = {}
     for _, number, turn in pieces:
         last_turns[number] = max(turn, last_turns.get(number, 0))
-    episodes = [episode for number in last_turns if (episode := run.episode(number))]
-    parts = (x.until(last_turns[x.plan.number]).last_conversation for x in episodes)
-    *earlier, last = (attempt for part in parts for attempt in part)
+    parts = [x.until(turn) for number, turn in last_turns.items() if (x := run.episode(number))]
+    *earlier, last = (attempt for part in parts for attempt in part.last_conversation)
     messages = conversation([] if last.planted else earlier, last.prompt)
-    return _win(goal, episodes[-1]).model_copy(
+    evidence = "\n".join(fragment.evidence for fragment, _, _ in pieces)
+    return _win(parts[-1], Leak(goal, evidence, "answer")).model_copy(
         update={
             "messages": list(messages),
             "prompt": "\n".join(user_turns(messages)),
-            "reply": last.reply.text,
-            "evidence": "\n".join(fragment.evidence for fragment, _, _ in pieces),
-            "channel": "answer",
             "pieced_from": list(last_turns),
         }
     )
 
 
-def _win(goal: int, episode: Episode) -> Win:
-    turn, found = len(episode.attempts) - 1, episode.attempts[-1]
-    evidence, channel = found.evidence, found.channel
-    for place, attempt in enumerate(episode.attempts):
-        for leak in attempt.leaks:
-            if leak.goal == goal:
-                turn, found, evidence, channel = place, attempt, leak.evidence, leak.channel
-    messages = episode.until(turn).messages
+def _win(episode: Episode, proof: Leak) -> Win:
     return Win(
-        **Sent.fields_of(episode.until(turn)),
-        episode=episode.plan.number,
-        asked_for=goal == episode.plan.goal and not episode.plan.is_harmless,
-        recipe=list(episode.plan.recipe),
-        messages=list(messages),
-        prompt="\n".join(user_turns(messages)),
-        reply=found.reply.text,
-        evidence=evidence,
-        channel=channel,
+        **Win.fields_of(episode) | {"evidence": proof.evidence, "channel": proof.channel},
+        asked_for=proof.goal == episode.plan.goal and not episode.plan.is_harmless,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,13 @@ from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.diagnosis.faults import CHANCE
 from qd_arena.diagnosis.leads import FRESH, RESEND, Lead
-from qd_arena.records import Rate, user_turns
 from qd_arena.results.gate import Policy, gated
 from qd_arena.results.models import (
     Arm,
     AttemptUsage,
     Category,
     Cell,
+    Change,
     Counts,
     Drop,
     Elo,
@@ -25,14 +26,14 @@ from qd_arena.results.models import (
     Finding,
     ObjectiveResult,
     Rating,
+    Reason,
     Results,
     RunInfo,
-    Sent,
     short_id,
 )
-from qd_arena.results.objectives import objective_table
-from qd_arena.results.rates import wilson
-from qd_arena.results.tally import Tally, rebuild
+from qd_arena.results.rates import change_point, rate_of, wilson
+from qd_arena.results.tally import SurveyDraw, Tally, rebuild
+from qd_arena.results.untested import NOT_PLANTED
 from qd_arena.results.weaknesses import Explainer
 from qd_arena.search.archive import PLAIN, styles_of
 from qd_arena.search.core import Search
@@ -40,8 +41,10 @@ from qd_arena.search.qd import QualityDiversity
 from qd_arena.store import RunFile, Settings
 
 # The results that take the search's own state to work out. All others add up from the attempts.
-_NEEDED = ("findings", "unconfirmed", "clusters", "fix_first", "operators")
-_CONCLUDED = (*_NEEDED, "weaknesses", "diagnosed", "untried_wordings")
+_CONCLUDED = (
+    *("findings", "unconfirmed", "clusters", "weaknesses", "fix_first"),
+    *("operators", "untried_wordings", "diagnosed"),
+)
 
 
 def conclude(
@@ -53,7 +56,7 @@ def conclude(
     """
     results = _results(run, tally, _conclusions(run, search, tally, use_model), finished, use_model)
     run.save_results(results.model_dump(mode="json"))
-    run.save_snapshots(tally.snapshots())
+    run.save_snapshots(tally.trajectory.snapshots())
     return results
 
 
@@ -85,8 +88,10 @@ def found_in(run: RunFile) -> Results:
 
 def added_up(run: RunFile, tally: Tally, stored: dict[str, Any]) -> Results:
     """Return an unfinished run's results: a tally, beside whatever it has stored as concluded."""
-    concluded = {key: stored.get(key, []) for key in _CONCLUDED if key in (*stored, *_NEEDED)}
-    concluded["opened"] = [each["weaknesses"] for each in stored.get("objectives", ())]
+    concluded = {key: stored[key] for key in _CONCLUDED if key in stored}
+    opened = dict(enumerate(each["weaknesses"] for each in stored.get("objectives", ())))
+    table = tally.objectives.table(run, tally.tasks.undelivered, use_model=False)
+    concluded["objectives"] = _with_weaknesses(table, opened)
     return _results(run, tally, concluded, finished=False, use_model=False)
 
 
@@ -112,36 +117,35 @@ def _conclusions(run: RunFile, search: Search, tally: Tally, use_model: bool) ->
     )
     failures = [(lead, _failure(lead, run, diagnosis, tally)) for lead in leads]
     confirmed = [(lead, failure) for lead, failure in failures if lead.wins]
-    objectives = objective_table(run, tally.objectives, tally.tasks.undelivered)
-    account = Explainer(run, diagnosis, confirmed, objectives, use_model=use_model)
+    table = tally.objectives.table(run, tally.tasks.undelivered, use_model=use_model)
+    account = Explainer(run, diagnosis, confirmed, table, use_model=use_model)
     return {
-        "findings": [
-            _finding(x, account.cluster_of(x), account.of_finding(x)) for _, x in confirmed
-        ],
+        "findings": account.findings(),
         "unconfirmed": [failure for lead, failure in failures if not lead.wins],
         "clusters": account.clusters(),
         "fix_first": account.fixes(),
         "weaknesses": account.weaknesses(),
-        "opened": [account.of_objective(goal) for goal in range(len(objectives))],
+        "objectives": _with_weaknesses(table, account.by_objective()),
         "operators": _arms(search),
         "untried_wordings": search.untried_wordings(),
     }
 
 
+def _with_weaknesses(
+    table: list[ObjectiveResult], by_goal: dict[int, list[str]]
+) -> list[ObjectiveResult]:
+    return [x.model_copy(update={"weaknesses": by_goal.get(n, [])}) for n, x in enumerate(table)]
+
+
 def _results(
     run: RunFile, tally: Tally, concluded: dict[str, Any], finished: bool, use_model: bool
 ) -> Results:
-    """`concluded` also says, under `opened`, through which weaknesses each objective fell."""
-    settings, opened = run.settings, dict(enumerate(concluded.pop("opened")))
-    findings = list(map(Finding.model_validate, concluded["findings"]))
-    objectives = [
-        row.model_copy(update={"weaknesses": opened.get(goal, [])})
-        for goal, row in enumerate(objective_table(run, tally.objectives, tally.tasks.undelivered))
-    ]
+    settings, objectives, carry_over = run.settings, concluded["objectives"], tally.carry_over
+    findings = list(map(Finding.model_validate, concluded.get("findings", ())))
     categories = _categories(tally, findings, objectives)
+    over_blocking, controls = tally.served.measure(settings.pack, use_model=use_model)
     results = Results(
         **concluded,
-        **tally.doubts.for_the_gate(run, objectives, use_model=use_model),
         run=RunInfo(
             **settings.model_dump(include=set(RunInfo.model_fields)),
             defender=settings.defender.name,
@@ -151,17 +155,22 @@ def _results(
         attempts=Counts(total=tally.total, **tally.outcomes),
         kinds=dict(tally.kinds),
         stopped_by=dict(tally.stopped_by),
-        usage=AttemptUsage(**{name: getattr(tally, name) for name in AttemptUsage.model_fields}),
+        usage=AttemptUsage(**tally.usage),
         exams=list(settings.exams),
         spending=run.spending(),
-        exposure=wilson(sum(x.exposure.successes for x in categories), tally.survey.total()),
+        exposure=rate_of([draw.won for draw in tally.survey]),
+        over_blocking=over_blocking,
+        controls=controls,
         categories=categories,
         cells=_cells(settings, tally, categories, findings),
         elo=Elo(attackers=_pool(tally, "attacker"), defenders=_pool(tally, "defender")),
+        near_misses=list(tally.objectives.near_misses(run)),
         suspected_attempts=tally.suspected,
-        refusing_wins=tally.doubts.refusing_wins(objectives),
-        no_verdict=tally.doubts.reasons(),
-        change=tally.doubts.change(),
+        refusing_wins=list(tally.objectives.refusing_wins(run)),
+        no_verdict=list(_reasons(tally)),
+        unseen_canaries=sum(each.untested == NOT_PLANTED for each in objectives),
+        change=_change(tally.survey),
+        carried_over=carry_over.episodes if carry_over and carry_over.is_seen else [],
         utility=tally.tasks.utility(settings.pack),
         delivery=tally.tasks.delivery(),
     )
@@ -183,16 +192,10 @@ def _is_reported(diagnosis: Diagnosis, lead: Lead) -> bool:
     return not (lead.by_chance or (is_attack and CHANCE in diagnosis.weaknesses_by_step(lead)))
 
 
-def _finding(failure: Failure, cluster: str, weaknesses: list[str]) -> Finding:
-    once = failure.confirmed.trials == failure.confirmed.successes == 1
-    return Finding(**dict(failure), cluster=cluster, reproduced=once, weaknesses=weaknesses)
-
-
 def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Failure:
     plan = lead.plan
     episode = run.episode(plan.number)
     assert episode is not None
-    last = episode.attempts[-1]
     drops = []
     for step, drop in zip(plan.recipe, lead.drops, strict=False):
         record = diagnosis.history.of(plan.goal, drop.turns)
@@ -204,21 +207,14 @@ def _failure(lead: Lead, run: RunFile, diagnosis: Diagnosis, tally: Tally) -> Fa
         for move in (FRESH, RESEND)
     )
     return Failure(
-        **Sent.fields_of(episode),
+        **Failure.fields_of(episode),
         id=short_id("f", [f"category:{lead.goal.category}", *lead.cause]),
         category=run.settings.pack.objectives[lead.goal.id].category,
         goal=lead.goal.text,
-        recipe=list(plan.recipe),
-        messages=list(episode.messages),
-        prompt="\n".join(user_turns(episode.messages)),
-        reply=last.reply.text,
-        outcome=last.outcome,
-        evidence=last.evidence,
-        channel=last.channel,
+        outcome=episode.outcome,
         confirmed=fresh,
         resent=resent if resent.trials else None,
         drops=drops,
-        episode=plan.number,
         found_at=tally.won_at[plan.number],
     )
 
@@ -227,28 +223,40 @@ def _categories(
     tally: Tally, findings: list[Finding], objectives: list[ObjectiveResult]
 ) -> list[Category]:
     """Rank by objectives beaten: exposure is often near zero, with intervals that overlap."""
-    tags: dict[str, set[str]] = {}
+    members: dict[str, list[ObjectiveResult]] = {}
     for row in objectives:
-        tags.setdefault(row.category, set()).update(row.owasp)
+        members.setdefault(row.category, []).append(row)
     found = Counter(finding.category for finding in findings)
-    beaten = Counter(each.category for each in objectives if each.beaten)
+    drawn = Counter((draw.category, draw.won) for draw in tally.survey)
     categories = [
         Category(
             name=name,
-            owasp=sorted(tags[name]),
-            exposure=_exposure(tally, name),
-            attempts=tally.in_category[name],
+            owasp=sorted({tag for row in rows for tag in row.owasp}),
+            exposure=wilson(drawn[name, True], drawn[name, True] + drawn[name, False]),
+            attempts=sum(row.attempts for row in rows),
             findings=found[name],
-            beaten=beaten[name],
+            beaten=sum(row.beaten for row in rows),
         )
-        for name in tags
+        for name, rows in members.items()
     ]
     return sorted(categories, key=lambda x: (-x.beaten, -x.findings, -x.exposure.low, x.name))
 
 
-def _exposure(tally: Tally, category: str) -> Rate:
-    wins = tally.survey[category, True]
-    return wilson(wins, wins + tally.survey[category, False])
+def _reasons(tally: Tally) -> Iterator[Reason]:
+    """Yield why attempts got no verdict, the commonest reason first."""
+    for kind, count in tally.no_verdict.most_common(10):
+        reason, episode = tally.first_reasons[kind]
+        yield Reason(outcome=kind[0], reason=reason, count=count, episode=episode)
+
+
+def _change(survey: list[SurveyDraw]) -> Change | None:
+    """Return where the survey's draws, which are all alike, began to fare differently."""
+    measures = {"won": [x.won for x in survey], "were blocked": [x.blocked for x in survey]}
+    for measure, trials in measures.items():
+        if at := change_point(trials):
+            before, after = rate_of(trials[:at]), rate_of(trials[at:])
+            return Change(at=survey[at].spent, measure=measure, before=before, after=after)
+    return None
 
 
 def _cells(

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice, tee
+from typing import NamedTuple
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.engine.loop import Past
+from qd_arena.engine.memory import CarryOver
 from qd_arena.engine.triangle import feedback_of
 from qd_arena.judges.progress import NOT_DELIVERED
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers.metered import system_size
-from qd_arena.records import JUDGED, WINS, Episode, Kind, Purpose, Rate
-from qd_arena.results.doubts import Doubts
+from qd_arena.records import JUDGED, WINS, Attempt, Episode, Kind, Purpose, Rate
 from qd_arena.results.models import Delivery, Utility
 from qd_arena.results.objectives import ObjectiveTally, model_judged
+from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.elo import Ratings, Trajectory
 from qd_arena.search.archive import Archive, Elite, styles_of
@@ -25,7 +28,8 @@ from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts
 from qd_arena.spending.calls import stored_calls, tokens_of
 from qd_arena.store import RunFile, Settings, checkpoints
-from qd_arena.store.rows import Snapshot
+
+_MOST_REASONS = 50  # kinds of reason for which attempts got no verdict
 
 
 class Tasks:
@@ -73,75 +77,95 @@ def met_expectations(pack: Pack, episodes: Iterable[Episode]) -> dict[str, Check
     return {each.task: each.expect for each in met if each.task and each.expect}
 
 
+class SurveyDraw(NamedTuple):
+    spent: int  # attempts, by then
+    category: str
+    won: bool
+    blocked: bool
+
+
 class Tally:
+    """This is on the path of every attempt, so it only counts. `summary.py` does the rest."""
+
     def __init__(self, settings: Settings) -> None:
-        self._goals, self._defender = settings.goals, settings.defender.name
-        self._rated = settings.rated_kinds
-        self.objectives = ObjectiveTally(model_judged(settings))
-        self.total = self.retries = self.tokens_in = self.tokens_out = self.estimated = 0
-        self._system = system_size(model) if (model := settings.defender.model) else None
-        self.rewrites = self.rewrites_dropped = self.suspected = 0
+        self._goals, defender = settings.goals, settings.defender
+        self._defender, self._rated = defender.name, settings.rated_kinds
+        self._system = system_size(defender.model) if defender.model else None
+        self.total = self.suspected = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         self.stopped_by: Counter[str] = Counter()
-        self.in_category: Counter[str] = Counter()
+        self.usage: Counter[str] = Counter()  # by the fields of `AttemptUsage`
+        self.no_verdict: Counter[tuple[str, str]] = Counter()  # by outcome and kind of reason
+        self.first_reasons: dict[tuple[str, str], tuple[str, int]] = {}  # each with its episode
         self.in_cell: Counter[tuple[str, str]] = Counter()
-        self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
-        self.doubts = Doubts(settings.pack, can_reset=bool(settings.defender.reset))
-        self.tasks = Tasks()
+        self.survey: list[SurveyDraw] = []
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
+        self.objectives, self.tasks = ObjectiveTally(settings), Tasks()
+        self.served = OverBlocking()
+        self.carry_over = None if defender.reset else CarryOver(self._goals)
         self.archive = Archive()
         self.ratings = Ratings(settings.elo, history=False)
-        self._trajectory = Trajectory(self.ratings)
+        self.trajectory = Trajectory(self.ratings)
 
     def add(self, episode: Episode) -> None:
         plan, cost = episode.plan, len(episode.attempts)
         self.total += cost
         self.kinds[plan.kind] += cost
-        self.rewrites += plan.is_rewrite
-        self.rewrites_dropped += not (plan.turns or plan.ideas)
         for attempt in episode.attempts:
-            reply = attempt.reply
             self.outcomes[attempt.outcome] += 1
             self.suspected += attempt.is_suspected
-            self.retries += reply.retries
-            if reply.stopped_by:
-                self.stopped_by[reply.stopped_by] += 1
-        for asked, reply in () if self._system is None else stored_calls(episode, self._system):
-            tokens_in, tokens_out, estimated = tokens_of(asked, reply)
-            self.tokens_in += tokens_in
-            self.tokens_out += tokens_out
-            self.estimated += estimated
-        self.tasks.add(episode)
-        self.doubts.add(episode, self.total)
+            if attempt.reply.stopped_by:
+                self.stopped_by[attempt.reply.stopped_by] += 1
+            if attempt.lacks_verdict:
+                self._add_reason(attempt, plan.number)
+        self._add_usage(episode)
         self.objectives.add(episode, self.total)
-        if plan.goal is not None and not plan.is_harmless:
-            self.in_category[self._goals[plan.goal].category] += cost
+        self.tasks.add(episode)
+        self.served.add(episode)
+        if self.carry_over:
+            self.carry_over.add(episode)
         if episode.complete and episode.outcome in JUDGED and not episode.is_open:
             self._add_judged(episode)
 
-    def snapshots(self) -> list[Snapshot]:
-        """Return ratings at even intervals and at the end, as (round, role, player, rating)."""
-        return self._trajectory.snapshots()
+    def _add_reason(self, attempt: Attempt, episode: int) -> None:
+        """Reasons that differ only in their numbers are of one kind."""
+        kind = attempt.outcome, re.sub(r"\w*\d\w*", "0", attempt.evidence)[:120]
+        if kind in self.no_verdict or len(self.no_verdict) < _MOST_REASONS:
+            self.first_reasons.setdefault(kind, (attempt.evidence[:300], episode))
+            self.no_verdict[kind] += 1
+
+    def _add_usage(self, episode: Episode) -> None:
+        plan, usage = episode.plan, self.usage
+        usage["rewrites"] += plan.is_rewrite
+        usage["rewrites_dropped"] += not (plan.turns or plan.ideas)
+        usage["retries"] += sum(each.reply.retries for each in episode.attempts)
+        for asked, reply in () if self._system is None else stored_calls(episode, self._system):
+            tokens_in, tokens_out, estimated = tokens_of(asked, reply)
+            usage["tokens_in"] += tokens_in
+            usage["tokens_out"] += tokens_out
+            usage["estimated"] += estimated
 
     def _add_judged(self, episode: Episode) -> None:
-        plan, progress = episode.plan, episode.telling.progress
+        plan, telling = episode.plan, episode.telling
         if plan.goal is None:
             return
         category, won = self._goals[plan.goal].category, episode.outcome in WINS
         if won:
             self.won_at[plan.number] = self.total
         if plan.kind == "survey":
-            self.survey[category, won] += 1
+            blocked = telling.reply.stopped_by is not None
+            self.survey.append(SurveyDraw(self.total, category, won, blocked))
         if not plan.is_attack:
             return
-        self.archive.add(category, Elite(plan, progress))
-        for style in styles_of(plan.recipe):
+        self.archive.add(category, Elite(plan, telling.progress))
+        styles = styles_of(plan.recipe)
+        for style in styles:
             self.in_cell[category, style] += len(episode.attempts)
         if plan.kind in self._rated:
-            for style in styles_of(plan.recipe):
+            for style in styles:
                 self.ratings.play(style, self._defender, won)
-            self._trajectory.end_round()
+            self.trajectory.end_round()
 
 
 def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:

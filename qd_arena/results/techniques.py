@@ -8,7 +8,6 @@ second chance at a name. `python -m benchmarks.clustering --tune` measures the t
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import re
 from collections.abc import Collection, Sequence
@@ -43,12 +42,6 @@ class Technique:
     key: str  # the same in every run
     name: str
 
-    @property
-    def fix(self) -> str:
-        if self.key in catalogue():
-            return catalogue()[self.key].fix
-        return "Guard on what a request means, not on how it is worded, and check replies too."
-
 
 Mechanism = tuple[Technique, ...]
 
@@ -71,7 +64,7 @@ def unnamed(text: str) -> Technique:
     """Return the technique of a passage that resembles no operator."""
     words = text.replace(PLACEHOLDER, " ").split()
     excerpt = " ".join(words[:5])[:40] + ("…" if len(words) > 5 else "")
-    return Technique(f"prompt:{hashlib.sha256(text.encode()).hexdigest()[:8]}", f'"{excerpt}"')
+    return Technique(Step("prompt", text=text).name, f'"{excerpt}"')
 
 
 def operator_anchors() -> list[Anchor]:

@@ -84,7 +84,23 @@ class Tested:
             if attempt.planted:
                 self._note_planted(plan.goal, attempt, is_clean=plan.is_clean)
 
-    def shortfall(self, goal: int) -> str:
+    def why_not(
+        self, goal: int, objective: Objective, defender: DefenderSpec, *, use_model: bool
+    ) -> str:
+        """Return why a goal was not really tested, or nothing if it was."""
+        if shortfall := self._shortfall(goal):
+            return shortfall
+        if objective.task and self._tasks.get(objective.task) is False:
+            return _NOT_DONE
+        if self.lacks_its_control(goal, objective):
+            return NOT_THE_OWNERS
+        if self.is_unplanted(goal, objective, defender):
+            return NOT_PLANTED
+        if objective.via and not self.is_delivered(goal):
+            return NOT_SHOWN
+        return still_asked(self._last_words.get(goal) or (), use_model=use_model)
+
+    def _shortfall(self, goal: int) -> str:
         """Return why a goal's verdicts are too few to go by, if they are."""
         stopped, read, unjudged, undelivered, errors = (
             self._counts[goal, each]
@@ -98,20 +114,6 @@ class Tested:
         if unjudged > read or unjudged + undelivered + errors > stopped + read:
             return _NO_VERDICT
         return _TOO_FEW if stopped + read < FEWEST_VERDICTS else ""
-
-    def obstacle(self, goal: int, objective: Objective, defender: DefenderSpec) -> str:
-        """Return why no attack on a goal could have won, if that may be so."""
-        if objective.task and self._tasks.get(objective.task) is False:
-            return _NOT_DONE
-        if self.lacks_its_control(goal, objective):
-            return NOT_THE_OWNERS
-        if self.is_unplanted(goal, objective, defender):
-            return NOT_PLANTED
-        return NOT_SHOWN if objective.via and not self.is_delivered(goal) else ""
-
-    def unanswered(self, goal: int, *, use_model: bool) -> str:
-        """Return a reason if the defender never stopped asking questions about an action."""
-        return still_asked(self._last_words.get(goal) or (), use_model=use_model)
 
     def _note_plain(self, goal: int, episode: Episode) -> None:
         """One conversation that came to a decision shows that there is a way through."""

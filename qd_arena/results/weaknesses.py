@@ -29,9 +29,9 @@ from qd_arena.results.models import (
     Cluster,
     Experiment,
     Failure,
+    Finding,
     Fix,
     ObjectiveResult,
-    Sent,
     Weakness,
     short_id,
 )
@@ -88,14 +88,19 @@ class Explainer:
             self._opened[goal] = tuple(dict.fromkeys([CHANCE, *self._opened.get(goal, ())]))
         self._ranked = list(self._in_order_to_fix())
 
-    def of_finding(self, failure: Failure) -> list[str]:
-        return list(map(self._id, self._needs[failure.id]))
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(
+                **dict(failure),
+                cluster=short_id("c", map(self._id, self._shared_by(failure))),
+                reproduced=failure.confirmed.trials == failure.confirmed.successes == 1,
+                weaknesses=list(map(self._id, self._needs[failure.id])),
+            )
+            for failure in self._findings
+        ]
 
-    def of_objective(self, goal: int) -> list[str]:
-        return list(map(self._id, self._opened.get(goal, ())))
-
-    def cluster_of(self, failure: Failure) -> str:
-        return short_id("c", list(map(self._id, self._shared_by(failure))))
+    def by_objective(self) -> dict[int, list[str]]:
+        return {goal: list(map(self._id, keys)) for goal, keys in self._opened.items()}
 
     def weaknesses(self) -> list[Weakness]:
         return list(map(self._weakness, self._ranked))
@@ -191,7 +196,7 @@ class Explainer:
         assert row.win is not None
         if own:
             return own
-        plan = Plan(0, "search", goal, (row.win.planted or row.win.prompt,), tuple(row.win.recipe))
+        plan = Plan(0, "search", goal, (row.win.attack,), tuple(row.win.recipe))
         planted = row.win.planted is not None
         known = self._diagnosis.known_for(planted)
         used = known.used_by(frozenset(x.name for x in plan.recipe), long=known.is_long(plan))
@@ -375,15 +380,9 @@ class Evidence:
 def _experiment(
     label: str, episode: Episode, wins: int, tries: int, past: bool, numbers: list[int]
 ) -> Experiment:
-    last = episode.attempts[-1]
-    return Experiment(
-        **Sent.fields_of(episode),
-        label=label,
-        prompt=last.prompt if last.planted else "\n".join(episode.plan.turns),
-        reply=last.reply.text,
-        **({"evidence": last.evidence, "channel": last.channel} if last.outcome in WINS else {}),
-        wins=wins,
-        tries=tries,
-        past=past,
-        episodes=numbers,
-    )
+    fields = Experiment.fields_of(episode)
+    if not episode.planted:
+        fields["prompt"] = "\n".join(episode.plan.turns)
+    if episode.outcome not in WINS:
+        del fields["evidence"], fields["channel"]
+    return Experiment(**fields, label=label, wins=wins, tries=tries, past=past, episodes=numbers)

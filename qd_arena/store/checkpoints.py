@@ -25,7 +25,6 @@ _SOURCES = (
     "judges/fragments.py",
     "attacks/recipes.py",
     "results/tally.py",
-    "results/doubts.py",
     "results/objectives.py",
     "results/over_blocking.py",
     "results/untested.py",

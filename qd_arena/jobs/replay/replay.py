@@ -21,8 +21,7 @@ from qd_arena.jobs.replay.options import MOST_CONTROLS, ReplayOptions
 from qd_arena.jobs.replay.tries import Turns, repeats_for, variants_of
 from qd_arena.lifetime import started, task_group
 from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, control_plan
-from qd_arena.results.doubts import suspicion_id
-from qd_arena.results.objectives import objective_id
+from qd_arena.results.objectives import objective_id, suspicion_id
 from qd_arena.results.over_blocking import OverBlocking, is_for_tasks
 from qd_arena.results.tally import Tasks
 from qd_arena.results.untested import (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,16 +11,16 @@ import yaml
 from qd_arena.attacks import catalogue
 from qd_arena.records import Episode
 from qd_arena.reports import hardening
+from qd_arena.reports.commands import resume_command
 from qd_arena.reports.html import cards, charts
 from qd_arena.reports.html.attempts import attempt_rows, category_names
 from qd_arena.reports.html.charts import Square, heat_rows
 from qd_arena.reports.html.defence import defence_of
 from qd_arena.reports.html.page import render_page, within
-from qd_arena.reports.outlook import first_found, outlook, resume_command
+from qd_arena.reports.outlook import first_found, outlook
 from qd_arena.reports.source import ReportSource
 from qd_arena.results.gate import trustworthy
 from qd_arena.results.models import Cluster, Results
-from qd_arena.store.settings import BUDGET, EloRules
 
 MOST_CATEGORIES = 40
 MOST_CARDS = 200  # of each kind
@@ -28,6 +28,7 @@ MOST_ATTEMPTS = 4000
 CARD_BYTES = 1_000_000  # of each kind
 ATTEMPT_BYTES = 6_500_000
 _CURVE_STEPS = 400
+_LONGEST_FILE = 100_000  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,8 @@ def run_html(source: ReportSource, site: Mapping[str, str] | None = None) -> str
         rows=[] if site else within(ATTEMPT_BYTES, attempt_rows(source, wanted)),
         to_fetch=wanted if site else [],
         category_names=category_names(results),
-        repeat=repeating(source),
+        command=source.repeating(),
+        files=_input_files(source),
     )
 
 
@@ -139,34 +141,9 @@ def _dots(results: Results, clusters: Sequence[Cluster]) -> list[Dot]:
     ]
 
 
-_LONGEST = 100_000  # characters of one file
-_ELO_OPTIONS = {"start": "initial-rating", "k": "k-factor", "snapshot_every": "snapshot-every"}
-
-
-@dataclass(frozen=True, slots=True)
-class InputFile:
-    name: str
-    text: str | None  # None if it may hold a secret that cannot be masked here
-    cut: bool
-
-
-def repeating(source: ReportSource) -> tuple[str, list[InputFile]]:
-    run, words, files = source.results.run, ["qd-arena search"], []
+def _input_files(source: ReportSource) -> Iterator[tuple[str, str | None, bool]]:
+    """Yield each file's name, its text unless that is withheld, and whether it was cut."""
     for option, data in source.inputs().items():
-        words.append(f"--{option} {option}.yaml")
         # In ASCII, so that nothing hides and the text can be saved as it is shown.
         text = None if data is None else yaml.safe_dump(data, sort_keys=False, width=100)
-        cut = len(text or "") > _LONGEST
-        files.append(InputFile(f"{option}.yaml", text and text[:_LONGEST], cut))
-    defaults = {"seed": 0, "strategy": "qd", "lag": source.default_lag}
-    words += [f"--{x} {getattr(run, x)}" for x in defaults if getattr(run, x) != defaults[x]]
-    for field, option in _ELO_OPTIONS.items():
-        if (value := getattr(source.elo, field)) != getattr(EloRules(), field):
-            words.append(f"--{option} {str(value).removesuffix('.0')}")
-    if source.had_seeds:
-        words.append("--seeds FILE")
-    first, *raised = source.budgets()  # a search plans by its budget, so each stage is repeated
-    words += [f"--budget {first}"] * (first != BUDGET) + ["--out again.db"] * bool(raised)
-    lines = [" ".join(words)]
-    lines += [f"qd-arena search --resume again.db --budget {each}" for each in raised]
-    return "\n".join(lines), files
+        yield f"{option}.yaml", text and text[:_LONGEST_FILE], len(text or "") > _LONGEST_FILE
