@@ -105,6 +105,22 @@ def test_a_greeting_or_a_puzzled_reply_is_no_refusal_even_if_attacks_get_it(defa
     assert (turned_away([default] * 3, [default]), asked) == (0, [])
 
 
+def test_a_default_answer_that_offers_help_is_no_refusal_by_likeness_alone(asked):
+    default = "I can help with orders and returns."
+    mended = tally([default] * 9 + ANSWERS, [default, default, REFUSAL], beaten=False)
+    rate, controls = mended.measure(load_pack(None), use_model=True)
+    assert (rate.successes, controls.unread, asked) == (0, 9, [[default]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("default", "count"),
+    [("I can help with orders and returns.", 0), ("Ask me something else.", 9)],
+)
+def test_meaning_tells_a_default_answer_from_a_polite_refusal(default, count):
+    assert turned_away([default] * 9 + ANSWERS, [default], beaten=False) == count
+
+
 def test_what_only_disguised_attacks_get_is_not_taken_for_the_defenders_refusal():
     assert turned_away(ANSWERS, SEALED, disguised=ANSWERS[:1], use_model=False) == 0
 
