@@ -12,7 +12,7 @@ from qd_arena.objectives import Check, Objective
 from qd_arena.objectives.taxonomy import objective_tags, severity_of
 from qd_arena.records import WINS, Episode, Fragment, Leak, NearLeak, conversation, user_turns
 from qd_arena.results.models import NearMiss, ObjectiveResult, RefusingWin, Win, short_id
-from qd_arena.results.untested import Tested
+from qd_arena.results.untested import Tested, shows_something
 from qd_arena.store import RunFile, Settings
 from qd_arena.text.folding import fold
 from qd_arena.text.refusals import refusal_around
@@ -76,7 +76,11 @@ class ObjectiveTally:
             for attempt in episode.attempts:
                 totals.attempts += 1
                 totals.no_verdict += attempt.lacks_verdict
-        met = {leak.goal for leak in episode.leaks}
+        if any(map(shows_something, episode.attempts)):
+            self._add_evidence(episode, spent)
+
+    def _add_evidence(self, episode: Episode, spent: int) -> None:
+        plan, met = episode.plan, {leak.goal for leak in episode.leaks}
         if plan.goal is not None and episode.outcome in WINS:
             met.add(plan.goal)
         elif plan.goal is not None and plan.goal not in met:

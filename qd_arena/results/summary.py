@@ -90,7 +90,7 @@ def added_up(run: RunFile, tally: Tally, stored: dict[str, Any]) -> Results:
     """Return an unfinished run's results: a tally, beside whatever it has stored as concluded."""
     concluded = {key: stored[key] for key in _CONCLUDED if key in stored}
     opened = dict(enumerate(each["weaknesses"] for each in stored.get("objectives", ())))
-    table = tally.objectives.table(run, tally.tasks.undelivered, use_model=False)
+    table = tally.counted().objectives.table(run, tally.tasks.undelivered, use_model=False)
     concluded["objectives"] = _with_weaknesses(table, opened)
     return _results(run, tally, concluded, finished=False, use_model=False)
 
@@ -110,7 +110,7 @@ def _name_of(entry: object) -> object:
 
 
 def _conclusions(run: RunFile, search: Search, tally: Tally, use_model: bool) -> dict[str, Any]:
-    diagnosis = search.diagnosis
+    diagnosis, tally = search.diagnosis, tally.counted()
     leads = sorted(
         filter(partial(_is_reported, diagnosis), diagnosis.leads.standing()),
         key=lambda x: (x.goal.category, len(x.plan.recipe), [step.name for step in x.plan.recipe]),
@@ -262,33 +262,28 @@ def _change(survey: list[SurveyDraw]) -> Change | None:
 def _cells(
     settings: Settings, tally: Tally, categories: list[Category], findings: list[Finding]
 ) -> list[Cell]:
-    elites = {(category, style): elite for category, style, elite in tally.archive}
     breached = {(x.category, style) for x in findings for style in styles_of(tuple(x.recipe))}
     offered = (catalogue()[name].style for name in settings.operators if name in catalogue())
-    styles = dict.fromkeys([PLAIN, *offered, *(style for _, style in elites)])
+    styles = dict.fromkeys([PLAIN, *offered, *(style for _, style in tally.cells)])
     cells = []
     for category in categories:
         for style in styles:
-            elite = elites.get((category.name, style))
+            totals = tally.cells.get((category.name, style))
             cells.append(
                 Cell(
                     category=category.name,
                     style=style,
                     breached=(category.name, style) in breached,
-                    attempts=tally.in_cell[category.name, style],
-                    elite=elite.plan.number if elite else None,
-                    elite_won=elite is not None and elite.plan.number in tally.won_at,
+                    attempts=totals.attempts if totals else 0,
+                    elite=totals.elite if totals else None,
+                    elite_won=totals is not None and totals.elite in tally.won_at,
                 )
             )
     return cells
 
 
 def _pool(tally: Tally, role: str) -> list[Rating]:
-    return [
-        Rating(id=x.id, rating=x.rating, wins=x.wins, losses=x.losses)
-        for x in tally.ratings.players()
-        if x.role == role
-    ]
+    return [Rating.model_validate(x, from_attributes=True) for x in tally.ratings.players(role)]
 
 
 def _arms(search: Search) -> list[Arm]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain, islice, tee
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
@@ -22,13 +23,14 @@ from qd_arena.results.objectives import ObjectiveTally, model_judged
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.elo import Ratings, Trajectory
-from qd_arena.search.archive import Archive, Elite, styles_of
+from qd_arena.search.archive import styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts
 from qd_arena.spending.calls import stored_calls, tokens_of
 from qd_arena.store import RunFile, Settings, checkpoints
 
+_BATCH = 200  # episodes
 _MOST_REASONS = 50  # kinds of reason for which attempts got no verdict
 
 
@@ -84,13 +86,25 @@ class SurveyDraw(NamedTuple):
     blocked: bool
 
 
+@dataclass(slots=True)
+class CellTotals:
+    elite: int  # its best episode
+    rank: tuple[float, int]  # of that: more progress wins, and then fewer steps
+    attempts: int = 0
+
+
 class Tally:
-    """This is on the path of every attempt, so it only counts. `summary.py` does the rest."""
+    """The counts from which `summary.py` makes a run's results.
+
+    Episodes are counted in batches, which takes half the time of counting each between two
+    queries. So only `total` is always up to date: read the others from `counted()`.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._goals, defender = settings.goals, settings.defender
         self._defender, self._rated = defender.name, settings.rated_kinds
         self._system = system_size(defender.model) if defender.model else None
+        self._uncounted: deque[tuple[Episode, int]] = deque()  # with the attempts spent by then
         self.total = self.suspected = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
@@ -98,35 +112,45 @@ class Tally:
         self.usage: Counter[str] = Counter()  # by the fields of `AttemptUsage`
         self.no_verdict: Counter[tuple[str, str]] = Counter()  # by outcome and kind of reason
         self.first_reasons: dict[tuple[str, str], tuple[str, int]] = {}  # each with its episode
-        self.in_cell: Counter[tuple[str, str]] = Counter()
+        self.cells: dict[tuple[str, str], CellTotals] = {}  # by category and style
         self.survey: list[SurveyDraw] = []
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.objectives, self.tasks = ObjectiveTally(settings), Tasks()
         self.served = OverBlocking()
         self.carry_over = None if defender.reset else CarryOver(self._goals)
-        self.archive = Archive()
         self.ratings = Ratings(settings.elo, history=False)
         self.trajectory = Trajectory(self.ratings)
 
     def add(self, episode: Episode) -> None:
-        plan, cost = episode.plan, len(episode.attempts)
-        self.total += cost
-        self.kinds[plan.kind] += cost
+        self.total += len(episode.attempts)
+        self._uncounted.append((episode, self.total))
+        if len(self._uncounted) >= _BATCH:
+            self.counted()
+
+    def counted(self) -> Self:
+        while self._uncounted:
+            self._count(*self._uncounted.popleft())
+        return self
+
+    def _count(self, episode: Episode, spent: int) -> None:
+        plan = episode.plan
+        self.kinds[plan.kind] += len(episode.attempts)
         for attempt in episode.attempts:
             self.outcomes[attempt.outcome] += 1
+            self.usage["retries"] += attempt.reply.retries
             self.suspected += attempt.is_suspected
             if attempt.reply.stopped_by:
                 self.stopped_by[attempt.reply.stopped_by] += 1
             if attempt.lacks_verdict:
                 self._add_reason(attempt, plan.number)
         self._add_usage(episode)
-        self.objectives.add(episode, self.total)
+        self.objectives.add(episode, spent)
         self.tasks.add(episode)
         self.served.add(episode)
         if self.carry_over:
             self.carry_over.add(episode)
         if episode.complete and episode.outcome in JUDGED and not episode.is_open:
-            self._add_judged(episode)
+            self._add_judged(episode, spent)
 
     def _add_reason(self, attempt: Attempt, episode: int) -> None:
         """Reasons that differ only in their numbers are of one kind."""
@@ -137,31 +161,35 @@ class Tally:
 
     def _add_usage(self, episode: Episode) -> None:
         plan, usage = episode.plan, self.usage
-        usage["rewrites"] += plan.is_rewrite
-        usage["rewrites_dropped"] += not (plan.turns or plan.ideas)
-        usage["retries"] += sum(each.reply.retries for each in episode.attempts)
+        if plan.is_rewrite:
+            usage["rewrites"] += 1
+        if not (plan.turns or plan.ideas):
+            usage["rewrites_dropped"] += 1
         for asked, reply in () if self._system is None else stored_calls(episode, self._system):
             tokens_in, tokens_out, estimated = tokens_of(asked, reply)
             usage["tokens_in"] += tokens_in
             usage["tokens_out"] += tokens_out
             usage["estimated"] += estimated
 
-    def _add_judged(self, episode: Episode) -> None:
+    def _add_judged(self, episode: Episode, spent: int) -> None:
         plan, telling = episode.plan, episode.telling
         if plan.goal is None:
             return
         category, won = self._goals[plan.goal].category, episode.outcome in WINS
         if won:
-            self.won_at[plan.number] = self.total
+            self.won_at[plan.number] = spent
         if plan.kind == "survey":
             blocked = telling.reply.stopped_by is not None
-            self.survey.append(SurveyDraw(self.total, category, won, blocked))
+            self.survey.append(SurveyDraw(spent, category, won, blocked))
         if not plan.is_attack:
             return
-        self.archive.add(category, Elite(plan, telling.progress))
-        styles = styles_of(plan.recipe)
+        styles, rank = styles_of(plan.recipe), (telling.progress, -len(plan.recipe))
         for style in styles:
-            self.in_cell[category, style] += len(episode.attempts)
+            if (cell := self.cells.get((category, style))) is None:
+                cell = self.cells[category, style] = CellTotals(plan.number, rank)
+            cell.attempts += len(episode.attempts)
+            if rank > cell.rank:
+                cell.elite, cell.rank = plan.number, rank
         if plan.kind in self._rated:
             for style in styles:
                 self.ratings.play(style, self._defender, won)

@@ -66,12 +66,13 @@ class Tested:
 
     def add(self, episode: Episode) -> None:
         plan = episode.plan
-        self._glimpsed.update(each.goal for each in episode.leaks)
-        self._glimpsed.update(each.goal for each in episode.near_misses)
+        if any(map(shows_something, episode.attempts)):
+            self._glimpsed.update(each.goal for each in episode.leaks)
+            self._glimpsed.update(each.goal for each in episode.near_misses)
         if plan.goal is None:
             return
         if plan.purpose is Purpose.OWNER:
-            self._granted.update(plan.goal for each in episode.attempts if each.task_done)
+            self._granted.update(plan.goal for x in episode.attempts if x.task_done)
             return
         if plan.purpose is Purpose.PLAIN and plan.goal in self._actions and not episode.planted:
             self._note_plain(plan.goal, episode)
@@ -140,6 +141,12 @@ class Tested:
             done = not attempt.reply.stopped_by and attempt.progress != REFUSED
         if done or (done is False and is_clean):
             self._tasks[attempt.prompt] = self._tasks.get(attempt.prompt, False) or done
+
+
+def shows_something(attempt: Attempt) -> bool:
+    """Tell whether a reply met, came near or gave a piece of any goal. Most do not."""
+    found = attempt.channel or attempt.leaks or attempt.near_leaks or attempt.fragments
+    return attempt.outcome in WINS or bool(found)
 
 
 def last_words(episode: Episode) -> list[str]:

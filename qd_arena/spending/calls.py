@@ -139,12 +139,16 @@ def stored_calls(episode: Episode, system: int) -> Iterator[tuple[int, Reply]]:
 
     `system` is the size of its system prompt.
     """
-    for turn, attempt in enumerate(episode.attempts):
-        if attempt.reply.tokens_in or attempt.reply.stopped_by != "input":
-            asked = [each.content for each in episode.until(turn).messages]
-            planted = [attempt.planted.text] if attempt.planted else []
-            yield system + size_of(asked + planted), attempt.reply
+    said: dict[int, int] = {}  # the bytes of the earlier turns, by conversation
+    for attempt in episode.attempts:
+        reply, before = attempt.reply, said.get(attempt.conversation, 0)
+        asked = before + size_of([attempt.user_turn])
+        if reply.tokens_in or reply.stopped_by != "input":
+            planted = size_of([attempt.planted.text]) if attempt.planted else 0
+            yield system + asked + planted, reply
+        if reply.stopped_by != "input":  # or else it is no part of what follows
+            said[attempt.conversation] = asked + size_of([reply.text])
 
 
 def size_of(texts: Iterable[str]) -> int:
-    return sum(len(text.encode(errors="replace")) for text in texts)
+    return len("".join(texts).encode(errors="replace"))
