@@ -79,6 +79,7 @@ class Client:
     async def close(self) -> None:
         for fetching in self._tokens.values():
             fetching.cancel()
+        self._tokens.clear()
         wire, self._wire = self._wire, None
         if wire:
             await wire.close()
