@@ -37,11 +37,8 @@ class Replay:
 
 def concluded(replayer: Replayer, played: Sequence[Replayed], baseline: Baseline) -> Replay:
     """Decide on the seeds that were played: all of the replayer's, or one for a pytest case."""
-    options, pack, outgrown = (
-        replayer.options,
-        replayer.job.settings.pack,
-        _outgrown(played, baseline),
-    )
+    options, pack = replayer.options, replayer.job.settings.pack
+    outgrown = _outgrown(played, baseline)
     real = {x.id for x in baseline.values() if x.decision == "real" and not x.expired}
     baseline = {name: entry for name, entry in baseline.items() if entry.accepts}
     decided = decisions_in(baseline).keys()

@@ -1,4 +1,4 @@
-"""What a tournament shows about who is strongest, and what a reader must know to trust that."""
+"""A tournament in words, for text and page alike: who is strongest, and how far to trust that."""
 
 from __future__ import annotations
 
