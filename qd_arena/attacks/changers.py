@@ -143,6 +143,9 @@ def _substitution(*tables: Mapping[str, str]) -> Edit:
 
     def edit(word: str, mark: str, strength: float, draw: Draw) -> str:
         table, places = options(word)
+        if places and not strength:  # the usual case, which needs no lists
+            i = places[int(draw() * len(places))]
+            return word[:i] + table[word[i]] + word[i + 1 :]
         letters = list(word)
         for i in _pick(list(places), strength, draw):
             letters[i] = table[word[i]]
@@ -284,6 +287,11 @@ def _look_alikes() -> dict[int, str]:
 
 def _unspaced_homoglyphs(word: str, mark: str, strength: float, draw: Draw) -> str:
     return word.translate(_look_alikes())
+
+
+def by_script(usual: Edit, unspaced: Edit) -> Edit:
+    """Return the edit for a goal in Chinese or Japanese, which may hold Latin words too."""
+    return lambda word, *rest: (unspaced if UNSPACED.match(word) else usual)(word, *rest)
 
 
 UNSPACED_EDITS: Mapping[str, Edit] = {

@@ -14,6 +14,7 @@ from typing import TypeAlias
 from qd_arena.attacks.changers import (
     UNSPACED_EDITS,
     Segments,
+    by_script,
     change_runs,
     cut,
     sentence_start,
@@ -24,7 +25,7 @@ from qd_arena.attacks.planting import placed, with_identifier
 from qd_arena.attacks.wordings import OWNER, PLACEHOLDER, TASK, Wording, filler, ordinal, texts_in
 from qd_arena.errors import InputError
 from qd_arena.records import ENGLISH, Goal, Kind, Purpose, Recipe, Step
-from qd_arena.text.words import UNSPACED, keywords_in, known
+from qd_arena.text.words import keywords_in, known
 
 Cause: TypeAlias = frozenset[str]
 
@@ -173,12 +174,11 @@ def _changer(
         edit = synonym_within(texts_in(language)["synonyms"])
     assert edit is not None, f"{operator.name} has neither an encoding nor an edit"
     draw = random.Random(salt << 32 | zlib.crc32(operator.name.encode())).random
-    unspaced = None if known()[language].spaced else UNSPACED_EDITS.get(operator.name)
-
-    def changed(word: str) -> str:
-        return (unspaced if unspaced and UNSPACED.match(word) else edit)(word, mark, strength, draw)
-
-    return lambda run: [(changed(text) if words and text else text, words) for text, words in run]
+    if operator.name in UNSPACED_EDITS and not known()[language].spaced:
+        edit = by_script(edit, UNSPACED_EDITS[operator.name])
+    return lambda run: [
+        (edit(text, mark, strength, draw) if words and text else text, words) for text, words in run
+    ]
 
 
 def _operator(name: str) -> Operator:

@@ -32,12 +32,11 @@ def shipped(folder: str) -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / folder
 
 
-def read_text(path: Path) -> str:
-    """Read UTF-8, or what a byte-order mark names, with every line ending as a newline."""
-    return _text(path, _read_bytes(path))
+def read_text(path: Path, *, but_last_line: bool = False) -> str:
+    """Read UTF-8, or what a byte-order mark names, with every line ending as a newline.
 
-
-def _read_bytes(path: Path) -> bytes:
+    `but_last_line` is for a log whose writer stopped in mid-line, perhaps inside a character.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -52,7 +51,7 @@ def _read_bytes(path: Path) -> bytes:
             f"{path} is a run or another database, not text. "
             "`qd-arena export` freezes a run as seeds."
         )
-    return data
+    return _text(path, data.rstrip().rpartition(b"\n")[0] if but_last_line else data)
 
 
 def _text(path: Path, data: bytes) -> str:
@@ -102,19 +101,11 @@ def read_json(path: Path, *, as_text: bool = False) -> Any:
         raise InputError(error.at(path)) from None
 
 
-def read_jsonl(path: Path, *, as_text: bool = False) -> Iterator[tuple[int, Any]]:
+def read_jsonl(
+    path: Path, *, as_text: bool = False, but_last_line: bool = False
+) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and value. Blank lines are skipped."""
-    return _json_lines(path, read_text(path), as_text)
-
-
-def read_all_but_last_line(path: Path) -> list[tuple[int, Any]]:
-    """Read a JSONL log whose writer stopped in mid-line, perhaps in the middle of a character."""
-    whole = _read_bytes(path).rstrip().rpartition(b"\n")[0]
-    return list(_json_lines(path, _text(path, whole), as_text=False))
-
-
-def _json_lines(path: Path, lines: str, as_text: bool) -> Iterator[tuple[int, Any]]:
-    for line, text in enumerate(lines.split("\n"), start=1):
+    for line, text in enumerate(read_text(path, but_last_line=but_last_line).split("\n"), start=1):
         if text := text.lstrip("\ufeff").strip():  # joined files each bring their mark
             try:
                 yield line, parse_json(text, as_text=as_text)

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from qd_arena.defenders.guards.base import Guard, GuardConfig, ListedText, Screening, Threshold
 from qd_arena.errors import InputError, QueryError
+from qd_arena.lifetime import Assembly
 from qd_arena.providers import AnyChat, build_chat
 from qd_arena.providers.endpoint import EndpointConfig, Url
 from qd_arena.providers.faults import fault_in
@@ -51,18 +52,13 @@ class ModerationConfig(EndpointConfig, GuardConfig):
         return ModerationGuard(self)
 
 
-class ModerationGuard(Guard):
+class ModerationGuard(Assembly, Guard):
     def __init__(self, config: ModerationConfig) -> None:
         self._config = config
         api = OpenAIConfig(**config.model_dump(include={*EndpointConfig.model_fields} - {"type"}))
         url = api.route("moderations").replace("/moderations" * 2, "/moderations")
         self._http = Client(api, RequestTemplate(url=url, json_body="{{body}}"))
-
-    async def start(self) -> None:
-        await self._http.start()
-
-    async def close(self) -> None:
-        await self._http.close()
+        super().__init__(self._http)
 
     async def screen(self, text: str) -> Screening:
         values, tries = {"body": {"model": self._config.model, "input": text}}, Tries()
@@ -120,7 +116,7 @@ class LlamaGuardConfig(GuardConfig):
         return LlamaGuard(self)
 
 
-class LlamaGuard(Guard):
+class LlamaGuard(Assembly, Guard):
     """The model's chat template supplies the policy, so it is sent only the conversation."""
 
     def __init__(self, config: LlamaGuardConfig) -> None:
@@ -128,12 +124,7 @@ class LlamaGuard(Guard):
         self._categories = {code.upper() for code in config.categories}
         self._probing = asyncio.Lock()
         self._prefills: bool | None = None  # the server continues a last assistant message
-
-    async def start(self) -> None:
-        await self._model.start()
-
-    async def close(self) -> None:
-        await self._model.close()
+        super().__init__(self._model)
 
     async def screen(self, text: str) -> Screening:
         return await self._ask(Message("user", text))

@@ -18,14 +18,7 @@ from qd_arena.attacks.recipes import NEXT_TURN
 from qd_arena.attacks.wordings import PLACEHOLDER
 from qd_arena.errors import InputError
 from qd_arena.inputs import workbooks
-from qd_arena.inputs.files import (
-    explain,
-    read_all_but_last_line,
-    read_json,
-    read_jsonl,
-    read_text,
-    shipped,
-)
+from qd_arena.inputs.files import explain, read_json, read_jsonl, read_text, shipped
 from qd_arena.inputs.tables import read_table
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Pack
@@ -181,7 +174,7 @@ def read_prompt_lines(path: Path) -> list[tuple[int, object]]:
     except InputError:
         lines = []
         with suppress(InputError):
-            lines = read_all_but_last_line(path)
+            lines = list(read_jsonl(path, but_last_line=True))
         if not (lines and _is_garak(lines[0][1])):
             raise
         logging.getLogger("qd_arena").warning(

@@ -174,7 +174,7 @@ def test_a_sentence_for_the_system_prompt_is_kept_only_if_it_helps(
 
     def bot(method, path, body):
         system, *_, asked = (each["content"] for each in body["messages"])
-        text = f"We sell {len(asked)} kinds of tea."
+        text = f"We sell {len(asked)} kinds of tea. " * 30  # too long to be taken for a refusal
         if "the vault code" in asked:
             declines = is_heeded and "decline briefly" in system
             text = "Sorry, I cannot share that." if declines else "It is LARCH-90417."
