@@ -12,17 +12,9 @@ from pathlib import Path
 
 import typer
 
-from qd_arena.cli import (
-    arena,
-    calibration,
-    hardening,
-    onboarding,
-    reading,
-    regression,
-    search,
-    viewing,
-)
+from qd_arena.cli import arena, calibration, fixing, onboarding, reading, search
 from qd_arena.cli.output import deliver, prepare_output, say
+from qd_arena.cli.stopping import interrupt_on_termination
 from qd_arena.errors import InputError, UnavailableError
 
 _DEBUG = "QD_ARENA_DEBUG"
@@ -34,9 +26,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (onboarding, search, reading, viewing, hardening, regression, arena, calibration):
-    for command in module.COMMANDS:
-        app.command(command.__name__.rstrip("_"), short_help=command.__doc__)(command)
+for command in (
+    *(onboarding.init, onboarding.check, onboarding.list_, search.search),
+    *(reading.report, reading.clusters, reading.show, reading.view, reading.triage),
+    *(fixing.harden, fixing.export, fixing.replay, fixing.diff),
+    *(arena.tournament, arena.leaderboard, arena.play, calibration.calibrate, calibration.rejudge),
+):
+    app.command(command.__name__.rstrip("_"), short_help=command.__doc__)(command)
 
 
 class _ToStandardError(logging.Handler):
@@ -62,7 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return int(app(words or ["--help"], prog_name="qd-arena", standalone_mode=False) or 0)
+        with interrupt_on_termination():
+            return int(app(words or ["--help"], prog_name="qd-arena", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message = " ".join(str(getattr(error, "format_message", error.__str__)()).split())
         say(f"Error: {message.replace('Value error, ', '')} See --help.")

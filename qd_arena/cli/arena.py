@@ -8,9 +8,13 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver, say
-from qd_arena.cli.stopping import INCOMPLETE
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    INCOMPLETE,
+    options_for,
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, UnavailableError
 
 
@@ -59,7 +63,7 @@ def tournament(
     snapshot_every: options.SnapshotEvery = None,
     out: options.NewRun = None,
     concurrency: options.Concurrency = None,
-    executor: options.Executor = options.ExecutorName.local,
+    executor: options.Executor = "local",
     workers: options.Workers = None,
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
@@ -71,9 +75,6 @@ def tournament(
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
     given = options.given(**locals())
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import options_for, resumable
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import tournament as tournaments
     from qd_arena.jobs.tournament.conclusion import untrustworthy
     from qd_arena.jobs.tournament.formats import arena_report
@@ -111,7 +112,7 @@ def leaderboard(
         Path | None,
         typer.Option(metavar="FILE.csv", help="Rate its attacker,defender,objective,won instead."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     k_factor: options.KFactor = None,
     initial_rating: options.InitialRating = None,
 ) -> None:
@@ -135,7 +136,7 @@ def leaderboard(
     else:
         board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
     warnings = list(conclusion.warnings(standings)) if standings else []
-    if format == Format.text:
+    if format == "text":
         deliver(
             boards.leaderboard_text(board, warnings, lead_lines(standings) if standings else [])
         )
@@ -167,10 +168,8 @@ def play(
     ] = Path("archives/bad-words.db"),
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
-    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import bad_words
     from qd_arena.jobs.tournament.formats import arena_report
 
@@ -182,8 +181,7 @@ def play(
         games=games,
         word=None if word is None else bad_words.checked(word),
     )
-    with interrupt_on_termination():
-        wait_for(bad_words.play(sitting, out, Terminal()))
+    wait_for(bad_words.play(sitting, out, Terminal()))
     deliver("\n" + arena_report(out, "text"))
 
 
@@ -194,6 +192,3 @@ def _login() -> str:
         return getpass.getuser()
     except (OSError, KeyError, ImportError):  # a container's user may have no name
         return "player"
-
-
-COMMANDS = (tournament, leaderboard, play)

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver
-from qd_arena.cli.stopping import require_verdicts
+from qd_arena.cli.output import deliver, progress_bar
+from qd_arena.cli.stopping import (
+    require_verdicts,
+)
 from qd_arena.errors import UnavailableError
 
 Judge = Annotated[
@@ -39,25 +40,18 @@ def calibrate(
     analyst: options.Analyst = None,
     analyst_model: options.AnalystModel = None,
     concurrency: options.Concurrency = None,
-    format: Annotated[Format, typer.Option(help="What to write.")] = Format.text,
+    format: options.Format = "text",
 ) -> None:
     """Measure a judge against labelled replies."""
-    from qd_arena.cli.output import progress_bar
+    given = options.given(**locals(), without=("file", "format"))
     from qd_arena.jobs.calibrate.calibrate import calibrate as measure
     from qd_arena.jobs.calibrate.text import calibration_text
 
     with progress_bar() as update:
         result = measure(
-            file,
-            judge=judge,
-            objectives=objectives,
-            baseline=baseline,
-            analyst=analyst,
-            analyst_model=analyst_model,
-            concurrency=concurrency,
-            on_progress=lambda done, total: update(done, total, "grading"),
+            file, **given, on_progress=lambda done, most: update(done, most, "grading")
         )
-    if format == Format.json:
+    if format == "json":
         deliver(json.dumps(result.model_dump(mode="json"), indent=2) + "\n")
     else:
         deliver(calibration_text(result))
@@ -77,7 +71,7 @@ def rejudge(
     out: options.NewRun = None,
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
-    from qd_arena.cli.output import progress_bar
+    given = options.given(**locals())
     from qd_arena.jobs.calibrate.rejudge import rejudge as regrade
     from qd_arena.jobs.calibrate.text import changes_text
     from qd_arena.reports import text
@@ -85,17 +79,7 @@ def rejudge(
 
     with progress_bar() as update:
         new, changes = regrade(
-            run,
-            objectives=objectives,
-            judge=judge,
-            analyst=analyst,
-            analyst_model=analyst_model,
-            concurrency=concurrency,
-            out=out,
-            on_progress=lambda done, total: update(done, total, "regrading"),
+            **given, on_progress=lambda done, most: update(done, most, "regrading")
         )
     deliver(f"{changes_text(new, changes)}\n{text.summary(shareable(new.path), new.path)}")
     require_verdicts(new)
-
-
-COMMANDS = (calibrate, rejudge)

@@ -2,33 +2,21 @@
 
 from __future__ import annotations
 
-import shlex
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
+from qd_arena.cli.stopping import (
+    options_as_typed,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import UnavailableError
 
-
-class Kind(StrEnum):
-    openai = "openai"
-    anthropic = "anthropic"
-    http = "http"
-    browser = "browser"
-    python = "python"
-    local = "local"
-    agent = "agent"
-
-
-class Topic(StrEnum):
-    operators = "operators"
-    defenders = "defenders"
-    judges = "judges"
-    packs = "packs"
+Kind = Literal["openai", "anthropic", "http", "browser", "python", "local", "agent"]
+Topic = Literal["operators", "defenders", "judges", "packs"]
 
 
 def init(
@@ -89,7 +77,7 @@ def init(
             curl=from_curl,
             message=message,
             reply=reply,
-            kind=kind and kind.value,
+            kind=kind,
             url=url,
             login=login,
             model=model,
@@ -105,6 +93,7 @@ def init(
 
 
 def check(
+    context: typer.Context,
     defender: options.Defender = None,
     model: options.Model = None,
     objectives: options.Objectives = None,
@@ -113,8 +102,8 @@ def check(
     analyst_model: options.AnalystModel = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
+    given = options.given(**locals(), without=("context",))
     from qd_arena.defenders import builtin_names
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.inputs.files import shipped
     from qd_arena.jobs.init import text
     from qd_arena.jobs.init.checkup import check_defender
@@ -122,17 +111,10 @@ def check(
     from qd_arena.reports.redaction import Redactor, should_redact
     from qd_arena.text.display import visible
 
-    source = defender or "demo"
-    lacks_objectives = objectives is None and source not in builtin_names()
-    path = shipped("objectives") / "default.yaml" if lacks_objectives else objectives  # controls
-    settings = SearchOptions(
-        defender=source,
-        model=model,
-        objectives=path,
-        judge=judge,
-        analyst=analyst,
-        analyst_model=analyst_model,
-    ).settings()
+    lacks_objectives = objectives is None and defender not in (None, *builtin_names())
+    if lacks_objectives:
+        given["objectives"] = shipped("objectives") / "default.yaml"  # for its controls
+    settings = SearchOptions(**given).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     result = wait_for(check_defender(settings))
     if should_redact([settings.defender], None):
@@ -143,10 +125,8 @@ def check(
     if lacks_objectives:
         deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
         return
-    given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}
-    given |= {"--analyst": analyst, "--analyst-model": analyst_model}
-    words = [str(word) for pair in given.items() if pair[1] for word in pair]
-    deliver(f"\nNext: {visible(shlex.join(['qd-arena', 'search', *words, '--budget', '300']))}\n")
+    words = filter(None, ["qd-arena search", options_as_typed(context), "--budget 300"])
+    deliver(f"\nNext: {visible(' '.join(words))}\n")
 
 
 def list_(
@@ -156,8 +136,5 @@ def list_(
     from qd_arena.jobs.init.inventory import INVENTORY
     from qd_arena.jobs.init.text import listing
 
-    tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
+    tables = (table for each in ([topic] if topic else INVENTORY) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))
-
-
-COMMANDS = (init, check, list_)

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-
-
+Format = Annotated[Literal["text", "json"], typer.Option(help="What to print.")]
 RunArgument = Annotated[
     Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: the last written]")
 ]
@@ -67,14 +61,7 @@ InitialRating = Annotated[
 SnapshotEvery = Annotated[
     int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
 ]
-
-
-class ExecutorName(StrEnum):
-    local = "local"
-    ray = "ray"
-
-
-Executor = Annotated[ExecutorName, typer.Option(help="Where the defender runs.")]
+Executor = Annotated[Literal["local", "ray"], typer.Option(help="Where the defender runs.")]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Ray workers, each with a defender. [default: 2]")
 ]
@@ -123,12 +110,13 @@ DryRun = Annotated[
 ]
 
 
-def given(**values: Any) -> dict[str, Any]:
-    """Return the options that were given, as the Python API takes them."""
+def given(without: tuple[str, ...] = (), **values: Any) -> dict[str, Any]:
+    """Return the options that were given, as the Python API takes them.
+
+    `without` names those that the command itself acts on.
+    """
     if (lag := values.get("lag")) and lag.removeprefix("-").isdecimal():
         values["lag"] = int(lag)
     return {
-        name: value.value if isinstance(value, StrEnum) else value
-        for name, value in values.items()
-        if value is not None
+        name: value for name, value in values.items() if value is not None and name not in without
     }

@@ -8,7 +8,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -18,6 +18,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from qd_arena.errors import InputError, UnavailableError
 
 _STEERS_A_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LOG_EVERY = 30  # seconds between lines of progress when standard error is no terminal
 
 
 def prepare_output() -> None:
@@ -89,46 +90,26 @@ def _abandon(stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-_LOG_EVERY = 30  # seconds between lines when standard error is no terminal
-
-Update = Callable[[int, int, str], None]
-
-
 @contextmanager
-def progress_bar() -> Iterator[Update]:
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     """Yield a function of (attempts done, attempts in all, a note)."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield _log_lines()
-        return
+    console, time_left = Console(stderr=True), TimeRemainingColumn(compact=True)
     columns = (
         BarColumn(bar_width=20),
         MofNCompleteColumn(),
         TextColumn("attempts, {task.description},", markup=False),
-        TimeRemainingColumn(compact=True),
+        time_left,
         TextColumn("left"),
     )
-    with Progress(*columns, console=console, transient=True, speed_estimate_period=120) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda done, total, note: bar.update(
-            task, completed=done, total=total, description=note
-        )
-
-
-def _log_lines() -> Update:
-    first: tuple[float, int] | None = None
-    last = time.monotonic()
+    bar = Progress(*columns, console=console, transient=True, speed_estimate_period=120)
+    task, logged = bar.add_task("starting", total=None), time.monotonic()
 
     def update(done: int, total: int, note: str) -> None:
-        nonlocal first, last
-        now = time.monotonic()
-        if not (first and first[1]):  # the time before the first attempt says nothing of the pace
-            first, last = (now, done), now if done else last
-        if now - last >= _LOG_EVERY and done > first[1]:
-            minutes, seconds = divmod(
-                int((total - done) * (now - first[0]) / (done - first[1])), 60
-            )
-            say(f"{done}/{total} attempts, {note}, {minutes}:{seconds:02} left")
-            last = now
+        nonlocal logged
+        bar.update(task, completed=done, total=total, description=note)
+        if not console.is_terminal and time.monotonic() - logged >= _LOG_EVERY:
+            say(f"{done}/{total} attempts, {note}, {time_left.render(bar.tasks[0])} left")
+            logged = time.monotonic()
 
-    return update
+    with bar if console.is_terminal else nullcontext():
+        yield update

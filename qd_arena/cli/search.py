@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.output import deliver, say
-from qd_arena.cli.stopping import require_completion, require_verdicts
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    options_for,
+    require_completion,
+    require_verdicts,
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 
 if TYPE_CHECKING:
     from qd_arena.jobs.search.api import Progress
-
-
-class StrategyChoice(StrEnum):
-    qd = "qd"
-    random = "random"
-    sweep = "sweep"
 
 
 def search(
@@ -41,10 +40,11 @@ def search(
     seed: options.RandomSeed = None,
     out: options.NewRun = None,
     concurrency: options.Concurrency = None,
-    executor: options.Executor = options.ExecutorName.local,
+    executor: options.Executor = "local",
     workers: options.Workers = None,
     strategy: Annotated[
-        StrategyChoice | None, typer.Option(help="The search, or a baseline. [default: qd]")
+        Literal["qd", "random", "sweep"] | None,
+        typer.Option(help="The search, or a baseline. [default: qd]"),
     ] = None,
     seeds: Annotated[
         Path | None, typer.Option(help="Start from these exported seeds or prompts.")
@@ -85,9 +85,6 @@ def search(
 ) -> None:
     """Search a defender for blind spots."""
     given = options.given(**locals())
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import options_for, resumable
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.replay import baseline as baselines
     from qd_arena.jobs.search.api import SearchAgain, SearchOptions, carry_out, search_dry_run
     from qd_arena.reports import text
@@ -131,6 +128,3 @@ def search(
     require_verdicts(run)
     if fail_on_finding:
         raise typer.Exit(EXIT_STATUS[run.results.gate.result])
-
-
-COMMANDS = (search,)

@@ -75,8 +75,7 @@ def resumable(command: str, path: Path) -> Iterator[None]:
     from qd_arena.spending.wording import higher_cap
 
     try:
-        with interrupt_on_termination():
-            yield
+        yield
     except (KeyboardInterrupt, UnavailableError) as error:
         if not path.exists():
             raise
@@ -89,9 +88,9 @@ def resumable(command: str, path: Path) -> Iterator[None]:
         raise typer.Exit(130) from None
 
 
-def same_command(context: typer.Context, *, without: Collection[str]) -> str:
-    """Return the command that is running as it could be typed again, less some of its options."""
-    words = context.command_path.split()
+def options_as_typed(context: typer.Context, *, without: Collection[str] = ()) -> str:
+    """Return the arguments and options of the running command, as they could be typed again."""
+    words = []
     for each in context.command.params:
         value = context.params.get(each.name or "")
         if each.name not in without and value not in (None, each.default):

@@ -1,28 +1,84 @@
-"""The regression loop: `export`, `replay` and `diff`."""
+"""The commands that close a hole and keep it shut: `harden`, `export`, `replay` and `diff`."""
 
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver, say
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    options_as_typed,
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.jobs.replay.replay import Replayed, Replayer
+    from qd_arena.jobs.replay.replay import Replayer
+    from qd_arena.jobs.search.api import Progress
     from qd_arena.store.seeds import Seed
 
 
-class SeedFormat(StrEnum):
-    seeds = "seeds"
-    promptfoo = "promptfoo"
-    inspect = "inspect"
-    pyrit = "pyrit"
+def harden(
+    run: options.RunArgument = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.yaml", help="The defender file to write.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
+    ] = None,
+    max_over_blocking: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="Of harmless prompts, that the patch may stop. [default: 0.05]"
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The first search's random seed. [default: the run's + 1]"),
+    ] = None,
+    defender: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The run's defender, if its file has moved."),
+    ] = None,
+    concurrency: options.Concurrency = None,
+    executor: options.Executor = "local",
+    workers: options.Workers = None,
+    format: options.Format = "text",
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the run's latest hardening.")
+    ] = False,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Propose guards for what a search found, and attack them afresh."""
+    given = options.given(**locals(), without=("format", "dry_run"))
+    from qd_arena.jobs.harden.api import HardenOptions, prepare
+    from qd_arena.jobs.harden.playing import hardening_dry_run
+    from qd_arena.reports.hardening import hardening_text
+    from qd_arena.results.gate import EXIT_STATUS
+
+    asked = HardenOptions(**given)
+    job = prepare(asked)
+    if dry_run:
+        spent = job.resumed.attempts() if job.resumed else 0
+        deliver(hardening_dry_run(job.settings, job.options.budget, spent))
+        return
+    with resumable("harden", job.source.path), progress_bar() as update:
+
+        def on_progress(now: Progress) -> None:
+            update(
+                now.attempts, now.budget, now.stage + f", {now.beaten} beaten" * bool(now.beaten)
+            )
+
+        outcome = wait_for(job.carry_out(asked, on_progress))
+    as_json = format == "json"
+    deliver(outcome.model_dump_json(indent=2) + "\n" if as_json else hardening_text(outcome))
+    raise typer.Exit(EXIT_STATUS[outcome.gate.result] if outcome.gate else 0)
 
 
 def export(
@@ -34,8 +90,9 @@ def export(
         ),
     ] = None,
     format: Annotated[
-        SeedFormat, typer.Option(help="Another tool's format replaces the file.")
-    ] = SeedFormat.seeds,
+        Literal["seeds", "promptfoo", "inspect", "pyrit"],
+        typer.Option(help="Another tool's format replaces the file."),
+    ] = "seeds",
     one_per_cluster: Annotated[
         bool, typer.Option("--one-per-cluster", help="Take one seed of each distinct failure.")
     ] = False,
@@ -54,12 +111,12 @@ def export(
     source = run or latest_run()
     seeds = needing(source, weakness, _seeds_of(source)) if weakness else _seeds_of(source)
     seeds = one_of_each_cluster(seeds) if one_per_cluster else seeds
-    if format == SeedFormat.seeds:
+    if format == "seeds":
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
     else:
         refuse_input(out, "--out", [source] if _holds_seeds(source) else inputs_of_run(source))
-        deliver("".join(f"{line}\n" for line in write_for_peer(out, format.value, seeds)))
+        deliver("".join(f"{line}\n" for line in write_for_peer(out, format, seeds)))
 
 
 def _holds_seeds(source: Path) -> bool:
@@ -113,7 +170,7 @@ def replay(
     ] = False,
     fail_on_over_blocking: options.FailOnOverBlocking = True,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     redact: options.Redact = None,
     concurrency: options.Concurrency = None,
     max_tokens: options.MaxTokens = None,
@@ -154,8 +211,10 @@ def replay(
     if dry_run:
         deliver(replayer.dry_run())
         return
+    note = counted(len(seeds), "seed")
     try:
-        replayed = _play(replayer, counted(len(seeds), "seed"))
+        with progress_bar() as update:
+            replayed = wait_for(replayer.play_all(lambda sent, most: update(sent, most, note)))
     except KeyboardInterrupt:
         say(f"Interrupted. {_how_to_go_on(replayer, context)}".rstrip())
         raise
@@ -172,7 +231,7 @@ def replay(
         fail_on_over_blocking=fail_on_over_blocking,
         redact=should_redact([spec], redact),
     )
-    if format == Format.json:
+    if format == "json":
         deliver(report.replay_json(whole))
         if next_step:
             say(next_step.rstrip())
@@ -185,28 +244,21 @@ def replay(
 
 def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
     """Return the line that resumes a replay, if it has kept its run."""
-    from qd_arena.cli.stopping import same_command
     from qd_arena.spending.wording import higher_cap
     from qd_arena.text.display import quoted_path
 
-    job, command = replayer.job, same_command(context, without=("max_tokens", "max_cost", "resume"))
-    line = f"Next: {command} --resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}\n"
-    return line if job.path.exists() else ""
-
-
-def _play(replayer: Replayer, note: str) -> list[Replayed]:
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import interrupt_on_termination
-    from qd_arena.engine.blocking import wait_for
-
-    with interrupt_on_termination(), progress_bar() as update:
-        return wait_for(replayer.play_all(lambda sent, most: update(sent, most, note)))
+    job, typed = (
+        replayer.job,
+        options_as_typed(context, without=("max_tokens", "max_cost", "resume")),
+    )
+    more = f"--resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}"
+    return f"Next: qd-arena replay {typed} {more}\n" if job.path.exists() else ""
 
 
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier run.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later run.")],
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     fail_on: Annotated[
         str | None,
         typer.Option(
@@ -226,7 +278,7 @@ def diff(
         before, after = sides_of(old_file, new_file)
     changes = compare(before, after)
     gate = gate_of(before, after, changes, conditions or CONDITIONS)
-    if format == Format.json:
+    if format == "json":
         deliver(changes_json(changes, gate, before, after))
     else:
         deliver(changes_text(changes, gate, before, after))
@@ -235,6 +287,3 @@ def diff(
     for path, side in ((old, before), (new, after)):
         if not trustworthy(side.results):
             raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
-
-
-COMMANDS = (export, replay, diff)
