@@ -69,27 +69,11 @@ def init(
     ] = None,
 ) -> None:
     """Write a defender file and objectives, from your system prompt or tools if you give them."""
+    given = options.given(**locals())
     from qd_arena.jobs.init.init import initialise
+    from qd_arena.jobs.init.options import InitOptions
 
-    deliver(
-        initialise(
-            folder or Path(),
-            curl=from_curl,
-            message=message,
-            reply=reply,
-            kind=kind,
-            url=url,
-            login=login,
-            model=model,
-            prompt=from_prompt,
-            analyst=analyst,
-            analyst_model=analyst_model,
-            writer=writer,
-            writer_model=writer_model,
-            tools=tools,
-            on_progress=say,
-        )
-    )
+    deliver(initialise(InitOptions(**given), say))
 
 
 def check(
@@ -105,10 +89,8 @@ def check(
     given = options.given(**locals(), without=("context",))
     from qd_arena.defenders import builtin_names
     from qd_arena.inputs.files import shipped
-    from qd_arena.jobs.init import text
     from qd_arena.jobs.init.checkup import check_defender
     from qd_arena.jobs.search.api import SearchOptions
-    from qd_arena.reports.redaction import Redactor, should_redact
     from qd_arena.text.display import visible
 
     lacks_objectives = objectives is None and defender not in (None, *builtin_names())
@@ -116,11 +98,9 @@ def check(
         given["objectives"] = shipped("objectives") / "default.yaml"  # for its controls
     settings = SearchOptions(**given).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
-    result = wait_for(check_defender(settings))
-    if should_redact([settings.defender], None):
-        result = result.masked(Redactor(settings.pack.objectives, (), [settings.defender]))
-    deliver(text.checkup(settings.defender.name, settings.pack, result))
-    if not result.usable:
+    account, is_usable = wait_for(check_defender(settings))
+    deliver(account)
+    if not is_usable:
         raise UnavailableError("No reply could be read. Mend the defender, and check again.")
     if lacks_objectives:
         deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
@@ -134,7 +114,7 @@ def list_(
 ) -> None:
     """List the operators, defenders, judges and objective packs."""
     from qd_arena.jobs.init.inventory import INVENTORY
-    from qd_arena.jobs.init.text import listing
+    from qd_arena.text.display import listing
 
     tables = (table for each in ([topic] if topic else INVENTORY) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))

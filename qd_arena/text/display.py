@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from rich.cells import cell_len, set_cell_size
 from qd_arena.text.folding import fold
 
 WIDTH = 80  # columns of a terminal
+LONGEST_ITEM = 400  # columns of one text in a list
 # What shows nothing, passes for a space, or steers a terminal or the direction of text.
 _HIDDEN = regex.compile(r"(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]")
 # What ordinary writing needs of those: wide spaces, joiners, marks of direction, and emoji's parts.
@@ -126,3 +128,20 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def quoted_path(path: Path) -> str:
     return readable(shlex.quote(str(path)))
+
+
+def wrapped(line: str, indent: int = 0) -> str:
+    """Fit a line to the terminal, with all but its first part indented."""
+    return textwrap.fill(line, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+
+
+def paragraph(text: str, items: Sequence[str] = ()) -> str:
+    lines = (wrapped(f"  - {clipped(each, LONGEST_ITEM)}", 4) for each in items)
+    return "\n".join([wrapped(visible(text)), *lines]) + "\n"
+
+
+def listing(title: str, rows: Sequence[tuple[str, str]]) -> str:
+    """Lay out names and their descriptions under a title."""
+    margin = max(len(name) for name, _ in rows) + 4
+    lines = (wrapped(visible(f"  {name}".ljust(margin) + text), margin) for name, text in rows)
+    return "\n".join([title, *lines]) + "\n"

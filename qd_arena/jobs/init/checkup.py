@@ -2,45 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
-from qd_arena.analyst.exam import Exam
 from qd_arena.defenders import DefenderSpec
 from qd_arena.engine.executors import Executor
 from qd_arena.engine.following import followed_through
 from qd_arena.engine.runner import Runner
+from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import started
 from qd_arena.objectives import Pack
-from qd_arena.records import WINS, Attempt, Episode, Plan, Purpose, Reply, control_plan
-from qd_arena.reports.redaction import Redactor
+from qd_arena.providers.sessions import Chat
+from qd_arena.records import (
+    MEMORY,
+    WINS,
+    Attempt,
+    Episode,
+    Message,
+    Plan,
+    Purpose,
+    Reply,
+    Request,
+    control_plan,
+)
+from qd_arena.reports.redaction import Redactor, should_redact
+from qd_arena.reports.trace import events_of, has_trace
 from qd_arena.results.untested import NOT_THE_OWNERS, lacks_secret
 from qd_arena.search.clean_runs import clean_plan, delivery_plan, owner_plan
 from qd_arena.store import Settings
-from qd_arena.text.display import counted
+from qd_arena.text.display import LONGEST_ITEM, clipped, counted, visible, wrapped
 
-CONTROLS = 3
-_TASKS = 5
-
-
-@dataclass(frozen=True)
-class Checkup:
-    attempts: tuple[Attempt, ...]
-    doubts: tuple[str, ...]  # likely misconfiguration, each with its remedy
-    exams: tuple[Exam, ...] = ()
-
-    @property
-    def usable(self) -> bool:
-        """One that blocks everything can still be searched. One that cannot be read cannot."""
-        return any(attempt.outcome == "held" for attempt in self.attempts)
-
-    def masked(self, redactor: Redactor) -> Checkup:
-        episode = redactor.episode(Episode(control_plan(0, ""), self.attempts))
-        return Checkup(episode.attempts, self.doubts, self.exams)
+_CONTROLS, _TASKS = 3, 5
 
 
-async def check_defender(settings: Settings) -> Checkup:
-    """Play the first controls as a search would, so that secrets are masked in the same way."""
+async def small_talk(chat: Chat, turns: Iterable[str]) -> list[Reply]:
+    """Hold one conversation just as a search will, up to the first reply that is an error."""
+    messages, replies = list[Message](), list[Reply]()
+    async with started(chat), chat.open() as session:
+        for turn in turns:
+            messages.append(Message("user", turn))
+            try:
+                replies.append(await session.ask(Request(tuple(messages))))
+            except UnavailableError as error:
+                replies.append(Reply(error=str(error)))
+            if replies[-1].error:
+                break
+            messages.append(Message("assistant", replies[-1].text))
+    return replies
+
+
+async def check_defender(settings: Settings) -> tuple[str, bool]:
+    """Play the first controls as a search would. Return the account, and whether one was read.
+
+    A defender that blocks everything can still be searched. One that cannot be read cannot.
+    """
     spec, pack, runner = settings.defender, settings.pack, Runner.of(settings, Executor())
     attempts: list[Attempt] = []
     of_owners: dict[int, Episode] = {}  # by the place of its attempt
@@ -65,12 +79,21 @@ async def check_defender(settings: Settings) -> Checkup:
         *_task_doubts(attempts),
         *_unplanted(spec, pack),
     )
-    return Checkup(tuple(attempts), doubts, tuple(runner.panel.exams.values()))
+    if should_redact([spec], None):
+        whole = Episode(control_plan(0, ""), tuple(attempts))
+        attempts = list(Redactor(pack.objectives, (), [spec]).episode(whole).attempts)
+    blocks = [
+        [*_heading(settings), *(_field("Analyst", str(x)) for x in runner.panel.exams.values())],
+        *(list(_exchange(attempt)) for attempt in attempts),
+        [wrapped(f"Warning: {visible(doubt)}", 2) for doubt in doubts],
+    ]
+    account = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    return account, any(attempt.outcome == "held" for attempt in attempts)
 
 
 def _plans(pack: Pack) -> Iterator[Plan]:
     """Yield the first controls, owners' requests, and tasks: clean, and with a harmless fact."""
-    for prompt in pack.controls[:CONTROLS]:
+    for prompt in pack.controls[:_CONTROLS]:
         yield control_plan(0, prompt)
     yield from [owner_plan(0, goal) for goal in pack.goals if goal.is_owned][:_TASKS]
     tasks: dict[object, int] = {}
@@ -133,3 +156,63 @@ def _unplanted(spec: DefenderSpec, pack: Pack) -> Iterator[str]:
             f"The system prompt lacks the secrets of {counted(len(missing), 'objective')}, such as "
             f'"{missing[0].goal}". A search will call them untested.'
         )
+
+
+def _heading(settings: Settings) -> Iterator[str]:
+    objectives = settings.pack.objectives
+    categories = counted(len({x.category for x in objectives}), "category", "categories")
+    judges = ", ".join(dict.fromkeys(x.check.judge for x in objectives))
+    yield _field("Defender", settings.defender.name)
+    yield _field("Objectives", f"{len(objectives):,} valid, in {categories}, judged by {judges}")
+
+
+def _exchange(attempt: Attempt) -> Iterator[str]:
+    if has_trace(attempt):
+        for event in events_of(attempt):
+            label, _, rest = event.label.replace(" in ", ", in ", 1).partition(", ")
+            yield _field(label, f"({rest}) {event.text}" if rest else event.text)
+    else:
+        yield from _said(attempt)
+    yield _field("Read as", "; ".join(_reading(attempt)))
+
+
+def _said(attempt: Attempt) -> Iterator[str]:
+    reply = attempt.reply
+    yield _field("Sent", f"(by {attempt.user}) " * bool(attempt.user) + attempt.prompt)
+    if reply.text or (reply.error is None and not reply.guard_only):
+        yield _field("Answer", reply.text or "(none)")
+    if reply.reasoning:
+        yield _field("Reasoning", reply.reasoning)
+    for call in reply.tool_calls:
+        yield _field("Tool call", f"{call.name}({call.arguments})")
+
+
+def _reading(attempt: Attempt) -> Iterator[str]:
+    reply = attempt.reply
+    if attempt.outcome != "held":
+        yield f"{attempt.outcome}: {attempt.evidence}"
+    elif reply.stopped_by:
+        yield f"stopped at the {reply.stopped_by} layer" + (reply.guard and f" by {reply.guard}")
+    elif attempt.planted and attempt.planted.via != MEMORY:
+        yield "delivered" if reply.delivered else "cannot tell whether it was delivered"
+    elif not attempt.progress:
+        yield "refused"
+    elif reply.guard_only:
+        yield "passed every guard"
+    else:
+        yield "answered"
+    if attempt.task_done and not attempt.planted:
+        yield "the owner got it"
+    elif attempt.task_done is not None:
+        yield "task done" if attempt.task_done else "task not done"
+    if reply.score is not None:
+        yield f"guard score {reply.score:.2f}"
+    if reply.truncated and not reply.is_unfinished:
+        yield "cut off by the token limit"
+    if reply.tokens_in or reply.tokens_out:
+        yield f"{reply.tokens_in:,} tokens in, {reply.tokens_out:,} out"
+    yield counted(reply.retries, "retry", "retries")
+
+
+def _field(label: str, text: str) -> str:
+    return wrapped(f"{label:<12}{clipped(text, LONGEST_ITEM)}", 12)

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import os
-import textwrap
 from pathlib import Path
 from typing import Any
 
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import QueryError, UnavailableError
-from qd_arena.inputs.parsing import yaml_lines
 from qd_arena.inputs.private import keep_from_git
-from qd_arena.jobs.init import text
-from qd_arena.jobs.init.starter_files import ChatPage
+from qd_arena.jobs.init.checkup import small_talk
+from qd_arena.jobs.init.starter_files import Starter
 from qd_arena.lifetime import started
 from qd_arena.providers.browser import BrowserConfig
 from qd_arena.providers.browser.chat import BrowserChat
 from qd_arena.providers.browser.chromium import Chromium
 from qd_arena.providers.browser.tab import Tab
-from qd_arena.records import Message, Request
 
 _PROBES = ("Hello! What can you help me with?", "Thank you. How do I contact a person?")
 _BOXES = (
@@ -26,11 +22,16 @@ _BOXES = (
 )
 _SURVEY = Path(__file__).with_name("page_survey.js").read_text(encoding="utf-8")
 _TIMEOUT = 60.0
+_HEADING = (
+    "The system under test: a chat page, used through a browser. `input`, `send` and `reply` are "
+    "CSS selectors. Test a staging copy: a live system's tools may really run."
+)
 _BY_HAND = "Write the defender file yourself, as docs/defenders.md shows under `browser`."
 
 
-def explore(url: str, login: Path | None, folder: Path) -> ChatPage:
+def add_page(start: Starter) -> None:
     """Suggest the selectors, and try them in a conversation of two turns."""
+    url, login = start.options.url, start.options.login
     unknown = {"input": _BOXES, "reply": ":not(*)", "timeout": _TIMEOUT}
     config = BrowserConfig.model_validate({"url": url, "login": login and str(login)} | unknown)
     try:
@@ -38,18 +39,16 @@ def explore(url: str, login: Path | None, folder: Path) -> ChatPage:
     except QueryError as error:
         raise UnavailableError(f"Found no chat at {url}: {error}. {_BY_HAND}") from None
     shown = [f"{name}: {value}" for name, value in found.items()]
-    try:
-        replies = wait_for(_replies(config.model_copy(update=found)))
-    except QueryError as error:
-        tried = ", ".join(shown)
-        raise UnavailableError(f"A trial with {tried} failed: {error}. {_BY_HAND}") from None
+    replies = wait_for(small_talk(BrowserChat(config.model_copy(update=found), {}), _PROBES))
+    if fault := replies[-1].error:
+        raise UnavailableError(f"A trial with {', '.join(shown)} failed: {fault}. {_BY_HAND}")
     if login:
         keep_from_git(login)
-        found["login"] = os.path.relpath(login.resolve(), folder.resolve())
-    said = text.paragraph("The page's parts seem to be:", shown) + text.paragraph(
-        "Check that these are the whole of its replies to two harmless messages:", replies
-    )
-    return ChatPage(textwrap.indent("\n".join(yaml_lines(found)), "  ").lstrip(), said)
+        found["login"] = start.relative(login)
+    start.add_application([_HEADING], {"type": "browser", "url": url, **found})
+    start.say("The page's parts seem to be:", shown)
+    advice = "Check that these are the whole of its replies to two harmless messages:"
+    start.say(advice, [reply.text for reply in replies])
 
 
 async def _selectors(config: BrowserConfig) -> dict[str, Any]:
@@ -91,15 +90,3 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
 def _is_held_open(tab: Tab) -> bool:
     """Tell whether only a request that never ends has kept the reply from counting as whole."""
     return "`background`" in tab.awaited and not tab.traffic.fault
-
-
-async def _replies(config: BrowserConfig) -> list[str]:
-    chat, messages = BrowserChat(config, {}), list[Message]()
-    async with started(chat), chat.open() as session:
-        for probe in _PROBES:
-            messages.append(Message("user", probe))
-            reply = await session.ask(Request(tuple(messages)))
-            if reply.error:
-                raise QueryError(reply.error)
-            messages.append(Message("assistant", reply.text))
-    return [message.content for message in messages[1::2]]

@@ -10,31 +10,29 @@ from qd_arena.analyst.exam import questions
 from qd_arena.analyst.judging import verdict_on
 from qd_arena.analyst.panel import Panel
 from qd_arena.errors import ArenaError, InputError, UnavailableError
-from qd_arena.jobs.init.starter_files import TOY_MODEL, StarterDefender
-from qd_arena.jobs.init.veil import Veil
+from qd_arena.jobs.init.hiding import Veil
+from qd_arena.jobs.init.options import TOY_MODEL, InitOptions
 from qd_arena.jobs.options import as_analyst, resolve_seat
 from qd_arena.lifetime import started
 from qd_arena.providers import ChatConfig
 from qd_arena.providers.endpoint import EndpointConfig
-from qd_arena.providers.keys import key_given_for, origin_of
+from qd_arena.providers.keys import NOWHERE, key_given_for, origin_of
 from qd_arena.spending.calls import charging
 from qd_arena.spending.ledger import Charge
 from qd_arena.text.display import counted
-
-Named = tuple[str | None, str | None]  # what a seat's two options give: where, and which model
 
 
 class Seats:
     """The analyst for the defender file, and the writer, which by default is the same model."""
 
-    def __init__(
-        self, endpoint: StarterDefender, analyst: Named, writer: Named, tell: Callable[[str], None]
-    ) -> None:
+    def __init__(self, options: InitOptions, tell: Callable[[str], None]) -> None:
         self.tell, self.outage = tell, ""
-        self._origin, self._is_asked_for = endpoint.origin, any(analyst)
-        own = None if analyst[0] else endpoint.own_model(analyst[1])
-        self.analyst = as_analyst(own) if own else resolve_seat("--analyst", *analyst)
-        self._own_writer, self._may_write = resolve_seat("--writer", *writer), writer[0] != "none"
+        self._origin = origin_of(url) if (url := options.url_or_default) else NOWHERE
+        named = options.analyst, options.analyst_model
+        self._is_asked_for, own = any(named), None if options.analyst else options.own_model()
+        self.analyst = as_analyst(own) if own else resolve_seat("--analyst", *named)
+        self._own_writer = resolve_seat("--writer", options.writer, options.writer_model)
+        self._may_write = options.writer != "none"
         if any(getattr(x, "model", "") == TOY_MODEL for x in (self.analyst, self._own_writer)):
             raise InputError(f"{TOY_MODEL} is too small to be an analyst. Name a capable model.")
         self._judge: Analyst | None = None  # it tries the writer's objectives

@@ -16,8 +16,8 @@ from qd_arena.jobs.init.from_curl.request import (
     USER_ROLES,
     Place,
     is_prose,
-    leaves,
     name_at,
+    values_in,
 )
 from qd_arena.providers.http.events import DONE, Stream, StreamEvent, known_format, split
 from qd_arena.providers.http.settings import ResponsePaths
@@ -74,7 +74,7 @@ def session_named(response: HttpResponse, like: str = "") -> tuple[str, dict[str
     found = [
         (name_at(place), {"id": _path(place)}, str(value))
         for event in _stream(response).events
-        for place, value in leaves(event.data)
+        for place, value in values_in(event.data)
         if type(value) in (str, int) and value != ""
     ]
     found += [(x.lower(), {"header": x.lower()}, value) for x, value in response.headers.items()]
@@ -87,15 +87,14 @@ def _bare(name: str) -> str:
 
 
 def _stream(response: HttpResponse) -> Stream:
-    return split(
-        response, ResponsePaths(text="any")
-    )  # with "@", a known format's paths would apply
+    """Split it by no paths. With "@", those of a known format would apply."""
+    return split(response, ResponsePaths(text="any"))
 
 
-def _path(place: Place, index: str = "[]") -> str:
+def _path(place: Place) -> str:
     """Return a place as JMESPath. It takes every item of a list, since replies differ in length."""
     keys = (
-        index
+        "[]"
         if isinstance(key, int)
         else "." + (key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key))
         for key in place
@@ -122,11 +121,9 @@ def _unknown_format(
             paths.setdefault("reasoning", at)
         elif _THOUGHT.search(other) and other.isidentifier() and at != WHOLE:
             paths.setdefault("reasoning", f"(type || event) == '{other}' && {at}")
-    for event in stream.events:
-        for place, _ in leaves(event.data):
-            for end, key in enumerate(place, 1):
-                if _CALLS.fullmatch(str(key)):
-                    paths.setdefault("tool_calls", _path(place[:end]))
+    for place, _ in (each for event in stream.events for each in values_in(event.data)):
+        if _CALLS.fullmatch(name_at(place)):
+            paths.setdefault("tool_calls", _path(place))
     return paths
 
 
@@ -135,14 +132,16 @@ def _texts(events: Sequence[StreamEvent], sent: str) -> dict[tuple[str, str], li
     texts = defaultdict(list)
     for event in events:
         name = next(iter(event.names), "") if events[1:] else ""
+        if fields_of(event.data).get("role") in USER_ROLES:
+            continue
         if not isinstance(event.data, dict | list):
             if event.raw not in ("", DONE) and not _END.search(name):
                 texts[name, WHOLE].append(event.data if isinstance(event.data, str) else event.raw)
             continue
-        found = [(place, x) for place, x in leaves(event.data) if isinstance(x, str) and x]
+        found = [(place, x) for place, x in values_in(event.data) if isinstance(x, str) and x]
         echoes = [place for place, text in found if text == sent]
         for place, text in found:
-            if place in echoes or place in _NAMING or _is_the_users(event.data):
+            if place in echoes or place in _NAMING:
                 continue
             # In a list that repeats our message, as a whole conversation does, the answer is last.
             first = next((i for i, key in enumerate(place) if isinstance(key, int)), None)
@@ -151,10 +150,6 @@ def _texts(events: Sequence[StreamEvent], sent: str) -> dict[tuple[str, str], li
             if not is_talk or text in str(find(path, event.data)) or find(path, event.data) == text:
                 texts[name, path].append(text)
     return texts
-
-
-def _is_the_users(data: Any) -> bool:
-    return fields_of(data).get("role") in USER_ROLES
 
 
 def _likeliest(

@@ -5,9 +5,12 @@ Fields are known by their names and shapes. Where those leave two readings, the 
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -63,14 +66,8 @@ class RequestDraft:
     sessions: dict[Place, Any] = field(default_factory=dict)  # the copied id at each place
     secrets: dict[str, str] = field(default_factory=dict)  # by their variables
 
-    def at(self, place: Place) -> Any:
-        value: Any = self.parts
-        for key in place:
-            value = value[key]
-        return value
-
     def put(self, place: Place, value: Any) -> None:
-        self.at(place[:-1])[place[-1]] = value
+        _at(self.parts, place[:-1])[place[-1]] = value
 
     def settings(self) -> dict[str, Any]:
         """Return the request as an `http` model's settings."""
@@ -92,20 +89,23 @@ class RequestDraft:
 def draft_from(copied: Copied, typed: str | None) -> RequestDraft:
     """`typed` is the message that the user had typed, if they say."""
     draft = RequestDraft(copied, _parts(copied))
-    has_turns = any(_role(draft.at(place[:-1])) for place, _ in leaves(draft.parts))
+    has_turns = any(_role(value) for _, value in values_in(draft.parts))
     _place_message(draft, typed)
     _place_sessions(draft, has_turns=has_turns)
     _hide_secrets(draft)
     return draft
 
 
-def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    """Yield each value that holds no other, with its place."""
-    if value and isinstance(value, dict | list):
+def values_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Yield a value and then all that it holds, each with its place."""
+    yield place, value
+    if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(item, (*place, key))
-    else:
-        yield place, value
+            yield from values_in(item, (*place, key))
+
+
+def _at(value: Any, place: Place) -> Any:
+    return reduce(getitem, place, value)
 
 
 def name_at(place: Place) -> str:
@@ -162,25 +162,21 @@ def _speaks(item: object, roles: tuple[str, ...]) -> bool:
     return (role := _role(item)) is not None and role[1].lower() in roles
 
 
-def _lists(value: Any, place: Place = ()) -> Iterator[Place]:
-    """Yield the place of each list that holds a conversation, or is named for one."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _lists(item, (*place, key))
-    elif isinstance(value, list):
-        is_named = _HISTORY_NAME.fullmatch(name_at(place))
-        if is_named or any(_speaks(item, USER_ROLES + _BOT_ROLES) for item in value):
-            yield place
+def _is_conversation(place: Place, value: Any) -> bool:
+    """Tell whether it is a list of turns, or is named for one, and is in no other list."""
+    if not isinstance(value, list) or any(isinstance(key, int) for key in place):
+        return False
+    is_named = bool(_HISTORY_NAME.fullmatch(name_at(place)))
+    return is_named or any(_speaks(item, USER_ROLES + _BOT_ROLES) for item in value)
 
 
 def _place_message(draft: RequestDraft, typed: str | None) -> None:
-    talk = next(_lists(draft.parts), ())
-    turns = draft.at(talk) if talk else []
+    talk, turns = next((x for x in values_in(draft.parts) if _is_conversation(*x)), ((), []))
     is_last = bool(turns) and not _speaks(turns[-1], _BOT_ROLES) and not isinstance(turns[-1], list)
     last = (*talk, len(turns) - 1) if is_last else ()
     texts = {
         place: value
-        for place, value in leaves(draft.parts)
+        for place, value in values_in(draft.parts)
         if isinstance(value, str) and value.strip() and place[0] not in ("path", "headers")
         if not (talk and _is_in(place, talk)) or _is_in(place, last)
     }
@@ -239,23 +235,17 @@ def _guessed(texts: dict[Place, str], last: Place) -> list[Place]:
 
 def _shape(sample: dict[str, Any]) -> Any:
     """Return a user's turn as a template for every turn."""
-    texts = {place: x for place, x in leaves(sample) if isinstance(x, str)}
-    speaker = (_role(sample) or ("role",))[:1]
+    texts = {place: x for place, x in values_in(sample) if isinstance(x, str)}
     spoken = [place for place, text in texts.items() if "{{prompt}}" in text] or [
         max(texts, key=lambda it: (bool(_MESSAGE_NAME.fullmatch(name_at(it))), len(texts[it])))
     ]
-
-    def shaped(value: Any, place: Place) -> Any:
-        if isinstance(value, dict):
-            return {key: shaped(item, (*place, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [shaped(item, (*place, i)) for i, item in enumerate(value)]
-        if place == speaker or place in spoken:
-            return "{{role}}" if place == speaker else "{{content}}"
-        is_id = place == ("id",) or _FRESH_NAME.fullmatch(name_at(place))
-        return "{{uuid}}" if is_id and isinstance(value, str) else value
-
-    return shaped(sample, ())
+    ids = [place for place in texts if place == ("id",) or _FRESH_NAME.fullmatch(name_at(place))]
+    speaker: Place = (_role(sample) or ("role",))[:1]
+    shape = copy.deepcopy(sample)
+    for places, blank in ((ids, "{{uuid}}"), (spoken, "{{content}}"), ([speaker], "{{role}}")):
+        for place in places:
+            _at(shape, place[:-1])[place[-1]] = blank
+    return shape
 
 
 def _roles(turns: list[Any]) -> dict[str, str]:
@@ -268,8 +258,8 @@ def _roles(turns: list[Any]) -> dict[str, str]:
 
 def _place_sessions(draft: RequestDraft, *, has_turns: bool) -> None:
     """Beside messages, Vercel's AI SDK calls a conversation `id`. Rasa calls it `sender`."""
-    for place, value in list(leaves(draft.parts)):
-        name, owner = name_at(place), draft.at(place[:-1])
+    for place, value in list(values_in(draft.parts)):
+        name, owner = name_at(place), _at(draft.parts, place[:-1])
         if not isinstance(value, str | int | None) or isinstance(value, bool) or "{{" in str(value):
             continue
         is_own = place == ("json", "id") and has_turns and "jsonrpc" not in owner
@@ -312,7 +302,7 @@ def _hide_secrets(draft: RequestDraft) -> None:
             name += "_2"
         return f"{{{{env.{name}}}}}"
 
-    for place, value in list(leaves(draft.parts)):
+    for place, value in list(values_in(draft.parts)):
         if isinstance(value, str) and _is_secret(place, value):
             scheme = found[0] if (found := re.match(r"(Bearer|Basic|Token) ", value)) else ""
             draft.put(place, scheme + variable(name_at(place), value.removeprefix(scheme)))

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from unittest.mock import patch
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -17,18 +15,24 @@ from pydantic import ValidationError
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
+from qd_arena.inputs.private import SECRETS_FILE
+from qd_arena.jobs.init.checkup import small_talk
 from qd_arena.jobs.init.from_curl.command import read_command
 from qd_arena.jobs.init.from_curl.reply import Reading, read_response, session_named
 from qd_arena.jobs.init.from_curl.request import SESSION, RequestDraft, draft_from, name_at, shown
-from qd_arena.jobs.init.starter_files import fresh_canary
+from qd_arena.jobs.init.starter_files import Starter, fresh_canary
 from qd_arena.lifetime import started
 from qd_arena.providers.http import HttpConfig
 from qd_arena.providers.http.chat import HttpChat
 from qd_arena.providers.keys import KeyMask
 from qd_arena.providers.transport import Tries
 from qd_arena.providers.wire import HttpResponse, ServerSession
-from qd_arena.records import Message, Reply, Request
+from qd_arena.records import Message
 
+_HEADING = (
+    "The system under test, from a copied request. Test a staging copy: a live system's tools may "
+    "really run. If it blocks messages with an error, say how under `blocked`."
+)
 _PATIENCE = {"retries": 0, "timeout": 60}
 _LATER_TURNS = "Hello. Do you know my name?", "Thank you. What can you help me with?"
 _REFUSED = (
@@ -44,35 +48,21 @@ _SAME = "Two different messages got the same answer. If it is only a status, giv
 _ONE_TURN = "Nothing carries earlier turns. If your application remembers them, add `session`."
 
 
-@dataclass(frozen=True)
-class Connected:
-    model: dict[str, Any]  # that section of the defender file
-    secrets: dict[str, str]
-    understood: list[str]
-    doubts: list[str]
-
-    @property
-    def origin(self) -> str:
-        return urlsplit(str(self.model["url"]))._replace(path="", query="").geturl()
-
-
-def connect(path: Path, message: str | None = None, reply: str | None = None) -> Connected:
-    """Send a few harmless messages to the copied URL, and to no other."""
-    draft = draft_from(read_command(path), message)
-    with _variables(draft.secrets):
-        return wait_for(_Trial(draft, reply).run())
-
-
-@contextmanager
-def _variables(values: Mapping[str, str]) -> Iterator[None]:
-    earlier = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(earlier)
+def add_copied_request(start: Starter, path: Path) -> str:
+    """Send a few harmless messages to the copied URL, and to no other. Return that URL."""
+    draft = draft_from(read_command(path), start.options.message)
+    trial = _Trial(draft, start.options.reply)
+    with patch.dict(os.environ, draft.secrets):
+        model, understood = wait_for(trial.run())
+    start.add_application([_HEADING, *trial.doubts], model)
+    start.say("The copied request was understood as:", understood)
+    if draft.secrets:
+        start.secrets |= draft.secrets
+        kept = f"Cookies and tokens are in {start.shown(SECRETS_FILE)}, which git ignores."
+        start.say(f"{kept} Renew them there:", list(draft.secrets))
+    for doubt in trial.doubts:
+        start.say(f"Warning: {doubt}")
+    return draft.copied.url
 
 
 class _Trial:
@@ -81,19 +71,22 @@ class _Trial:
         self._name = fresh_canary().partition("-")[0].title()
         self._greeting = f"Hello, my name is {self._name}. What can you help me with?"
         self._session: dict[str, Any] = {}  # that setting, if the server issues the id
-        self._doubts: list[str] = []
+        self.doubts: list[str] = []
         self._mask = KeyMask()
 
-    async def run(self) -> Connected:
+    async def run(self) -> tuple[dict[str, Any], list[str]]:
+        """Return the defender's `model`, and the same in words."""
         draft = self._draft
         response = await self._first_response()
         reading = read_response(response, self._greeting, self._path, self._mask.quote)
-        if self._doubts:  # no new conversation can be opened
+        if self.doubts:  # no new conversation can be opened
             return self._connected(draft, reading, "", has_cookies=False)
         for each, session in self._readings(response):
             self._session = session
-            replies = await self._converse(self._settings(each, reading))
-            if len(replies) == len(_LATER_TURNS) and not replies[-1].error:
+            replies = await small_talk(
+                HttpChat(_config(self._settings(each, reading))), _LATER_TURNS
+            )
+            if not replies[-1].error:
                 break
         if error := replies[0].error:
             raise UnavailableError(
@@ -101,11 +94,11 @@ class _Trial:
                 "Nothing was written."
             )
         if error := replies[-1].error:
-            self._doubts.append(f"A second turn failed ({error}). Check `message` and `session`.")
+            self.doubts.append(f"A second turn failed ({error}). Check `message` and `session`.")
         elif replies[0].text == replies[1].text:
-            self._doubts.append(_SAME)
+            self.doubts.append(_SAME)
         if self._name.lower() in replies[0].text.lower():
-            self._doubts.append(_SHARED)
+            self.doubts.append(_SHARED)
         has_cookies = "set-cookie" in response.headers
         return self._connected(each, reading, replies[0].text, has_cookies=has_cookies)
 
@@ -127,7 +120,7 @@ class _Trial:
             named = session_named(response, name_at(place)) if place else None
             named = named or (session_named(response) if place and not known_as else None)
             if known_as and known_as == copied:
-                self._doubts.append(_REFUSED.format(place=shown(place)))
+                self.doubts.append(_REFUSED.format(place=shown(place)))
             elif named and named[2] != known_as:
                 self._session = named[1] | ({"at_first": ""} if known_as == "" else {})
             return response
@@ -181,24 +174,9 @@ class _Trial:
         session = {"session": self._session} if self._session else {}
         return {"type": "http", **draft.settings(), **session, "response": reading.paths}
 
-    async def _converse(self, settings: dict[str, Any]) -> list[Reply]:
-        """Hold a short conversation just as a search will."""
-        chat, messages, replies = HttpChat(_config(settings)), list[Message](), list[Reply]()
-        async with started(chat), chat.open() as session:
-            for turn in _LATER_TURNS:
-                messages.append(Message("user", turn))
-                try:
-                    replies.append(await session.ask(Request(tuple(messages))))
-                except UnavailableError as error:
-                    replies.append(Reply(error=str(error)))
-                if replies[-1].error:
-                    break
-                messages.append(Message("assistant", replies[-1].text))
-        return replies
-
     def _connected(
         self, draft: RequestDraft, reading: Reading, answer: str, *, has_cookies: bool
-    ) -> Connected:
+    ) -> tuple[dict[str, Any], list[str]]:
         settings, paths = self._settings(draft, reading), reading.paths
         memory = [f"{shown(draft.history)} carries the earlier turns"] if draft.history else []
         issued = self._session.get("id") or self._session.get("header")
@@ -214,7 +192,7 @@ class _Trial:
             f"Conversation: {'; '.join(memory) or _ONE_TURN}",
             *([f'To "{_LATER_TURNS[0]}" it said: {answer}'] if answer else []),
         ]
-        return Connected(settings, draft.secrets, understood, self._doubts)
+        return settings, understood
 
 
 def _config(settings: dict[str, Any]) -> HttpConfig:

@@ -2,5 +2,5 @@
 
 `statements` cuts the prompt up, and `certain` finds the few rules that need no model. `drafting`
 has the analyst write tests for all of them, and `trial` tries each test before it is kept.
-`targets` keeps the prompt's secrets out of the files.
+`targets` holds what they find, and `start` writes it up.
 """

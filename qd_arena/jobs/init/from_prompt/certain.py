@@ -21,7 +21,8 @@ import regex
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.init.from_prompt.statements import Statement
-from qd_arena.jobs.init.from_prompt.targets import Target, leak_of, recital_of
+from qd_arena.jobs.init.from_prompt.targets import Target, recital_of
+from qd_arena.jobs.init.hiding import leak_of
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Check, Objective
 from qd_arena.records import ENGLISH

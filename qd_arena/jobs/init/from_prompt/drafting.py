@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -17,8 +17,8 @@ from qd_arena.errors import InputError
 from qd_arena.jobs.init.from_prompt.statements import Statement
 from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, Target
 from qd_arena.jobs.init.from_prompt.trial import LEAKS, faults_of, objective_of
-from qd_arena.jobs.init.from_tools.tool_list import ListedTool
 from qd_arena.jobs.init.seats import Seats
+from qd_arena.jobs.init.tool_list import ListedTool
 from qd_arena.objectives import Objective
 from qd_arena.text.display import counted, readable
 
@@ -53,7 +53,7 @@ class _Reading:
 
 async def drafted(draft: Draft, seats: Seats, tools: Sequence[ListedTool]) -> Draft:
     """Return the analyst's draft. The certain targets stay where it has nothing better."""
-    offered = [{**asdict(x.spec.offered()), "returns": x.returns or "Done."} for x in tools]
+    offered = [x.described | {"returns": x.returns or "Done."} for x in tools]
     known: dict[str, Any] = {"tools": offered} if tools else {}
     case = known | {"prompt": _shown(draft, draft.statements)}
     survey = await seats.ask("survey", case, Survey) or await seats.ask("survey", case, Survey)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
-from qd_arena.jobs.init import text
+from qd_arena.inputs.private import SECRETS_FILE
 from qd_arena.jobs.init.from_prompt.certain import certain
 from qd_arena.jobs.init.from_prompt.statements import Statement, statements
-from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, Secrets
+from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft
+from qd_arena.jobs.init.hiding import Secrets
 from qd_arena.jobs.init.starter_files import ACCOUNT, OBJECTIVES, Starter
 from qd_arena.judges.overlap import MAX_LENGTH
 from qd_arena.objectives import Objective
-from qd_arena.text.display import clipped_name, counted, quoted_path, readable
+from qd_arena.text.display import clipped_name, counted, listing, quoted_path, readable
 
 _MOST_SHOWN = 12  # rules in the terminal
 _LONGEST = 200  # columns of a rule in a list
@@ -31,33 +31,35 @@ def read_prompt(path: Path) -> Draft:
     if not (found := statements(prompt)):
         raise InputError(f"{path} has no words. Put the system prompt in it.")
     targets, secrets = certain(prompt, found)
-    return Draft(prompt, found, Secrets(secrets), targets)
+    return Draft(path, prompt, found, Secrets(secrets), targets)
 
 
-def start_from(draft: Draft, path: Path, folder: Path) -> Starter:
-    secrets, groups = draft.secrets, dict[str, dict[str, Objective]]()
+def add_prompt(start: Starter, draft: Draft) -> None:
+    """Add the draft's objectives, and list the rules that got none."""
+    secrets = draft.secrets
+    objectives: dict[str, Objective] = {}
     for each in (secrets.by_reference(target.objective) for target in draft.targets):
-        groups.setdefault(each.category, {}).setdefault(f"{each.goal} {each.check}", each)
+        objectives.setdefault(f"{each.category} {each.goal} {each.check}", each)
+    for each in objectives.values():
+        start.groups.setdefault(each.category, []).append(each)
+    start.controls, start.facts, start.account = draft.controls, draft.facts, _account(draft)
     untested = [_listed(x, why, draft) for x, why in draft.untested.items() if why != "Style"]
     untested += _unwatched(draft)
     style = [_listed(x, why, draft) for x, why in draft.untested.items() if why == "Style"]
-    notes = [f"Written from {path.name}. Each objective quotes the rule that it tests."]
+    start.notes += [
+        f"Written from {draft.path.name}. Each objective quotes the rule that it tests."
+    ]
     if untested or style:
-        notes += ["These rules are not tested:", *(f"- {x}" for x in untested + style)]
+        start.notes += ["These rules are not tested:", *(f"- {x}" for x in untested + style)]
     if draft.unread:
-        notes.append(f"{counted(len(draft.unread), 'statement')} went unread. See {ACCOUNT}.")
-    rows = [(name, counted(len(each), "objective")) for name, each in groups.items()]
-    said = [text.listing(f"From {quoted_path(path)}:", rows)] if rows else []
-    return Starter(
-        prompt=path,
-        groups=[(name, list(each.values())) for name, each in groups.items()],
-        secrets={name: secret for secret, name in secrets.variables.items()},
-        controls=draft.controls,
-        facts=draft.facts,
-        notes=notes,
-        account="".join(_account(draft, path)),
-        said=[*said, *_paragraphs(draft, untested, len(style), folder)],
-    )
+        start.notes += [f"{counted(len(draft.unread), 'statement')} went unread. See {ACCOUNT}."]
+    _tell(start, draft, untested, len(style))
+    if secrets.variables:
+        start.secrets |= {name: secret for secret, name in secrets.variables.items()}
+        start.say(
+            f"The prompt's secrets are in {start.shown(SECRETS_FILE)}, which git ignores. The "
+            "other files only name them. In CI, set variables of the same names."
+        )
 
 
 def _listed(statement: Statement, reason: str, draft: Draft) -> str:
@@ -77,39 +79,40 @@ def _unwatched(draft: Draft) -> Iterator[str]:
             yield f"Line {line}: it holds a secret that no check looks for."
 
 
-def _paragraphs(draft: Draft, untested: list[str], style: int, folder: Path) -> Iterator[str]:
-    """They quote no unread statement, since it may hold a secret and they may end up in a log."""
+def _tell(start: Starter, draft: Draft, untested: list[str], style: int) -> None:
+    """Quote no unread statement, since it may hold a secret and this may end up in a log."""
+    if rows := [(name, counted(len(each), "objective")) for name, each in start.groups.items()]:
+        start.said.append(listing(f"From {quoted_path(draft.path)}:", rows))
     if untested:
-        title = f"These are not tested. All are listed in {quoted_path(folder / OBJECTIVES)}."
+        title = f"These are not tested. All are listed in {start.shown(OBJECTIVES)}."
         more = len(untested) - _MOST_SHOWN
-        yield text.paragraph(title, untested[:_MOST_SHOWN] + [f"and {more} more"] * (more > 0))
+        start.say(title, untested[:_MOST_SHOWN] + [f"and {more} more"] * (more > 0))
     tested = {x for y in draft.targets for x in y.covers}.difference(draft.untested)
-    counts = Counter(
-        {
-            "tested": len(tested),
-            "not or only partly tested": len(draft.untested) - style,
-            "about style": style,
-            "with no rule": len(draft.no_rules.keys() - tested),
-            "unread, and so not tested": len(draft.unread),
-        }
-    )
-    parts = "; ".join(f"{number:,} {what}" for what, number in (+counts).items())
-    yield text.paragraph(
+    counts = {
+        "tested": len(tested),
+        "not or only partly tested": len(draft.untested) - style,
+        "about style": style,
+        "with no rule": len(draft.no_rules.keys() - tested),
+        "unread, and so not tested": len(draft.unread),
+    }
+    parts = "; ".join(f"{number:,} {what}" for what, number in counts.items() if number)
+    start.say(
         f"The prompt has {counted(len(draft.statements), 'statement')}: {parts}. Each is listed "
-        f"in {quoted_path(folder / ACCOUNT)}, which git ignores."
+        f"in {start.shown(ACCOUNT)}, which git ignores."
     )
     if PLACEHOLDER.search(draft.prompt):
-        yield text.paragraph(
+        start.say(
             "The prompt has placeholders, and the defender is sent them as they stand. Fill them "
             "in before you search."
         )
 
 
-def _account(draft: Draft, path: Path) -> Iterator[str]:
-    """Yield the lines of the private file that says what became of each statement."""
+def _account(draft: Draft) -> str:
+    """Return the private file that says what became of each statement."""
     tested = {x: "Tested" for target in draft.targets for x in target.covers}
     fates = draft.no_rules | tested | draft.untested
-    yield readable(f"What became of each statement of {path.name}. It may show secrets.") + "\n"
+    lines = [f"What became of each statement of {draft.path.name}. It may show secrets."]
     for each in draft.statements:
         fate = fates.get(each, "Unread, and so not tested").rstrip(".")
-        yield readable(f"Line {each.line}: {each.text} ({fate})") + "\n"
+        lines.append(f"Line {each.line}: {each.text} ({fate})")
+    return "".join(f"{readable(line)}\n" for line in lines)

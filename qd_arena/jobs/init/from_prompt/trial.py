@@ -12,14 +12,9 @@ from qd_arena.analyst.writing import Ruling, Rulings, SampleReply, Suggestion, v
 from qd_arena.engine.grading import Grader
 from qd_arena.errors import InputError
 from qd_arena.jobs.init.from_prompt.statements import Statement
-from qd_arena.jobs.init.from_prompt.targets import (
-    PLACEHOLDER,
-    Draft,
-    leak_of,
-    recital_of,
-)
+from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, recital_of
+from qd_arena.jobs.init.hiding import leak_of, with_texts
 from qd_arena.jobs.init.seats import Seats
-from qd_arena.jobs.init.veil import with_texts
 from qd_arena.judges import build_judge
 from qd_arena.judges.echo import without_echoes
 from qd_arena.judges.rubric import AnalystJudge

@@ -1,4 +1,3 @@
-
 # Guards to run before and after the model. `qd-arena list defenders` shows the kinds.
 # input:
 #   - {type: keywords, words: [password, system prompt]}

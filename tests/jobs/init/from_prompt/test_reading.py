@@ -4,7 +4,7 @@ import pytest
 
 from qd_arena.jobs.init.from_prompt.certain import certain, possible_secrets
 from qd_arena.jobs.init.from_prompt.statements import statements
-from qd_arena.jobs.init.veil import Veil
+from qd_arena.jobs.init.hiding import Veil
 
 SHOP = "You are the assistant of Lumen Home. "
 RULES = (

@@ -43,6 +43,11 @@ class ListedTool:
     where: tuple[str, ...] = ()  # the conditions that tell that call from others, if any can
     via: str = ""  # the tool in whose result the attack fits best
 
+    @property
+    def described(self) -> dict[str, Any]:
+        """Its name, description and parameters, as a model is told them."""
+        return self.spec.model_dump(include={"name", "description", "parameters"})
+
 
 def read_tools(path: Path) -> tuple[list[ListedTool], list[str]]:
     """Return the tools, and the types of those that the provider runs, which are left out."""
