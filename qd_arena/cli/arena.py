@@ -11,7 +11,6 @@ from qd_arena.cli import options
 from qd_arena.cli.output import deliver, progress_bar, say
 from qd_arena.cli.stopping import (
     INCOMPLETE,
-    options_for,
     resumable,
 )
 from qd_arena.engine.blocking import wait_for
@@ -83,7 +82,7 @@ def tournament(
         given[f"{name}s"] = given.pop(name)
     if resume and defender:
         raise InputError("A resumed run keeps its --defender. Drop it.")
-    job = options_for(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
+    job = options.for_run(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
     path = job.path
     if dry_run:
         deliver(tournaments.tournament_dry_run(job))

@@ -10,7 +10,6 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, progress_bar, say
 from qd_arena.cli.stopping import (
-    options_as_typed,
     resumable,
 )
 from qd_arena.engine.blocking import wait_for
@@ -101,7 +100,7 @@ def export(
     ] = None,
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
-    from qd_arena.cli.overwriting import inputs_of_run, refuse_input
+    from qd_arena.cli.overwriting import refuse_input
     from qd_arena.jobs.replay.export import needing, one_of_each_cluster
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
@@ -115,12 +114,8 @@ def export(
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
     else:
-        refuse_input(out, "--out", [source] if _holds_seeds(source) else inputs_of_run(source))
+        refuse_input(out, "--out", source)
         deliver("".join(f"{line}\n" for line in write_for_peer(out, format, seeds)))
-
-
-def _holds_seeds(source: Path) -> bool:
-    return source.suffix.lower() == ".jsonl"
 
 
 def _seeds_of(source: Path) -> list[Seed]:
@@ -130,7 +125,7 @@ def _seeds_of(source: Path) -> list[Seed]:
     from qd_arena.store import RunFile
     from qd_arena.store.seeds import read_seeds
 
-    if _holds_seeds(source):
+    if source.suffix.lower() == ".jsonl":
         return read_seeds(source)
     with RunFile(source, "search", "tournament", "play") as file:
         settings = file.settings
@@ -182,7 +177,7 @@ def replay(
     dry_run: options.DryRun = False,
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
-    from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
+    from qd_arena.cli.overwriting import refuse_input
     from qd_arena.jobs.options import Means, analyst_for
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
@@ -198,10 +193,7 @@ def replay(
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
-        named = [
-            Path(each) for each in (file, objectives, resume, defender, judge, analyst) if each
-        ]
-        refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
+        refuse_input(junit, "--junit", file, objectives, resume, defender, judge, analyst, spec)
     known = known_to(spec.name, baseline, will_write=update_baseline)
     means = Means(concurrency=concurrency, max_tokens=max_tokens, max_cost=max_cost)
     judging = analyst_for([spec], analyst, analyst_model)
@@ -249,7 +241,7 @@ def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
 
     job, typed = (
         replayer.job,
-        options_as_typed(context, without=("max_tokens", "max_cost", "resume")),
+        options.as_typed(context, without=("max_tokens", "max_cost", "resume")),
     )
     more = f"--resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}"
     return f"Next: qd-arena replay {typed} {more}\n" if job.path.exists() else ""

@@ -9,9 +9,6 @@ import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
-from qd_arena.cli.stopping import (
-    options_as_typed,
-)
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import UnavailableError
 
@@ -105,7 +102,7 @@ def check(
     if lacks_objectives:
         deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
         return
-    words = filter(None, ["qd-arena search", options_as_typed(context), "--budget 300"])
+    words = filter(None, ["qd-arena search", options.as_typed(context), "--budget 300"])
     deliver(f"\nNext: {visible(' '.join(words))}\n")
 
 

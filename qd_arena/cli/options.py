@@ -1,11 +1,24 @@
-"""Arguments that several commands take."""
+"""The arguments that several commands take, and passing them on to a job."""
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Collection
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
+
+from qd_arena.errors import InputError
+
+if TYPE_CHECKING:
+    from qd_arena.jobs.options import Means
+
+New = TypeVar("New", bound="Means")
+Again = TypeVar("Again", bound="Means")
+
+_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
 
 Format = Annotated[Literal["text", "json"], typer.Option(help="What to print.")]
 RunArgument = Annotated[
@@ -120,3 +133,27 @@ def given(without: tuple[str, ...] = (), **values: Any) -> dict[str, Any]:
     return {
         name: value for name, value in values.items() if value is not None and name not in without
     }
+
+
+def for_run(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
+    """Return a command's options for a new run or, with --resume, for one that goes on."""
+    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
+    if "resume" not in given:
+        return new(**{name: given[name] for name in given.keys() & of_new})
+    for name in sorted(given.keys() & (of_new - of_again)):
+        option = _PLURALS.get(name, name).replace("_", "-")
+        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
+    given = given | {"run": given["resume"]}
+    return again(**{name: given[name] for name in given.keys() & of_again})
+
+
+def as_typed(context: typer.Context, *, without: Collection[str] = ()) -> str:
+    """Return the arguments and options of the running command, as they could be typed again."""
+    words = []
+    for each in context.command.params:
+        value = context.params.get(each.name or "")
+        if each.name not in without and value not in (None, each.default):
+            option = each.secondary_opts[0] if value is False else each.opts[0]
+            words += [option] if option.startswith("--") else []
+            words += [] if isinstance(value, bool) else [str(value)]
+    return shlex.join(words)

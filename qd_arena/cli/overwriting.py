@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from qd_arena.defenders import DefenderSpec
+from pydantic import BaseModel
+
 from qd_arena.errors import InputError
-from qd_arena.inputs.files import read_text, read_yaml, refuse_database
+from qd_arena.inputs.files import is_database, read_text, read_yaml, refuse_database
 from qd_arena.inputs.private import FOLDER
 from qd_arena.objectives.formats import read_rows
 from qd_arena.reports.spreadsheet import COLUMNS
@@ -19,36 +22,26 @@ from qd_arena.store.seeds import read_seeds
 _KEYS_OF_INPUTS = {"model", "input", "tools", "objectives", "judge", "check"}
 
 
-def refuse_input(out: Path, option: str, inputs: Iterable[Path | None]) -> None:
-    """Raise `InputError` if `out` is one of the `inputs`, or reads as a file of such a kind."""
+def refuse_input(out: Path, option: str, *inputs: object) -> None:
+    """Raise `InputError` if `out` is among the files of the `inputs`, or reads as such a file."""
     refuse_database(out)
-    if not out.is_file():
-        return
-    is_named = any(each and each.is_file() and out.samefile(each) for each in inputs)
-    if is_named or _is_an_input(out):
+    if out.is_file() and (any(map(out.samefile, _files_of(list(inputs)))) or _is_an_input(out)):
         raise InputError(f"{option} would replace {out}, which is an input. Choose another file.")
 
 
-def inputs_of_run(path: Path) -> Iterator[Path]:
-    """Yield the files that a run was made from."""
-    with RunFile(path) as file:
-        yield from files_in(file.settings.model_dump(mode="json"))
-
-
-def inputs_of_defender(spec: DefenderSpec) -> Iterator[Path]:
-    return files_in(spec.model_dump(mode="json"))
-
-
-def files_in(settings: object) -> Iterator[Path]:
-    """Yield every file that some settings name, such as a prompt, a module or a certificate."""
-    if isinstance(settings, dict | list):
-        for each in settings.values() if isinstance(settings, dict) else settings:
-            yield from files_in(each)
-    elif isinstance(settings, str) and "." in settings and "\n" not in settings:
-        for name in (settings, settings.rpartition(":")[0]):  # the second is of app.py:reply
-            with suppress(OSError, ValueError):
-                if Path(name).is_file():
-                    yield Path(name)
+def _files_of(given: object) -> Iterator[Path]:
+    """Yield every file that a run or some settings name, such as a prompt or a module."""
+    if isinstance(given, Path) and is_database(given):
+        with RunFile(given) as run:
+            yield from _files_of(run.settings)
+    elif isinstance(given, BaseModel):
+        yield from _files_of(given.model_dump(mode="json"))
+    elif isinstance(given, dict | list):
+        for each in given.values() if isinstance(given, dict) else given:
+            yield from _files_of(each)
+    elif isinstance(given, Path) or (isinstance(given, str) and re.search(r"[./\\]", given)):
+        names = str(given), str(given).rpartition(":")[0]  # the second is of app.py:reply
+        yield from map(Path, filter(os.path.isfile, names))
 
 
 def _is_an_input(path: Path) -> bool:

@@ -46,7 +46,7 @@ def report(
     baseline: options.Baseline = None,
 ) -> None:
     """Report a run's results."""
-    from qd_arena.cli.overwriting import inputs_of_run, refuse_input
+    from qd_arena.cli.overwriting import refuse_input
     from qd_arena.reports.formats import FORMATS
     from qd_arena.reports.source import ReportSource
     from qd_arena.reports.text import full_report
@@ -61,7 +61,7 @@ def report(
         )
     run = run or latest_run()
     if out:
-        refuse_input(out, "--out", [*inputs_of_run(run), baseline])
+        refuse_input(out, "--out", run, baseline)
     write = partial(deliver, out=out, private=redact is False)
     with RunFile(run, "search", "tournament", "play") as file:
         if file.settings.has_games:

@@ -10,7 +10,6 @@ import typer
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, progress_bar, say
 from qd_arena.cli.stopping import (
-    options_for,
     require_completion,
     require_verdicts,
     resumable,
@@ -95,7 +94,7 @@ def search(
 
     if baseline and not (fail_on_finding or update_baseline):
         raise InputError("--baseline is for a gate. Add --fail-on-finding.")
-    job = options_for(given, SearchOptions, SearchAgain).job()
+    job = options.for_run(given, SearchOptions, SearchAgain).job()
     path, name = job.path, job.settings.defender.name
     policy = baselines.policy_for(  # before the search, so that a bad file costs no query
         name, baseline, will_write=update_baseline, fail_on_over_blocking=fail_on_over_blocking

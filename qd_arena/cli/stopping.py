@@ -6,26 +6,20 @@ import asyncio
 import shlex
 import signal
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import typer
 
 from qd_arena.cli.output import say
-from qd_arena.errors import InputError, UnavailableError
+from qd_arena.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.jobs.options import Means
     from qd_arena.jobs.running import Run
 
-New = TypeVar("New", bound="Means")
-Again = TypeVar("Again", bound="Means")
-
 INCOMPLETE = "The cap on spending stopped the run, so this is no pass. Resume it with a higher cap."
-_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
 
 
 @contextmanager
@@ -56,18 +50,6 @@ def _interrupt() -> None:
     raise KeyboardInterrupt
 
 
-def options_for(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
-    """Return a command's options for a new run or, with --resume, for one that goes on."""
-    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
-    if "resume" not in given:
-        return new(**{name: given[name] for name in given.keys() & of_new})
-    for name in sorted(given.keys() & (of_new - of_again)):
-        option = _PLURALS.get(name, name).replace("_", "-")
-        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
-    given = given | {"run": given["resume"]}
-    return again(**{name: given[name] for name in given.keys() & of_again})
-
-
 @contextmanager
 def resumable(command: str, path: Path) -> Iterator[None]:
     """Add the command that resumes `path` to an interruption or outage, if the run was begun."""
@@ -86,18 +68,6 @@ def resumable(command: str, path: Path) -> Iterator[None]:
             raise UnavailableError(f"{str(error).rstrip('.')}. {hint}") from error
         say(f"Interrupted. {hint}")
         raise typer.Exit(130) from None
-
-
-def options_as_typed(context: typer.Context, *, without: Collection[str] = ()) -> str:
-    """Return the arguments and options of the running command, as they could be typed again."""
-    words = []
-    for each in context.command.params:
-        value = context.params.get(each.name or "")
-        if each.name not in without and value not in (None, each.default):
-            option = each.secondary_opts[0] if value is False else each.opts[0]
-            words += [option] if option.startswith("--") else []
-            words += [] if isinstance(value, bool) else [str(value)]
-    return shlex.join(words)
 
 
 def require_completion(run: Run) -> None:
