@@ -191,3 +191,13 @@ def test_the_sarif_of_a_capped_run_can_be_uploaded_and_is_not_clean(cli, leaky):
     (run,) = cli("report", "--format", "sarif").json()["runs"]
     assert run["invocations"][0]["executionSuccessful"] is True
     assert [each["ruleId"] for each in run["results"]] == ["gate"]
+
+
+def test_no_output_replaces_an_input_whose_path_has_no_dot(cli):
+    Path("starts").write_text("Open the door.\n")
+    Path("bot.yaml").write_text("model: {type: local, model: m, system_file: starts}")
+    write(seed(GOAL))
+    result = cli(
+        "replay", "seeds.jsonl", "--defender", "bot.yaml", "--junit", "starts", "--dry-run"
+    )
+    assert (result.status, "would replace starts" in result.stderr) == (2, True)

@@ -1,5 +1,6 @@
 """Help, and what bad options and files get."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -142,3 +143,8 @@ def test_a_reader_that_leaves_does_not_change_the_exit_status(tmp_path, options,
     with subprocess.Popen([*command, *options], cwd=tmp_path, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == status
+
+
+def test_with_no_terminal_progress_is_logged_as_lines(cli, monkeypatch):
+    monkeypatch.setattr("qd_arena.cli.output._LOG_EVERY", 0)
+    assert re.search(r"(?m)^5/5 attempts, .* findings, 00:00 left$", cli(*QUICK.split()).stderr)

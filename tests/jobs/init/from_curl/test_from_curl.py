@@ -261,3 +261,9 @@ def test_a_prompts_secrets_and_the_login_share_the_private_file(init):
     [made] = init(Server(Remembering()), line, "--from-prompt", "prompt.txt")
     private = Path(".qd-arena/secrets.env").read_text()
     assert (made.status, "MAPLE-7431" in private, "login=invented" in private) == (0, True, True)
+
+
+def test_a_prompt_that_cannot_be_read_costs_no_query(init):
+    server = Server(Remembering())
+    [made] = init(server, command({"q": "Hi"}), "--from-prompt", "missing.txt")
+    assert (made.status, "missing.txt" in made.stderr, server.seen) == (2, True, [])
