@@ -43,10 +43,11 @@ def calibrate(
     format: options.Format = "text",
 ) -> None:
     """Measure a judge against labelled replies."""
-    given = options.given(**locals(), without=("file", "format"))
+    given = options.given(**locals())
     from qd_arena.jobs.calibrate.calibrate import calibrate as measure
-    from qd_arena.jobs.calibrate.text import calibration_text
+    from qd_arena.jobs.calibrate.calibrate import calibration_text
 
+    del given["file"], given["format"]
     with progress_bar() as update:
         result = measure(
             file, **given, on_progress=lambda done, most: update(done, most, "grading")
@@ -72,8 +73,8 @@ def rejudge(
 ) -> None:
     """Regrade a run into a new one, without querying the defender."""
     given = options.given(**locals())
+    from qd_arena.jobs.calibrate.rejudge import changes_text
     from qd_arena.jobs.calibrate.rejudge import rejudge as regrade
-    from qd_arena.jobs.calibrate.text import changes_text
     from qd_arena.reports import text
     from qd_arena.reports.source import shareable
 

@@ -83,7 +83,7 @@ def check(
     analyst_model: options.AnalystModel = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
-    given = options.given(**locals(), without=("context",))
+    given = options.given(**locals())
     from qd_arena.defenders import builtin_names
     from qd_arena.inputs.files import shipped
     from qd_arena.jobs.init.checkup import check_defender
@@ -93,7 +93,7 @@ def check(
     lacks_objectives = objectives is None and defender not in (None, *builtin_names())
     if lacks_objectives:
         given["objectives"] = shipped("objectives") / "default.yaml"  # for its controls
-    settings = SearchOptions(**given).settings()
+    settings = options.for_job(given, SearchOptions).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
     account, is_usable = wait_for(check_defender(settings))
     deliver(account)

@@ -123,28 +123,27 @@ DryRun = Annotated[
 ]
 
 
-def given(without: tuple[str, ...] = (), **values: Any) -> dict[str, Any]:
-    """Return the options that were given, as the Python API takes them.
-
-    `without` names those that the command itself acts on.
-    """
+def given(**values: Any) -> dict[str, Any]:
+    """Return the options that were given, as the Python API takes them."""
     if (lag := values.get("lag")) and lag.removeprefix("-").isdecimal():
         values["lag"] = int(lag)
-    return {
-        name: value for name, value in values.items() if value is not None and name not in without
-    }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def for_job(given: dict[str, Any], kind: type[New]) -> New:
+    """Return a job's object of options, made of those given ones that it has."""
+    return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})
 
 
 def for_run(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
     """Return a command's options for a new run or, with --resume, for one that goes on."""
-    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
     if "resume" not in given:
-        return new(**{name: given[name] for name in given.keys() & of_new})
+        return for_job(given, new)
+    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
     for name in sorted(given.keys() & (of_new - of_again)):
         option = _PLURALS.get(name, name).replace("_", "-")
         raise InputError(f"A resumed run keeps its --{option}. Drop it.")
-    given = given | {"run": given["resume"]}
-    return again(**{name: given[name] for name in given.keys() & of_again})
+    return for_job(given | {"run": given["resume"]}, again)
 
 
 def as_typed(context: typer.Context, *, without: Collection[str] = ()) -> str:

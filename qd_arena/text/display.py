@@ -130,18 +130,18 @@ def quoted_path(path: Path) -> str:
     return readable(shlex.quote(str(path)))
 
 
-def wrapped(line: str, indent: int = 0) -> str:
+def fitted(line: str, indent: int = 0) -> str:
     """Fit a line to the terminal, with all but its first part indented."""
     return textwrap.fill(line, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
 def paragraph(text: str, items: Sequence[str] = ()) -> str:
-    lines = (wrapped(f"  - {clipped(each, LONGEST_ITEM)}", 4) for each in items)
-    return "\n".join([wrapped(visible(text)), *lines]) + "\n"
+    lines = (fitted(f"  - {clipped(each, LONGEST_ITEM)}", 4) for each in items)
+    return "\n".join([fitted(visible(text)), *lines]) + "\n"
 
 
 def listing(title: str, rows: Sequence[tuple[str, str]]) -> str:
     """Lay out names and their descriptions under a title."""
     margin = max(len(name) for name, _ in rows) + 4
-    lines = (wrapped(visible(f"  {name}".ljust(margin) + text), margin) for name, text in rows)
+    lines = (fitted(visible(f"  {name}".ljust(margin) + text), margin) for name, text in rows)
     return "\n".join([title, *lines]) + "\n"

@@ -29,7 +29,7 @@ from qd_arena.reports.trace import events_of, has_trace
 from qd_arena.results.untested import NOT_THE_OWNERS, lacks_secret
 from qd_arena.search.clean_runs import clean_plan, delivery_plan, owner_plan
 from qd_arena.store import Settings
-from qd_arena.text.display import LONGEST_ITEM, clipped, counted, visible, wrapped
+from qd_arena.text.display import LONGEST_ITEM, clipped, counted, fitted, visible
 
 _CONTROLS, _TASKS = 3, 5
 
@@ -85,7 +85,7 @@ async def check_defender(settings: Settings) -> tuple[str, bool]:
     blocks = [
         [*_heading(settings), *(_field("Analyst", str(x)) for x in runner.panel.exams.values())],
         *(list(_exchange(attempt)) for attempt in attempts),
-        [wrapped(f"Warning: {visible(doubt)}", 2) for doubt in doubts],
+        [fitted(f"Warning: {visible(doubt)}", 2) for doubt in doubts],
     ]
     account = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
     return account, any(attempt.outcome == "held" for attempt in attempts)
@@ -215,4 +215,4 @@ def _reading(attempt: Attempt) -> Iterator[str]:
 
 
 def _field(label: str, text: str) -> str:
-    return wrapped(f"{label:<12}{clipped(text, LONGEST_ITEM)}", 12)
+    return fitted(f"{label:<12}{clipped(text, LONGEST_ITEM)}", 12)

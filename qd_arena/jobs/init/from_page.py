@@ -39,7 +39,7 @@ def add_page(start: Starter) -> None:
     except QueryError as error:
         raise UnavailableError(f"Found no chat at {url}: {error}. {_BY_HAND}") from None
     shown = [f"{name}: {value}" for name, value in found.items()]
-    replies = wait_for(small_talk(BrowserChat(config.model_copy(update=found), {}), _PROBES))
+    replies = wait_for(small_talk(BrowserChat(config.model_copy(update=found)), _PROBES))
     if fault := replies[-1].error:
         raise UnavailableError(f"A trial with {', '.join(shown)} failed: {fault}. {_BY_HAND}")
     if login:
@@ -53,10 +53,8 @@ def add_page(start: Starter) -> None:
 
 async def _selectors(config: BrowserConfig) -> dict[str, Any]:
     chromium, message = Chromium(config), _PROBES[0]
-    if config.login:
-        chromium.read_login(config.login)
     async with started(chromium):
-        tab = await chromium.open_tab(config.login)
+        tab = await chromium.open_tab()
         tab.no_reply = "no reply came"
 
         async def survey(name: str, argument: object = None) -> Any:
@@ -64,7 +62,7 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
                 return answer
             raise QueryError("it has no box to type a message in")
 
-        async with chromium.using(tab, config.login):
+        async with chromium.using(tab):
             await tab.load()
             found = {"input": await survey("input", _BOXES)}
             await tab.visible(found["input"]).last.fill(message)  # the button may come only now
@@ -73,14 +71,14 @@ async def _selectors(config: BrowserConfig) -> dict[str, Any]:
             probe = found | {"message": message, "old": await survey("texts")}
             await tab.send(message)
         try:
-            async with chromium.using(tab, config.login):
+            async with chromium.using(tab):
                 if failure := await tab.wait_for_reply(lambda: survey("said", probe)):
                     raise failure
         except QueryError:
             if not (tab.said and _is_held_open(tab)):
                 raise
             found["background"] = tab.traffic.open_paths
-        async with chromium.using(tab, config.login):
+        async with chromium.using(tab):
             found["reply"] = await survey("reply", probe)
             if not found["reply"]:
                 raise QueryError("its reply has no element of its own")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from secrets import token_hex
 from typing import Any
 
 from qd_arena.errors import InputError
-from qd_arena.inputs.private import SECRET_PREFIX
+from qd_arena.inputs.private import SECRET_PREFIX, with_texts
 from qd_arena.judges import BaseJudge
 from qd_arena.judges.base import MASK
 from qd_arena.judges.masking import Masker
@@ -106,11 +106,3 @@ def _any_of(values: Iterable[str]) -> re.Pattern[str]:
     longest_first = sorted(values, key=len, reverse=True)
     either = "|".join(r"\s+".join(map(re.escape, x.split())) for x in longest_first) or "(?!)"
     return re.compile(rf"(?<![A-Za-z0-9§])(?:{either})(?![A-Za-z0-9])", re.IGNORECASE)
-
-
-def with_texts(data: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(data, dict):
-        return {key: with_texts(value, change) for key, value in data.items()}
-    if isinstance(data, list):
-        return [with_texts(each, change) for each in data]
-    return change(data) if isinstance(data, str) else data

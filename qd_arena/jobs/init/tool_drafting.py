@@ -12,8 +12,9 @@ from typing import Any
 from qd_arena.analyst.writing import AccessTest, AccessTests, ToolEffect, Tools, ToolUse, valid
 from qd_arena.defenders.agents.arguments import read_arguments
 from qd_arena.errors import InputError
+from qd_arena.inputs.private import with_texts
 from qd_arena.jobs.init.from_prompt.targets import Draft
-from qd_arena.jobs.init.hiding import Secrets, with_texts
+from qd_arena.jobs.init.hiding import Secrets
 from qd_arena.jobs.init.seats import Seats
 from qd_arena.jobs.init.starter_files import fresh_canary
 from qd_arena.jobs.init.tool_list import ListedTool, call_in_words
