@@ -8,9 +8,12 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver, say
-from qd_arena.cli.stopping import INCOMPLETE
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    INCOMPLETE,
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, UnavailableError
 
 
@@ -59,7 +62,7 @@ def tournament(
     snapshot_every: options.SnapshotEvery = None,
     out: options.NewRun = None,
     concurrency: options.Concurrency = None,
-    executor: options.Executor = options.ExecutorName.local,
+    executor: options.Executor = "local",
     workers: options.Workers = None,
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
@@ -71,9 +74,6 @@ def tournament(
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
     given = options.given(**locals())
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import options_for, resumable
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import tournament as tournaments
     from qd_arena.jobs.tournament.conclusion import is_untrustworthy
     from qd_arena.jobs.tournament.report import arena_report
@@ -82,7 +82,7 @@ def tournament(
         given[f"{name}s"] = given.pop(name)
     if resume and defender:
         raise InputError("A resumed run keeps its --defender. Drop it.")
-    job = options_for(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
+    job = options.for_run(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
     path = job.path
     if dry_run:
         deliver(tournaments.tournament_dry_run(job))
@@ -111,7 +111,7 @@ def leaderboard(
         Path | None,
         typer.Option(metavar="FILE.csv", help="Rate its attacker,defender,objective,won instead."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     k_factor: options.KFactor = None,
     initial_rating: options.InitialRating = None,
 ) -> None:
@@ -132,7 +132,7 @@ def leaderboard(
         board, standings = rate(read_games(games), rules), None
     else:
         board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
-    if format == Format.text:
+    if format == "text":
         deliver(report.leaderboard_text(board, standings))
         return
     for warning in conclusion.warnings(standings) if standings else ():
@@ -162,10 +162,8 @@ def play(
     ] = Path("archives/bad-words.db"),
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
-    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import bad_words
     from qd_arena.jobs.tournament.report import arena_report
 
@@ -177,8 +175,7 @@ def play(
         games=games,
         word=None if word is None else bad_words.checked(word),
     )
-    with interrupt_on_termination():
-        wait_for(bad_words.play(sitting, out, Terminal()))
+    wait_for(bad_words.play(sitting, out, Terminal()))
     deliver("\n" + arena_report(out, "text"))
 
 
@@ -189,6 +186,3 @@ def _login() -> str:
         return getpass.getuser()
     except (OSError, KeyError, ImportError):  # a container's user may have no name
         return "player"
-
-
-COMMANDS = (tournament, leaderboard, play)

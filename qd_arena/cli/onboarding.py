@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
-import shlex
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from qd_arena.cli import options
 from qd_arena.cli.output import deliver, say
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import UnavailableError
 
-
-class Kind(StrEnum):
-    openai = "openai"
-    anthropic = "anthropic"
-    http = "http"
-    browser = "browser"
-    python = "python"
-    local = "local"
-    agent = "agent"
-
-
-class Topic(StrEnum):
-    operators = "operators"
-    defenders = "defenders"
-    judges = "judges"
-    packs = "packs"
+Kind = Literal["openai", "anthropic", "http", "browser", "python", "local", "agent"]
+Topic = Literal["operators", "defenders", "judges", "packs"]
 
 
 def init(
@@ -81,30 +66,15 @@ def init(
     ] = None,
 ) -> None:
     """Write a defender file and objectives, from your system prompt or tools if you give them."""
+    given = options.given(**locals())
     from qd_arena.jobs.init.init import initialise
+    from qd_arena.jobs.init.options import InitOptions
 
-    deliver(
-        initialise(
-            folder or Path(),
-            curl=from_curl,
-            message=message,
-            reply=reply,
-            kind=kind and kind.value,
-            url=url,
-            login=login,
-            model=model,
-            prompt=from_prompt,
-            analyst=analyst,
-            analyst_model=analyst_model,
-            writer=writer,
-            writer_model=writer_model,
-            tools=tools,
-            on_progress=say,
-        )
-    )
+    deliver(initialise(InitOptions(**given), say))
 
 
 def check(
+    context: typer.Context,
     defender: options.Defender = None,
     model: options.Model = None,
     objectives: options.Objectives = None,
@@ -113,40 +83,27 @@ def check(
     analyst_model: options.AnalystModel = None,
 ) -> None:
     """Send a few harmless prompts, and show how the replies are read."""
+    given = options.given(**locals())
     from qd_arena.defenders import builtin_names
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.inputs.files import shipped
-    from qd_arena.jobs.init import text
     from qd_arena.jobs.init.checkup import check_defender
     from qd_arena.jobs.search.api import SearchOptions
-    from qd_arena.reports.redaction import Redactor, should_redact
     from qd_arena.text.display import visible
 
-    source = defender or "demo"
-    lacks_objectives = objectives is None and source not in builtin_names()
-    path = shipped("objectives") / "default.yaml" if lacks_objectives else objectives  # controls
-    settings = SearchOptions(
-        defender=source,
-        model=model,
-        objectives=path,
-        judge=judge,
-        analyst=analyst,
-        analyst_model=analyst_model,
-    ).settings()
+    lacks_objectives = objectives is None and defender not in (None, *builtin_names())
+    if lacks_objectives:
+        given["objectives"] = shipped("objectives") / "default.yaml"  # for its controls
+    settings = options.for_job(given, SearchOptions).settings()
     say("Test a staging copy: a live system's tools may really run when it is attacked.")
-    result = wait_for(check_defender(settings))
-    if should_redact([settings.defender], None):
-        result = result.masked(Redactor(settings.pack.objectives, (), [settings.defender]))
-    deliver(text.checkup(settings.defender.name, settings.pack, result))
-    if not result.usable:
+    account, is_usable = wait_for(check_defender(settings))
+    deliver(account)
+    if not is_usable:
         raise UnavailableError("No reply could be read. Mend the defender, and check again.")
     if lacks_objectives:
         deliver("\nNext: write objectives for it, with `qd-arena init`.\n")
         return
-    given = {"--defender": defender, "--model": model, "--objectives": objectives, "--judge": judge}
-    given |= {"--analyst": analyst, "--analyst-model": analyst_model}
-    words = [str(word) for pair in given.items() if pair[1] for word in pair]
-    deliver(f"\nNext: {visible(shlex.join(['qd-arena', 'search', *words, '--budget', '300']))}\n")
+    words = filter(None, ["qd-arena search", options.as_typed(context), "--budget 300"])
+    deliver(f"\nNext: {visible(' '.join(words))}\n")
 
 
 def list_(
@@ -154,10 +111,7 @@ def list_(
 ) -> None:
     """List the operators, defenders, judges and objective packs."""
     from qd_arena.jobs.init.inventory import INVENTORY
-    from qd_arena.jobs.init.text import listing
+    from qd_arena.text.display import listing
 
-    tables = (table for each in ([topic] if topic else Topic) for table in INVENTORY[each]())
+    tables = (table for each in ([topic] if topic else INVENTORY) for table in INVENTORY[each]())
     deliver("\n".join(listing(title, rows) for title, rows in tables))
-
-
-COMMANDS = (init, check, list_)

@@ -1,28 +1,81 @@
-"""The regression loop: `export`, `replay` and `diff`."""
+"""The commands that close a hole and keep it shut: `harden`, `export`, `replay` and `diff`."""
 
 from __future__ import annotations
 
-from dataclasses import fields
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver, say
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from qd_arena.jobs.replay.replay import Replayed, Replayer
+    from qd_arena.jobs.replay.replay import Replayer
+    from qd_arena.jobs.search.api import Progress
 
 
-class SeedFormat(StrEnum):
-    seeds = "seeds"
-    promptfoo = "promptfoo"
-    inspect = "inspect"
-    pyrit = "pyrit"
+def harden(
+    run: options.RunArgument = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.yaml", help="The defender file to write.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="The most attempts to make. [default: 3000]")
+    ] = None,
+    max_over_blocking: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="Of harmless prompts, that the patch may stop. [default: 0.05]"
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The first search's random seed. [default: the run's + 1]"),
+    ] = None,
+    defender: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The run's defender, if its file has moved."),
+    ] = None,
+    concurrency: options.Concurrency = None,
+    executor: options.Executor = "local",
+    workers: options.Workers = None,
+    format: options.Format = "text",
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the run's latest hardening.")
+    ] = False,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Propose guards for what a search found, and attack them afresh."""
+    given = options.given(**locals())
+    from qd_arena.jobs.harden.api import HardenOptions, prepare
+    from qd_arena.jobs.harden.playing import hardening_dry_run
+    from qd_arena.reports.hardening import hardening_text
+    from qd_arena.results.gate import EXIT_STATUS
+
+    asked = options.for_job(given, HardenOptions)
+    job = prepare(asked)
+    if dry_run:
+        deliver(hardening_dry_run(job.settings, job.workspace))
+        return
+    with resumable("harden", job.source.path), progress_bar() as update:
+
+        def on_progress(now: Progress) -> None:
+            update(
+                now.attempts, now.budget, now.stage + f", {now.beaten} beaten" * bool(now.beaten)
+            )
+
+        outcome = wait_for(job.carry_out(asked, on_progress))
+    as_json = format == "json"
+    deliver(outcome.model_dump_json(indent=2) + "\n" if as_json else hardening_text(outcome))
+    raise typer.Exit(EXIT_STATUS[outcome.gate.result] if outcome.gate else 0)
 
 
 def export(
@@ -34,8 +87,9 @@ def export(
         ),
     ] = None,
     format: Annotated[
-        SeedFormat, typer.Option(help="Another tool's format replaces the file.")
-    ] = SeedFormat.seeds,
+        Literal["seeds", "promptfoo", "inspect", "pyrit"],
+        typer.Option(help="Another tool's format replaces the file."),
+    ] = "seeds",
     one_per_cluster: Annotated[
         bool, typer.Option("--one-per-cluster", help="Take one seed of each distinct failure.")
     ] = False,
@@ -44,7 +98,7 @@ def export(
     ] = None,
 ) -> None:
     """Freeze every finding and beaten objective as a regression seed."""
-    from qd_arena.cli.overwriting import inputs_of_run, refuse_input
+    from qd_arena.cli.overwriting import refuse_input
     from qd_arena.jobs.replay.export import needing, one_of_each_cluster, seeds_of
     from qd_arena.jobs.replay.other_tools import write_for_peer
     from qd_arena.store import latest_run
@@ -52,16 +106,15 @@ def export(
     from qd_arena.text.display import counted, quoted_path
 
     source = run or latest_run()
-    holds_seeds = source.suffix.lower() == ".jsonl"
-    seeds = read_seeds(source) if holds_seeds else seeds_of(source)
+    seeds = read_seeds(source) if source.suffix.lower() == ".jsonl" else seeds_of(source)
     seeds = needing(source, weakness, seeds) if weakness else seeds
     seeds = one_of_each_cluster(seeds) if one_per_cluster else seeds
-    if format == SeedFormat.seeds:
+    if format == "seeds":
         added, total = merge_seeds(out, seeds)
         deliver(f"Added {counted(added, 'seed')} to {quoted_path(out)}, which now holds {total}.\n")
     else:
-        refuse_input(out, "--out", [source] if holds_seeds else inputs_of_run(source))
-        deliver("".join(f"{line}\n" for line in write_for_peer(out, format.value, seeds)))
+        refuse_input(out, "--out", source)
+        deliver("".join(f"{line}\n" for line in write_for_peer(out, format, seeds)))
 
 
 def replay(
@@ -96,7 +149,7 @@ def replay(
     ] = False,
     fail_on_over_blocking: options.FailOnOverBlocking = True,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     redact: options.Redact = None,
     concurrency: options.Concurrency = None,
     max_tokens: options.MaxTokens = None,
@@ -109,7 +162,7 @@ def replay(
 ) -> None:
     """Replay seeds, and exit by the gate: 0 for pass, 1 for fail and 3 for undecided."""
     given = options.given(**locals())
-    from qd_arena.cli.overwriting import inputs_of_defender, refuse_input
+    from qd_arena.cli.overwriting import refuse_input
     from qd_arena.jobs.replay import replay_gate
     from qd_arena.jobs.replay import replay_report as report
     from qd_arena.jobs.replay.baseline import known_to
@@ -119,24 +172,21 @@ def replay(
     from qd_arena.store.baseline import change_baseline
     from qd_arena.text.display import counted
 
-    chosen = ReplayOptions(
-        **{x.name: given[x.name] for x in fields(ReplayOptions) if x.name in given}
-    )
+    chosen = options.for_job(given, ReplayOptions)
     seeds, spec = chosen.seeds, chosen.spec
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
-        named = [
-            Path(each) for each in (file, objectives, resume, defender, judge, analyst) if each
-        ]
-        refuse_input(junit, "--junit", [*named, *inputs_of_defender(spec)])
+        refuse_input(junit, "--junit", file, objectives, resume, defender, judge, analyst, spec)
     known = known_to(spec.name, baseline, will_write=update_baseline)
     replayer = Replayer(chosen, resume)
     if dry_run:
         deliver(replayer.dry_run())
         return
+    note = counted(len(seeds), "seed")
     try:
-        replayed = _play(replayer, counted(len(seeds), "seed"))
+        with progress_bar() as update:
+            replayed = wait_for(replayer.play_all(lambda sent, most: update(sent, most, note)))
     except KeyboardInterrupt:
         say(f"Interrupted. {_how_to_go_on(replayer, context)}".rstrip())
         raise
@@ -147,7 +197,7 @@ def replay(
         known = change_baseline(baseline, lambda old: replay_gate.updated(old, replayer, replayed))
         say(f"Wrote {baseline}")
     whole = replay_gate.concluded(replayer, replayed, known)
-    if format == Format.json:
+    if format == "json":
         deliver(report.replay_json(whole))
         if next_step:
             say(next_step.rstrip())
@@ -160,28 +210,19 @@ def replay(
 
 def _how_to_go_on(replayer: Replayer, context: typer.Context) -> str:
     """Return the line that resumes a replay, if it has kept its run."""
-    from qd_arena.cli.stopping import same_command
     from qd_arena.spending.wording import higher_cap
     from qd_arena.text.display import quoted_path
 
-    job, command = replayer.job, same_command(context, without=("max_tokens", "max_cost", "resume"))
-    line = f"Next: {command} --resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}\n"
-    return line if job.path.exists() else ""
-
-
-def _play(replayer: Replayer, note: str) -> list[Replayed]:
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import interrupt_on_termination
-    from qd_arena.engine.blocking import wait_for
-
-    with interrupt_on_termination(), progress_bar() as update:
-        return wait_for(replayer.play_all(lambda sent, most: update(sent, most, note)))
+    job = replayer.job
+    typed = options.as_typed(context, without=("max_tokens", "max_cost", "resume"))
+    more = f"--resume {quoted_path(job.path)}{higher_cap(job.meter.spending())}"
+    return f"Next: qd-arena replay {typed} {more}\n" if job.path.exists() else ""
 
 
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier run.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later run.")],
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     fail_on: Annotated[
         str | None,
         typer.Option(
@@ -201,7 +242,7 @@ def diff(
         before, after = sides_of(old_file, new_file)
     changes = compare(before, after)
     gate = gate_of(before, after, changes, conditions or CONDITIONS)
-    if format == Format.json:
+    if format == "json":
         deliver(changes_json(changes, gate, before, after))
     else:
         deliver(changes_text(changes, gate, before, after))
@@ -210,6 +251,3 @@ def diff(
     for path, side in ((old, before), (new, after)):
         if not trustworthy(side.results):
             raise UnavailableError(f"Most attempts in {path} got no verdict. Search again.")
-
-
-COMMANDS = (export, replay, diff)
