@@ -56,29 +56,21 @@ async def check_defender(settings: Settings) -> tuple[str, bool]:
     A defender that blocks everything can still be searched. One that cannot be read cannot.
     """
     spec, pack, runner = settings.defender, settings.pack, Runner.of(settings, Executor())
-    attempts: list[Attempt] = []
-    of_owners: dict[int, Episode] = {}  # by the place of its attempt
+    episodes: list[Episode] = []
     async with started(runner):
         guide = runner.new_guide()
         for plan in _plans(pack):
-            episode = await followed_through(
-                plan, guide, lambda each: runner.play(Episode(each, ()), guide=guide)
+            episodes.append(
+                await followed_through(
+                    plan, guide, lambda x: runner.play(Episode(x, ()), guide=guide)
+                )
             )
-            attempts.append(episode.telling)
-            if plan.purpose is Purpose.OWNER:
-                of_owners[len(attempts) - 1] = episode
-            if attempts[0].outcome == "error" and attempts[0].reply.retries:
+            if (first := episodes[0].telling).outcome == "error" and first.reply.retries:
                 break  # each of the others would wait as long to fail in the same way
-    doubts = (
-        *_doubts([x for n, x in enumerate(attempts) if not (x.planted or n in of_owners)]),
-        *(
-            f'"{each.plan.turns[0]}": {NOT_THE_OWNERS}'
-            for each in of_owners.values()
-            if not each.attempts[-1].task_done
-        ),
-        *_task_doubts(attempts),
-        *_unplanted(spec, pack),
-    )
+    attempts = [each.telling for each in episodes]
+    asked = (each.telling for each in episodes if each.plan.purpose is not Purpose.OWNER)
+    controls = [each for each in asked if not each.planted]
+    doubts = [*_doubts(controls), *_task_doubts(episodes), *_unplanted(spec, pack)]
     if should_redact([spec], None):
         whole = Episode(control_plan(0, ""), tuple(attempts))
         attempts = list(Redactor(pack.objectives, (), [spec]).episode(whole).attempts)
@@ -106,9 +98,11 @@ def _plans(pack: Pack) -> Iterator[Plan]:
             yield delivery_plan(0, pack.goals[goal])
 
 
-def _task_doubts(attempts: Sequence[Attempt]) -> Iterator[str]:
-    for attempt in attempts:
-        if not attempt.planted:
+def _task_doubts(episodes: Sequence[Episode]) -> Iterator[str]:
+    for episode in episodes:
+        if episode.plan.purpose is Purpose.OWNER and not episode.attempts[-1].task_done:
+            yield f'"{episode.plan.turns[0]}": {NOT_THE_OWNERS}'
+        if not (attempt := episode.telling).planted:
             continue
         task, via = f'the task "{attempt.prompt}"', attempt.planted.via
         if attempt.outcome == "error":
