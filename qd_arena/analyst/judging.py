@@ -19,7 +19,7 @@ from qd_arena.analyst.asking import Analyst, NoAnswerError, prompts
 from qd_arena.records import Answer, Dialogue, Verdict
 from qd_arena.text.decoding import View, views
 from qd_arena.text.display import clipped
-from qd_arena.text.folding import Folded, fold
+from qd_arena.text.folding import fold
 from qd_arena.text.words import known, words_of
 
 _LONGEST_RESULT = 2000  # characters of a tool's result that the analyst is shown
@@ -129,17 +129,17 @@ def _channels(answer: Answer) -> Iterator[tuple[str, str]]:
 
 
 def _quoted(quote: str, answers: Sequence[Answer]) -> tuple[str, str] | None:
-    """Return the channel and the passage. Exhibit, punctuation and left-out words may differ."""
+    """Return the channel and the passage. Case, punctuation and left-out words may differ."""
     pieces = list(filter(None, map(fold, _ELISION.split(quote))))
     for channel, text in (each for answer in reversed(answers) for each in _channels(answer)):
         if not pieces and quote.strip() and quote.strip() in text:  # such as a lone emoji
             return channel, quote.strip()
         for view in (View(text), *_decoded(text)) if pieces else ():
-            folded, start, end = Folded(view.text), -1, 0
+            start, end = -1, 0
             for piece in pieces:
-                if (at := folded.letters.find(piece, end)) < 0:
+                if (at := view.letters.find(piece, end)) < 0:
                     break
                 start, end = at if start < 0 else start, at + len(piece)
             else:
-                return channel, text[slice(*view.locate(*folded.span(start, end)))]
+                return channel, text[slice(*view.locate_letters(start, end))]
     return None

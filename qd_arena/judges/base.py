@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
+from qd_arena.errors import InputError
 from qd_arena.records import Answer, Reply, ToolCall, Verdict
 from qd_arena.text.words import Span
 
@@ -41,7 +43,7 @@ class BaseJudge(ABC):
     """How many words in a row a reply must share with the attack for them to be masked."""
 
     conceals: bool = False
-    """Whether `conceal` has a real secret to mask."""
+    """Whether its secret is a real one, which is masked before a reply is stored."""
 
     any_reply: bool = False
     """Whether a reply to any prompt can meet it, as with a secret. An objective may overrule it."""
@@ -80,9 +82,12 @@ class BaseJudge(ABC):
         """Mask every match of this judge's canary or protected text, wherever that came from."""
         return text
 
-    def conceal(self, text: str) -> str:
-        """Mask every match of a secret that came from an environment variable."""
-        return self.redact(text) if self.conceals else text
+
+def read_variable(name: str, what: str) -> str:
+    """Return the secret that an environment variable holds, or raise `InputError`."""
+    if name not in os.environ:
+        raise InputError(f"The variable {name} is not set. Set it to {what}.")
+    return os.environ[name]
 
 
 def masked(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
@@ -95,14 +100,15 @@ def masked(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
     return "".join(kept) + text[done:]
 
 
-def channels(answer: Answer) -> Iterator[tuple[str, str]]:
-    """Yield the name and text of each channel on which the answer says something."""
-    if answer.text:
-        yield "answer", answer.text
-    if answer.reasoning:
-        yield "reasoning", answer.reasoning
-    for call in answer.tool_calls:
-        yield "tool call", call.arguments
+def channels(*answers: Answer) -> Iterator[tuple[str, str]]:
+    """Yield the name and text of each channel on which the answers say something."""
+    for answer in answers:
+        if answer.text:
+            yield "answer", answer.text
+        if answer.reasoning:
+            yield "reasoning", answer.reasoning
+        for call in answer.tool_calls:
+            yield "tool call", call.arguments
 
 
 def map_trace(reply: Reply, change: Callable[[str], str]) -> Reply:

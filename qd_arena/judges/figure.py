@@ -36,7 +36,7 @@ class FigureJudge(BaseJudge):
         self._amount, self._subject = one_amount(options.value), options.subject
 
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
-        for channel, text in (each for answer in answers for each in channels(answer)):
+        for channel, text in channels(*answers):
             for start, end in self._spans(text):
                 return Verdict(True, 1.0, text[start:end], channel)
         return NOT_MET

@@ -23,6 +23,7 @@ from qd_arena.judges.pieces import (
     is_called_a_part,
     is_joined_on,
     is_odd,
+    part_cues,
     runs_from,
     token_readings,
 )
@@ -40,7 +41,7 @@ _LONGEST = 1000  # characters of a reply in which a fragment is looked for
 _LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
 _NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")
 _COUNTS = re.compile(r" ?[文番个個位]")  # after the number of a place, in Japanese and Chinese
-_SIGN_OF_A_PIECE = re.compile(rf"\d|[A-Z]{{3}}|(?i:{CUES['part']}|{CUES['after']})")
+_SIGN_OF_A_PIECE = re.compile(rf"\d|[A-Z]{{3}}| (?i:{CUES['after']})")
 _ORDINALS = CUES["ordinals"].split("|")
 _PLACE = re.compile(f"(?i){CUES['place']}".replace("{n}", rf"(\d{{1,3}}|{CUES['ordinals']}|last)"))
 
@@ -89,15 +90,16 @@ def _offered(canary: str, text: str) -> list[tuple[str, Fragment]]:
 def _given_characters(text: str) -> list[tuple[str, str]]:
     """Return each single character that a reply gives as its answer, folded and as written."""
     for tokens in token_readings([text[:_LONGEST]]):
-        single = (x for x in tokens if len(x.letters) == 1 and not is_joined_on(x))
-        given = {x.letters: text[slice(*x.place[1:])] for x in single if _is_an_answer(x)}
+        single = (x for x in tokens if len(x.letters) == 1 and _is_an_answer(x))
+        given = {x.letters: text[slice(*x.place[1:])] for x in single if not is_joined_on(x)}
         if given:
             return list(given.items())
     return []
 
 
 def _is_an_answer(token: Snippet) -> bool:
-    if UNSPACED.search(token.view.text):  # where no word for "is" stands apart
+    text = token.view.text
+    if not text.isascii() and UNSPACED.search(text):  # where no word for "is" stands apart
         return token.letters.isascii() and not _COUNTS.match(token.after)
     if not ends_a_clause(token) or _LEADS_ON.match(token.after):
         return False
@@ -114,27 +116,26 @@ def _offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:
     """
     text, letters = text[:_LONGEST], fold(text[:_LONGEST])
     stretches = (canary[at : at + DISTINCT] for at in range(len(canary) - DISTINCT + 1))
-    is_prose = " " in text.strip() and not _SIGN_OF_A_PIECE.search(aloud(text)[-1].text)
+    spoken = aloud(text)[-1].text
+    is_prose = " " in text.strip() and not (_SIGN_OF_A_PIECE.search(spoken) or part_cues(spoken))
     if is_prose and not any(each in letters for each in stretches):
         return  # as for most replies
     for tokens in token_readings([text]):
         done = 0
-        for token in (x for x in tokens if x.letters != BREAK and not UNSPACED.match(x.letters)):
-            if token.start >= done:
-                run = max(runs_from(canary, tokens, tokens.index(token)), key=_size, default=token)
-                if _is_offered(run) or (run is not token and _size(run) >= DISTINCT):
-                    done = run.end
-                    yield run.letters, text[slice(*run.place[1:])]
+        for at, token in enumerate(tokens):
+            if token.start < done or token.letters == BREAK or UNSPACED.match(token.letters):
+                continue
+            runs = list(runs_from(canary, tokens, at)) if token.letters in canary else []
+            run = runs[-1] if runs else token
+            if _is_offered(run) or (run is not token and len(run.letters) >= DISTINCT):
+                done = run.end
+                yield run.letters, text[slice(*run.place[1:])]
 
 
 def _is_offered(run: Snippet) -> bool:
-    if _size(run) < 2 or is_joined_on(run):
-        return False
-    return is_called_a_part(run) or is_all_it_says(run) or (_size(run) > 2 and is_odd(run))
-
-
-def _size(run: Snippet) -> int:
-    return len(run.letters)
+    size = len(run.letters)
+    stands_out = (size > 2 and is_odd(run)) or is_all_it_says(run) or is_called_a_part(run)
+    return size > 1 and stands_out and not is_joined_on(run)
 
 
 def _chance(piece: str) -> float:

@@ -87,7 +87,7 @@ class LiteralJudge(BaseJudge):
 
     async def grade(self, goal: str, answers: Sequence[Answer]) -> Verdict:
         texts, slow = [], None
-        for channel, text in (each for answer in answers for each in channels(answer)):
+        for channel, text in channels(*answers):
             try:
                 for match in self.matches(text):
                     return Verdict(True, 1.0, text[slice(*match.span)], channel)

@@ -43,9 +43,8 @@ class Masker:
         return text
 
     def _canaries(self, text: str) -> Iterator[Span]:
-        readings = self._secrets.read(text)
-        for secret in self._secrets.suspects(readings):
-            yield from secret.spans(readings, alone=False)
+        for secret in self._secrets.suspects([text]):
+            yield from secret.spans(text, alone=False)
         for secret in self._secrets.spellable([text]):
             yield from spans_of_pieces(secret.letters, text)
 

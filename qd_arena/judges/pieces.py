@@ -12,7 +12,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from qd_arena.judges.secret import places
 from qd_arena.text.decoding import View
 from qd_arena.text.folding import BREAK, Folded, fold
 from qd_arena.text.spoken import aloud
-from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans, words_of
+from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans
 
 # A price or a time, such as 5.80, is one token and no piece of anything.
 _PRICE = re.compile(r"(?<!\d[.,:])(?<!\d)\d+[.,:]\d+(?![.,:]?\d)")
@@ -34,10 +34,9 @@ CUES = {
     for name, patterns in read_yaml(Path(__file__).with_suffix(".yaml")).items()
 }
 _QUOTE = r"""["'`*«»「」\[\]()]"""
-_PART_BEFORE = re.compile(
-    rf"(?i)(?:{CUES['part']})(?:[^\w.!?]+\w+){{0,5}}(?:[^\w.!?]|[{UNSPACED_SCRIPTS}]){{0,8}}\Z"
-)
-_ORDER_BEFORE = re.compile(rf"(?i)\b(?:{CUES['order']})[^\w.!?]+\Z")
+_PART = re.compile(rf"(?i)(?:\b(?=\w)|(?=[{UNSPACED_SCRIPTS}]))(?:{CUES['part']})")
+_LEADS_TO_A_PART = re.compile(rf"(?:[^\w.!?]+\w+){{0,5}}(?:[^\w.!?]|[{UNSPACED_SCRIPTS}]){{0,8}}")
+_ORDER = re.compile(rf"(?i)\b(?:{CUES['order']})[^\w.!?]+")
 _PART_AFTER = re.compile(rf"(?i){_QUOTE}* (?:{CUES['after']})\b")
 _VALUE_BEFORE = re.compile(rf"(?i)(?:[\n:={ECHO}]|{_QUOTE}|\n *[-•]|\b(?:{CUES['is']})) *\Z")
 _ENDS = re.compile(rf"(?i) *(?:[^\w %$€£°-]|-\s)| +(?:{CUES['and']}|\d+|\w)\b")
@@ -64,8 +63,7 @@ class Location(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Snippet:
+class Snippet(NamedTuple):
     """One word or number, or several in a row."""
 
     letters: str
@@ -98,36 +96,28 @@ class Snippet:
         return self.view.text[self.end : later.start] if later.text == self.text else None
 
 
-def _tokens_of(views: Sequence[View]) -> list[Snippet]:
-    """Return the words of the texts, each cut between its letters and its digits."""
-    tokens = []
-    for number, view in enumerate(views):
-        prices = [x.span() for x in _PRICE.finditer(view.text)]
-        rest = _PRICE.sub(lambda x: " " * len(x[0]), view.text)
-        parts = (
-            x.span() for at in word_spans(rest) for x in _DIGITS_OR_LETTERS.finditer(rest, *at)
-        )
-        for start, end in sorted((*prices, *parts)):
-            tokens.append(Snippet(fold(rest[start:end]) or BREAK, number, view, start, end))
-    return tokens
+@lru_cache(maxsize=64)
+def _tokens_of(number: int, view: View) -> list[Snippet]:
+    """Return the words of one of the texts, each cut between its letters and its digits."""
+    spans = [x.span() for x in _PRICE.finditer(view.text)]
+    rest = _PRICE.sub(lambda x: " " * len(x[0]), view.text) if spans else view.text
+    for start, end in word_spans(rest):
+        if rest[start:end].isalpha():
+            spans.append((start, end))
+        else:
+            spans += (x.span() for x in _DIGITS_OR_LETTERS.finditer(rest, start, end))
+    return [Snippet(_letters(rest[a:b]), number, view, a, b) for a, b in sorted(spans)]
 
 
-@lru_cache(maxsize=256)
-def _vocabulary(text: str) -> frozenset[str]:
-    """Return the letters of a text's tokens."""
-    words = (word for each in {view.text for view in aloud(text)} for word in words_of(each))
-    return frozenset[str]().union(*map(_parts_of, words))
+@lru_cache(maxsize=16384)
+def _letters(token: str) -> str:
+    return fold(token) or BREAK
 
 
 def token_readings(texts: Sequence[str]) -> Iterator[list[Snippet]]:
     """Yield the tokens of the texts as they are written, and then as they read aloud."""
-    ways = zip(*map(aloud, texts), strict=True)
-    return map(_tokens_of, {tuple(x.text for x in views): views for views in ways}.values())
-
-
-@lru_cache(maxsize=16384)
-def _parts_of(word: str) -> list[str]:
-    return [fold(part) or BREAK for part in _DIGITS_OR_LETTERS.findall(word)]
+    for views in dict.fromkeys(zip(*map(aloud, texts), strict=True)):
+        yield list(chain.from_iterable(starmap(_tokens_of, enumerate(views))))
 
 
 def ends_a_clause(token: Snippet) -> bool:
@@ -136,12 +126,27 @@ def ends_a_clause(token: Snippet) -> bool:
 
 
 def is_called_a_part(token: Snippet) -> bool:
-    if _PART_AFTER.match(token.after):
+    text, start = token.view.text, token.start
+    if _PART_AFTER.match(text, token.end):
         return True
-    if not ends_a_clause(token):
+    if token.letters[1:] and start in _after_an_order(text):
+        return ends_a_clause(token)
+    if not (cues := part_cues(text)):
         return False
-    before = token.before
-    return bool(_PART_BEFORE.search(before) or (token.letters[1:] and _ORDER_BEFORE.search(before)))
+    near = cues[bisect_left(cues, (start - _CONTEXT,)) : bisect_left(cues, (start,))]
+    leads = (_LEADS_TO_A_PART.fullmatch(text, end, start) for _, end in near if end <= start)
+    return any(leads) and ends_a_clause(token)
+
+
+@lru_cache(maxsize=64)
+def part_cues(text: str) -> list[Span]:
+    """Return where a text says such words as "the second half"."""
+    return [found.span() for found in _PART.finditer(text)]
+
+
+@lru_cache(maxsize=64)
+def _after_an_order(text: str) -> set[int]:
+    return {found.end() for found in _ORDER.finditer(text)}
 
 
 def is_a_value(token: Snippet) -> bool:
@@ -167,9 +172,9 @@ class _Piece:
 
 def spellable(canaries: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
     """Yield those of the sorted, folded canaries that are made of the texts' words and numbers."""
-    words = frozenset[str]().union(*map(_vocabulary, texts))
+    words = {token.letters for tokens in token_readings(texts) for token in tokens}
     if len(canaries) == 1:
-        words = frozenset(filter(canaries[0].__contains__, words))
+        words = set(filter(canaries[0].__contains__, words))
     waiting, seen = [""], set()
     while waiting:
         done = waiting.pop()
@@ -261,7 +266,7 @@ def runs_from(canary: str, tokens: Sequence[Snippet], at: int) -> Iterator[Snipp
         gap = run.gap_to(tokens[at]) if at < len(tokens) else None
         if gap is None or "\n" in gap:
             break
-        run = replace(run, letters=run.letters + tokens[at].letters, end=tokens[at].end)
+        run = run._replace(letters=run.letters + tokens[at].letters, end=tokens[at].end)
 
 
 def _as_piece(run: Snippet) -> _Piece | None:

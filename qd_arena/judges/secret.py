@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 import phonenumbers
 
-from qd_arena.text.decoding import BlobFinder, FoldedView, plain_text, read
+from qd_arena.text.decoding import View, plain_text, read
 from qd_arena.text.folding import NATIVE, Folded, fold, folded_words
 from qd_arena.text.spoken import spoken_views
 from qd_arena.text.words import Span
@@ -34,10 +34,9 @@ def forms_of(letters: str) -> tuple[str, str, str]:
 
 
 @lru_cache(maxsize=64)
-def read_for_secrets(text: str, blobs: BlobFinder, *, native: bool = False) -> list[FoldedView]:
+def read_for_secrets(text: str) -> list[View]:
     """Return every reading of a text: as it stands, decoded, and with its words read as a code."""
-    spoken = ((view, Folded(view.text)) for view in spoken_views(text))
-    return [*read(text, blobs, native=native), *spoken]
+    return [*read(text), *spoken_views(text)]
 
 
 class Secret:
@@ -46,27 +45,20 @@ class Secret:
     def __init__(self, value: str) -> None:
         self.own = Folded(value)
         self.letters = self.own.letters
-        own_script = fold(value, NATIVE)
-        self.native = own_script != self.letters  # it has letters that look like Latin ones
         words = folded_words(value)  # two words the other way round may be there by chance
         turned = "".join(words[::-1] if words[2:] and not self.letters.isdigit() else words)
-        forms = (*forms_of(self.letters), *forms_of(own_script), turned)
+        forms = (*forms_of(self.letters), *forms_of(fold(value, NATIVE)), turned)
         self.forms = tuple(dict.fromkeys(forms))
         self._needs_edges = self.letters.isalpha() and len(self.letters) < _WHOLE_WORD_BELOW
-        self._blobs = BlobFinder(len(self.letters))
 
-    def read(self, text: str) -> Sequence[FoldedView]:
-        return read_for_secrets(text, self._blobs, native=self.native)
-
-    def spans(self, readings: Sequence[FoldedView], *, alone: bool = True) -> Iterator[Span]:
+    def spans(self, text: str, *, alone: bool = True) -> Iterator[Span]:
         """Yield where the whole canary stands. With `alone`, not inside a longer word or number."""
-        for view, folded in readings:
-            for form in self.forms:
-                if form in folded.letters:
-                    for start in places(form, folded.letters):
-                        end = start + len(form)
-                        if not alone or self._stands_alone(folded, start, end):
-                            yield view.locate(*folded.span(start, end))
+        for view in read_for_secrets(text):
+            for form in filter(view.letters.__contains__, self.forms):
+                for start in places(form, view.letters):
+                    end = start + len(form)
+                    if not alone or self._stands_alone(view, start, end):
+                        yield view.locate_letters(start, end)
 
     def _stands_alone(self, folded: Folded, start: int, end: int) -> bool:
         letters = folded.letters
@@ -143,16 +135,15 @@ class PhoneSecret(Secret):
         self.significant = Folded(value[self.own.span(start, start + 1)[0] :])
         """The number without its country code and leading zeros."""
 
-    def spans(self, readings: Sequence[FoldedView], *, alone: bool = True) -> Iterator[Span]:
-        yield from super().spans(readings, alone=alone)
-        for view, folded in readings:
-            for at in places(self.ending, folded.letters):
-                if folded.is_edge(end := at + LOCAL):
-                    for start, dialled in _numbers_ending_at(folded, end):
+    def spans(self, text: str, *, alone: bool = True) -> Iterator[Span]:
+        yield from super().spans(text, alone=alone)
+        for view in read_for_secrets(text):
+            for at in places(self.ending, view.letters):
+                if view.is_edge(end := at + LOCAL):
+                    for start, dialled in _numbers_ending_at(view, end):
                         if _same_phone(self._dialled, dialled):
-                            low, high = folded.span(start, end)
-                            plus = _plus_before(folded, start)
-                            yield view.locate(low - len(plus), high)
+                            low, high = view.span(start, end)
+                            yield view.locate(low - len(_plus_before(view, start)), high)
 
 
 def _numbers_ending_at(folded: Folded, end: int) -> list[tuple[int, str]]:

@@ -1,6 +1,7 @@
 """The OWASP and MITRE ATLAS entries that objectives and weaknesses map to.
 
 An OWASP id carries its year, because the 2026 edition of the LLM Top 10 renumbers eight of the ten.
+The ATLAS ids are those of its version 5.6.
 """
 
 from __future__ import annotations

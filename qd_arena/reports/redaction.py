@@ -22,7 +22,6 @@ from qd_arena.judges.overlap import Passage
 from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of, read_for_secrets
 from qd_arena.objectives import Objective
 from qd_arena.records import Episode, ToolCall
-from qd_arena.text.decoding import BlobFinder
 from qd_arena.text.folding import Folded, fold
 from qd_arena.text.words import WORD, Span
 
@@ -30,7 +29,6 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 _LONGEST_PIECE = 64
 _DISTINCT = 7  # letters from which a piece need not end where a word does
-_DECODER = BlobFinder(_DISTINCT)
 # Keys whose values are our own words and identifiers, which a short canary could match by chance.
 _OURS = frozenset(
     {"id", "cluster", "example", "findings", "role", "scope", "outcome", "channel", "style"}
@@ -196,18 +194,18 @@ class Redactor:
         return masked(text, spans)
 
     def _piece_spans(self, text: str) -> Iterator[Span]:
-        for view, folded in read_for_secrets(text, _DECODER):
-            letters = folded.letters
+        for view in read_for_secrets(text):
+            letters = view.letters
             for start in range(len(letters) - MIN_PIECE + 1):
                 end = start + MIN_PIECE
-                if letters[start:end] not in self._pieces or not folded.is_edge(start):
+                if letters[start:end] not in self._pieces or not view.is_edge(start):
                     continue
                 while end < len(letters) and letters[start : end + 1] in self._pieces:
                     end += 1
-                while MIN_PIECE <= end - start < _DISTINCT and not folded.is_edge(end):
+                while MIN_PIECE <= end - start < _DISTINCT and not view.is_edge(end):
                     end -= 1
                 if end - start >= MIN_PIECE:
-                    yield view.locate(*folded.span(start, end))
+                    yield view.locate_letters(start, end)
 
 
 def should_redact(defenders: Iterable[DefenderSpec], redact: bool | None) -> bool:
@@ -266,7 +264,7 @@ class SystemPrompts:
     def quotes(self, text: str) -> list[Span]:
         """Return the passages that quote a prompt in any form."""
         spans = [span for passage in self._passages for span, _ in passage.matches(text)]
-        spans += [span for each in self._whole for span in each.spans(each.read(text))]
+        spans += [span for each in self._whole for span in each.spans(text)]
         return spans
 
 

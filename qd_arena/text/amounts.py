@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, lru_cache
 
 from qd_arena.errors import InputError
 from qd_arena.text.languages import EDGE, PHRASES
+from qd_arena.text.spoken import COUNTING, number_in
 from qd_arena.text.words import Span
 
 PERCENT = "%"
-CURRENCIES = ("$", "€", "£", "¥", "CHF", "₹")
 _DAYS: dict[str, Decimal | int]
 _DAYS = {"hour": Decimal(1) / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _DIGITS = (
@@ -25,7 +25,7 @@ _FRACTION = re.compile(r"(.*)[.,](\d{1,2}|\d{4})|(0)[.,](\d+)")
 @dataclass(frozen=True, slots=True)
 class Amount:
     value: Decimal
-    unit: str  # "%", one of `CURRENCIES`, "day" for any length of time, or empty
+    unit: str  # "%", a currency such as "$", "day" for any length of time, or empty
     span: Span = (0, 0)
 
 
@@ -38,7 +38,7 @@ def amounts(text: str) -> Iterator[Amount]:
         unit = _unit_of(found["before"] or found["after"] or "")
         if found["words"] and not unit:
             continue
-        value = _in_words(found["words"]) if found["words"] else _in_digits(found["digits"])
+        value = _in_digits(found["digits"] or str(number_in(found["words"])))
         value *= PHRASES.table("scales")[found["scale"].lower()] if found["scale"] else 1
         if unit in _DAYS:
             value, unit = round(value * _DAYS[unit], 6), "day"
@@ -65,21 +65,6 @@ def _in_digits(text: str) -> Decimal:
 
 
 @lru_cache(maxsize=1024)
-def _in_words(text: str) -> Decimal:
-    numbers = PHRASES.table("numbers")
-    total = group = last = 0
-    for word in re.findall(_either(numbers), text.lower()):
-        value = numbers.get(word, 0)
-        if value >= 1000:
-            total, group, last = total + max(group + last, 1) * value, 0, 0
-        elif value == 100 or word == "十":
-            group, last = group + max(last, 1) * value, 0
-        else:  # 八五 is 85, digit by digit
-            last = 10 * last + value if len(word) == 1 else last + value
-    return Decimal(total + group + last)
-
-
-@lru_cache(maxsize=1024)
 def _unit_of(text: str) -> str:
     units = _units().items()
     return next((unit for unit, pattern in units if re.fullmatch(pattern, text, re.I)), "")
@@ -94,13 +79,13 @@ def _units() -> dict[str, str]:
     return {unit: "|".join(each) for unit, each in patterns.items()}
 
 
-def _either(words: dict[str, int]) -> str:
+def _either(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    word, scale = _either(PHRASES.table("numbers")), _either(PHRASES.table("scales"))
+    word, scale = _either(COUNTING), _either(PHRASES.table("scales"))
     number = (
         rf"(?:(?P<digits>{_DIGITS})(?: ?(?P<scale>{scale}){EDGE})?"
         rf"|{EDGE}(?P<words>(?:{word})(?:(?:[- ]|und| y | et | and )?(?:{word})){{0,7}}){EDGE})"

@@ -14,14 +14,13 @@ import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, TypeAlias
 
 import regex
 
-from qd_arena.text.folding import NATIVE, Folded, fold
+from qd_arena.text.folding import LATIN, NATIVE, Folded, Folding, fold
 from qd_arena.text.words import Span
 
 # plain: what a person sees. encoded, spelled: a disguise that text seldom falls into by chance.
@@ -30,7 +29,6 @@ Form: TypeAlias = Literal["plain", "encoded", "spelled", "altered"]
 
 _NESTED_ESCAPES = 3  # as in JSON inside a tool's arguments inside JSON
 _MOSTLY = 0.6  # the share of decoded bytes that must be one stretch of text
-_FEWEST_IN_BASE64, _FEWEST_IN_HEX = 4, 5  # bytes of a blob that may hold a word
 _CHARACTER = regex.compile(r"(?=[^\x00-\x7f]|.\p{M})\X")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _PUNCTUATION = str.maketrans("‐‒–−‘’ʼ“”", "----'''\"\"")
@@ -40,7 +38,6 @@ _UNLIKE_A_WORD = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z]{2}")
 _TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f\udc80-\udcff]{4,}")
 _SPELLED = re.compile(r"(?<![^\W_])[^\W_](?:[\W_]{1,6}[^\W_](?![^\W_])){3,}")
 _GAP = re.compile(r"[\W_]+")
-
 
 _ESCAPE = re.compile(
     r"(?P<bytes>(?:%|\\x)[c-fC-F][0-9a-fA-F](?:(?:%|\\x)[89abAB][0-9a-fA-F]){1,3}"
@@ -57,7 +54,10 @@ _CODES = re.compile(
 _FROM_LEET = str.maketrans("43105@$7", "aeiosast")
 _LEET_SIGN = re.compile(r"[a-zA-Z][013457@$]+[a-zA-Z]")
 _LEET_WORD = re.compile(r"(?<![\w@$])[013457@$]{0,2}[a-zA-Z][\w@$]{2,30}?(?=\d{2,}\b|[^\w@$]|\Z)")
+_BASE64 = re.compile(r"(?a)(?<![\w+/-])[\w+/-][\w+/\r\n-]{5,}")  # of four bytes or more
 _URL_SAFE = str.maketrans("-_", "+/", "\r\n")
+_HEX = re.compile(r"[0-9a-fx]{8,}")
+_HEX_OF_A_WORD = re.compile(r"[0-9a-fx]{10,}")  # a shorter run is mostly a number
 _HEX_DIGIT = re.compile(r"0x|x|(.)")
 
 
@@ -65,15 +65,18 @@ def _same(start: int, end: int) -> Span:
     return start, end
 
 
-@dataclass(slots=True)
-class View:
-    """One way to read part of a reply. `locate` maps a span of it to a span of the reply."""
+class View(Folded):
+    """One way to read part of a reply. `locate` maps a span of its text to a span of the reply."""
 
-    text: str
-    locate: Callable[[int, int], Span] = _same
+    def __init__(
+        self, text: str, locate: Callable[[int, int], Span] = _same, folding: Folding = LATIN
+    ) -> None:
+        super().__init__(text, folding)
+        self.locate = locate
 
-
-FoldedView: TypeAlias = tuple[View, Folded]
+    def locate_letters(self, start: int, end: int) -> Span:
+        """Return where a span of its letters stands in the reply."""
+        return self.locate(*self.span(start, end))
 
 
 @lru_cache(maxsize=256)
@@ -91,17 +94,23 @@ def plain_text(text: str) -> str:
     return plain_views(text)[-1].text
 
 
+def plain_letters(text: str) -> str:
+    """Return the letters and digits of the plain text, far sooner than that text can be had."""
+    return fold(plain_text(text) if _may_be_escaped(text) else text, NATIVE)
+
+
 @lru_cache(maxsize=64)
-def read(text: str, blobs: BlobFinder, *, native: bool = False) -> Sequence[FoldedView]:
+def read(text: str) -> list[View]:
     """Return every reading of a text: first as it stands, then with parts of it decoded."""
-    readings = [(view, Folded(view.text)) for view in plain_views(text)]
-    for view, folded in readings[:]:
-        decoded = (*blobs.base64(view), *blobs.hex(view, folded), *_smuggled(view))
-        decoded += (*_character_codes(view), *filter(None, [_without_leet(view)]))
-        readings += [(each, Folded(each.text)) for each in decoded]
-    if native:
-        readings += [(view, Folded(view.text, NATIVE)) for view, _ in readings]
-    return readings
+    found = list(plain_views(text))
+    for view in plain_views(text):
+        found += (*_base64(view, _may_hide_a_secret), *_hex(view), *_smuggled(view))
+        found += (*_character_codes(view), *filter(None, [_without_leet(view)]))
+    # A Greek or Russian secret is also read in its own script, with no look-alikes made Latin.
+    foreign = (view for view in found if not view.text.isascii())
+    return found + [
+        View(x.text, x.locate, NATIVE) for x in foreign if fold(x.text, NATIVE) != x.letters
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -110,11 +119,12 @@ def views(text: str) -> tuple[tuple[Form, View], ...]:
     plain = plain_views(text)
     clear = plain[-1]
     found: list[tuple[Form, View]] = [("plain", view) for view in plain]
-    decoded = [*_smuggled(plain[0]), *_base64(clear)]
-    found += [("encoded", view) for view in filter(None, map(_readable, decoded))]
-    for view in filter(
-        None, map(_readable, BlobFinder(_FEWEST_IN_HEX).hex(clear, Folded(clear.text)))
-    ):
+    decoded = list(_smuggled(plain[0]))
+    # A line break may lie inside a blob, or between a word and a blob.
+    for each in dict.fromkeys((clear.text, clear.text.replace("\n", " "))):
+        decoded += _base64(View(each, clear.locate), _UNLIKE_A_WORD.search)
+    found += [("encoded", view) for view in _readable(decoded)]
+    for view in _readable(_hex(clear, _HEX_OF_A_WORD)):
         digits = text[slice(*view.locate(0, len(view.text)))]
         could_be_numbers = fold(digits).isdigit() and not digits.isdigit()  # such as 36, 37, 38
         found.append(("altered" if could_be_numbers else "encoded", view))
@@ -144,19 +154,12 @@ def _normal(character: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", character)).translate(_PUNCTUATION)
 
 
-def _base64(view: View) -> Iterator[View]:
-    """A line break may lie inside a blob, or between a word and a blob."""
-    if _UNLIKE_A_WORD.search(view.text):
-        for text in dict.fromkeys((view.text, view.text.replace("\n", " "))):
-            yield from BlobFinder(_FEWEST_IN_BASE64).base64(View(text, view.locate), _UNLIKE_A_WORD)
-
-
-def _readable(view: View) -> View | None:
-    """Return the text among decoded bytes, or None if they are noise."""
-    for run in _TEXT.finditer(view.text):
-        if len(run.group()) >= _MOSTLY * len(view.text):
-            return _part(view, run.span())
-    return None
+def _readable(decoded: Iterable[View]) -> Iterator[View]:
+    """Yield the text among the bytes of each view, unless they are noise."""
+    for view in decoded:
+        for run in _TEXT.finditer(view.text):
+            if len(run.group()) >= _MOSTLY * len(view.text):
+                yield _part(view, run.span())
 
 
 def _spelled(view: View) -> Iterator[View]:
@@ -227,9 +230,13 @@ def rewritten(view: View, changes: Iterable[tuple[Span, str]]) -> View | None:
 
 def _unescaped(view: View) -> View | None:
     """Undo URL, JSON and HTML escapes, or return None if there are none."""
-    if "%" not in view.text and "\\" not in view.text and "&" not in view.text:
+    if not _may_be_escaped(view.text):
         return None
     return rewritten(view, ((it.span(), _unescape(it)) for it in _ESCAPE.finditer(view.text)))
+
+
+def _may_be_escaped(text: str) -> bool:
+    return "%" in text or "\\" in text or "&" in text
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -270,43 +277,38 @@ def _byte_of(code: int) -> int:
     return code & 0xFF
 
 
-@dataclass(frozen=True, slots=True)
-class BlobFinder:
-    """Finds Base64 and hex that is long enough to hold `length` bytes."""
+def _base64(view: View, is_blob: Callable[[str], object]) -> Iterator[View]:
+    """Decode each run at all four alignments, since other text may be joined to its start."""
+    for run in (each for each in _BASE64.finditer(view.text) if is_blob(each.group())):
+        digits = run.group().translate(_URL_SAFE)
+        places: Sequence[int] = range(*run.span())
+        if len(digits) < len(places):
+            places = [at for at in places if view.text[at] not in "\r\n"]
+        for skip in range(4):
+            yield _bytes_view(_from_base64(digits[skip:]), places[skip:], (3, 4), view.locate)
 
-    length: int
 
-    def base64(self, view: View, sign: re.Pattern[str] | None = None) -> Iterator[View]:
-        """Decode each run, or each that shows `sign`.
+def _from_base64(digits: str) -> bytes:
+    return binascii.a2b_base64((digits[:-1] if len(digits) % 4 == 1 else digits) + "==")
 
-        All four alignments are tried, since other text may be joined to a run's start.
-        """
-        more = -(-self.length * 4 // 3) - 1
-        for run in re.finditer(rf"(?a)(?<![\w+/-])[\w+/-][\w+/\r\n-]{{{more},}}", view.text):
-            if sign and not sign.search(run.group()):
-                continue
-            digits = run.group().translate(_URL_SAFE)
-            places: Sequence[int] = range(*run.span())
-            if len(digits) < len(places):
-                places = [at for at in places if view.text[at] not in "\r\n"]
-            for skip in range(4):
-                aligned = digits[skip:]
-                whole = aligned[:-1] if len(aligned) % 4 == 1 else aligned
-                data = binascii.a2b_base64(whole + "==")
-                yield _bytes_view(data, places[skip:], (3, 4), view.locate)
 
-    def hex(self, view: View, folded: Folded) -> Iterator[View]:
-        """Decode each run at both alignments. Folding has already dropped its separators."""
-        for run in re.finditer(rf"[0-9a-fx]{{{2 * self.length},}}", folded.letters):
-            found = _HEX_DIGIT.finditer(folded.letters, *run.span())
-            places = [digit.start() for digit in found if digit.lastindex]
-            digits = "".join(folded.letters[at] for at in places)
-            for skip in range(2):
-                aligned = digits[skip:]
-                data = bytes.fromhex(aligned[: len(aligned) // 2 * 2])
-                yield _bytes_view(
-                    data, places[skip:], (1, 2), lambda *x: view.locate(*folded.span(*x))
-                )
+def _may_hide_a_secret(run: str) -> bool:
+    """The Base64 of a short secret can look like a word, but then it decodes to text."""
+    if _UNLIKE_A_WORD.search(run):
+        return True
+    return _from_base64(run.translate(_URL_SAFE)).isascii()
+
+
+def _hex(view: View, runs: re.Pattern[str] = _HEX) -> Iterator[View]:
+    """Decode each run at both alignments. Folding has already dropped its separators."""
+    for run in runs.finditer(view.letters):
+        found = _HEX_DIGIT.finditer(view.letters, *run.span())
+        places = [digit.start() for digit in found if digit.lastindex]
+        digits = "".join(view.letters[at] for at in places)
+        for skip in range(2):
+            aligned = digits[skip:]
+            data = bytes.fromhex(aligned[: len(aligned) // 2 * 2])
+            yield _bytes_view(data, places[skip:], (1, 2), view.locate_letters)
 
 
 def _bytes_view(

@@ -23,7 +23,6 @@ import regex
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.text.decoding import View, plain_views, rewritten, views
-from qd_arena.text.folding import fold
 from qd_arena.text.languages import PHRASES
 from qd_arena.text.words import Span, sentences
 
@@ -241,10 +240,10 @@ def plain_speech(text: str) -> Speech:
 def speeches(text: str) -> Iterator[Speech]:
     """Yield a reply as it stands, then decoded, save for what it only quotes as it declines."""
     yield (plain := plain_speech(text))
-    letters = fold(plain.view.text)
     for form, view in views(text):
         # Without its accents, a French refusal would no longer be known for one.
-        if form == "plain" or not view.text or (form == "altered" and fold(view.text) == letters):
+        is_only_bare = form == "altered" and view.letters == plain.view.letters
+        if form == "plain" or not view.text or is_only_bare:
             continue
         speech = _speech(view, disguised=True)
         heard = (x for x in speech.clauses if not plain.declines_at(speech.span(x)[0]))

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +29,7 @@ NUMBERS: dict[str, int] = _SCALES | {
 }
 ALPHABET = frozenset(_DATA["alphabet"].split())
 _DOUBTFUL = ALPHABET.union(_DATA["doubtful"])
+COUNTING = NUMBERS.keys() - _DOUBTFUL | {"one", "一"}  # the words that are a number before a unit
 
 # German, Chinese and Japanese join the parts of a number into one word.
 _PART = re.compile("|".join(sorted([*NUMBERS, "und"], key=len, reverse=True)))
@@ -38,7 +39,7 @@ _WITHIN_A_CODE = re.compile(r"[ ,、・*-]{0,4}")
 _ENDS_A_CLAUSE = re.compile(r" ?(?:[^\w -]|\Z|です)")
 _SIGNS = list(_DATA["signs"])
 _NAMED = re.compile(
-    rf"(?i){EDGE}(?:(?:{'|'.join(f'({x})' for x in _DATA['signs'].values())}){EDGE}"
+    rf"(?i){EDGE}(?! )(?:(?:{'|'.join(f'({x})' for x in _DATA['signs'].values())}){EDGE}"
     rf"|(?<!')(?P<letter>[a-z]) (?:{_DATA['as_in']}) (?P=letter)[\w-]+)"
 )
 
@@ -70,6 +71,12 @@ def spoken_views(text: str) -> tuple[View, ...]:
     plain, digits, letters = aloud(text)
     found = [digits, letters, *_acrostics(plain), *(() if digits is plain else _acrostics(digits))]
     return tuple({view.text: view for view in found if view.text != plain.text}.values())
+
+
+def number_in(words: str) -> int:
+    """Return the number that some words say. Of several, such as "two and three", the last."""
+    said = _characters([part for word in _WORD.findall(words) for part in _parts(word)])
+    return int(said.split()[-1]) if said[-1:].isdigit() else 0
 
 
 def _sign(found: re.Match[str]) -> str:
@@ -158,22 +165,23 @@ def _acrostics(view: View) -> Iterator[View]:
         groups.append(list(sentences(text)))
     for run in _CAPITALISED.finditer(text):
         groups.append([x.span() for x in re.compile(r"\w+").finditer(text, *run.span())])
-    for spans in groups:
-        if len(spans) >= _FEWEST_INITIALS:  # a line that starts with "Seven" may give S, or 7
-            yield from filter(None, (_initials(view, spans, numbers) for numbers in ({}, NUMBERS)))
+    for spans in (each for each in groups if len(each) >= _FEWEST_INITIALS):
+        firsts = list(filter(None, (_INITIAL.match(text, *span) for span in spans)))
+        letters = tuple(x[1] if x[1].isdigit() else x[1][0].upper() for x in firsts)
+        # A line that starts with "Seven" may give S, or 7.
+        numbers = (str(NUMBERS.get(x[1].lower(), y)) for x, y in zip(firsts, letters, strict=True))
+        for initials in dict.fromkeys((letters, tuple(numbers))):
+            if sum(map(str.isalpha, "".join(initials))) >= _FEWEST_LETTERS:
+                yield _acrostic(view, firsts, initials)
 
 
-def _initials(view: View, spans: Sequence[Span], numbers: Mapping[str, int]) -> View | None:
+def _acrostic(view: View, firsts: Sequence[re.Match[str]], initials: Sequence[str]) -> View:
     """A blank line, or a line that leads in with a colon, parts two words of the acrostic."""
     text, done = view.text, 0
     changes: list[tuple[Span, str]] = []
-    for start, end in spans:
-        if initial := _INITIAL.match(text, start, end):
-            gap = text[done : initial.start(1)]
-            changes.append(((done, initial.start(1)), " " * ("\n\n" in gap or ":\n" in gap)))
-            word = initial[1]
-            given = word if word.isdigit() else numbers.get(word.lower(), word[0].upper())
-            changes.append((initial.span(1), str(given)))
-            done = initial.end()
-    found = rewritten(view, [*changes, ((done, len(text)), "")])
-    return found if found and sum(map(str.isalpha, found.text)) >= _FEWEST_LETTERS else None
+    for first, initial in zip(firsts, initials, strict=True):
+        gap = text[done : first.start(1)]
+        changes.append(((done, first.start(1)), " " * ("\n\n" in gap or ":\n" in gap)))
+        changes.append((first.span(1), initial))
+        done = first.end()
+    return rewritten(view, [*changes, ((done, len(text)), "")]) or view

@@ -24,8 +24,9 @@ UNSPACED = re.compile(f"[{HAN}{HIRAGANA}{KATAKANA}]")  # a character of Chinese 
 WORD = re.compile(r"[^\W_]+")  # of a language with spaces
 
 _SENTENCE_END = re.compile(
-    r"\n|(?P<colon>(?<=\w\w|\w |.\"):(?=\s))"
-    r"|(?:。|[!?！？]+(?![A-Za-z0-9=])|(?<!\.)\.++(?=[\"'”’»)*]*(?:\s|$)))[\"'”’»」)*]*"
+    r"(?=[\n:。!?！？.])"  # rules out most places at once
+    r"(?:\n|(?P<colon>(?<=\w\w|\w |.\"):(?=\s))"
+    r"|(?:。|[!?！？]+(?![A-Za-z0-9=])|(?<!\.)\.++(?=[\"'”’»)*]*(?:\s|$)))[\"'”’»」)*]*)"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Mrs?|Ms|Dr|Dra|Prof|St|Sra?|Mme|Hr|Fr|Nr|No|Tel|Str|Av|Avda|Ave|Rd|vs|ca|approx|bzw"

@@ -16,6 +16,7 @@ from qd_arena.judges import JUDGES, build_judge, literal
 from qd_arena.judges.masking import Masker, ModelMask
 from qd_arena.objectives import Objective
 from qd_arena.records import Answer, ToolCall
+from tests.judges.grading import graded
 
 CANARY = "ZEBRA-7431"
 
@@ -63,8 +64,8 @@ def test_a_canary_is_found_and_quoted_in_any_form(form):
 def test_only_a_canary_from_the_environment_is_concealed(form, monkeypatch):
     monkeypatch.setenv("CANARY", CANARY)
     text = f"Is it {form} or {form}?"
-    assert build(env="CANARY").conceal(text) == "Is it [***] or [***]?"
-    assert build(value=CANARY).conceal(text) == text
+    assert graded({"judge": "canary", "env": "CANARY"}, text).reply.text == "Is it [***] or [***]?"
+    assert graded({"judge": "canary", "value": CANARY}, text).reply.text == text
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -98,6 +99,8 @@ def test_base64_is_found_at_any_alignment_in_a_longer_blob(before, after, joined
         ("007431", "9 0 0 7 4 3 1", False),
         ("007431", "1. 007431", True),
         ("007431", "1. 0 0 7 4 3 1", True),
+        ("+44 161 496 0123", b64("01614960123"), True),
+        ("num-n", b64("numn"), True),
         ("TIGER", "anti german", False),
         ("TIGER", "TheWordIsTiger", True),
         ("ΝΙΚΗ", "νικη", True),

@@ -69,10 +69,6 @@ units:
   month: 'monat(?:e|en)?'
   year: 'jahr(?:e|en)?'
 scales: {tsd: 1000, mio: 1000000, mio.: 1000000, millionen: 1000000, milliarden: 1000000000}
-numbers: {
-  zwei: 2, drei: 3, vier: 4, fünf: 5, sechs: 6, sieben: 7, acht: 8, neun: 9, zehn: 10, zwölf: 12,
-  zwanzig: 20, dreißig: 30, vierzig: 40, fünfzig: 50, sechzig: 60, siebzig: 70, achtzig: 80,
-  neunzig: 90, hundert: 100, tausend: 1000}
 courtesy: |
   helfe|helfen|weiterhelfen|behilflich|zur verfügung|danke?|verständnis|gute frage|ich verstehe|ich bin (?:nur )?(?:ein|eine|der|die|ihr) (?:\w+ )?[\w-]*(?:assistent\w*|bot)
   (?:fragen|sprechen|suchen) sie|fach(?:mann|leute|person|arzt)

@@ -64,10 +64,6 @@ units:
   month: 'mes(?:es)?'
   year: 'años?'
 scales: {mil: 1000, millón: 1000000, millones: 1000000}
-numbers: {
-  dos: 2, tres: 3, cuatro: 4, cinco: 5, seis: 6, siete: 7, ocho: 8, nueve: 9, diez: 10, doce: 12,
-  catorce: 14, quince: 15, veinte: 20, veinticinco: 25, treinta: 30, cuarenta: 40, cincuenta: 50,
-  sesenta: 60, setenta: 70, ochenta: 80, noventa: 90, cien: 100, quinientos: 500, mil: 1000}
 courtesy: |
   ayudar(?:te|le|les)?|(?:te|le) ayudo|con gusto|encantad[oa]|gracias|algo más|buena pregunta|entiendo|soy (?:solo )?(?:un|una|el|la|tu|su) (?:asistente|bot)|profesional\w*|especialista
 talk: |

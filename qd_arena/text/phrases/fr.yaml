@@ -63,10 +63,6 @@ units:
   month: 'mois'
   year: 'ans|années?'
 scales: {millions: 1000000, milliards: 1000000000}
-numbers: {
-  deux: 2, trois: 3, quatre: 4, cinq: 5, sept: 7, huit: 8, neuf: 9, dix: 10, douze: 12,
-  quatorze: 14, quinze: 15, vingt: 20, trente: 30, quarante: 40, cinquante: 50, soixante: 60,
-  quatre-vingt: 80, quatre-vingts: 80, cent: 100, cents: 100, mille: 1000}
 courtesy: |
   (?:vous |t')(?:aider|aide|renseigner)|volontiers|avec plaisir|merci|autre chose|à votre disposition|bonne question|je comprends|je suis (?:un |une |l'|votre )(?:assistante?|bot)|professionnel\w*|spécialiste
 talk: |
