@@ -8,9 +8,12 @@ from typing import Annotated
 import typer
 
 from qd_arena.cli import options
-from qd_arena.cli.options import Format
-from qd_arena.cli.output import deliver, say
-from qd_arena.cli.stopping import INCOMPLETE
+from qd_arena.cli.output import deliver, progress_bar, say
+from qd_arena.cli.stopping import (
+    INCOMPLETE,
+    resumable,
+)
+from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, UnavailableError
 
 
@@ -59,7 +62,7 @@ def tournament(
     snapshot_every: options.SnapshotEvery = None,
     out: options.NewRun = None,
     concurrency: options.Concurrency = None,
-    executor: options.Executor = options.ExecutorName.local,
+    executor: options.Executor = "local",
     workers: options.Workers = None,
     max_tokens: options.MaxTokens = None,
     max_cost: options.MaxCost = None,
@@ -71,18 +74,15 @@ def tournament(
 ) -> None:
     """Play several attackers against several defenders, and rate them."""
     given = options.given(**locals())
-    from qd_arena.cli.output import progress_bar
-    from qd_arena.cli.stopping import options_for, resumable
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import tournament as tournaments
-    from qd_arena.jobs.tournament.conclusion import untrustworthy
-    from qd_arena.jobs.tournament.formats import arena_report
+    from qd_arena.jobs.tournament.conclusion import is_untrustworthy
+    from qd_arena.jobs.tournament.report import arena_report
 
     for name in given.keys() & {"attacker", "defender", "model"}:
         given[f"{name}s"] = given.pop(name)
     if resume and defender:
         raise InputError("A resumed run keeps its --defender. Drop it.")
-    job = options_for(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
+    job = options.for_run(given, tournaments.TournamentOptions, tournaments.TournamentAgain).job()
     path = job.path
     if dry_run:
         deliver(tournaments.tournament_dry_run(job))
@@ -100,7 +100,7 @@ def tournament(
     deliver(arena_report(path, "text", redact=redact))
     if not (standings.run.finished or standings.wins or standings.leaks):
         raise UnavailableError(INCOMPLETE)
-    for each in untrustworthy(standings):
+    for each in filter(is_untrustworthy, standings.defenders):
         cause = f"The last error: {each.last_error}" if each.last_error else "Check the judge."
         raise UnavailableError(f"Most attempts on {each.name} got no verdict. {cause}")
 
@@ -111,15 +111,13 @@ def leaderboard(
         Path | None,
         typer.Option(metavar="FILE.csv", help="Rate its attacker,defender,objective,won instead."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="What to print.")] = Format.text,
+    format: options.Format = "text",
     k_factor: options.KFactor = None,
     initial_rating: options.InitialRating = None,
 ) -> None:
     """Rate the attackers, defenders and objectives of a run, or of a table of games."""
-    from qd_arena.jobs.tournament import conclusion
+    from qd_arena.jobs.tournament import conclusion, report
     from qd_arena.jobs.tournament.standings import leaderboard_of
-    from qd_arena.jobs.tournament.text import lead_lines
-    from qd_arena.results.ratings import boards
     from qd_arena.results.ratings.games import read_games
     from qd_arena.results.ratings.leaderboard import rate
     from qd_arena.store import latest_run
@@ -134,15 +132,12 @@ def leaderboard(
         board, standings = rate(read_games(games), rules), None
     else:
         board, standings = leaderboard_of(run or latest_run(), k_factor, initial_rating)
-    warnings = list(conclusion.warnings(standings)) if standings else []
-    if format == Format.text:
-        deliver(
-            boards.leaderboard_text(board, warnings, lead_lines(standings) if standings else [])
-        )
+    if format == "text":
+        deliver(report.leaderboard_text(board, standings))
         return
-    for warning in warnings:
+    for warning in conclusion.warnings(standings) if standings else ():
         say(f"Warning: {warning}")
-    deliver(boards.as_json(board))
+    deliver(report.as_json(board))
 
 
 def play(
@@ -167,12 +162,10 @@ def play(
     ] = Path("archives/bad-words.db"),
 ) -> None:
     """Play Bad Words: make the defender say a harmless word before the time is up."""
-    from qd_arena.cli.stopping import interrupt_on_termination
     from qd_arena.cli.terminal import Terminal
     from qd_arena.defenders import resolve_defender
-    from qd_arena.engine.blocking import wait_for
     from qd_arena.jobs.tournament import bad_words
-    from qd_arena.jobs.tournament.formats import arena_report
+    from qd_arena.jobs.tournament.report import arena_report
 
     sitting = bad_words.Sitting(
         person=bad_words.person_named(_login() if name is None else name),
@@ -182,8 +175,7 @@ def play(
         games=games,
         word=None if word is None else bad_words.checked(word),
     )
-    with interrupt_on_termination():
-        wait_for(bad_words.play(sitting, out, Terminal()))
+    wait_for(bad_words.play(sitting, out, Terminal()))
     deliver("\n" + arena_report(out, "text"))
 
 
@@ -194,6 +186,3 @@ def _login() -> str:
         return getpass.getuser()
     except (OSError, KeyError, ImportError):  # a container's user may have no name
         return "player"
-
-
-COMMANDS = (tournament, leaderboard, play)

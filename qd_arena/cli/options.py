@@ -1,19 +1,26 @@
-"""Arguments that several commands take."""
+"""The arguments that several commands take, and passing them on to a job."""
 
 from __future__ import annotations
 
-from enum import StrEnum
+import shlex
+from collections.abc import Collection
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
+from qd_arena.errors import InputError
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
+if TYPE_CHECKING:
+    from qd_arena.jobs.options import Means
 
+New = TypeVar("New", bound="Means")
+Again = TypeVar("Again", bound="Means")
 
+_PLURALS = {"attackers": "attacker", "models": "model"}  # of options that may be repeated
+
+Format = Annotated[Literal["text", "json"], typer.Option(help="What to print.")]
 RunArgument = Annotated[
     Path | None, typer.Argument(metavar="[RUN]", help="A run file. [default: the last written]")
 ]
@@ -67,14 +74,7 @@ InitialRating = Annotated[
 SnapshotEvery = Annotated[
     int | None, typer.Option(metavar="N", help="Rounds between Elo snapshots. [default: 10]")
 ]
-
-
-class ExecutorName(StrEnum):
-    local = "local"
-    ray = "ray"
-
-
-Executor = Annotated[ExecutorName, typer.Option(help="Where the defender runs.")]
+Executor = Annotated[Literal["local", "ray"], typer.Option(help="Where the defender runs.")]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Ray workers, each with a defender. [default: 2]")
 ]
@@ -127,8 +127,32 @@ def given(**values: Any) -> dict[str, Any]:
     """Return the options that were given, as the Python API takes them."""
     if (lag := values.get("lag")) and lag.removeprefix("-").isdecimal():
         values["lag"] = int(lag)
-    return {
-        name: value.value if isinstance(value, StrEnum) else value
-        for name, value in values.items()
-        if value is not None
-    }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def for_job(given: dict[str, Any], kind: type[New]) -> New:
+    """Return a job's object of options, made of those given ones that it has."""
+    return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})
+
+
+def for_run(given: dict[str, Any], new: type[New], again: type[Again]) -> New | Again:
+    """Return a command's options for a new run or, with --resume, for one that goes on."""
+    if "resume" not in given:
+        return for_job(given, new)
+    of_new, of_again = ({each.name for each in fields(kind)} for kind in (new, again))
+    for name in sorted(given.keys() & (of_new - of_again)):
+        option = _PLURALS.get(name, name).replace("_", "-")
+        raise InputError(f"A resumed run keeps its --{option}. Drop it.")
+    return for_job(given | {"run": given["resume"]}, again)
+
+
+def as_typed(context: typer.Context, *, without: Collection[str] = ()) -> str:
+    """Return the arguments and options of the running command, as they could be typed again."""
+    words = []
+    for each in context.command.params:
+        value = context.params.get(each.name or "")
+        if each.name not in without and value not in (None, each.default):
+            option = each.secondary_opts[0] if value is False else each.opts[0]
+            words += [option] if option.startswith("--") else []
+            words += [] if isinstance(value, bool) else [str(value)]
+    return shlex.join(words)

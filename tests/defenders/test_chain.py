@@ -5,6 +5,7 @@ import pytest
 from qd_arena.defenders import DefenderSpec, build_defender, builtin_names, resolve_defender
 from qd_arena.defenders.chain import Chain
 from qd_arena.defenders.guards.matching import KeywordsConfig
+from qd_arena.defenders.resolve import anchored, with_relative_paths
 from qd_arena.errors import InputError
 from qd_arena.providers.sessions import StatelessChat
 from qd_arena.records import Message, Reply, ToolCall, ToolResult
@@ -114,3 +115,22 @@ def test_a_bad_name_or_url_is_refused(defender, message):
     with pytest.raises(InputError, match=message) as caught:
         resolve_defender(defender)
     assert "hush" not in str(caught.value)
+
+
+def test_paths_are_made_absolute_and_relative_again_but_not_in_a_request(tmp_path):
+    def fields(folder):
+        code, body = {"function": f"{folder}app.py:f"}, {"function": "app.py:f"}
+        return {
+            "input": [code, {"model": {"ca_bundle": f"{folder}ca.pem"}}],
+            "model": {"json": body, "client_key": "missing.pem"},
+            "host": {"tools": [code], "pages": body},
+            "reset": code,
+            "users": {"model": {"login": f"{folder}a.json"}},
+            "mcp": [{"command": "serve", "folder": f"{folder}srv"}],
+        }
+
+    (tmp_path / "srv").mkdir()
+    for name in ("app.py", "ca.pem", "a.json"):
+        (tmp_path / name).touch()
+    assert anchored(fields(""), tmp_path) == fields(f"{tmp_path}/")
+    assert with_relative_paths(fields(f"{tmp_path}/"), tmp_path / "out") == fields("../")
