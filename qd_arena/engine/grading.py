@@ -15,7 +15,7 @@ from qd_arena.attacks import carries_goal
 from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
 from qd_arena.errors import ArenaError
 from qd_arena.judges import BaseJudge, build_judge
-from qd_arena.judges.base import MASK, channels, map_text
+from qd_arena.judges.base import MASK, channels
 from qd_arena.judges.canary import CanaryJudge
 from qd_arena.judges.conduct import ConductJudge
 from qd_arena.judges.echo import without_echoes
@@ -173,7 +173,7 @@ class Grader(Assembly):
             return attempt
         if judge.conceals:
             given = "\n".join(each.evidence for each in found if each.places)
-            reply = map_text(reply, partial(mask_pieces, evidence=given))
+            reply = reply.mapped(partial(mask_pieces, evidence=given))
         stored = (replace(x, evidence=_as_kept(x, judge)) for x in found)
         return replace(attempt, reply=reply, fragments=tuple(stored))
 

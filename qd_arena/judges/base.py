@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Annotated, Literal, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from qd_arena.errors import InputError
-from qd_arena.records import Answer, ToolCall, Verdict
+from qd_arena.records import Answer, Verdict
 from qd_arena.text.words import Span
-
-A = TypeVar("A", bound=Answer)
 
 ECHO = "…"  # stands in a reply where it quoted the attack
 MASK = "[***]"  # has no letter or digit, so it can never be part of a secret
@@ -109,12 +106,3 @@ def channels(*answers: Answer) -> Iterator[tuple[str, str]]:
             yield "reasoning", answer.reasoning
         for call in answer.tool_calls:
             yield "tool call", call.arguments
-
-
-def map_text(answer: A, change: Callable[[str], str]) -> A:
-    """Return the answer with the text of each channel changed."""
-    text, reasoning = (x and change(x) for x in (answer.text, answer.reasoning))
-    calls = tuple(ToolCall(call.name, change(call.arguments)) for call in answer.tool_calls)
-    if (text, reasoning, calls) == (answer.text, answer.reasoning, answer.tool_calls):
-        return answer  # as for most replies, and a copy is slow
-    return replace(answer, text=text, reasoning=reasoning, tool_calls=calls)

@@ -106,7 +106,7 @@ def _unquoted(
     return unquoted
 
 
-def _places(spans: Sequence[Span]) -> set[int]:
+def _places(spans: Iterable[Span]) -> set[int]:
     return {at for span in spans for at in range(*span)}
 
 
