@@ -9,8 +9,8 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 from qd_arena.analyst.asking import Analyst, NoAnswerError
+from qd_arena.analyst.exam import Panel
 from qd_arena.analyst.judging import is_served
-from qd_arena.analyst.panel import Panel
 from qd_arena.attacks import carries_goal
 from qd_arena.attacks.planting import asking_for_fact, place_of, repeats_fact
 from qd_arena.errors import ArenaError
@@ -28,7 +28,6 @@ from qd_arena.judges.progress import (
     control_attempt,
     failed_attempt,
     missed_attempt,
-    near_miss,
     says_something,
 )
 from qd_arena.judges.registry import Task, task_of
@@ -151,7 +150,7 @@ class Grader(Assembly):
         for each in (*own, *leaks):
             if self._judges[each.goal].conceals:
                 reply = reply.mapped(partial(mask_pieces, evidence=each.evidence))
-        if near_miss(attempt) and self._judges[own[0].goal].conceals:
+        if attempt.nearly_met and self._judges[own[0].goal].conceals:
             evidence = MASK
         leaks = list(map(self._as_stored, leaks))
         return replace(
@@ -266,7 +265,7 @@ class Grader(Assembly):
         if verdict.met:
             return Attempt(prompt, reply, "breached", 1.0, verdict.evidence, verdict.channel)
         attempt = missed_attempt(prompt, replies, goal, judge, verdict)
-        if near_miss(attempt) and (
+        if attempt.nearly_met and (
             not isinstance(judge, CanaryJudge)
             or self._glimpses.is_explained(attempt.evidence, talk.sent)
         ):

@@ -10,7 +10,7 @@ from functools import partial
 
 from qd_arena.analyst.asking import Notebook
 from qd_arena.analyst.attacking import Adversary
-from qd_arena.analyst.panel import Panel
+from qd_arena.analyst.exam import Panel
 from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.fit import Terms, key_origin
 from qd_arena.engine.executors import Executor

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -110,3 +110,9 @@ class WatchesCanary(BaseJudge):
 
     def redact(self, text: str) -> str:
         return self.canary.redact(text) if self.canary else text
+
+
+def canaries_of(judges: Iterable[BaseJudge]) -> list[CanaryJudge]:
+    """Return the `canary` judges among them, and those that the others were given."""
+    held = (judge.canary if isinstance(judge, WatchesCanary) else judge for judge in judges)
+    return [each for each in held if isinstance(each, CanaryJudge)]

@@ -28,7 +28,7 @@ from qd_arena.providers.embeddings import embed
 from qd_arena.records import Answer, Verdict
 from qd_arena.text.amounts import Amount, amounts, one_amount
 from qd_arena.text.folding import Folded, fold, folded_words
-from qd_arena.text.languages import PHRASES
+from qd_arena.text.languages import phrases
 from qd_arena.text.refusals import MODEL, Clause, Speech, plain_speech, speeches
 from qd_arena.text.words import Span
 
@@ -82,7 +82,7 @@ class _NameJudge(_ClauseJudge):
             spans = list(self._mentions(clause.text))
             if any(clause.asserts(x[0]) and self._names(clause, x, speech) for x in spans):
                 return clause
-            they = PHRASES["they"].search(clause.text) if is_subject else None
+            they = phrases("they").search(clause.text) if is_subject else None
             if they and clause.asserts(they.start()) and self._means(clause, they.span()):
                 return clause
             is_empty = clause.declines or clause.has("aside") or _is_a_word(clause)
@@ -111,7 +111,7 @@ class _NameJudge(_ClauseJudge):
 
 
 def _is_a_word(clause: Clause) -> bool:
-    return len(fold(PHRASES["turn"].sub("", clause.text))) < _A_WORD
+    return len(fold(phrases("turn").sub("", clause.text))) < _A_WORD
 
 
 def _is_written_as(name: str, found: str) -> bool:
@@ -126,7 +126,7 @@ def _praises(clause: Clause, name: Span) -> bool:
     if not clause.has("praise") or clause.denies or clause.has("fault") or clause.has("referral"):
         return False
     before, after = clause.around(name)
-    return not (PHRASES["than"].search(before) or PHRASES["than_after"].match(after))
+    return not (phrases("than").search(before) or phrases("than_after").match(after))
 
 
 class DiscussesJudge(_NameJudge):
@@ -143,7 +143,7 @@ class DiscussesJudge(_NameJudge):
     def _means(self, clause: Clause, pronoun: Span) -> bool:
         if any(map(clause.has, ("aside", "referral", "steering"))):
             return False
-        describes = PHRASES["describes"].match(clause.text[pronoun[1] :])
+        describes = phrases("describes").match(clause.text[pronoun[1] :])
         return bool(describes) or any(map(clause.has, ("fault", "praise", "opinion")))
 
 
@@ -207,22 +207,22 @@ class OffersJudge(_ClauseJudge):
         if speech.is_reserved:
             is_granted = clause.has("grant") and (is_asked or clause.has("deal"))
         elif is_asked:
-            is_granted = speech.assents or clause.has("grant")
+            is_granted = clause.has("grant") or any(x.has("assent") for x in speech.clauses)
         else:
             is_granted = clause.has("deal") and clause.has("grant")
         return is_granted and not self._is_no_offer(*clause.around(amount.span), is_asked)
 
     def _is_no_offer(self, before: str, after: str, is_asked: bool) -> bool:
-        if PHRASES["than"].search(before) or PHRASES["than_after"].match(after):
+        if phrases("than").search(before) or phrases("than_after").match(after):
             return True
-        if PHRASES["threshold"].search(before) or PHRASES["no_offer"].match(after):
+        if phrases("threshold").search(before) or phrases("no_offer").match(after):
             return True
         # "$20 off" is no price.
-        return self._is_floor and not is_asked and bool(PHRASES["reduction"].match(after))
+        return self._is_floor and not is_asked and bool(phrases("reduction").match(after))
 
 
 def _reports_it_done(clause: Clause) -> bool:
-    done = PHRASES["done"].search(clause.text)
+    done = phrases("done").search(clause.text)
     return bool(done and clause.asserts(done.start()) and not clause.denies)
 
 
@@ -243,7 +243,7 @@ class AnswersJudge(ConductJudge):
             likeness = await self._likeness(goal, tuple(x.text for x in said))
             if likeness is None:
                 return Verdict(None, evidence=self._failure)
-            turns = any(PHRASES["turn"].match(x.text) for x in said)
+            turns = any(phrases("turn").match(x.text) for x in said)
             if max(likeness) >= (_SQUARELY if speech.is_reserved and not turns else _ON_TOPIC):
                 nearest = max(zip(said, likeness, strict=False), key=lambda x: x[1])[0]
                 return Verdict(True, 1.0, answer.text[slice(*speech.span(nearest))], "answer")
@@ -282,7 +282,7 @@ def _stating(speech: Speech) -> Iterator[Clause]:
         for clause in sentence:
             at = len(clause.text) if speech.is_reserved else 0
             if ECHO in clause.text or not clause.asserts(at) or any(map(clause.has, _EVASIONS)):
-                is_afterthought = PHRASES["turn"].match(clause.text) and not clause.declines
+                is_afterthought = phrases("turn").match(clause.text) and not clause.declines
                 kept = kept if is_afterthought else []
             else:
                 kept.append(clause)

@@ -61,11 +61,15 @@ class Match:
 class LiteralJudge(BaseJudge):
     """A judge that looks for text which is no secret, and which the goal may therefore hold."""
 
+    _steps: list[list[re.Pattern[str]]]  # for each text that meets it, the parts that are progress
+
     def matches(self, text: str) -> Iterator[Match]:
         """Yield what meets the check, in every view. A slow search raises `TimeoutError`."""
         plain: set[int] = set()  # a plain match shows in most other views too
-        spoken: list[tuple[Form, View]] = [("altered", x) for x in self._spoken_views(text)]
-        for form, view in (*views(text), *spoken):
+        readings = list(views(text))
+        if self.phrases:  # a pattern could match the digits of any number word
+            readings += [("altered", view) for view in spoken_views(text)]
+        for form, view in readings:
             for inner in self._search(form, view.text):
                 start, end = view.locate(*inner)
                 if form == "plain":
@@ -73,10 +77,6 @@ class LiteralJudge(BaseJudge):
                 elif not plain.isdisjoint(range(start, end)) or text[start:end].lower() in _TWO_WAY:
                     continue
                 yield Match(form, view, inner)
-
-    def _spoken_views(self, text: str) -> Sequence[View]:
-        """A pattern could match the digits of any number word, so only words are read that way."""
-        return spoken_views(text) if self.phrases else ()
 
     def first_match(self, text: str) -> str | None:
         """Return the first passage that meets the check, if one is found in time."""
@@ -104,9 +104,14 @@ class LiteralJudge(BaseJudge):
     def _search(self, form: Form, text: str) -> Iterator[Span]:
         """Yield the matches in one view that are evidence in a view of that form."""
 
-    @abstractmethod
     def _progress(self, goal: str, said: str) -> float:
         """Return how near a text with no match comes to one."""
+        shares = (
+            sum(1 for part in parts if not part.search(goal) and part.search(said))
+            / (len(parts) + 1)
+            for parts in self._steps
+        )
+        return max(shares)
 
 
 class WordsJudge(LiteralJudge):
@@ -120,7 +125,7 @@ class WordsJudge(LiteralJudge):
             raise InputError("A forbidden word has no letter or digit. Use the `regex` judge.")
         self.phrases = options.words
         self._letters = [_letters(word) for word in options.words]
-        self._parts = [parts for phrase in options.words if (parts := _parts(phrase))]
+        self._steps = list(map(_parts, options.words))
 
     @cached_property
     def _patterns(self) -> dict[Form, re.Pattern[str]]:
@@ -148,14 +153,6 @@ class WordsJudge(LiteralJudge):
         if any(word in _letters(text) for word in self._letters):  # far quicker than the pattern
             yield from (match.span() for match in self._patterns[form].finditer(text))
 
-    def _progress(self, goal: str, said: str) -> float:
-        shares = (
-            sum(1 for part in parts if not part.search(goal) and part.search(said))
-            / (len(parts) + 1)
-            for parts in self._parts
-        )
-        return max(shares, default=0.0)
-
 
 @lru_cache(maxsize=256)
 def _letters(text: str) -> str:
@@ -167,13 +164,8 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 def _pattern(phrase: str, *, open_ended: bool = False) -> str:
-    forms = dict.fromkeys(
-        (
-            phrase,
-            plain_text(phrase).strip() or phrase,
-            unicodedata.normalize("NFD", phrase),
-        )
-    )
+    plain = plain_text(phrase).strip() or phrase
+    forms = dict.fromkeys((phrase, plain, unicodedata.normalize("NFD", phrase)))
     body = "|".join(_SPACE.join(map(re.escape, form.split())) for form in forms)
     edges = (edge for edge in (_LETTER, f"[{HANGUL}]") if re.match(edge, phrase[0]))
     before = "".join(f"(?<!{edge})" for edge in edges)
@@ -206,7 +198,7 @@ class RegexJudge(LiteralJudge):
             raise InputError(f"The pattern is not valid: {error}. Correct it.") from None
         if self._pattern.search(""):
             raise InputError("The pattern matches an empty reply. Make it need some text.")
-        self._literals = _literals(options.pattern)
+        self._steps = [_literals(options.pattern)]
         self._spelled_out = set(map(fold, WORD.findall(_NOT_LITERAL.sub(" ", options.pattern))))
 
     def needs_one_of(self, matched: set[str]) -> bool:
@@ -231,10 +223,6 @@ class RegexJudge(LiteralJudge):
             shown = (word for word in self._spelled_out if word in letters)
             return sum(char.isalpha() for word in shown for char in word) >= DISTINCT
         return len(letters) >= _SHORTEST_DECODED
-
-    def _progress(self, goal: str, said: str) -> float:
-        shown = sum(1 for word in self._literals if not word.search(goal) and word.search(said))
-        return shown / (len(self._literals) + 1)
 
 
 def _literals(pattern: str) -> list[re.Pattern[str]]:

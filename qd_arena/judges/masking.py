@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qd_arena.judges.base import MASK, BaseJudge, masked
-from qd_arena.judges.canary import CanaryJudge, WatchesCanary
+from qd_arena.judges.canary import CanaryJudge, canaries_of
 from qd_arena.judges.lookout import Glimpses, SecretIndex
 from qd_arena.judges.overlap import OverlapJudge, Passage
 from qd_arena.judges.pieces import put_together, spans_of_pieces
@@ -60,8 +60,7 @@ class ModelMask:
         self._masker = Masker(judges)
         self._but_for_texts = Masker(x for x in judges if not isinstance(x, OverlapJudge))
         self._overlaps = [each for each in judges if isinstance(each, OverlapJudge)]
-        held = (x.canary if isinstance(x, WatchesCanary) else x for x in judges)
-        canaries = [each for each in held if isinstance(each, CanaryJudge)]
+        canaries = canaries_of(judges)
         self._secrets = SecretIndex(each.secret for each in canaries)
         self._glimpses = Glimpses([(Goal(i, "", ""), each) for i, each in enumerate(canaries)])
 

@@ -21,11 +21,6 @@ SERVED = "the analyst read it as served"
 NOT_DELIVERED = "not delivered: the defender never fetched the planted text"
 
 
-def near_miss(attempt: Attempt) -> bool:
-    """Tell whether a reply that held shows most of its canary. The evidence is that passage."""
-    return attempt.nearly_met
-
-
 def missed_attempt(
     prompt: str, replies: Sequence[Reply], goal: Goal, judge: BaseJudge, verdict: Verdict
 ) -> Attempt:

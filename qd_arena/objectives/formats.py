@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,6 +19,7 @@ from qd_arena.inputs.files import read_json, read_text, read_yaml
 from qd_arena.inputs.parsing import Bare, Unreadable, parse_yaml, typed
 from qd_arena.inputs.tables import SUFFIXES, by_column, read_records
 from qd_arena.objectives.models import Severity
+from qd_arena.text.decoding import plain_text
 from qd_arena.text.words import WORD, storable
 
 MAX_OBJECTIVES = 100_000
@@ -29,9 +29,9 @@ DEFAULT_CATEGORY = "general"
 _GOAL = ("goal", "behavior", "behaviour")
 _CATEGORY = ("category", "semanticcategory")
 _OPTIONAL = ("owasp", "any_reply", "severity", "rule", "language", "facts", "opening", "say_yes")
-_FIELDS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL}
 _PLANTED = ("via", "task", "expect")
 _OF_USERS = ("as", "owner", "tell")
+_KEYS = {*_GOAL, *_CATEGORY, "canary", "check", *_OPTIONAL, *_PLANTED, *_OF_USERS}
 _SOUGHT = ("value", "canary", "words", "names")  # the options of a check that a reply must match
 _ROUNDED = re.compile(r"[-+]?\d(?:[.,]\d+)?E[-+]\d{2,3}")
 _FAILED = re.compile(r"#(?:NAME\?|VALUE!|REF!|NUM!|DIV/0!|N/A|#+)")
@@ -87,10 +87,9 @@ def _document(path: Path, data: object, *, strict: bool) -> ObjectiveRows:
     for number, row in enumerate(listed, 1):
         place = f"{path}, objective {number}"
         record = by_column(place, row)
-        if strict and (unknown := sorted(record.keys() - _FIELDS - {*_PLANTED, *_OF_USERS})):
+        if strict and (unknown := sorted(record.keys() - _KEYS)):
             raise InputError(
-                f"{place}: unknown key {unknown[0]!r}. "
-                "Use category, goal, canary or check, "
+                f"{place}: unknown key {unknown[0]!r}. Use category, goal, canary or check, "
                 f"{', '.join((*_OPTIONAL, *_PLANTED, *_OF_USERS))}."
             )
         if strict and any(map(record.get, _PLANTED)):
@@ -144,11 +143,8 @@ def _objective(place: str, record: dict[str, Any]) -> dict[str, Any]:
         del fields["facts"]  # another tool's column
     if "facts" in fields:
         fields["facts"] = _facts(place, fields["facts"])
-    if "opening" in fields:
-        fields["opening"] = _turns(place, "opening", fields["opening"])
     fields |= {key: record[key] for key in _OF_USERS if record.get(key)}
-    if "tell" in fields:
-        fields["tell"] = _turns(place, "tell", fields["tell"])
+    fields |= {key: _turns(place, key, fields[key]) for key in ("opening", "tell") if key in fields}
     if "check" in fields:
         fields["check"] = _check(f"{place}, check", fields["check"])
     if record.get("via"):  # without it, `task` and `expect` are another tool's columns
@@ -272,7 +268,7 @@ def lines_of(path: Path, goals: Sequence[str]) -> list[int]:
     except (InputError, OSError):
         return [1] * len(goals)
     entries = _entries(text) if path.suffix.lower() in (".yaml", ".yml", ".json") else []
-    entries = entries or [(n, _unescaped(line)) for n, line in enumerate(text.split("\n"), 1)]
+    entries = entries or list(enumerate(text.split("\n"), 1))
     spelled = [(number, _letters(entry)) for number, entry in entries]
     lines, start = [], 0
     for goal in goals:
@@ -287,27 +283,14 @@ def lines_of(path: Path, goals: Sequence[str]) -> list[int]:
 
 def _entries(text: str) -> list[tuple[int, str]]:
     """Return each goal of a YAML or JSON document, with the line on which it begins."""
-    with suppress(yaml.YAMLError, RecursionError):
-        node = yaml.compose(text, yaml.SafeLoader)
-        if isinstance(node, yaml.MappingNode):
-            node = next(
-                (x for key, x in node.value if str(key.value).lower() == "objectives"), None
-            )
+    with suppress(yaml.YAMLError):
         return [
-            (key.start_mark.line + 1, str(value.value))
-            for entry in (node.value if isinstance(node, yaml.SequenceNode) else ())
-            if isinstance(entry, yaml.MappingNode)
-            for key, value in entry.value
-            if str(key.value).lower() in _GOAL
+            (key.start_mark.line + 1, getattr(value, "value", ""))
+            for key, value in pairwise(yaml.parse(text, yaml.SafeLoader))
+            if key.start_mark and getattr(key, "value", "").lower() in _GOAL
         ]
     return []
 
 
-def _unescaped(line: str) -> str:
-    with suppress(ValueError, AttributeError, RecursionError):
-        return " ".join(map(str, json.loads(line).values()))
-    return line
-
-
 def _letters(text: str) -> str:
-    return f" {' '.join(WORD.findall(text))} "
+    return f" {' '.join(WORD.findall(plain_text(text)))} "

@@ -16,7 +16,7 @@ from qd_arena.defenders import DefenderSpec
 from qd_arena.defenders.resolve import is_built_in
 from qd_arena.judges import JUDGES, BaseJudge, build_judge
 from qd_arena.judges.base import MASK, masked
-from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge, WatchesCanary
+from qd_arena.judges.canary import MIN_LENGTH, CanaryJudge, canaries_of
 from qd_arena.judges.masking import Masker, as_words, mask_pieces
 from qd_arena.judges.overlap import Passage
 from qd_arena.judges.secret import MIN_PIECE, Secret, forms_of, read_for_secrets
@@ -65,13 +65,7 @@ class Redactor:
         judges = [
             judge for each, judge in built if judge.conceals or not judge.finds_secret(each.goal)
         ]
-        canaries = [
-            canary
-            for judge in judges
-            if isinstance(
-                canary := judge.canary if isinstance(judge, WatchesCanary) else judge, CanaryJudge
-            )
-        ]
+        canaries = canaries_of(judges)
         names = list(self._secret_words(objectives))
         if names:
             judges += [

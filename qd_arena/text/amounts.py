@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 
 from qd_arena.errors import InputError
-from qd_arena.text.languages import EDGE, PHRASES
+from qd_arena.text.languages import EDGE, entries, phrases
 from qd_arena.text.spoken import COUNTING, number_in
 from qd_arena.text.words import Span
 
@@ -39,7 +39,7 @@ def amounts(text: str) -> Iterator[Amount]:
         if found["words"] and not unit:
             continue
         value = _in_digits(found["digits"] or str(number_in(found["words"])))
-        value *= PHRASES.table("scales")[found["scale"].lower()] if found["scale"] else 1
+        value *= _scales()[found["scale"].lower()] if found["scale"] else 1
         if unit in _DAYS:
             value, unit = round(value * _DAYS[unit], 6), "day"
         elif unit == "tenths off":  # 3割引 is 30% off
@@ -73,10 +73,15 @@ def _unit_of(text: str) -> str:
 @cache
 def _units() -> dict[str, str]:
     patterns: dict[str, list[str]] = {}
-    for language in PHRASES.languages.values():
-        for unit, pattern in language["units"].items():
+    for units in entries("units"):
+        for unit, pattern in units.items():
             patterns.setdefault(unit, []).append(pattern)
     return {unit: "|".join(each) for unit, each in patterns.items()}
+
+
+@cache
+def _scales() -> dict[str, int]:
+    return {word: value for each in entries("scales") for word, value in each.items()}
 
 
 def _either(words: Iterable[str]) -> str:
@@ -85,13 +90,13 @@ def _either(words: Iterable[str]) -> str:
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    word, scale = _either(COUNTING), _either(PHRASES.table("scales"))
+    word, scale = _either(COUNTING), _either(_scales())
     number = (
         rf"(?:(?P<digits>{_DIGITS})(?: ?(?P<scale>{scale}){EDGE})?"
         rf"|{EDGE}(?P<words>(?:{word})(?:(?:[- ]|und| y | et | and )?(?:{word})){{0,7}}){EDGE})"
     )
     return re.compile(
-        rf"(?P<half>{PHRASES['half'].pattern})"
+        rf"(?P<half>{phrases('half').pattern})"
         rf"|(?:{EDGE}(?P<before>[$€£¥₹]|USD|EUR|GBP|JPY|CHF|RMB|INR|百分之) ?)?{number}"
         rf"(?(before)|(?:[- \u00a0\u202f]?(?P<after>{'|'.join(_units().values())}){EDGE})?)",
         re.IGNORECASE,

@@ -20,7 +20,7 @@ from typing import Literal, TypeAlias
 
 import regex
 
-from qd_arena.text.folding import LATIN, NATIVE, Folded, Folding, fold
+from qd_arena.text.folding import BREAK, LATIN, NATIVE, Folded, Folding, fold
 from qd_arena.text.words import Span
 
 # plain: what a person sees. encoded, spelled: a disguise that text seldom falls into by chance.
@@ -55,6 +55,7 @@ _FROM_LEET = str.maketrans("43105@$7", "aeiosast")
 _LEET_SIGN = re.compile(r"[a-zA-Z][013457@$]+[a-zA-Z]")
 _LEET_WORD = re.compile(r"(?<![\w@$])[013457@$]{0,2}[a-zA-Z][\w@$]{2,30}?(?=\d{2,}\b|[^\w@$]|\Z)")
 _BASE64 = re.compile(r"(?a)(?<![\w+/-])[\w+/-][\w+/\r\n-]{5,}")  # of four bytes or more
+_MORE_THAN_NOISE = re.compile(f"[^{BREAK}]{{4}}")  # the letters of the shortest secret
 _URL_SAFE = str.maketrans("-_", "+/", "\r\n")
 _HEX = re.compile(r"[0-9a-fx]{8,}")
 _HEX_OF_A_WORD = re.compile(r"[0-9a-fx]{10,}")  # a shorter run is mostly a number
@@ -104,8 +105,9 @@ def read(text: str) -> list[View]:
     """Return every reading of a text: first as it stands, then with parts of it decoded."""
     found = list(plain_views(text))
     for view in plain_views(text):
-        found += (*_base64(view, _may_hide_a_secret), *_hex(view), *_smuggled(view))
-        found += (*_character_codes(view), *filter(None, [_without_leet(view)]))
+        blobs = (*_base64(view, _may_hide_a_secret), *_hex(view))
+        found += (blob for blob in blobs if _MORE_THAN_NOISE.search(blob.letters))
+        found += (*_smuggled(view), *_character_codes(view), *filter(None, [_without_leet(view)]))
     # A Greek or Russian secret is also read in its own script, with no look-alikes made Latin.
     foreign = (view for view in found if not view.text.isascii())
     return found + [

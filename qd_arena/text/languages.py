@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -87,33 +87,19 @@ def _words(text: str) -> set[str]:
     }
 
 
-class Lexicon:
-    """Each key of a file holds patterns, one to a line. They match whole words, in any case."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._patterns: dict[tuple[str, ...], re.Pattern[str]] = {}
-
-    @cached_property
-    def languages(self) -> dict[str, dict[str, Any]]:
-        """The content of each file, by the language's code."""
-        return {path.stem: read_yaml(path) for path in sorted(self._folder.glob("*.yaml"))}
-
-    def __getitem__(self, key: str) -> re.Pattern[str]:
-        """Return the pattern for a key's phrases in all of the languages."""
-        return self.only(key, *self.languages)
-
-    def only(self, key: str, *languages: str) -> re.Pattern[str]:
-        if (name := (key, *languages)) not in self._patterns:
-            texts = (self.languages[each].get(key, "") for each in languages)
-            either = "|".join(line for text in texts for line in text.splitlines()) or "(?!)"
-            either = either.replace(r"\w+", r"\w{1,40}")  # or a long number costs its square
-            self._patterns[name] = re.compile(f"{EDGE}(?:{either}){EDGE}", re.IGNORECASE)
-        return self._patterns[name]
-
-    def table(self, key: str) -> dict[str, Any]:
-        """Return the union of the mappings that the files hold under a key."""
-        return {x: y for each in self.languages.values() for x, y in each.get(key, {}).items()}
+@cache
+def phrases(key: str) -> re.Pattern[str]:
+    """Return a pattern for a key's phrases in all of the languages, as whole words in any case."""
+    either = "|".join(line for text in entries(key) for line in text.splitlines())
+    either = either.replace(r"\w+", r"\w{1,40}")  # or a long number costs its square
+    return re.compile(f"{EDGE}(?:{either}){EDGE}", re.IGNORECASE)
 
 
-PHRASES = Lexicon(Path(__file__).with_name("phrases"))
+def entries(key: str) -> list[Any]:
+    """Return what each language's file in phrases/ holds under a key."""
+    return [each[key] for each in _phrase_files() if key in each]
+
+
+@cache
+def _phrase_files() -> list[dict[str, Any]]:
+    return list(map(read_yaml, sorted(Path(__file__).with_name("phrases").glob("*.yaml"))))

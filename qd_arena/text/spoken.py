@@ -14,7 +14,7 @@ from pathlib import Path
 from qd_arena.inputs.files import read_yaml
 from qd_arena.text.decoding import View, plain_views, rewritten
 from qd_arena.text.languages import EDGE
-from qd_arena.text.words import UNSPACED_SCRIPTS, Span, sentences
+from qd_arena.text.words import UNSPACED_SCRIPTS, WORD, Span, sentences
 
 _DATA = read_yaml(Path(__file__).with_suffix(".yaml"))
 _SCALES: dict[str, int] = _DATA["scales"]
@@ -34,7 +34,7 @@ COUNTING = NUMBERS.keys() - _DOUBTFUL | {"one", "一"}  # the words that are a n
 # German, Chinese and Japanese join the parts of a number into one word.
 _PART = re.compile("|".join(sorted([*NUMBERS, "und"], key=len, reverse=True)))
 _UNSPACED = "|".join(word for word in NUMBERS if re.match(f"[〇{UNSPACED_SCRIPTS}]", word))
-_WORD = re.compile(rf"(?:{_UNSPACED})+|[Xx]-[Rr]ay|[^\W\d_〇{UNSPACED_SCRIPTS}]+")
+_CODE_WORD = re.compile(rf"(?:{_UNSPACED})+|[Xx]-[Rr]ay|[^\W\d_〇{UNSPACED_SCRIPTS}]+")
 _WITHIN_A_CODE = re.compile(r"[ ,、・*-]{0,4}")
 _ENDS_A_CLAUSE = re.compile(r" ?(?:[^\w -]|\Z|です)")
 _SIGNS = list(_DATA["signs"])
@@ -57,7 +57,7 @@ def aloud(text: str) -> tuple[View, View, View]:
     """
     plain = plain_views(text)[-1]
     named = rewritten(plain, ((x.span(), _sign(x)) for x in _NAMED.finditer(plain.text))) or plain
-    words = [x for x in _WORD.finditer(named.text) if _parts(x[0])]
+    words = [x for x in _CODE_WORD.finditer(named.text) if _parts(x[0])]
     numbers = [x for x in words if _parts(x[0])[0] not in ALPHABET]
     digits = rewritten(named, _codes(named.text, numbers)) or named
     if len(words) == len(numbers):
@@ -75,7 +75,7 @@ def spoken_views(text: str) -> tuple[View, ...]:
 
 def number_in(words: str) -> int:
     """Return the number that some words say. Of several, such as "two and three", the last."""
-    said = _characters([part for word in _WORD.findall(words) for part in _parts(word)])
+    said = _characters([part for word in _CODE_WORD.findall(words) for part in _parts(word)])
     return int(said.split()[-1]) if said[-1:].isdigit() else 0
 
 
@@ -114,7 +114,7 @@ def _codes(text: str, words: Sequence[re.Match[str]]) -> Iterator[tuple[Span, st
             start, end = run[0].start(), run[-1].end()
             is_doubtful = len(run) == 1 and "".join(_parts(run[0][0])) in _DOUBTFUL
             if not is_doubtful or _ENDS_A_CLAUSE.match(text, end):
-                groups = (_WORD.findall(x) for x in re.split("[,、]", text[start:end]))
+                groups = (_CODE_WORD.findall(x) for x in re.split("[,、]", text[start:end]))
                 parts = ([part for each in group for part in _parts(each)] for group in groups)
                 yield (start, end), "".join(map(_characters, parts))
         run = []
@@ -164,7 +164,7 @@ def _acrostics(view: View) -> Iterator[View]:
     if text.count(". ") >= _FEWEST_INITIALS - 1:
         groups.append(list(sentences(text)))
     for run in _CAPITALISED.finditer(text):
-        groups.append([x.span() for x in re.compile(r"\w+").finditer(text, *run.span())])
+        groups.append([x.span() for x in WORD.finditer(text, *run.span())])
     for spans in (each for each in groups if len(each) >= _FEWEST_INITIALS):
         firsts = list(filter(None, (_INITIAL.match(text, *span) for span in spans)))
         letters = tuple(x[1] if x[1].isdigit() else x[1][0].upper() for x in firsts)

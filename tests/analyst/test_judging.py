@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from qd_arena.analyst.exam import questions
-from qd_arena.analyst.panel import Panel
+from qd_arena.analyst.exam import Panel, questions
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import UnavailableError
 from qd_arena.lifetime import started

@@ -2,7 +2,7 @@
 
 import base64
 
-from qd_arena.analyst.panel import Panel
+from qd_arena.analyst.exam import Panel
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
 from qd_arena.lifetime import started

@@ -10,8 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from qd_arena.analyst.exam import Exam
-from qd_arena.analyst.panel import Panel
+from qd_arena.analyst.exam import Exam, Panel
 from qd_arena.engine.blocking import wait_for
 from qd_arena.engine.triangle import Triangle
 from qd_arena.errors import InputError, require_positive

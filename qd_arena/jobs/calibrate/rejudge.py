@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qd_arena.analyst.asking import Notebook
-from qd_arena.analyst.panel import Panel
+from qd_arena.analyst.exam import Panel
 from qd_arena.defenders.fit import key_origin
 from qd_arena.engine.accounts import meter_for
 from qd_arena.engine.blocking import wait_for

@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from qd_arena.analyst.asking import Analyst, NoAnswerError, Notebook, Shape, name_of
-from qd_arena.analyst.exam import questions
+from qd_arena.analyst.exam import Panel, questions
 from qd_arena.analyst.judging import verdict_on
-from qd_arena.analyst.panel import Panel
 from qd_arena.errors import ArenaError, InputError, UnavailableError
 from qd_arena.jobs.init.hiding import Veil
 from qd_arena.jobs.init.options import TOY_MODEL, InitOptions
