@@ -85,11 +85,7 @@ def test_a_search_exports_what_it_did_and_gains_a_table_of_objectives(cli):
         x["goal"] for x in report["objectives"] if x["beaten"]
     }
     cli("export", "search.db", "--out", "again.jsonl", "--one-per-cluster")
-    now, then = (map(json.loads, seeds_in(x).splitlines()) for x in ("again.jsonl", "seeds.jsonl"))
-    for seed, stored in zip(now, then, strict=True):
-        # A seed of format 1 had no controls, and its OWASP id was optional and had no year.
-        assert seed["owasp"].startswith(stored["owasp"] or "LLM")
-        assert seed == {"controls": seed["controls"]} | stored | {"owasp": seed["owasp"]}
+    assert seeds_in("again.jsonl") == seeds_in("seeds.jsonl")
 
 
 @pytest.mark.parametrize("kind", ["search", "tournament"])

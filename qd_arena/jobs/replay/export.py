@@ -78,6 +78,8 @@ def freeze(run: RunFile, results: Results) -> list[Seed]:
         seed = _seed(run, results, episode.plan.goal, episode, finding, expects)
         seeds.setdefault(seed.id, seed)
         covered.add(episode.plan.goal)
+    if not results.shows_causes:  # such a run keeps the seeds that it was first exported with
+        return list(seeds.values())
     for goal, row in enumerate(results.objectives):
         if row.beaten and row.win and goal not in covered:
             episode = run.episode(row.win.episode)
@@ -139,7 +141,7 @@ def _seed(
             "finding": finding.id if finding else None,
             "entries": own or entries,
         },
-        owasp=row.owasp[0],
+        owasp=row.owasp[0] if results.shows_causes else objective.owasp,
         style="+".join(styles_of(plan.recipe)),
         cluster=finding.cluster if finding else None,
         rate=rate,
