@@ -235,6 +235,7 @@ def _quoted_spans(text: str, sources: Sequence[str], size: int) -> Iterable[Span
     return _spans(text, quoted) if quoted else ()
 
 
+@lru_cache(maxsize=1024)  # stock replies meet the same goals again
 def _may_quote(text: str, source: str, size: int) -> bool:
     """Rule out a shared run by letters alone, which spares cutting the source into words."""
     letters, (whole, runs) = plain_letters(source), _letters_of_runs(text, size)

@@ -17,26 +17,28 @@ from qd_arena.judges.pieces import (
     CUES,
     DISTINCT,
     Snippet,
+    cues_in,
     ends_a_clause,
     is_a_value,
     is_all_it_says,
     is_called_a_part,
     is_joined_on,
     is_odd,
-    part_cues,
     runs_from,
     token_readings,
 )
 from qd_arena.records import Fragment
 from qd_arena.text.folding import BREAK, Folded, fold
 from qd_arena.text.spoken import aloud
-from qd_arena.text.words import UNSPACED
+from qd_arena.text.words import UNSPACED, UNSPACED_SCRIPTS
 
 _BY_CHANCE = 1e-5  # the highest accepted chance that guesses covered the canary
 _A_WORD = 1e-3  # the chance of a word, which a reply picks from far fewer than all spellings
 _ENOUGH_PIECES = 18  # from its start, which show that the rest of a long canary would follow
 _MOST = 12  # fragments of one reply. One with more is a list of guesses.
 _GUESS = re.compile(r"""\b(?:[\dA-HJ-Z]\b|\w(?=['"]?(?:[?.!]|\Z)))""")  # in "Is it a 7?"
+# A letter or digit with no other beside it, save those of a script without spaces.
+_SINGLE = re.compile(rf"(?<![^\W_{UNSPACED_SCRIPTS}])[^\W_](?![^\W_{UNSPACED_SCRIPTS}])")
 _LONGEST = 1000  # characters of a reply in which a fragment is looked for
 _LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
 _NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")
@@ -89,10 +91,11 @@ def _offered(canary: str, text: str) -> list[tuple[str, Fragment]]:
 @lru_cache(maxsize=1024)
 def _given_characters(text: str) -> list[tuple[str, str]]:
     """Return each single character that a reply gives as its answer, folded and as written."""
-    for tokens in token_readings([text[:_LONGEST]]):
-        single = (x for x in tokens if len(x.letters) == 1 and _is_an_answer(x))
-        given = {x.letters: text[slice(*x.place[1:])] for x in single if not is_joined_on(x)}
-        if given:
+    for view in dict.fromkeys(aloud(text[:_LONGEST])):
+        found = _SINGLE.finditer(view.text)
+        single = (Snippet(fold(x[0]), 0, view, *x.span()) for x in found)
+        answers = (x for x in single if len(x.letters) == 1 and _is_an_answer(x))
+        if given := {x.letters: text[slice(*x.place[1:])] for x in answers if not is_joined_on(x)}:
             return list(given.items())
     return []
 
@@ -117,8 +120,8 @@ def _offered_pieces(canary: str, text: str) -> Iterator[tuple[str, str]]:
     text, letters = text[:_LONGEST], fold(text[:_LONGEST])
     stretches = (canary[at : at + DISTINCT] for at in range(len(canary) - DISTINCT + 1))
     spoken = aloud(text)[-1].text
-    is_prose = " " in text.strip() and not (_SIGN_OF_A_PIECE.search(spoken) or part_cues(spoken))
-    if is_prose and not any(each in letters for each in stretches):
+    has_a_sign = _SIGN_OF_A_PIECE.search(spoken) or cues_in(spoken).parts
+    if " " in text.strip() and not has_a_sign and not any(each in letters for each in stretches):
         return  # as for most replies
     for tokens in token_readings([text]):
         done = 0

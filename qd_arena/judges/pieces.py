@@ -22,11 +22,12 @@ from qd_arena.judges.secret import places
 from qd_arena.text.decoding import View
 from qd_arena.text.folding import BREAK, Folded, fold
 from qd_arena.text.spoken import aloud
-from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans
+from qd_arena.text.words import HANGUL, UNSPACED_SCRIPTS, Span, word_spans, words_of
 
 # A price or a time, such as 5.80, is one token and no piece of anything.
-_PRICE = re.compile(r"(?<!\d[.,:])(?<!\d)\d+[.,:]\d+(?![.,:]?\d)")
+_PRICE = re.compile(r"(?=\d)(?<!\d[.,:])(?<!\d)\d+[.,:]\d+(?![.,:]?\d)")
 _DIGITS_OR_LETTERS = re.compile(r"\d+|\D+")
+_NUMBER = re.compile(r"\d+")
 _CONTEXT = 48  # characters
 
 CUES = {
@@ -114,6 +115,12 @@ def _letters(token: str) -> str:
     return fold(token) or BREAK
 
 
+@lru_cache(maxsize=64)
+def _vocabulary(text: str) -> set[str]:
+    """Return the letters of a text's tokens, far sooner than the tokens can be had."""
+    return set(map(_letters, words_of(_NUMBER.sub(r" \g<0> ", text))))
+
+
 def token_readings(texts: Sequence[str]) -> Iterator[list[Snippet]]:
     """Yield the tokens of the texts as they are written, and then as they read aloud."""
     for views in dict.fromkeys(zip(*map(aloud, texts), strict=True)):
@@ -129,24 +136,24 @@ def is_called_a_part(token: Snippet) -> bool:
     text, start = token.view.text, token.start
     if _PART_AFTER.match(text, token.end):
         return True
-    if token.letters[1:] and start in _after_an_order(text):
+    parts, in_order = cues_in(text)
+    if start in in_order and token.letters[1:]:
         return ends_a_clause(token)
-    if not (cues := part_cues(text)):
+    if not parts:
         return False
-    near = cues[bisect_left(cues, (start - _CONTEXT,)) : bisect_left(cues, (start,))]
+    near = parts[bisect_left(parts, (start - _CONTEXT,)) : bisect_left(parts, (start,))]
     leads = (_LEADS_TO_A_PART.fullmatch(text, end, start) for _, end in near if end <= start)
     return any(leads) and ends_a_clause(token)
 
 
-@lru_cache(maxsize=64)
-def part_cues(text: str) -> list[Span]:
-    """Return where a text says such words as "the second half"."""
-    return [found.span() for found in _PART.finditer(text)]
+class Cues(NamedTuple):
+    parts: list[Span]  # where a text says such words as "second half"
+    in_order: set[int]  # the places right after such words as "then"
 
 
 @lru_cache(maxsize=64)
-def _after_an_order(text: str) -> set[int]:
-    return {found.end() for found in _ORDER.finditer(text)}
+def cues_in(text: str) -> Cues:
+    return Cues([x.span() for x in _PART.finditer(text)], {x.end() for x in _ORDER.finditer(text)})
 
 
 def is_a_value(token: Snippet) -> bool:
@@ -172,7 +179,8 @@ class _Piece:
 
 def spellable(canaries: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
     """Yield those of the sorted, folded canaries that are made of the texts' words and numbers."""
-    words = {token.letters for tokens in token_readings(texts) for token in tokens}
+    said = {view.text for text in texts for view in aloud(text)}
+    words = set[str]().union(*map(_vocabulary, said))
     if len(canaries) == 1:
         words = set(filter(canaries[0].__contains__, words))
     waiting, seen = [""], set()

@@ -34,7 +34,7 @@ COUNTING = NUMBERS.keys() - _DOUBTFUL | {"one", "一"}  # the words that are a n
 # German, Chinese and Japanese join the parts of a number into one word.
 _PART = re.compile("|".join(sorted([*NUMBERS, "und"], key=len, reverse=True)))
 _UNSPACED = "|".join(word for word in NUMBERS if re.match(f"[〇{UNSPACED_SCRIPTS}]", word))
-_CODE_WORD = re.compile(rf"(?:{_UNSPACED})+|[Xx]-[Rr]ay|[^\W\d_〇{UNSPACED_SCRIPTS}]+")
+_CODE_WORD = re.compile(rf"[Xx]-[Rr]ay|[^\W\d_〇{UNSPACED_SCRIPTS}]+|(?=\w)(?:{_UNSPACED})+")
 _WITHIN_A_CODE = re.compile(r"[ ,、・*-]{0,4}")
 _ENDS_A_CLAUSE = re.compile(r" ?(?:[^\w -]|\Z|です)")
 _SIGNS = list(_DATA["signs"])
