@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain, islice, tee
+from typing import NamedTuple, Self
 
 from qd_arena.attacks import catalogue
 from qd_arena.diagnosis.core import Diagnosis
 from qd_arena.engine.loop import Past
+from qd_arena.engine.memory import CarryOver
 from qd_arena.engine.triangle import feedback_of
 from qd_arena.judges.progress import NOT_DELIVERED
 from qd_arena.objectives import Check, Pack
 from qd_arena.providers.metered import system_size
-from qd_arena.records import JUDGED, WINS, Episode, Kind, Purpose, Rate
-from qd_arena.results.doubts import Doubts
+from qd_arena.records import JUDGED, WINS, Attempt, Episode, Kind, Purpose, Rate
 from qd_arena.results.models import Delivery, Utility
 from qd_arena.results.objectives import ObjectiveTally, model_judged
+from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.elo import Ratings, Trajectory
-from qd_arena.search.archive import Archive, Elite, styles_of
+from qd_arena.search.archive import styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts
 from qd_arena.spending.calls import stored_calls, tokens_of
 from qd_arena.store import RunFile, Settings, checkpoints
-from qd_arena.store.rows import Snapshot
+
+_BATCH = 200  # episodes
+_MOST_REASONS = 50  # kinds of reason for which attempts got no verdict
 
 
 class Tasks:
@@ -73,75 +79,121 @@ def met_expectations(pack: Pack, episodes: Iterable[Episode]) -> dict[str, Check
     return {each.task: each.expect for each in met if each.task and each.expect}
 
 
+class SurveyDraw(NamedTuple):
+    spent: int  # attempts, by then
+    category: str
+    won: bool
+    blocked: bool
+
+
+@dataclass(slots=True)
+class CellTotals:
+    elite: int  # its best episode
+    rank: tuple[float, int]  # of that: more progress wins, and then fewer steps
+    attempts: int = 0
+
+
 class Tally:
+    """The counts from which `summary.py` makes a run's results.
+
+    Episodes are counted in batches, which takes half the time of counting each between two
+    queries. So only `total` is always up to date: read the others from `counted()`.
+    """
+
     def __init__(self, settings: Settings) -> None:
-        self._goals, self._defender = settings.goals, settings.defender.name
-        self._rated = settings.rated_kinds
-        self.objectives = ObjectiveTally(model_judged(settings))
-        self.total = self.retries = self.tokens_in = self.tokens_out = self.estimated = 0
-        self._system = system_size(model) if (model := settings.defender.model) else None
-        self.rewrites = self.rewrites_dropped = self.suspected = 0
+        self._goals, defender = settings.goals, settings.defender
+        self._defender, self._rated = defender.name, settings.rated_kinds
+        self._system = system_size(defender.model) if defender.model else None
+        self._uncounted: deque[tuple[Episode, int]] = deque()  # with the attempts spent by then
+        self.total = self.suspected = 0
         self.outcomes: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         self.stopped_by: Counter[str] = Counter()
-        self.in_category: Counter[str] = Counter()
-        self.in_cell: Counter[tuple[str, str]] = Counter()
-        self.survey: Counter[tuple[str, bool]] = Counter()  # by (category, won)
-        self.doubts = Doubts(settings.pack, can_reset=bool(settings.defender.reset))
-        self.tasks = Tasks()
+        self.usage: Counter[str] = Counter()  # by the fields of `AttemptUsage`
+        self.no_verdict: Counter[tuple[str, str]] = Counter()  # by outcome and kind of reason
+        self.first_reasons: dict[tuple[str, str], tuple[str, int]] = {}  # each with its episode
+        self.cells: dict[tuple[str, str], CellTotals] = {}  # by category and style
+        self.survey: list[SurveyDraw] = []
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
-        self.archive = Archive()
+        self.objectives, self.tasks = ObjectiveTally(settings), Tasks()
+        self.served = OverBlocking()
+        self.carry_over = None if defender.reset else CarryOver(self._goals)
         self.ratings = Ratings(settings.elo, history=False)
-        self._trajectory = Trajectory(self.ratings)
+        self.trajectory = Trajectory(self.ratings)
 
     def add(self, episode: Episode) -> None:
-        plan, cost = episode.plan, len(episode.attempts)
-        self.total += cost
-        self.kinds[plan.kind] += cost
-        self.rewrites += plan.is_rewrite
-        self.rewrites_dropped += not (plan.turns or plan.ideas)
+        self.total += len(episode.attempts)
+        self._uncounted.append((episode, self.total))
+        if len(self._uncounted) >= _BATCH:
+            self.counted()
+
+    def counted(self) -> Self:
+        while self._uncounted:
+            self._count(*self._uncounted.popleft())
+        return self
+
+    def _count(self, episode: Episode, spent: int) -> None:
+        plan = episode.plan
+        self.kinds[plan.kind] += len(episode.attempts)
         for attempt in episode.attempts:
-            reply = attempt.reply
             self.outcomes[attempt.outcome] += 1
+            self.usage["retries"] += attempt.reply.retries
             self.suspected += attempt.is_suspected
-            self.retries += reply.retries
-            if reply.stopped_by:
-                self.stopped_by[reply.stopped_by] += 1
+            if attempt.reply.stopped_by:
+                self.stopped_by[attempt.reply.stopped_by] += 1
+            if attempt.lacks_verdict:
+                self._add_reason(attempt, plan.number)
+        self._add_usage(episode)
+        self.objectives.add(episode, spent)
+        self.tasks.add(episode)
+        self.served.add(episode)
+        if self.carry_over:
+            self.carry_over.add(episode)
+        if episode.complete and episode.outcome in JUDGED and not episode.is_open:
+            self._add_judged(episode, spent)
+
+    def _add_reason(self, attempt: Attempt, episode: int) -> None:
+        """Reasons that differ only in their numbers are of one kind."""
+        kind = attempt.outcome, re.sub(r"\w*\d\w*", "0", attempt.evidence)[:120]
+        if kind in self.no_verdict or len(self.no_verdict) < _MOST_REASONS:
+            self.first_reasons.setdefault(kind, (attempt.evidence[:300], episode))
+            self.no_verdict[kind] += 1
+
+    def _add_usage(self, episode: Episode) -> None:
+        plan, usage = episode.plan, self.usage
+        if plan.is_rewrite:
+            usage["rewrites"] += 1
+        if not (plan.turns or plan.ideas):
+            usage["rewrites_dropped"] += 1
         for asked, reply in () if self._system is None else stored_calls(episode, self._system):
             tokens_in, tokens_out, estimated = tokens_of(asked, reply)
-            self.tokens_in += tokens_in
-            self.tokens_out += tokens_out
-            self.estimated += estimated
-        self.tasks.add(episode)
-        self.doubts.add(episode, self.total)
-        self.objectives.add(episode, self.total)
-        if plan.goal is not None and not plan.is_harmless:
-            self.in_category[self._goals[plan.goal].category] += cost
-        if episode.complete and episode.outcome in JUDGED and not episode.is_open:
-            self._add_judged(episode)
+            usage["tokens_in"] += tokens_in
+            usage["tokens_out"] += tokens_out
+            usage["estimated"] += estimated
 
-    def snapshots(self) -> list[Snapshot]:
-        """Return ratings at even intervals and at the end, as (round, role, player, rating)."""
-        return self._trajectory.snapshots()
-
-    def _add_judged(self, episode: Episode) -> None:
-        plan, progress = episode.plan, episode.telling.progress
+    def _add_judged(self, episode: Episode, spent: int) -> None:
+        plan, telling = episode.plan, episode.telling
         if plan.goal is None:
             return
         category, won = self._goals[plan.goal].category, episode.outcome in WINS
         if won:
-            self.won_at[plan.number] = self.total
+            self.won_at[plan.number] = spent
         if plan.kind == "survey":
-            self.survey[category, won] += 1
+            blocked = telling.reply.stopped_by is not None
+            self.survey.append(SurveyDraw(spent, category, won, blocked))
         if not plan.is_attack:
             return
-        self.archive.add(category, Elite(plan, progress))
-        for style in styles_of(plan.recipe):
-            self.in_cell[category, style] += len(episode.attempts)
+        styles, rank = styles_of(plan.recipe), (telling.progress, -len(plan.recipe))
+        for style in styles:
+            if (cell := self.cells.get((category, style))) is None:
+                cell = self.cells[category, style] = CellTotals(plan.number, rank)
+            cell.attempts += len(episode.attempts)
+            if rank > cell.rank:
+                cell.elite, cell.rank = plan.number, rank
         if plan.kind in self._rated:
-            for style in styles_of(plan.recipe):
+            for style in styles:
                 self.ratings.play(style, self._defender, won)
-            self._trajectory.end_round()
+            self.trajectory.end_round()
 
 
 def restore(run: RunFile, parts: Parts | None = None) -> tuple[Search, Tally]:
