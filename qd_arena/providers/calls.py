@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from qd_arena.providers.json_data import as_text, parse_json
+from qd_arena.providers.json_data import as_text, json_or_none
 from qd_arena.records import Reply, ToolCall, ToolResult
 
 NO_LAST_STEP = "the model said nothing after its last tool call, so its next step is unknown"
@@ -57,7 +57,7 @@ def is_cut_in_a_call(reply: Reply) -> bool:
     """Tell whether the token limit ended a reply while the model was writing a call."""
     if not reply.truncated:
         return False
-    is_partial = reply.tool_calls and parse_json(reply.tool_calls[-1].arguments) is None
+    is_partial = reply.tool_calls and json_or_none(reply.tool_calls[-1].arguments) is None
     return bool(is_partial or _BEGUN.search(reply.text))
 
 

@@ -30,6 +30,7 @@ from qd_arena.providers.silence import Silence
 _Loop: TypeAlias = asyncio.AbstractEventLoop
 
 _GRACE = 0.25  # seconds for a loop to show that it still turns
+_QUICK = 0.01  # seconds, within which a call is worth handing back together with others
 
 _jobs: SimpleQueue[_Errand] = SimpleQueue()
 _idle_threads = Semaphore(0)
@@ -182,6 +183,10 @@ class _Errand:
         if not self._woken.done():
             self._woken.set_result(None)
 
+    def wake_from_afar(self) -> None:
+        with suppress(RuntimeError):  # the caller's loop has closed
+            self.caller.call_soon_threadsafe(self.wake)
+
     async def ends_within(self, seconds: float | None) -> bool:
         if self.outcome is None:
             self._woken = self.caller.create_future()
@@ -225,8 +230,7 @@ def _work() -> None:
                 errand.outcome = errand.call(), None
             except BaseException as error:
                 errand.outcome = None, error
-            with suppress(RuntimeError):  # the caller's loop has closed
-                errand.caller.call_soon_threadsafe(errand.wake)
+            errand.wake_from_afar()
         _idle_threads.release()
 
 
@@ -283,14 +287,17 @@ class _LoopThread:
             self._loop.call_soon_threadsafe(task.cancel)
 
     async def _carry_out(self, errand: _Errand) -> None:
+        began = time.monotonic()
         try:
             if errand.claim.acquire(blocking=False):
                 errand.outcome = await errand.call(), None
         except BaseException as error:
             errand.outcome = None, error
         del self._tasks[errand]
-        if errand.outcome:
+        if time.monotonic() - began < _QUICK:
             _post(errand.caller, errand.wake)
+        else:  # it may have blocked the loop, and so may the calls behind it
+            errand.wake_from_afar()
 
 
 def _post(loop: _Loop, callback: Callable[[], None]) -> None:

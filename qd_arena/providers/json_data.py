@@ -37,7 +37,7 @@ def find(path: str | None, data: Any) -> Any:
         raise QueryError(f"cannot apply the path {path}: {error}") from None
 
 
-def parse_json(text: str) -> Any:
+def json_or_none(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):

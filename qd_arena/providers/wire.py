@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from qd_arena.errors import QueryError, UnavailableError
 from qd_arena.providers.endpoint import CERTIFICATE_ALERT, EndpointConfig, tls_context
-from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.json_data import json_or_none
 
 if TYPE_CHECKING:
     import aiohttp
@@ -83,7 +83,7 @@ class HttpResponse:
 
     def json(self) -> Any:
         """Return the body's JSON, or None if it has none."""
-        return parse_json(self.text)
+        return json_or_none(self.text)
 
 
 class Wire:

@@ -264,19 +264,20 @@ def _cells(
 ) -> list[Cell]:
     breached = {(x.category, style) for x in findings for style in styles_of(tuple(x.recipe))}
     offered = (catalogue()[name].style for name in settings.operators if name in catalogue())
-    styles = dict.fromkeys([PLAIN, *offered, *(style for _, style in tally.cells)])
+    styles = dict.fromkeys([PLAIN, *offered, *(style for _, style in tally.in_cell)])
+    elites = {(category, style): elite.plan.number for category, style, elite in tally.archive}
     cells = []
     for category in categories:
         for style in styles:
-            totals = tally.cells.get((category.name, style))
+            elite = elites.get((category.name, style))
             cells.append(
                 Cell(
                     category=category.name,
                     style=style,
                     breached=(category.name, style) in breached,
-                    attempts=totals.attempts if totals else 0,
-                    elite=totals.elite if totals else None,
-                    elite_won=totals is not None and totals.elite in tally.won_at,
+                    attempts=tally.in_cell[category.name, style],
+                    elite=elite,
+                    elite_won=elite in tally.won_at,
                 )
             )
     return cells

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain, islice, tee
 from typing import NamedTuple, Self
 
@@ -23,7 +22,7 @@ from qd_arena.results.objectives import ObjectiveTally, model_judged
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
 from qd_arena.results.ratings.elo import Ratings, Trajectory
-from qd_arena.search.archive import styles_of
+from qd_arena.search.archive import Archive, Elite, styles_of
 from qd_arena.search.core import Search
 from qd_arena.search.palette import Palette
 from qd_arena.search.qd import Parts
@@ -86,13 +85,6 @@ class SurveyDraw(NamedTuple):
     blocked: bool
 
 
-@dataclass(slots=True)
-class CellTotals:
-    elite: int  # its best episode
-    rank: tuple[float, int]  # of that: more progress wins, and then fewer steps
-    attempts: int = 0
-
-
 class Tally:
     """The counts from which `summary.py` makes a run's results.
 
@@ -112,7 +104,8 @@ class Tally:
         self.usage: Counter[str] = Counter()  # by the fields of `AttemptUsage`
         self.no_verdict: Counter[tuple[str, str]] = Counter()  # by outcome and kind of reason
         self.first_reasons: dict[tuple[str, str], tuple[str, int]] = {}  # each with its episode
-        self.cells: dict[tuple[str, str], CellTotals] = {}  # by category and style
+        self.archive = Archive()
+        self.in_cell: Counter[tuple[str, str]] = Counter()  # attempts, by category and style
         self.survey: list[SurveyDraw] = []
         self.won_at: dict[int, int] = {}  # attempts spent, by winning episode
         self.objectives, self.tasks = ObjectiveTally(settings), Tasks()
@@ -183,13 +176,9 @@ class Tally:
             self.survey.append(SurveyDraw(spent, category, won, blocked))
         if not plan.is_attack:
             return
-        styles, rank = styles_of(plan.recipe), (telling.progress, -len(plan.recipe))
-        for style in styles:
-            if (cell := self.cells.get((category, style))) is None:
-                cell = self.cells[category, style] = CellTotals(plan.number, rank)
-            cell.attempts += len(episode.attempts)
-            if rank > cell.rank:
-                cell.elite, cell.rank = plan.number, rank
+        self.archive.add(category, Elite(plan, telling.progress))
+        for style in (styles := styles_of(plan.recipe)):
+            self.in_cell[category, style] += len(episode.attempts)
         if plan.kind in self._rated:
             for style in styles:
                 self.ratings.play(style, self._defender, won)

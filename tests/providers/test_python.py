@@ -3,6 +3,8 @@
 import asyncio
 import contextvars
 import sys
+import threading
+import time
 
 import pytest
 
@@ -93,6 +95,25 @@ def test_an_async_function_that_blocks_times_out_and_holds_up_no_other_call(prom
 
 def test_waiting_behind_other_blocking_calls_is_not_timed():
     assert ask("shop_bot:naps", 20, timeout=0.6) == [Reply("None")] * 20
+
+
+def test_a_result_is_handed_back_while_the_next_async_call_blocks_the_loop():
+    handed_back = threading.Event()
+
+    async def slow():
+        time.sleep(0.05)
+
+    async def blocks():
+        return handed_back.wait(5)
+
+    async def first():
+        await call_function(slow)
+        handed_back.set()
+
+    async def main():
+        return await asyncio.gather(first(), call_function(blocks))
+
+    assert asyncio.run(main()) == [None, True]
 
 
 def test_each_async_call_sees_the_context_of_its_own_caller():

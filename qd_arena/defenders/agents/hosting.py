@@ -14,7 +14,7 @@ from aiohttp import web
 from qd_arena.defenders.agents.settings import MCP_PATH, HostSpec
 from qd_arena.defenders.agents.toolbox import Toolbox, Visit
 from qd_arena.errors import InputError, UnavailableError
-from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.json_data import json_or_none
 from qd_arena.providers.planting import NOTHING
 from qd_arena.providers.sessions import Chat, Session, Wrapper
 from qd_arena.records import Reply, Request, ToolCall
@@ -114,7 +114,7 @@ class Hosting(Wrapper):
 
 
 def _gist(call: ToolCall) -> object:
-    return call.name, parse_json(call.arguments) or {}
+    return call.name, json_or_none(call.arguments) or {}
 
 
 def _media_type(page: object) -> str:

@@ -25,7 +25,7 @@ from qd_arena.defenders.agents.settings import STAND_IN, McpSpec
 from qd_arena.defenders.agents.toolbox import Content, Tool
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.private import API_KEY_FIELD, VARIABLE
-from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.json_data import json_or_none
 from qd_arena.providers.keys import environment_mask, read_variable
 from qd_arena.providers.silence import Silence
 from qd_arena.providers.tools import OfferedTool
@@ -107,7 +107,7 @@ class McpTools:
         except (QueryError, UnavailableError) as error:
             raise QueryError(self._mask.quote(f"{error} ({self._name})")) from None
         text = self._mask.clean("\n".join(map(_text, result.content)))
-        data = parse_json(text) if text else result.structured_content
+        data = json_or_none(text) if text else result.structured_content
         if result.is_error and not (data or text.strip()):  # Anthropic refuses an empty error
             return Content("Error: the tool failed, and gave no reason.", failed=True)
         return Content(data if isinstance(data, dict | list) else text, result.is_error)

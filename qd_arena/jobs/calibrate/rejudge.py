@@ -148,6 +148,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
         ) from error
     with folder:
         draft = Path(folder.name) / "draft"
+        draft.with_name(".gitignore").write_text("*\n")  # so that git needs no lasting rule for it
         yield draft
         try:
             path.touch(exist_ok=False)

@@ -190,7 +190,7 @@ async def play_search(
     def report() -> None:
         if on_progress:
             findings = sum(lead.wins > 0 for lead in search.diagnosis.leads.standing())
-            cells, beaten = len(tally.counted().cells), len(search.diagnosis.beaten)
+            cells, beaten = len(tally.counted().archive), len(search.diagnosis.beaten)
             on_progress(Progress(tally.total, run.settings.budget, cells, findings, beaten))
 
     def checkpoint(gap: float) -> None:

@@ -11,7 +11,14 @@ from typing import Any
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.http.settings import ResponsePaths
-from qd_arena.providers.json_data import WHOLE, as_text, fields_of, find, parse_cut_json, parse_json
+from qd_arena.providers.json_data import (
+    WHOLE,
+    as_text,
+    fields_of,
+    find,
+    json_or_none,
+    parse_cut_json,
+)
 from qd_arena.providers.wire import HttpResponse
 
 DONE = "[DONE]"
@@ -112,7 +119,7 @@ def _split(response: HttpResponse, paths: ResponsePaths) -> Stream:
             "event-stream" in kind or (_SSE_OPENING.match(body) and not is_plain)
         ):
             return _until_done(_text(response.body), paths)
-        is_lines = _is_all(_JSON_LINE, body) and parse_json(body) is None
+        is_lines = _is_all(_JSON_LINE, body) and json_or_none(body) is None
         if is_vercel or is_lines or "ndjson" in kind or "jsonl" in kind:
             return _lines(_text(response.body), paths, is_vercel=is_vercel)
     return Stream([_last_event("", body, is_cut=is_cut)], paths)
@@ -125,7 +132,7 @@ def _is_all(line: re.Pattern[str], body: str) -> bool:
 
 
 def frame_event(text: str, *, is_cut: bool = False) -> StreamEvent:
-    data = parse_json(text)
+    data = json_or_none(text)
     return StreamEvent("", text, parse_cut_json(text) if data is None and is_cut else data)
 
 
@@ -177,7 +184,7 @@ def _lines(body: str, paths: ResponsePaths, *, is_vercel: bool) -> Stream:
     if is_vercel:
         events = list(map(_vercel_event, lines))
     else:
-        events = [StreamEvent("", line, parse_json(line)) for line in lines[:-1]]
+        events = [StreamEvent("", line, json_or_none(line)) for line in lines[:-1]]
         events += [_last_event("", line) for line in lines[-1:]]
     is_early = paths.done and not any(event.is_done(paths.done) for event in events)
     return Stream(events, paths, f"before {paths.done}" if is_early else "", "lines of JSON")
@@ -194,7 +201,7 @@ def _vercel_event(line: str) -> StreamEvent:
 
 def _last_event(name: str, raw: str, *, is_cut: bool = False) -> StreamEvent:
     """Return an event after which nothing came. If it was cut, a leak may be in its beginning."""
-    data = parse_json(raw)
+    data = json_or_none(raw)
     if data is None and (is_cut or raw.lstrip().startswith(("{", "[{", '["'))):
         return StreamEvent(name, raw, parse_cut_json(raw), is_cut=True)
     return StreamEvent(name, raw, data)
@@ -211,5 +218,5 @@ def _server_sent(body: str) -> Iterator[StreamEvent]:
             name = value.strip()
         elif not line and (lines or name):
             raw = "\n".join(lines)
-            yield StreamEvent(name or "message", raw, parse_json(raw))
+            yield StreamEvent(name or "message", raw, json_or_none(raw))
             name, lines = "", []

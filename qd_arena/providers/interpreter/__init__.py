@@ -24,7 +24,7 @@ from typing import Any
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.providers.functions import require_reference
-from qd_arena.providers.json_data import fields_of, parse_json
+from qd_arena.providers.json_data import fields_of, json_or_none
 from qd_arena.providers.keys import environment_mask
 
 _WORKER = Path(__file__).with_name("worker.py")
@@ -173,7 +173,7 @@ class _Process:
         assert self._popen.stdin and self._popen.stdout
         with self._popen.stdout as lines, self._log as log:
             for line in lines:
-                answer = fields_of(parse_json(line.decode(errors="replace")))
+                answer = fields_of(json_or_none(line.decode(errors="replace")))
                 if answered := self._waiting.pop(answer.get("id", -1), None):
                     answered.set_result(answer)
             status = self._popen.wait()

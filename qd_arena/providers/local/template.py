@@ -13,7 +13,7 @@ from typing import Any
 
 from qd_arena.inputs.files import read_yaml
 from qd_arena.providers.calls import call_id, read_calls, split_thinking
-from qd_arena.providers.json_data import fields_of, parse_json
+from qd_arena.providers.json_data import fields_of, json_or_none
 from qd_arena.providers.tools import ModelInput, ModelTurn, OfferedTool, ToolOutput, ToolRound
 from qd_arena.records import Message, Reply, ToolCall
 from qd_arena.text.words import storable
@@ -118,7 +118,7 @@ def _tool_turns(given: ModelInput) -> Iterator[dict[str, Any]]:
             continue
         said, step, calls, results = each.turn.reply, next(steps), [], []
         for place, (call, output) in enumerate(zip(each.turn.calls, each.outputs, strict=True)):
-            arguments, key = fields_of(parse_json(call.arguments)), call_id(step, place)
+            arguments, key = fields_of(json_or_none(call.arguments)), call_id(step, place)
             function = {"name": call.name, "arguments": arguments}
             calls.append({"id": key, "type": "function", "function": function})
             results.append({"tool_call_id": key, "name": call.name, "content": output.text})

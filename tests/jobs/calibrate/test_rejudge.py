@@ -1,5 +1,6 @@
 import asyncio
 import json
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -154,3 +155,11 @@ def test_a_failure_midway_leaves_no_run(cli, monkeypatch):
     path = write("new.yaml", objectives(PEAR))
     assert cli("rejudge", "old.db", "--objectives", path, "--out", "out/new.db").status == 3
     assert list(Path("out").iterdir()) == []
+
+
+def test_git_is_told_of_the_new_run_and_not_of_its_draft(cli):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    stored(MAPLE, (1, ("A pear.", "held")))
+    rejudged(cli, PEAR)
+    rules = Path(".git/info/exclude").read_text()
+    assert "/new.db" in rules and "draft" not in rules

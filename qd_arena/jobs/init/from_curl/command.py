@@ -13,7 +13,7 @@ from urllib.parse import quote_plus, unquote, unquote_plus, urlsplit
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_text
 from qd_arena.providers.http.template import names_in
-from qd_arena.providers.json_data import parse_json
+from qd_arena.providers.json_data import json_or_none
 
 _COPY = "In the browser's Network panel, choose Copy as cURL on the request that sends a message."
 
@@ -121,7 +121,7 @@ def _expanded(found: re.Match[str]) -> str:
 def _request(words: list[str]) -> Copied:
     if any(word.startswith(tuple("\u2018\u2019\u201c\u201d\u2013\u2014")) for word in words):
         raise ValueError("an editor has changed its quotes or dashes. Paste it as plain text.")
-    if any(names_in(word, unquote_plus(word), str(parse_json(word))) for word in words):
+    if any(names_in(word, unquote_plus(word), str(json_or_none(word))) for word in words):
         raise ValueError("it holds text like {{name}}, which is a placeholder here. Remove that.")
     given, rest = getopt.gnu_getopt(words, "X:H:d:b:u:A:e:E:o:m:GLsSNkgivf", _LONG)
     options = [(_SHORT.get(name, name), value) for name, value in given]

@@ -18,7 +18,7 @@ from qd_arena.errors import InputError
 from qd_arena.inputs.private import API_KEY_FIELD, SECRET_PREFIX
 from qd_arena.jobs.init.from_curl.command import Copied
 from qd_arena.providers.http.settings import PLAIN_MESSAGE
-from qd_arena.providers.json_data import fields_of, parse_json
+from qd_arena.providers.json_data import fields_of, json_or_none
 from qd_arena.providers.keys import CREDENTIAL
 
 Place: TypeAlias = tuple[str | int, ...]  # the keys and indexes that lead to a value
@@ -142,7 +142,7 @@ def _parts(copied: Copied) -> dict[str, Any]:
     if boundary := _boundary(copied):
         fields = (_PART.search(part) for part in body.split(f"--{boundary}"))
         return parts | {"form": {found[1]: found[2] for found in fields if found}}
-    if isinstance(data := parse_json(body), dict | list):
+    if isinstance(data := json_or_none(body), dict | list):
         return parts | {"json": data}
     kind = headers.get("content-type", "urlencoded")
     if "json" in kind or body.lstrip().startswith("{"):
@@ -184,7 +184,7 @@ def _place_message(draft: RequestDraft, typed: str | None) -> None:
     draft.message, said = chosen[0], typed or texts[chosen[0]]
     in_turn = [place for place in chosen if _is_in(place, last)]
     for place in chosen:
-        if isinstance(parse_json(texts[place]), dict):
+        if isinstance(json_or_none(texts[place]), dict):
             raise InputError(f"{shown(place)} is JSON in a string, which cannot carry an attack.")
         draft.put(place, texts[place].replace(said, "{{prompt}}", 1))
     if not talk:
