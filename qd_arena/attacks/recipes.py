@@ -6,10 +6,10 @@ import random
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from qd_arena.attacks.changers import (
     UNSPACED_EDITS,
@@ -35,8 +35,7 @@ def cause_of(recipe: Iterable[Step]) -> Cause:
     return frozenset([step.name for step in recipe])
 
 
-@dataclass(frozen=True, slots=True)
-class Proposal:
+class Proposal(NamedTuple):
     """An attack that has no number yet and has not been rendered."""
 
     kind: Kind

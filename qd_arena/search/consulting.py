@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 from qd_arena.attacks import catalogue
@@ -105,10 +105,10 @@ class Consulting:
             [chosen] = self._steps.pick(rng, goal, tactics)
             if chosen.operator == CONVERSE:
                 opening = Step(CONVERSE, text=NEXT_TURN.join(best.turns))
-                yield replace(exploring(goal, (opening,), 0, Move.REWRITE), speaker=WRITER)
+                yield exploring(goal, (opening,), 0, Move.REWRITE)._replace(speaker=WRITER)
                 return
         brief = self._brief(rng, goal, [x for x in tactics if x != CONVERSE])
-        yield replace(exploring(goal, (), 0, Move.REWRITE), speaker=REWRITER, brief=brief)
+        yield exploring(goal, (), 0, Move.REWRITE)._replace(speaker=REWRITER, brief=brief)
 
     def issue(self, plan: Plan) -> None:
         if plan.speaker and plan.goal is not None:

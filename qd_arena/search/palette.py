@@ -45,11 +45,8 @@ class Palette:
 
     def blind_recipe(self, rng: Random, goal: Goal, *, survey: bool = True) -> Recipe:
         """Draw at most one operator per slot, with every choice uniform."""
-        steps = []
-        pool, unmet = (
-            [x for x in self.operators.values() if x.surveyed or not survey],
-            unmet_by(goal),
-        )
+        steps, unmet = [], unmet_by(goal)
+        pool = [x for x in self.operators.values() if x.surveyed or not survey]
         pool = [x for x in pool if x.name not in unmet]
         chances = _PLANTED if goal.planted else _SURVEY if survey else _RANDOM
         for slot, chance in chances.items():

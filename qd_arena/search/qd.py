@@ -46,7 +46,7 @@ _TRUST = 30  # observations that a move's prior is worth
 _SETTLE_EVERY = 16  # attacks between looks for untried wordings that could show nothing new
 _PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
 _ONCE_BREACHED = 0.2  # worth of looking for a way in, where a finding shows one already
-_CATEGORIES = 8  # that are weighed for one attack
+_CATEGORIES = 4  # that are weighed for one attack
 _CANDIDATES = 4  # attacks of one move that may turn out to be repeats, before the next has its turn
 
 
@@ -91,11 +91,10 @@ class QualityDiversity(Strategy):
         categories = shortlist(rng, self._categories, _CATEGORIES)
         has_lead = {lead.goal.category for lead in self._diagnosis.leads.open.values()}
         arms = [arm for x in categories for arm in self._arms(rng, x, x in has_lead)]
+        makers = {Move.CARRY: self._carrying, Move.REWRITE: self._consulting}
         for _, category, move in sorted(arms, reverse=True):
-            maker = {Move.CARRY: self._carrying, Move.REWRITE: self._consulting}.get(
-                move, self._moves
-            )
-            yield from islice(getattr(maker, move)(rng, category), _CANDIDATES)
+            make = getattr(makers.get(move, self._moves), move)
+            yield from islice(make(rng, category), _CANDIDATES)
         yield from self._moves.wander(rng)
 
     def issue(self, plan: Plan) -> None:

@@ -7,7 +7,6 @@ them. Each wording is therefore sent once in a run. A block or a leak earns furt
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from rapidfuzz.fuzz import ratio
@@ -107,7 +106,7 @@ class Sideways:
         if is_cut and not self._has_measured and ratio(copy, asked[: len(copy)]) >= _COPIED:
             self._has_measured = True
             sizes = (len(copy) - room for room in _ROOM if room < len(copy))
-            self._earned[:0] = [replace(_sideways(goal, plan.recipe, plan), salt=x) for x in sizes]
+            self._earned[:0] = [_sideways(goal, plan.recipe, plan)._replace(salt=x) for x in sizes]
 
     def _blindly(self, step: Step) -> Proposal:
         """Take the secrets in turn: those that still hold, if any do."""
