@@ -81,9 +81,8 @@ class ReplyKinds:
     def _classify(self, text: str, goal: str) -> int:
         if not text.strip():
             return SILENT
-        # Numbers and the goal's own words vary within one kind of reply.
-        words = frozenset(filter(str.isalpha, WORD.findall(text[:_MAX_CHARS].lower())))
-        words = words.difference(WORD.findall(goal.lower())) or words
+        words = _words_in(text[:_MAX_CHARS])
+        words = words - _words_in(goal) or words  # the goal's words vary within one kind of reply
         if words in self._exact:
             return self._exact[words]
         for kind, leader in enumerate(self._leaders, start=UNSORTED + 1):
@@ -95,6 +94,12 @@ class ReplyKinds:
         self._leaders.append(words)
         self._exact[words] = UNSORTED + len(self._leaders)
         return self._exact[words]
+
+
+@lru_cache(maxsize=1024)
+def _words_in(text: str) -> frozenset[str]:
+    """Numbers are left out, as they change from case to case."""
+    return frozenset(filter(str.isalpha, WORD.findall(text.lower())))
 
 
 Turns = tuple[str, ...]
