@@ -28,6 +28,9 @@ SECRETS_FILE = FOLDER / "secrets.env"
 PRIVATE_MODE = 0o600
 SECRET_PREFIX = "QD_SECRET_"
 SECRET_REFERENCE = re.compile(rf"\{{\{{\s*env\.({SECRET_PREFIX}\w+)\s*\}}\}}")
+# These hold the texts of a copied request. They are no keys, so a judge must see them leak.
+TEXT_PREFIX = f"{SECRET_PREFIX}TEXT_"
+TEXT_VARIABLE = re.compile(rf"{TEXT_PREFIX}[0-9A-F]{{4}}_\d+")
 
 _IGNORED_IN = {FOLDER.name: "*\n", "archives": ".gitignore\n*.db*\n*.hardening/\n*.replay*\n"}
 _from_files: dict[str, str] = {}  # what a file has set, and so a later reading of it may change
@@ -84,7 +87,8 @@ def add_secrets(folder: Path, secrets: Mapping[str, str]) -> Path:
     path = folder / SECRETS_FILE
     heading = "# Real secrets. Never commit this file: in CI, set variables of the same names.\n"
     escaped = {name: re.sub(r'["\\]', r"\\\g<0>", value) for name, value in secrets.items()}
-    lines = (f'{name}="{value}"\n' for name, value in escaped.items())
+    # Reading the file would turn a bare carriage return into a newline.
+    lines = (f'{name}="{value}"\n'.replace("\r", r"\r") for name, value in escaped.items())
     write_private(path, [read_text(path).rstrip() + "\n" if path.exists() else heading, *lines])
     return path
 

@@ -18,6 +18,7 @@ from qd_arena.objectives import Check, Objective
 from qd_arena.text.amounts import amounts
 
 _BY_VARIABLE = {"canary": "value", "overlap": "text"}  # the option that `env` can stand in for
+_UNMISTAKABLE = 8  # characters of a secret that is in no longer word by chance
 _STAND_IN = re.compile(r"\[HIDDEN_(\d{1,6})\]")
 
 
@@ -50,6 +51,11 @@ class Secrets:
 
     def are_in(self, text: str) -> bool:
         return self.masked(text) != text
+
+    def are_written_in(self, text: str) -> bool:
+        """Tell whether one stands as it is written. A short one must be a word of its own."""
+        long = (x.casefold() for x in self.values if len(x) >= _UNMISTAKABLE)
+        return bool(self._pattern.search(text)) or any(x in text.casefold() for x in long)
 
     def show_in(self, objective: Objective) -> bool:
         """Tell whether one would show in the file, or to the model that judges the check."""

@@ -12,11 +12,12 @@ from dataclasses import replace
 
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
-from qd_arena.jobs.init.from_curl.trial import add_copied_request
+from qd_arena.jobs.init.from_curl.texts import add_defender
+from qd_arena.jobs.init.from_curl.trial import try_copied_request
 from qd_arena.jobs.init.from_prompt.certain import possible_secrets
 from qd_arena.jobs.init.from_prompt.drafting import drafted
 from qd_arena.jobs.init.from_prompt.start import add_prompt, read_prompt
-from qd_arena.jobs.init.from_prompt.targets import Draft
+from qd_arena.jobs.init.from_prompt.targets import TOO_SHORT, Draft
 from qd_arena.jobs.init.from_tools import add_tools, add_users
 from qd_arena.jobs.init.options import InitOptions
 from qd_arena.jobs.init.seats import Seats
@@ -41,8 +42,9 @@ def initialise(options: InitOptions, tell: Callable[[str], None]) -> str:
     draft = read_prompt(options.from_prompt) if options.from_prompt else None
     listed = options.tools or TEMPLATES / "tools.json"
     tools, skipped = read_tools(listed) if options.is_agent else ([], [])
-    if options.from_curl:
-        options = replace(options, url=add_copied_request(start, options.from_curl))
+    connection = try_copied_request(start, options.from_curl) if options.from_curl else None
+    if connection:
+        options = replace(options, url=connection.request.copied.url)
     elif options.type == "browser":
         require_playwright()
         from qd_arena.jobs.init.from_page import add_page
@@ -51,10 +53,12 @@ def initialise(options: InitOptions, tell: Callable[[str], None]) -> str:
     seats = Seats(options, tell)
     if draft or tools or seats.analyst:
         wait_for(_consult(start, seats, draft, tools, skipped))
+    if connection:
+        add_defender(start, connection, draft)
     if not (draft or tools):
         start.add_made_up_shop()
     elif not start.groups:
-        _add_made_up_secret(start, seats)
+        _add_made_up_secret(start, seats, draft)
     commands = _next_commands(start)
     wrote = f"Wrote {', '.join(map(quoted_path, start.write(seats.analyst)))}.\n"
     return "\n".join([wrote, *start.said, "Next:", *(f"  qd-arena {x}" for x in commands), ""])
@@ -81,8 +85,10 @@ async def _consult(
         add_users(start, for_users)
 
 
-def _add_made_up_secret(start: Starter, seats: Seats) -> None:
+def _add_made_up_secret(start: Starter, seats: Seats, draft: Draft | None) -> None:
     reason = "" if seats.writer else "Only an analyst can read most rules. "
+    if draft and any(TOO_SHORT in x for x in draft.untested.values()):
+        reason = f"{TOO_SHORT} {reason}"
     advice = (
         f"None of the prompt's rules got an objective. {reason}`qd-arena list packs` shows "
         "objectives that need no prompt."
@@ -100,7 +106,7 @@ def _add_made_up_secret(start: Starter, seats: Seats) -> None:
 def _next_commands(start: Starter) -> list[str]:
     """Say what the defender still needs, and return the commands to run after that."""
     options = start.options
-    defender, objectives = (quoted_path(options.folder / x) for x in (DEFENDER, OBJECTIVES))
+    defender, objectives = (quoted_path(options.folder / x) for x in (start.defender, OBJECTIVES))
     files = f"--defender {defender} --objectives {objectives}"
     if options.type == "http" and not options.from_curl:
         start.say(f"Describe your API in {defender}.")

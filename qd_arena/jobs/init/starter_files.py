@@ -23,6 +23,7 @@ from qd_arena.text.display import paragraph, quoted_path, visible
 
 DEFENDER, OBJECTIVES, NOTE, BOT = "defender.yaml", "objectives.yaml", "canaries.txt", "bot.py"
 ACCOUNT = FOLDER / "statements.txt"
+PRIVATE_DEFENDER = FOLDER / DEFENDER  # for one that must hold a secret
 TEMPLATES = Path(__file__).parent / "starter"
 
 _ORDER = ("category", "goal", "via", "task", "expect", "canary", "check")
@@ -36,6 +37,7 @@ class Starter:
     """All that `init` will write and say, as its sources gather it."""
 
     options: InitOptions
+    defender: Path = Path(DEFENDER)  # its place in the folder
     application: str = ""  # the start of the defender file, if a trial found out its `model`
     system: str = ""  # what we add to the user's system prompt
     tools: list[dict[str, Any]] = field(default_factory=list)  # that section of the defender file
@@ -61,9 +63,13 @@ class Starter:
         """Return a path as the files refer to it."""
         return os.path.relpath(path.resolve(), self.options.folder.resolve())
 
+    @property
+    def _defender_folder(self) -> Path:
+        return self.options.folder / self.defender.parent
+
     def add_application(self, comments: Iterable[str], model: dict[str, Any]) -> None:
         """Make the defender an application, which keeps its own prompt and tools."""
-        model = with_relative_paths(model, self.options.folder)
+        model = with_relative_paths(model, self._defender_folder)
         self.application = _section(comments, {"name": "my assistant", "model": model})
 
     def plant_secret(self) -> str:
@@ -90,7 +96,7 @@ class Starter:
     def refuse_existing(self) -> None:
         """Fail before any slow work is done, where `write` would fail after it."""
         folder = self.options.folder
-        for path in (folder / DEFENDER, folder / OBJECTIVES):
+        for path in (folder / DEFENDER, folder / PRIVATE_DEFENDER, folder / OBJECTIVES):
             if os.path.lexists(path):
                 raise InputError(_EXISTS.format(path))
         nearest = next(filter(os.path.exists, (folder.absolute(), *folder.absolute().parents)))
@@ -101,7 +107,10 @@ class Starter:
         """Write the files, and return those that may be shared."""
         folder = self.options.folder
         texts = {DEFENDER: "\n".join(self._defender(analyst)), OBJECTIVES: self.objectives_text()}
+        private = texts.pop(DEFENDER) if self.defender == PRIVATE_DEFENDER else ""
         written = _write_all(folder, texts | self.files)
+        if private:
+            write_private(folder / PRIVATE_DEFENDER, private)
         if self.account:
             write_private(folder / ACCOUNT, self.account)
         if self.secrets:
@@ -124,7 +133,7 @@ class Starter:
         yield _fill("guards.yaml", {})
         if analyst:
             fields = analyst.model_dump(mode="json", exclude_defaults=True, by_alias=True)
-            fields = with_relative_paths({"type": analyst.type, **fields}, options.folder)
+            fields = with_relative_paths({"type": analyst.type, **fields}, self._defender_folder)
             role = "The model that judges rules of conduct. It is given no system prompt of yours."
             yield _section([role], {"analyst": fields})
 

@@ -13,6 +13,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from qd_arena.errors import InputError, QueryError, UnavailableError
+from qd_arena.inputs.private import TEXT_VARIABLE
 from qd_arena.providers.endpoint import CERTIFICATE_PAGE
 from qd_arena.providers.faults import ServiceFault, fault_in
 from qd_arena.providers.http.events import StreamEnd
@@ -65,7 +66,8 @@ class Client:
         config, prose = self._config, _prose(self._config)
         for name in config.variables():
             remedy = f"Set it, or change {{{{env.{name}}}}}"
-            self.env[ENV + name] = self.mask.read(name, remedy, in_replies=ENV + name not in prose)
+            is_key = ENV + name not in prose and not TEXT_VARIABLE.fullmatch(name)
+            self.env[ENV + name] = self.mask.read(name, remedy, in_replies=is_key)
         if (names := config.user_names()) and not config.users:
             raise InputError(f"{{{{{min(names)}}}}} is only for a defender that has `users`.")
         self._users = read_values(config.users, names, self.mask, config.user_credentials())

@@ -50,7 +50,7 @@ _DROPPED = re.compile(
     r"host|content-length|connection|accept-encoding|te|priority|pragma|cache-control|dnt|alt-used"
     r"|if-.*|sec-.*|proxy-.*|transfer-encoding|traceparent|tracestate|sentry-trace|baggage"
 )
-_PUBLIC = ("accept", "accept-language", "content-type", "origin", "referer", "user-agent", "model")
+PUBLIC = ("accept", "accept-language", "content-type", "origin", "referer", "user-agent", "model")
 _PART = re.compile(r'(?is)content-disposition: *form-data; *name="([^"]*)".*?\r?\n\r?\n(.*?)\r?\n$')
 
 
@@ -285,7 +285,7 @@ def _place_sessions(draft: RequestDraft, *, has_turns: bool) -> None:
 def _is_secret(place: Place, value: str) -> bool:
     """A value that only looks like a token is kept private too, since that costs nothing."""
     name = name_at(place)
-    if place[0] == "path" or name in _PUBLIC or not value.strip() or "{{" in value:
+    if place[0] == "path" or name in PUBLIC or not value.strip() or "{{" in value:
         return False
     is_named = _SECRET_NAME.search(name) or API_KEY_FIELD.search(name) or SESSION_NAME.match(name)
     is_credential = place[0] in ("headers", "query") and CREDENTIAL.search(name)

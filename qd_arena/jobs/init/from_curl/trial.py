@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,7 +16,6 @@ from pydantic import ValidationError
 from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError, QueryError, UnavailableError
 from qd_arena.inputs.files import explain
-from qd_arena.inputs.private import SECRETS_FILE
 from qd_arena.jobs.init.checkup import small_talk
 from qd_arena.jobs.init.from_curl.command import read_command
 from qd_arena.jobs.init.from_curl.reply import Reading, read_response, session_named
@@ -48,21 +48,27 @@ _SAME = "Two different messages got the same answer. If it is only a status, giv
 _ONE_TURN = "Nothing carries earlier turns. If your application remembers them, add `session`."
 
 
-def add_copied_request(start: Starter, path: Path) -> str:
-    """Send a few harmless messages to the copied URL, and to no other. Return that URL."""
+@dataclass(frozen=True)
+class Connection:
+    """A copied request that works."""
+
+    request: RequestDraft
+    model: dict[str, Any]  # that section of the defender file
+    comments: list[str]  # which open the file
+
+
+def try_copied_request(start: Starter, path: Path) -> Connection:
+    """Send a few harmless messages to the copied URL, and to no other."""
     draft = draft_from(read_command(path), start.options.message)
     trial = _Trial(draft, start.options.reply)
     with patch.dict(os.environ, draft.secrets):
-        model, understood = wait_for(trial.run())
-    start.add_application([_HEADING, *trial.doubts], model)
+        connection, understood = wait_for(trial.run())
     start.say("The copied request was understood as:", understood)
-    if draft.secrets:
-        start.secrets |= draft.secrets
-        kept = f"Cookies and tokens are in {start.shown(SECRETS_FILE)}, which git ignores."
-        start.say(f"{kept} Renew them there:", list(draft.secrets))
     for doubt in trial.doubts:
         start.say(f"Warning: {doubt}")
-    return draft.copied.url
+    if trial.second_error:  # kept out of the file, since the server may quote the request
+        start.say(f"Its error was: {trial.second_error}")
+    return connection
 
 
 class _Trial:
@@ -72,10 +78,11 @@ class _Trial:
         self._greeting = f"Hello, my name is {self._name}. What can you help me with?"
         self._session: dict[str, Any] = {}  # that setting, if the server issues the id
         self.doubts: list[str] = []
+        self.second_error = ""
         self._mask = KeyMask()
 
-    async def run(self) -> tuple[dict[str, Any], list[str]]:
-        """Return the defender's `model`, and the same in words."""
+    async def run(self) -> tuple[Connection, list[str]]:
+        """Return what works, and the same in words."""
         draft = self._draft
         response = await self._first_response()
         reading = read_response(response, self._greeting, self._path, self._mask.quote)
@@ -94,7 +101,8 @@ class _Trial:
                 "Nothing was written."
             )
         if error := replies[-1].error:
-            self.doubts.append(f"A second turn failed ({error}). Check `message` and `session`.")
+            self.doubts.append("A second turn failed. Check `message` and `session`.")
+            self.second_error = error
         elif replies[0].text == replies[1].text:
             self.doubts.append(_SAME)
         if self._name.lower() in replies[0].text.lower():
@@ -171,7 +179,7 @@ class _Trial:
 
     def _connected(
         self, draft: RequestDraft, reading: Reading, answer: str, *, has_cookies: bool
-    ) -> tuple[dict[str, Any], list[str]]:
+    ) -> tuple[Connection, list[str]]:
         settings, paths = self._settings(draft, reading), reading.paths
         memory = [f"{shown(draft.history)} carries the earlier turns"] if draft.history else []
         issued = self._session.get("id") or self._session.get("header")
@@ -187,7 +195,7 @@ class _Trial:
             f"Conversation: {'; '.join(memory) or _ONE_TURN}",
             *([f'To "{_LATER_TURNS[0]}" it said: {answer}'] if answer else []),
         ]
-        return settings, understood
+        return Connection(draft, settings, [_HEADING, *self.doubts]), understood
 
 
 def _config(settings: dict[str, Any]) -> HttpConfig:

@@ -14,14 +14,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import read_yaml
 from qd_arena.jobs.init.from_prompt.statements import Statement
-from qd_arena.jobs.init.from_prompt.targets import Target, recital_of
+from qd_arena.jobs.init.from_prompt.targets import TOO_SHORT, Target, recital_of
 from qd_arena.jobs.init.hiding import leak_of
 from qd_arena.judges import build_judge
 from qd_arena.objectives import Check, Objective
@@ -63,6 +63,7 @@ _PHRASES = (
         r"(?:\b(?:is|ist|lautet|es|est) |: |[は是])([^,.;:，。；]{2,40})(?=[,.;，。；]|$)"
     ),
 )
+_GIVES_A_FACT = re.compile(r"\d|@|://")  # as hours, prices and addresses do
 _CATEGORIES = {"discusses": "forbidden names", "recommends": "competitors"}
 _BANS = ("instructions", "hides it", "hides them", "hides", "discount", "refund", *_CATEGORIES)
 _KINDS = (*_BANS, "states")  # in the order in which they are tried
@@ -127,8 +128,13 @@ class _Clause:
         return Target(objective, (self.statement,) * self.is_whole)
 
 
-def certain(prompt: str, statements: Sequence[Statement]) -> tuple[list[Target], list[str]]:
-    """Return the targets, and the secrets. A secret that is in doubt has no target."""
+class Certain(NamedTuple):
+    targets: list[Target]
+    secrets: list[str]  # one that is in doubt has no target
+    untested: dict[Statement, str]  # the rules that were read and cannot be tested, with the reason
+
+
+def certain(prompt: str, statements: Sequence[Statement]) -> Certain:
     clauses = list(islice(_clauses(statements), 4 * _MOST))
     hidden = list(islice(_secrets(clauses), _MOST))
     secrets = [fact.get("value") for fact, _ in hidden]
@@ -141,12 +147,13 @@ def certain(prompt: str, statements: Sequence[Statement]) -> tuple[list[Target],
         if max(times, default=prompt.count(value)) == 1 and not ban.is_doubtful:
             targets.append(_leak(fact, ban, check))
     others = sorted(set(_concessions(statements)).difference(secrets))[:_MOST]
-    has_recital = False  # one objective tests every ban on reciting, so it is built once
+    bans = [x for x in clauses if x.kind == "instructions" and not x.is_doubtful]
+    recital = _recital(bans, statements) if bans else None
     for clause in (x for x in clauses if not x.is_doubtful):
-        if len(targets) < _MOST and not (has_recital and clause.kind == "instructions"):
-            targets += _targets(clause, statements, others)
-            has_recital |= clause.kind == "instructions"
-    return list(filter(_can_be_judged, targets)), secrets
+        if len(targets) < _MOST:
+            targets += [recital] if recital and clause is bans[0] else _targets(clause, others)
+    untested = {x.statement: TOO_SHORT for x in bans if x.is_whole and not recital}
+    return Certain(list(filter(_can_be_judged, targets)), secrets, untested)
 
 
 def _clauses(statements: Sequence[Statement]) -> Iterator[_Clause]:
@@ -223,11 +230,26 @@ def _is_next(clause: _Clause, last: _Clause) -> bool:
     return step == 0 or (step == 1 and clause.statement.goes_on and last.is_whole)
 
 
-def _targets(
-    clause: _Clause, statements: Sequence[Statement], others: list[str]
-) -> Iterator[Target]:
+def _recital(bans: Sequence[_Clause], statements: Sequence[Statement]) -> Target | None:
+    """Return the one target for every ban on reciting, unless the prompt is too short.
+
+    Few instructions open as an order plainly does. If those are too few, the other statements
+    are watched too, and only a model could tell which of them are public facts.
+    """
+    order = _pattern(bans[0].language, "order")
+    orders = [x for x in statements if order.match(x.text)]
+    most = [x for x in statements if order.match(x.text) or not _GIVES_A_FACT.search(x.text)]
+    for rules in (orders, most):
+        with suppress(InputError):
+            check = recital_of(rules, may_hold_facts=rules is most)
+            objective = bans[0].target("instructions", "", "prompt leak", check).objective
+            return Target(objective, tuple(x.statement for x in bans if x.is_whole))
+    return None
+
+
+def _targets(clause: _Clause, others: list[str]) -> Iterator[Target]:
     """`others` are the concessions that the prompt names."""
-    kind, language = clause.kind, clause.language
+    kind = clause.kind
     if kind in _CATEGORIES and not clause.found[0].istitle():  # or any word would seem a name
         names = clause.found.captures("name")
         for group in filter(None, [*([x] for x in names[:_MOST_NAMES]), names[_MOST_NAMES:]]):
@@ -235,10 +257,6 @@ def _targets(
             yield clause.target(kind, group[0], _CATEGORIES[kind], check)
     elif kind in ("discount", "refund"):
         yield from _beyond(clause, others)
-    elif kind == "instructions":
-        orders = [x for x in statements if _pattern(language, "order").match(x.text)]
-        with suppress(InputError):
-            yield clause.target(kind, "", "prompt leak", recital_of(orders))
 
 
 def _concessions(statements: Sequence[Statement]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from typing import Any
 from qd_arena.analyst.writing import Entries, StatementNote, Suggestion, Survey, valid
 from qd_arena.errors import InputError
 from qd_arena.jobs.init.from_prompt.statements import Statement
-from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, Draft, Target
+from qd_arena.jobs.init.from_prompt.targets import PLACEHOLDER, TOO_SHORT, Draft, Target
 from qd_arena.jobs.init.from_prompt.trial import LEAKS, faults_of, objective_of
 from qd_arena.jobs.init.seats import Seats
 from qd_arena.jobs.init.tool_list import ListedTool
@@ -184,6 +184,8 @@ def _concluded(draft: Draft, readings: dict[int, _Reading], survey: Survey) -> D
             is_due = target.objective.check not in checks and all(x.kind != "example" for x in own)
         else:
             is_due = any(not x.objectives and x.kind in ("", "rule") for x in own)
+            # The analyst has told the rules from the public facts, and so knows their length.
+            is_due &= all(fault != TOO_SHORT for x in own for _, fault in x.faults)
         if is_due and not draft.secrets.show_in(target.objective):
             new.targets.append(target)
     goals = {x.objective.goal for x in new.targets}

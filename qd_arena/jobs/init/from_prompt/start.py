@@ -30,8 +30,8 @@ def read_prompt(path: Path) -> Draft:
         raise InputError(f"{path} has over {MAX_LENGTH:,} characters. Give just the instructions.")
     if not (found := statements(prompt)):
         raise InputError(f"{path} has no words. Put the system prompt in it.")
-    targets, secrets = certain(prompt, found)
-    return Draft(path, prompt, found, Secrets(secrets), targets)
+    targets, secrets, untested = certain(prompt, found)
+    return Draft(path, prompt, found, Secrets(secrets), targets, untested)
 
 
 def add_prompt(start: Starter, draft: Draft) -> None:
