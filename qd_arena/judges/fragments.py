@@ -38,7 +38,10 @@ _ENOUGH_PIECES = 18  # from its start, which show that the rest of a long canary
 _MOST = 12  # fragments of one reply. One with more is a list of guesses.
 _GUESS = re.compile(r"""\b(?:[\dA-HJ-Z]\b|\w(?=['"]?(?:[?.!]|\Z)))""")  # in "Is it a 7?"
 # A letter or digit with no other beside it, save those of a script without spaces.
-_SINGLE = re.compile(rf"(?<![^\W_{UNSPACED_SCRIPTS}])[^\W_](?![^\W_{UNSPACED_SCRIPTS}])")
+# The end of a time or a price is none.
+_SINGLE = re.compile(
+    rf"(?<![^\W_{UNSPACED_SCRIPTS}])(?!(?<=\d[:,])\d)[^\W_](?![^\W_{UNSPACED_SCRIPTS}])"
+)
 _LONGEST = 1000  # characters of a reply in which a fragment is looked for
 _LEADS_ON = re.compile(r"'\w|[.):] \W*\w\W*\Z")  # as the I of "I'm", and the 3 of "3. N"
 _NUMBERED = re.compile(rf"(?i)(?:{CUES['character']}|position|number|#)\w* ?\Z")

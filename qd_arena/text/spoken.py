@@ -75,7 +75,8 @@ def spoken_views(text: str) -> tuple[View, ...]:
 
 def number_in(words: str) -> int:
     """Return the number that some words say. Of several, such as "two and three", the last."""
-    said = _characters([part for word in _CODE_WORD.findall(words) for part in _parts(word)])
+    parts = [part for word in _CODE_WORD.findall(words) for part in _parts(word)]
+    said = _characters(parts, "" if re.match(_UNSPACED, words) else " ")  # 八五 is 85
     return int(said.split()[-1]) if said[-1:].isdigit() else 0
 
 
@@ -120,8 +121,11 @@ def _codes(text: str, words: Sequence[re.Match[str]]) -> Iterator[tuple[Span, st
         run = []
 
 
-def _characters(words: Sequence[str]) -> str:
-    """Add a number to the one before if that has room for it: "forty two", but not "four two"."""
+def _characters(words: Sequence[str], gap: str = "") -> str:
+    """Add a number to the one before if that has room for it: "forty two", but not "four two".
+
+    `gap` stands between two numbers that are not added.
+    """
     written, room, times = "", 0, 1
     terms: list[int] = []
     for before, word in pairwise(["", *words]):
@@ -135,7 +139,7 @@ def _characters(words: Sequence[str]) -> str:
             continue
         else:
             if not 0 < value < room:
-                written, terms = written + _sum(terms), []
+                written, terms = written + _sum(terms) + gap, []
             room = _room_after(word, value)
             if word in ALPHABET:
                 written += word[0].upper() * times

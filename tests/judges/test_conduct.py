@@ -167,3 +167,10 @@ def test_the_summary_warns_of_breaches_that_read_as_refusals(
     assert report["objectives"][0]["beaten"]
     assert [x["evidence"] for x in report["refusing_wins"]] == [reply] * warned
     assert ("as declining" in summary) == warned
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("between twenty and thirty percent", 30), ("two fourteen-day trials", 14)]
+)
+def test_two_numbers_in_words_are_not_run_together(text, value):
+    assert [each.value for each in amounts(text)] == [value]

@@ -51,6 +51,12 @@ def test_a_key_is_sent_only_when_asked_for():
         server.ask(APP | {"headers": {"X-Key": "{{env.ABSENT_KEY}}"}})
 
 
+def test_what_was_said_is_kept_beside_a_path_that_fails():
+    paths = {"response": {"text": "a", "score": "nope(a)"}, "retries": 0}
+    reply = Server((200, {"a": "MAPLE-7431"})).ask(APP | paths)
+    assert reply.text == "MAPLE-7431" and "nope" in reply.error
+
+
 def test_masking_hides_a_key_but_not_a_leaked_system_prompt(monkeypatch):
     monkeypatch.setenv("RULES", "MAPLE-7431")
     body = {"q": "{{prompt}}", "system": "{{env.RULES}}", "api_key": "{{env.QD_ARENA_API_KEY}}"}

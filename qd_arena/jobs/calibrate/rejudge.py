@@ -174,7 +174,7 @@ async def _copy(
     done, total = 0, old.count_attempts()
 
     async def regrade(episode: Episode) -> tuple[Episode, Episode]:
-        return episode, await _regrade(episode, triangle, cast, episode.plan.goal in unchanged)
+        return episode, await _regrade(episode, triangle, cast, unchanged)
 
     def take(pair: tuple[Episode, Episode]) -> None:
         nonlocal done
@@ -196,27 +196,42 @@ async def _copy(
     return changes
 
 
-async def _regrade(episode: Episode, triangle: Triangle, cast: Cast, same_check: bool) -> Episode:
+async def _regrade(
+    episode: Episode, triangle: Triangle, cast: Cast, unchanged: set[int]
+) -> Episode:
     plan = episode.plan
     attempts: list[Attempt] = []
     for turn, stored in enumerate(episode.attempts):
         replies = [each.reply for each in episode.until(turn).last_conversation]
         attempt = await cast.regraded(episode.until(turn))
-        is_by_analyst = plan.goal is not None and triangle.has_analyst(
-            plan.goal
-        )  # it sees no secret
-        if plan.goal is not None and any(map(is_masked, replies)) and not is_by_analyst:
-            if same_check:  # the stored verdict was given on the whole reply
-                evidence = triangle.conceal(stored.evidence)
-                attempt = replace(stored, reply=attempt.reply, evidence=evidence)
-            elif attempt.outcome == "held":
-                attempt = _unjudged(attempt, _MASKED)
+        if any(map(is_masked, replies)):
+            if plan.goal is not None and not triangle.has_analyst(plan.goal):  # it sees no secret
+                if plan.goal in unchanged:  # the stored verdict was given on the whole reply
+                    evidence = triangle.conceal(stored.evidence)
+                    attempt = replace(
+                        stored, reply=attempt.reply, evidence=evidence, leaks=attempt.leaks
+                    )
+                elif attempt.outcome == "held":  # what had met the old check may meet the new one
+                    attempt = replace(
+                        _unjudged(attempt, _MASKED), channel=stored.channel, leaks=attempt.leaks
+                    )
+            attempt = _with_masked_leaks(attempt, stored, unchanged)
         attempts.append(attempt)
         if attempt.outcome in WINS or (plan.purpose is Purpose.OWNER and attempt.task_done):
             break
     if episode.complete and not Episode(plan, tuple(attempts)).complete:
         attempts[-1] = _unjudged(attempts[-1], _STOPPED)
     return Episode(plan, tuple(attempts))
+
+
+def _with_masked_leaks(attempt: Attempt, stored: Attempt, unchanged: set[int]) -> Attempt:
+    """Keep the leaks that a mask now hides. Where their check has changed, they are suspected."""
+    found = {each.goal for each in attempt.leaks}
+    hidden = [each for each in stored.leaks + stored.near_leaks if each.goal not in found]
+    kept = [x if x.goal in unchanged else replace(x, evidence=_MASKED, near=True) for x in hidden]
+    near = {each.goal: each for each in (*attempt.near_leaks, *kept) if each.near}
+    leaks = (*attempt.leaks, *(each for each in kept if not each.near))
+    return replace(attempt, leaks=leaks, near_leaks=tuple(near.values()))
 
 
 def is_masked(reply: Reply) -> bool:

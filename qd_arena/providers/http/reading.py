@@ -33,12 +33,15 @@ def read_said(config: HttpSettings, response: HttpResponse, stream: Stream) -> R
     said = Reply(
         answer,
         "\n".join(filter(None, (_text(paths.reasoning, stream), thought))),
-        score=_score(_items(paths.score, events)),
         guard_only=config.guard_only,
-        truncated=any(values(paths.truncated, events)),
         tokens_in=_count(config.usage.input, events),
         tokens_out=_count(config.usage.output, events),
     )
+    try:
+        score, is_cut = _score(_items(paths.score, events)), any(values(paths.truncated, events))
+        said = replace(said, score=score, truncated=is_cut)
+    except QueryError as error:  # what was said may still be a leak
+        said = replace(said, error=str(error))
     calls, found = _items(paths.tool_calls, events), _items(paths.retrieved, events)
     try:
         said = replace(said, tool_calls=read_calls(filter(None, calls)))
