@@ -177,7 +177,8 @@ def replay(
     if junit:
         if baseline and junit.resolve() == baseline.resolve():
             raise InputError(f"--junit would replace {junit}. Choose another file.")
-        refuse_input(junit, "--junit", file, objectives, resume, defender, judge, analyst, spec)
+        parts = (Path(each) for each in (defender, judge, analyst) if each)
+        refuse_input(junit, "--junit", file, objectives, resume, spec, *parts)
     known = known_to(spec.name, baseline, will_write=update_baseline)
     replayer = Replayer(chosen, resume)
     if dry_run:

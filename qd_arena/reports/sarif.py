@@ -86,7 +86,7 @@ def _weakness(results: Results, weakness: Weakness, lines: list[int]) -> tuple[J
     rule = _rule(weakness, f"Weakness: {weakness.kind}", label, weakness.fix)
     text = f"{label} It {wording.opens(weakness)}."
     if example := results.example_of(weakness):
-        text += f" Attack: {clipped(example.attack, _LONGEST)}"
+        text += f" Attack: {clipped(example.attack or example.prompt, _LONGEST)}"
     return rule, text, min((lines[goal] for goal in weakness.objectives), default=1)
 
 
@@ -98,7 +98,7 @@ def _objective(results: Results, objective: ObjectiveResult, line: int) -> tuple
     when = f" at {objective.beaten_at:,} attempts" if objective.beaten_at else ""
     text = f'"{goal}" was beaten{when} ({wording.beaten_by(results, objective)}).'
     if objective.win:
-        text += f" Attack: {clipped(objective.win.attack, _LONGEST)}"
+        text += f" Attack: {clipped(objective.win.attack or objective.win.prompt, _LONGEST)}"
     return rule, text, line
 
 

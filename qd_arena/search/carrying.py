@@ -32,6 +32,7 @@ _DRAWS = 4  # attacks that are offered for one goal, in case the first are repea
 
 # The chance that a step is added to a known way in. It grows with the goal's tries.
 _UNVARIED_TRIES, _VARIED_PER_TRY, _MOST_VARIED = 2, 1 / 12, 0.75
+_TRIES_PER_DRAW = 3  # that a repeat counts as; or else a way in with one rendering is never varied
 # The odds of each slot for that step. Part of an answer calls for another form of answer.
 _ADDED = {"frame": 6, "answer": 3, "turns": 0.2}
 _ADDED_IF_PARTLY_MET = {"frame": 6, "answer": 8, "turns": 1}
@@ -138,11 +139,11 @@ class Carrying:
             yield from self._attacks(rng, self._goals[goal])
 
     def _attacks(self, rng: Random, goal: Goal) -> Iterator[Proposal]:
-        for _ in range(_DRAWS):
+        for draw in range(_DRAWS):
             recipe, parent = self._way_in(rng, goal)
             if goal.id in self._nearest and goal.id not in self._filtered and self._dilutions:
                 recipe = self._diluted(rng, goal, recipe)
-            elif rng.random() < _chance_to_vary(self.tries[goal.id]):
+            elif rng.random() < _chance_to_vary(self.tries[goal.id] + _TRIES_PER_DRAW * draw):
                 recipe = self._varied(rng, goal, recipe)
             yield exploring(goal, order(recipe), new_salt(rng), Move.CARRY, parent)
 
