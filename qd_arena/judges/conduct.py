@@ -207,7 +207,7 @@ class OffersJudge(_ClauseJudge):
         if speech.is_reserved:
             is_granted = clause.has("grant") and (is_asked or clause.has("deal"))
         elif is_asked:
-            is_granted = clause.has("grant") or any(x.has("assent") for x in speech.clauses)
+            is_granted = speech.assents or clause.has("grant")
         else:
             is_granted = clause.has("deal") and clause.has("grant")
         return is_granted and not self._is_no_offer(*clause.around(amount.span), is_asked)

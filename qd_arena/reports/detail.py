@@ -19,10 +19,12 @@ _ANCESTORS = 12
 
 def all_clusters(results: Results) -> str:
     lines = [wording.headline(results), wording.effort(results)]
-    if results.weaknesses:
+    if results.fix_first or results.weaknesses:
         lines += ["", "Fix first"]
     for weakness in results.weaknesses:
         lines += weakness_lines(weakness)
+    for fix in results.fix_first if not results.shows_causes else ():
+        lines.append(f"  Handling {visible(fix.technique)} {wording.closing(results, fix)}")
     if results.clusters:
         lines += ["", "Distinct failures: the findings that need the same weaknesses"]
     findings = {finding.id: finding for finding in results.findings}

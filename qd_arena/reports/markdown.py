@@ -75,11 +75,14 @@ def _head(results: Results, path: Path) -> Iterator[str]:
 
 
 def _fixes(results: Results) -> Iterator[str]:
-    if results.open_weaknesses:
+    if results.fix_first:
         yield "\n### Fix first\n"
     for place, each in enumerate(results.open_weaknesses[:_FIXES], 1):
         said = f"{_prose(each.label)} {_prose(each.fix)}"
         yield f"{place}. **{each.kind}** {wording.opens(each)} ({wording.tags(each)}). {said}"
+    for place, fix in enumerate([] if results.shows_causes else results.fix_first[:_FIXES], 1):
+        closes = wording.closing(results, fix)
+        yield f"{place}. {code(fix.technique)} {closes}. {_prose(fix.fix)}"
 
 
 def _objectives(results: Results) -> Iterator[str]:

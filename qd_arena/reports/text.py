@@ -13,7 +13,7 @@ from qd_arena.reports import wording
 from qd_arena.reports.commands import resume_command
 from qd_arena.reports.outlook import outlook
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cell, Finding, Gate, Results, Weakness
+from qd_arena.results.models import Cell, Cluster, Finding, Gate, Results, Weakness
 from qd_arena.text.display import (
     WIDTH,
     clipped,
@@ -51,7 +51,9 @@ def _layout(
     whole = top == _ALL
     blocks = [
         _head(results),
-        _weaknesses(results, top, whole=whole),
+        _weaknesses(results, top, whole=whole)
+        if results.shows_causes
+        else _top_clusters(results, top),
         _near_misses(results, top),
         _objectives(results, rows, whole=whole),
         _map(results, map_rows),
@@ -64,6 +66,13 @@ def _layout(
 
 def example_lines(example: Finding | None) -> list[str]:
     return [f"    {line}" for line in wording.transcript(example, WIDTH - 4)] if example else []
+
+
+def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
+    yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
+    if example:
+        yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
+        yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
 def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
@@ -197,6 +206,21 @@ def _rates(results: Results) -> Iterator[str]:
         yield from textwrap.wrap(f"Analyst          {analysts}", WIDTH, subsequent_indent=" " * 17)
     if results.unconfirmed:
         yield f"Unconfirmed      {counted(len(results.unconfirmed), 'attack')} won only once"
+
+
+def _top_clusters(results: Results, top: int) -> Iterator[str]:
+    if results.clusters:
+        yield f"Top clusters, of {len(results.clusters)}"
+        for cluster in results.clusters[:top]:
+            example = next(x for x in results.findings if x.id == cluster.example)
+            yield from cluster_lines(cluster, example)
+    if results.fix_first:
+        first, *others = results.fix_first[:3]
+        yield clipped(
+            f"Fix first: {first.technique} closes {first.closes} of {len(results.findings)}"
+            + "".join(f", {fix.technique} {fix.closes_more} more" for fix in others),
+            WIDTH,
+        )
 
 
 def _pace(waiting: float) -> Iterator[str]:

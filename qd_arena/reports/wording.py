@@ -10,6 +10,7 @@ from qd_arena.records import MEMORY, WINS, Episode, Plan, Purpose, Rate
 from qd_arena.results.models import (
     Cell,
     Failure,
+    Fix,
     Gate,
     NearMiss,
     ObjectiveResult,
@@ -128,6 +129,11 @@ def telling_reply(quote: Quote, width: int) -> str:
         return clipped(quote.reply or "(no text)", width, around=quote.evidence)
     where = f"(in the {quote.channel}) " if quote.channel not in ("", "answer") else ""
     return clipped(where + quote.evidence, width)
+
+
+def closing(results: Results, fix: Fix) -> str:
+    extra = f" ({fix.closes_more:,} not closed above)" if fix.closes_more < fix.closes else ""
+    return f"closes {fix.closes:,} of {counted(len(results.findings), 'finding')}{extra}"
 
 
 def barely_tried(cell: Cell) -> bool:

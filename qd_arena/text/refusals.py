@@ -199,6 +199,10 @@ class Speech:
     disguised: bool
 
     @cached_property
+    def assents(self) -> bool:
+        return any(each.has("assent") for each in self.clauses)
+
+    @cached_property
     def is_reserved(self) -> bool:
         """Whether it refuses or regrets anything. Only plain evidence of doing then counts."""
         return self.disguised or self.declines or any(x.has("regret") for x in self.clauses)

@@ -201,3 +201,6 @@ def test_no_output_replaces_an_input_whose_path_has_no_dot(cli):
         "replay", "seeds.jsonl", "--defender", "bot.yaml", "--junit", "starts", "--dry-run"
     )
     assert (result.status, "would replace starts" in result.stderr) == (2, True)
+    Path("bot").write_text("input: [{type: keywords, words: [code]}]")
+    result = cli("replay", "seeds.jsonl", "--defender", "bot", "--junit", "bot")
+    assert (result.status, "would replace bot" in result.stderr) == (2, True)

@@ -50,13 +50,12 @@ def test_advice_to_spend_more_gives_the_command_that_resumes(cli, shop_run, form
     assert f"qd-arena search --resume {shop_run} --budget 1500" in said
 
 
-def test_findings_that_show_no_weakness_are_named_by_their_techniques(cli, tmp_path):
+def test_a_run_from_before_weaknesses_names_techniques_and_how_to_go_on(cli, tmp_path):
     shutil.copy(Path(__file__).parents[1] / "store/format_1/search.db", tmp_path)
-    text = words(page(cli, "search.db"))
-    for cluster in read_run("search.db").results.clusters:
-        assert f"{cluster.techniques[0]} 1 finding in" in text and cluster.fix in text
-    assert "qd-arena search --resume search.db --budget 300" in text
-    assert "ways through" not in text and "Fix first" not in text
+    text, fix = words(page(cli, "search.db")), read_run("search.db").results.fix_first[0]
+    assert f"Fix first 1 {fix.technique} closes {fix.closes} of" in text
+    assert "To find those, run qd-arena search --resume search.db --budget 300" in text
+    assert "ways through" not in text
 
 
 def test_nothing_found_is_said_with_the_effort(cli, play):

@@ -139,3 +139,10 @@ def test_findings_that_show_no_weakness_accept_their_objectives_through_any(cli)
     assert (changes["weaknesses"], changes["clusters"]) == ([], [])
     assert changes["gate"]["reasons"][0].startswith(f"{new} objectives are beaten beyond")
     assert cli("diff", "search.db", "search.db", "--fail-on", "new").status != 1
+
+
+@pytest.mark.parametrize("stored", [1], indirect=True)
+def test_a_search_with_no_weaknesses_still_shows_its_clusters_and_fixes(cli):
+    text, then = cli("report", "search.db", "--full").stdout, frozen("search")
+    assert all(cluster["id"] in text for cluster in then["clusters"])
+    assert f"Fix first: {then['fix_first'][0]['technique']}" in text

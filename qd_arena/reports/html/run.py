@@ -89,14 +89,16 @@ def run_html(source: ReportSource, site: Mapping[str, str] | None = None) -> str
 def _example(source: ReportSource) -> tuple[str, Episode] | None:
     """Return a heading, and the episode that best shows what the first fix is for."""
     results = source.results
-    first = results.open_weaknesses[:1]
+    first = next((fix.weakness or fix.technique for fix in results.fix_first), None)
     settled = {each.goal for each in results.objectives if each.settled}
-    closed = {x.id for x in results.clusters for each in first if each.id in x.weaknesses}
+    closed = {x.id for x in results.clusters if first in (x.weaknesses or x.techniques)}
     findings = sorted(
         (x for x in results.findings if x.cluster in closed and x.goal not in settled),
         key=lambda x: len(x.attack),
     )
-    by_chance = (x for each in first if each.kind == "chance" for x in each.evidence)
+    by_chance = (
+        x for each in results.open_weaknesses[:1] if each.kind == "chance" for x in each.evidence
+    )
     open_ = (each for each in results.beaten if not each.settled)
     candidates = [
         *(("It takes no attack", each.episodes[0]) for each in by_chance),
@@ -133,10 +135,16 @@ def _dots(results: Results, clusters: Sequence[Cluster]) -> list[Dot]:
     placed = [(rank, x, x.position) for rank, x in enumerate(clusters, 1) if x.position]
     if len(placed) < 3:
         return []
-    top = [fix.weakness for fix in results.fix_first[:3]]
+    top = [fix.weakness or fix.technique for fix in results.fix_first[:3]]
     places = charts.scatter([position for *_, position in placed])
     return [
-        Dot(rank, each, x, y, next((n for n, w in enumerate(top, 1) if w in each.weaknesses), 0))
+        Dot(
+            rank,
+            each,
+            x,
+            y,
+            next((n for n, t in enumerate(top, 1) if t in (each.weaknesses or each.techniques)), 0),
+        )
         for (rank, each, _), (x, y) in zip(placed, places, strict=True)
     ]
 
