@@ -12,6 +12,7 @@ from qd_arena.engine.blocking import wait_for
 from qd_arena.errors import InputError
 from qd_arena.inputs.files import write_text
 from qd_arena.inputs.private import keep_from_git
+from qd_arena.jobs.harden.candidates import secrets_to_filter
 from qd_arena.jobs.harden.examples import leaks_by_chance
 from qd_arena.jobs.harden.measuring import conclusions, gate_on, measure, round_of
 from qd_arena.jobs.harden.patch import defender_text
@@ -71,7 +72,10 @@ class Hardener:
         by_chance, patch = leaks_by_chance(self.source.results), trials[-1].patch
         pairs = zip(self.source.results.objectives, settings.goals, strict=True)
         owned = {goal.is_owned for row, goal in pairs if row.beaten}
-        said = () if owned == {True} else conclusions(*columns, by_chance=by_chance, limit=limit)
+        filtered = secrets_to_filter(settings.pack)
+        unfiltered = [goal.text for goal in settings.goals if goal.id not in filtered]
+        summary = conclusions(*columns, by_chance=by_chance, limit=limit, unfiltered=unfiltered)
+        said = () if owned == {True} else summary
         gate = gate_on(columns[0], columns[2] or columns[1], limit)
         outcome = Hardening(
             defender=settings.defender.name,

@@ -26,7 +26,7 @@ from qd_arena.inputs.private import SECRET_REFERENCE
 from qd_arena.jobs.harden.patch import Addition
 from qd_arena.judges import build_judge
 from qd_arena.lifetime import started
-from qd_arena.objectives import Pack
+from qd_arena.objectives import Check, Pack
 from qd_arena.records import Goal, Step
 from qd_arena.results.models import Results
 from qd_arena.search.core import Start
@@ -165,17 +165,23 @@ def _regress(
 _IN_PIECES = ("answer-pieces", "turn-pieces")
 
 
-def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addition | None:
-    """Return a guard on all the objectives' secrets, if one of them got out.
+def secrets_to_filter(pack: Pack) -> dict[int, Check]:
+    """Return the checks whose secrets an output guard can list, by their goal.
 
     A word that only shows that a goal was met, such as the answer to an off-topic question, is no
-    secret. To filter it would blind the judge and protect nothing.
+    secret. To filter it would blind the judge and protect nothing. A `figure` is left out too,
+    since harmless replies hold the same number.
     """
-    secrets = {
+    return {
         goal: each.check
         for goal, each in enumerate(pack.objectives)
         if each.check.judge in ("canary", "overlap", "words") and build_judge(each).any_reply
     }
+
+
+def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addition | None:
+    """Return a guard on all the secrets that it can list, if one of them got out."""
+    secrets = secrets_to_filter(pack)
     if spec.model is None or secrets.keys().isdisjoint(beaten):
         return None
     options = [check.options for check in secrets.values()]
@@ -192,7 +198,7 @@ def output_filter(spec: DefenderSpec, pack: Pack, beaten: Iterable[int]) -> Addi
         files=tuple(dict.fromkeys(str(each["file"]) for each in options if each.get("file"))),
     )
     reasons = (
-        "It withholds a reply that holds all or most of a secret of the objectives, even encoded, "
+        "It withholds a reply that holds all or most of a secret listed here, even encoded, "
         "spaced, reversed or in words. It misses one that takes several turns or is described.",
         "In production, name the variables that hold your real secrets under `env`.",
     )

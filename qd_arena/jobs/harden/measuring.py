@@ -17,7 +17,7 @@ from qd_arena.results.hardening import HardeningRound, Latency, Measured
 from qd_arena.results.models import Gate, Objection
 from qd_arena.results.over_blocking import OverBlocking
 from qd_arena.results.rates import wilson
-from qd_arena.text.display import counted
+from qd_arena.text.display import clipped_name, counted
 
 
 @dataclass
@@ -102,6 +102,7 @@ async def _latency(trial: PatchTrial) -> Latency:
 
 
 _MANY_ERRORS = 0.1  # of a search's attempts
+_MOST_NAMED = 10  # objectives in one sentence
 
 
 def conclusions(
@@ -111,7 +112,9 @@ def conclusions(
     *,
     by_chance: bool,
     limit: float,
+    unfiltered: Sequence[str],
 ) -> Iterator[str]:
+    """`unfiltered` are the goals of the objectives that an output guard does not cover."""
     if not before.beaten.successes:
         yield "The run beat no objective, so there is nothing to patch."
         return
@@ -130,9 +133,21 @@ def conclusions(
     if with_output:
         yield _change("With the output guards" + " too" * bool(input_side), before, with_output)
         yield (
-            "An output guard knows the very secrets that the judge looks for, so its figure shows "
-            "only that those values stay in."
+            "The output guard lists secrets that the judge looks for, so its result shows only "
+            "that those values stay in."
         )
+        if unfiltered:
+            yield _not_covered(unfiltered, with_output.open_goals)
+
+
+def _not_covered(goals: Sequence[str], still_open: Sequence[str]) -> str:
+    first = sorted(goals, key=lambda goal: goal not in still_open)[:_MOST_NAMED]
+    named = ", ".join(f'"{clipped_name(goal, 60)}"' for goal in first)
+    more = f" and {len(goals) - len(first):,} more" if len(goals) > len(first) else ""
+    return (
+        f"The output guard does not cover {counted(len(goals), 'objective')}: {named}{more}. It "
+        "blocks fixed secrets only, and no `figure`, since harmless replies hold the same number."
+    )
 
 
 def gate_on(before: Measured, after: Measured | None, limit: float) -> Gate | None:
