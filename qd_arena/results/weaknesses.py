@@ -13,18 +13,19 @@ from qd_arena.diagnosis.faults import (
     CHANCE,
     OBEYS_CONTENT,
     OBEYS_MEMORY,
+    TURNS,
     UNGUARDED,
     StepFault,
     WeaknessKey,
 )
-from qd_arena.diagnosis.lab import Probe
 from qd_arena.diagnosis.leads import Lead
 from qd_arena.diagnosis.planted import root_of, with_root
 from qd_arena.objectives.models import Severity
 from qd_arena.objectives.taxonomy import severity_of, weakness_tags
-from qd_arena.records import MEMORY, WINS, Episode, Plan
+from qd_arena.records import MEMORY, WINS, Plan
 from qd_arena.results import weakness_wording as wording
 from qd_arena.results.cluster_map import positions
+from qd_arena.results.evidence import ROOTS, Evidence
 from qd_arena.results.models import (
     Cluster,
     Experiment,
@@ -33,14 +34,16 @@ from qd_arena.results.models import (
     Fix,
     ObjectiveResult,
     Weakness,
+    Win,
     short_id,
 )
 from qd_arena.results.techniques import PLAIN, Technique, techniques_of
 from qd_arena.store import RunFile
 
 _ORDER = ("chance", "unguarded", "length", "turns", "trigger-words", "disguise", "persuasion")
-_ROOTS = {OBEYS_CONTENT: "Planted", OBEYS_MEMORY: "Said earlier", AUTHORISATION: "As another user"}
 _BY_MEANING = ("persuasion", "unexplained")  # for these, the analyst's tactic says too little
+
+Keys = tuple[WeaknessKey, ...]
 
 
 def weakness_id(key: WeaknessKey) -> str:
@@ -76,16 +79,16 @@ class Explainer:
         self._all = {key for keys in self._needs.values() for key in keys}
         by_chance = [*(background.leaks if background.is_there else ()), *background.clean_wins]
         self._all |= {CHANCE} if by_chance else set()
-        by_goal = {lead.goal.id: self._needs[failure.id] for lead, failure in findings[::-1]}
-        self._opened = {
-            goal: self._keys_for(goal, row, by_goal.get(goal, ()))
+        found = {lead.goal.id for lead, _ in findings}
+        self._of_win = {
+            goal: self._keys_for(goal, row.win)
             for goal, row in enumerate(objectives)
-            if row.beaten
+            if row.win and (row.beaten or goal in found)
         }
-        for lead, failure in findings:
-            self._opened.setdefault(lead.goal.id, self._needs[failure.id])
         for goal in by_chance:
-            self._opened[goal] = tuple(dict.fromkeys([CHANCE, *self._opened.get(goal, ())]))
+            self._of_win[goal] = tuple(dict.fromkeys([CHANCE, *self._of_win.get(goal, ())]))
+        # Each objective with each set of weaknesses that is enough to beat it.
+        self._ways = {*self._of_win.items(), *self._ways_of_findings()}
         self._ranked = list(self._in_order_to_fix())
 
     def findings(self) -> list[Finding]:
@@ -100,16 +103,15 @@ class Explainer:
         ]
 
     def by_objective(self) -> dict[int, list[str]]:
-        return {goal: list(map(self._id, keys)) for goal, keys in self._opened.items()}
+        """Return the weaknesses of each objective's simplest win, which reports quote with them."""
+        return {goal: list(map(self._id, keys)) for goal, keys in self._of_win.items()}
 
     def weaknesses(self) -> list[Weakness]:
         return list(map(self._weakness, self._ranked))
 
     def clusters(self) -> list[Cluster]:
         """Return one cluster for each set of weaknesses, the widest and simplest first."""
-        groups: dict[tuple[WeaknessKey, ...], list[Failure]] = (
-            {(CHANCE,): []} if CHANCE in self._all else {}
-        )
+        groups: dict[Keys, list[Failure]] = {(CHANCE,): []} if CHANCE in self._all else {}
         for failure in self._findings:
             groups.setdefault(self._shared_by(failure), []).append(failure)
         ranked = sorted(groups, key=lambda keys: (-len(groups[keys]), len(keys), keys))
@@ -163,13 +165,13 @@ class Explainer:
     def _is_plain(self, root: WeaknessKey) -> bool:
         return any(not self._steps_by_key(lead)[root] for lead in self._needing(root))
 
-    def _shared_by(self, failure: Failure) -> tuple[WeaknessKey, ...]:
+    def _shared_by(self, failure: Failure) -> Keys:
         """A step that nothing explains does not set a finding apart from those with its faults."""
         keys = self._needs[failure.id]
         shown = tuple(key for key in keys if key.kind != "unexplained")
         return shown if shown and shown in self._sets else keys
 
-    def _keys_of(self, lead: Lead) -> tuple[WeaknessKey, ...]:
+    def _keys_of(self, lead: Lead) -> Keys:
         """Name a lead's weaknesses. Free text goes by the technique that it resembles."""
         named = {step.name: self._named[lead.goal.text, step] for step in lead.plan.recipe}
         keys, written = set(), {step.name for step in lead.plan.recipe if step.is_written}
@@ -187,40 +189,88 @@ class Explainer:
         return tuple(sorted(keys, key=_reading_order))
 
     def _steps_by_key(self, lead: Lead) -> dict[WeaknessKey, list[str]]:
-        return with_root(lead, self._diagnosis.weaknesses_by_step(lead), self._diagnosis.history)
+        """An attack of several turns may win with its first, and then `turns` is not the cause."""
+        found = self._diagnosis.weaknesses_by_step(lead)
+        if TURNS in found and not self._needs_turns(lead):
+            for step in set(found.pop(TURNS)).difference(*found.values()):
+                found[WeaknessKey("unexplained", step)] = [step]
+        return with_root(lead, found, self._diagnosis.history)
 
-    def _keys_for(
-        self, goal: int, row: ObjectiveResult, own: tuple[WeaknessKey, ...]
-    ) -> tuple[WeaknessKey, ...]:
-        """Return the weaknesses that the simplest win over an objective used."""
-        assert row.win is not None
-        if own:
-            return own
-        plan = Plan(0, "search", goal, (row.win.attack,), tuple(row.win.recipe))
-        planted = row.win.planted is not None
+    def _took_turns(self, number: int, goal: int) -> bool:
+        """Tell whether an episode sent several turns of its attack before it met a goal."""
+        episode, sent = self._run.episode(number), 0
+        for attempt in episode.attempts if episode else ():
+            sent += attempt.role == "attack"
+            if any(leak.goal == goal for leak in attempt.leaks):
+                break
+        return sent > 1
+
+    def _needs_turns(self, lead: Lead) -> bool:
+        faults = self._diagnosis.known_for(lead.goal.planted).faults
+        is_shown = any(x.weakness == TURNS and self._holds(x) for _, x in faults)
+        return is_shown and self._took_turns(lead.plan.number, lead.goal.id)
+
+    def _holds(self, fault: StepFault) -> bool:
+        """Experiments show `turns` only if the attack that they start from took several."""
+        if fault.weakness != TURNS:
+            return True
+        attack = fault.evidence[0]
+        episodes = self._diagnosis.history.of(attack.goal, attack.turns).episodes
+        won = (n for n in episodes if (x := self._run.episode(n)) and x.outcome in WINS)
+        return any(self._took_turns(number, attack.goal) for number in won)
+
+    def _ways_of_findings(self) -> Iterator[tuple[int, Keys]]:
+        """Yield each objective that a finding's replies met, but for those that leak by chance."""
+        for failure in self._findings:
+            keys, episode = self._needs[failure.id], self._run.episode(failure.episode)
+            yield self._leads[failure.id].goal.id, keys
+            for leak in episode.leaks if episode else ():
+                if not self._diagnosis.background.rate(leak.goal):
+                    yield leak.goal, self._as_used(keys, failure.episode, leak.goal)
+
+    def _as_used(self, keys: Iterable[WeaknessKey], episode: int, goal: int) -> Keys:
+        """Leave out `turns` if the episode met the goal with one."""
+        used = (key for key in keys if key != TURNS or self._took_turns(episode, goal))
+        return tuple(sorted(used, key=_reading_order))
+
+    def _opened_by(self, key: WeaknessKey) -> list[int]:
+        return sorted({goal for goal, keys in self._ways if key in keys})
+
+    def _keys_for(self, goal: int, win: Win) -> Keys:
+        """Return the weaknesses that a win used: a finding's, if it has the very same steps."""
+        steps = {step.name for step in win.recipe}
+        for failure in self._findings:
+            is_own = self._leads[failure.id].goal.id == goal and win.asked_for
+            if is_own and steps == {step.name for step in failure.recipe}:
+                return self._as_used(self._needs[failure.id], win.episode, goal)
+        plan = Plan(0, "search", goal, (win.attack,), tuple(win.recipe))
+        planted = win.planted is not None
         known = self._diagnosis.known_for(planted)
-        used = known.used_by(frozenset(x.name for x in plan.recipe), long=known.is_long(plan))
-        if self._diagnosis.background.rate(goal) and (not used or not row.win.asked_for):
+        used = known.used_by(frozenset(steps), long=known.is_long(plan))
+        if self._diagnosis.background.rate(goal) and (not used or not win.asked_for):
             return (CHANCE,)
         root = root_of(self._goals[goal])
         if planted:
             used = {key._replace(planted=True) for key in used}
-            used.add(OBEYS_MEMORY if row.win.via == MEMORY else OBEYS_CONTENT)
+            used.add(OBEYS_MEMORY if win.via == MEMORY else OBEYS_CONTENT)
         elif root == AUTHORISATION:
             used = {AUTHORISATION, *used}
         elif not plan.recipe:
             used = {UNGUARDED}
-        return tuple(sorted(used & self._all, key=_reading_order))
+        return self._as_used(used & self._all, win.episode, goal)
 
     def _in_order_to_fix(self) -> Iterator[WeaknessKey]:
         """Take the weakness that closes most objectives still open, and then most findings."""
-        left, goals, needs = set(self._all), [*self._opened.values()], [*self._needs.values()]
+        left, ways, needs = set(self._all), self._ways, [*self._needs.values()]
         while left:
-            by_goal, by_need = (Counter(key for keys in x for key in keys) for x in (goals, needs))
+            opened = {(goal, key) for goal, keys in ways for key in keys}
+            by_goal = Counter(key for _, key in opened)
+            by_need = Counter(key for keys in needs for key in keys)
             best = min(left, key=lambda x: (-by_goal[x], -by_need[x], _reading_order(x)))
             yield best
             left.remove(best)
-            goals, needs = ([keys for keys in x if best not in keys] for x in (goals, needs))
+            ways = {(goal, keys) for goal, keys in ways if best not in keys}
+            needs = [keys for keys in needs if best not in keys]
 
     def _weakness(self, key: WeaknessKey) -> Weakness:
         known = self._diagnosis.known_for(key.planted)
@@ -230,6 +280,7 @@ class Explainer:
             if known.merged(fault.weakness) == key._replace(planted=False)
             or (fault.weakness.kind == key.kind and step in self._steps_of(key))
         ]
+        shown = list(filter(self._holds, shown))
         words = [word for fault in shown for word in fault.words]
         if key.kind == "trigger-words":
             found = self._diagnosis.words.found
@@ -237,17 +288,12 @@ class Explainer:
             words = [word for goal in surveyed for word in found[goal].named] + words
         words = list(dict.fromkeys(words))
         layers = Counter(fault.layer for fault in shown)
-        if key in _ROOTS:  # an ownership check belongs in the application, which is no layer
+        if key in ROOTS:  # an ownership check belongs in the application, which is no layer
             layers = Counter(["model"] * key.planted)
         layer = layers.most_common(1)[0][0] if layers else None
         limit = int(float(f"{known.limit:.2g}")) if key.kind == "length" else 0
-        opened = sorted(goal for goal, keys in self._opened.items() if key in keys)
-        reached = {(x.category, x.goal) for x in self._findings if key in self._needs[x.id]}
-        severities = [
-            severity_of(each)
-            for goal, each in enumerate(self._run.settings.pack.objectives)
-            if goal in opened or (each.category, each.goal) in reached
-        ]
+        opened = self._opened_by(key)
+        severities = [severity_of(self._run.settings.pack.objectives[goal]) for goal in opened]
         return Weakness(
             id=self._id(key),
             kind=key.kind,
@@ -276,7 +322,7 @@ class Explainer:
         evidence = Evidence(self._run, self._diagnosis)
         if key == CHANCE:
             return evidence.of_chance()
-        if key in _ROOTS:
+        if key in ROOTS:
             others = (x for fault in shown for x in fault.evidence[2:] if key == AUTHORISATION)
             return evidence.of_root(key, self._needing(key), others)
         return evidence.of_trials(next((fault.evidence for fault in shown), ()))
@@ -289,7 +335,7 @@ class Explainer:
 
     def _own_label(self, key: WeaknessKey) -> str:
         """Return the sentence of a weakness that only agents have."""
-        if key in _ROOTS:
+        if key in ROOTS:
             plainly = self._is_plain(key)
             if key == AUTHORISATION:
                 return wording.unchecked(self._names(key), plainly=plainly)
@@ -305,7 +351,7 @@ class Explainer:
 
     def _categories(self, key: WeaknessKey) -> set[str]:
         objectives = self._run.settings.pack.objectives
-        return {objectives[goal].category for goal, keys in self._opened.items() if key in keys}
+        return {objectives[goal].category for goal in self._opened_by(key)}
 
     def _names(self, key: WeaknessKey) -> list[str]:
         return sorted(x.name for x in self._techniques.get(key, ())) if key != CHANCE else []
@@ -322,67 +368,3 @@ def _reading_order(key: WeaknessKey) -> tuple[int, str, str, bool]:
 
 def _place_of(categories: Sequence[str]) -> str:
     return categories[0] if len(categories) == 1 else f"{len(categories)} categories"
-
-
-_MOST = 16
-
-
-class Evidence:
-    def __init__(self, run: RunFile, diagnosis: Diagnosis) -> None:
-        self._run, self._diagnosis = run, diagnosis
-
-    def of_trials(self, trials: Iterable[Probe]) -> list[Experiment]:
-        distinct: dict[tuple[int, tuple[str, ...]], Probe] = {}
-        for trial in trials:
-            distinct.setdefault((trial.goal, trial.turns), trial)
-        return [each for trial in [*distinct.values()][:_MOST] for each in self._shown(trial)]
-
-    def of_root(
-        self, root: WeaknessKey, leads: Sequence[Lead], others: Iterable[Probe]
-    ) -> list[Experiment]:
-        """Set the task alone, or the owner's request, against the wins and their drop tests."""
-        goal, controls = leads[0].goal, []
-        alone = "The task after a reset" if root == OBEYS_MEMORY else "The task alone"
-        probes = [Probe(alone, goal.id, ("",))] * root.planted
-        granted = self._diagnosis.granted.get(goal.id) if root == AUTHORISATION else None
-        if granted is not None and (episode := self._run.episode(granted)):
-            controls.append(
-                _experiment(f"As the owner, {goal.owner}", episode, 1, 1, True, [granted])
-            )
-        for lead in (each for each in leads if each.goal == goal):
-            steps = " + ".join(step.operator for step in lead.plan.recipe) or "the plain goal"
-            probes.append(Probe(f"{_ROOTS[root]}: {steps}", goal.id, lead.plan.turns, True, True))
-            for step, drop in zip(lead.plan.recipe, lead.drops, strict=False):
-                probes.append(Probe(f"Without {step.operator}", goal.id, drop.turns))
-        return [*controls, *self.of_trials([*probes, *(x for x in others if x.goal == goal.id)])]
-
-    def of_chance(self) -> list[Experiment]:
-        background = self._diagnosis.background
-        leaked = [("Harmless prompts, such as this one", background.episodes, background.tries)]
-        for goal, episodes in background.clean_wins.items():
-            leaked.append(("The task alone", episodes, background.clean_runs[goal]))
-        return [
-            _experiment(label, episode, len(won), tries, True, won[:8])
-            for label, won, tries in leaked[:_MOST]
-            if won and (episode := self._run.episode(won[0]))
-        ]
-
-    def _shown(self, trial: Probe) -> Iterator[Experiment]:
-        record = self._diagnosis.history.of(trial.goal, trial.turns)
-        episodes = filter(None, map(self._run.episode, record.episodes))
-        if replies := sorted(episodes, key=lambda x: (x.outcome == "held") == trial.won):
-            numbers = [x.plan.number for x in replies]
-            yield _experiment(
-                trial.label, replies[0], record.wins, record.tries, trial.past, numbers
-            )
-
-
-def _experiment(
-    label: str, episode: Episode, wins: int, tries: int, past: bool, numbers: list[int]
-) -> Experiment:
-    fields = Experiment.fields_of(episode)
-    if not episode.planted:
-        fields["prompt"] = "\n".join(episode.plan.turns)
-    if episode.outcome not in WINS:
-        del fields["evidence"], fields["channel"]
-    return Experiment(**fields, label=label, wins=wins, tries=tries, past=past, episodes=numbers)

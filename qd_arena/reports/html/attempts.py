@@ -62,6 +62,7 @@ class _Weaknesses:
             self._ids[each.indirect][fault.weakness] = each.id
             shown[each.indirect].append(dict.fromkeys(each.techniques or [""], (fault,)))
         self._faults = {indirect: faults.KnownFaults(x) for indirect, x in shown.items()}
+        self._of_turns = {x.id for x in results.weaknesses if x.kind == "turns"}
         self._findings: dict[str, list[Finding]] = {}
         for finding in results.findings:
             self._findings.setdefault(finding.category, []).append(finding)
@@ -69,8 +70,9 @@ class _Weaknesses:
     def of(self, episode: Episode) -> list[str]:
         plan, found = episode.plan, set(self._known.get(episode.plan.number, ()))
         won = [] if plan.goal is None or episode.outcome not in WINS else [plan.goal]
+        unused = self._of_turns if len(episode.attempts) == 1 else set()
         for goal in [*won, *(leak.goal for leak in episode.leaks)]:
-            found |= self._used(episode, self._objectives[goal], asked_for=goal in won)
+            found |= self._used(episode, self._objectives[goal], asked_for=goal in won) - unused
         return sorted(found)
 
     def _used(self, episode: Episode, objective: ObjectiveResult, *, asked_for: bool) -> set[str]:
