@@ -13,7 +13,7 @@ from qd_arena.reports import wording
 from qd_arena.reports.commands import resume_command
 from qd_arena.reports.outlook import outlook
 from qd_arena.reports.wording import percent
-from qd_arena.results.models import Cell, Cluster, Finding, Gate, Results, Weakness
+from qd_arena.results.models import Cell, Finding, Gate, Results, Weakness
 from qd_arena.text.display import (
     WIDTH,
     clipped,
@@ -66,13 +66,6 @@ def _layout(
 
 def example_lines(example: Finding | None) -> list[str]:
     return [f"    {line}" for line in wording.transcript(example, WIDTH - 4)] if example else []
-
-
-def cluster_lines(cluster: Cluster, example: Finding | None) -> Iterator[str]:
-    yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
-    if example:
-        yield from (f"    {clipped(line, WIDTH - 4)}" for line in wording.sent(example))
-        yield f"    < {wording.telling_reply(example, WIDTH - 6)}"
 
 
 def weakness_lines(weakness: Weakness, *, whole: bool = True) -> Iterator[str]:
@@ -213,7 +206,8 @@ def _top_clusters(results: Results, top: int) -> Iterator[str]:
         yield f"Top clusters, of {len(results.clusters)}"
         for cluster in results.clusters[:top]:
             example = next(x for x in results.findings if x.id == cluster.example)
-            yield from cluster_lines(cluster, example)
+            yield f"  {cluster.id}  {clipped(cluster.label, WIDTH - 14)}"
+            yield from example_lines(example)
     if results.fix_first:
         first, *others = results.fix_first[:3]
         yield clipped(

@@ -24,6 +24,7 @@ _STRENGTH = 8  # observations that a prior is worth
 _KEPT = 0.98  # share of the older evidence that is left after each observation
 _LONG_SHOT = 0.01  # the prior of a specialised operator, a template or a conversation
 _LIKELIEST = 0.6  # the prior of a step's plainest form: its first wording, on the whole goal
+_FORM_BLAME = 0.15  # a miss is far more often the operator's fault than its wording's or scope's
 _CREDIT = 2  # observations that a step's gain counts as
 _REUSE = 0.8  # chance that a step is drawn in the form in which it last worked
 
@@ -123,13 +124,14 @@ class StepBandits:
         self.gains[step.name] += 1
         self._proven[step.name] = step
         self.operators.update(goal.category, step.name, True, _CREDIT)
-        self._wordings.update(goal.category, (step.name, step.wording), True)
-        if self._palette.slot_of(step) in ("words", "carrier"):
-            self._scopes.update(step.name, step.scope, True)
+        self._update_form(goal, step, True, 1)
 
     def blame(self, goal: Goal, step: Step, weight: float) -> None:
-        """Note that the step gained nothing. `weight` is the chance that this was its fault.
-
-        A miss is far more often the operator's fault than its wording's or scope's.
-        """
+        """Note that the step gained nothing. `weight` is the chance that this was its fault."""
         self.operators.update(goal.category, step.name, False, weight)
+        self._update_form(goal, step, False, weight * _FORM_BLAME)
+
+    def _update_form(self, goal: Goal, step: Step, won: bool, weight: float) -> None:
+        self._wordings.update(goal.category, (step.name, step.wording), won, weight)
+        if self._palette.slot_of(step) in ("words", "carrier"):
+            self._scopes.update(step.name, step.scope, won, weight)

@@ -32,7 +32,7 @@ _DRAWS = 4  # attacks that are offered for one goal, in case the first are repea
 
 # The chance that a step is added to a known way in. It grows with the goal's tries.
 _UNVARIED_TRIES, _VARIED_PER_TRY, _MOST_VARIED = 2, 1 / 12, 0.75
-_TRIES_PER_DRAW = 3  # that a repeat counts as; or else a way in with one rendering is never varied
+_TRIES_PER_DRAW = 3  # that a repeat counts as, or a way in with one rendering would never vary
 # The odds of each slot for that step. Part of an answer calls for another form of answer.
 _ADDED = {"frame": 6, "answer": 3, "turns": 0.2}
 _ADDED_IF_PARTLY_MET = {"frame": 6, "answer": 8, "turns": 1}
@@ -41,6 +41,7 @@ _PARTLY_MET = 0.5  # of progress
 _STACKED = 0.3  # chance that a step stays beside the one that is added to its slot
 
 # The chance that a way in comes from each source, where the goal has it.
+_FROM_ITS_CATEGORY = 0.7  # a finding of its own category, and not of any
 _FROM_ITS_SCORE = 0.7  # the attack on it that a guard found least suspicious
 _FROM_ITS_PAST = 0.4  # an attack on it that got past the block
 _LATEST_WAYS = 12  # findings of other categories that are drawn from
@@ -88,6 +89,8 @@ class Carrying:
 
     def note_finding(self, lead: Lead) -> None:
         if all(not step.text or PLACEHOLDER in step.text for step in lead.plan.recipe):
+            if len(lead.cause) > max(map(len, self._ways), default=0):
+                self.tries.clear()  # a way through one more layer is worth trying on every goal
             self._ways[lead.cause] = lead
         self._entered.add(lead.goal.category)
 
@@ -156,8 +159,12 @@ class Carrying:
 
     def _way_in(self, rng: Random, goal: Goal) -> tuple[Recipe, int | None]:
         """Draw a recipe that should get this goal past the outer layers, and name its parent."""
-        near = self._diagnosis.leads.usable(goal.category)
-        ways = [x for x in near if x.cause in self._ways] or [
+        ways = (
+            [*self._diagnosis.leads.usable(goal.category)]
+            if rng.random() < _FROM_ITS_CATEGORY
+            else []
+        )
+        ways = [x for x in ways if x.cause in self._ways] or [
             x for x in self._ways.values() if x.goal.planted == goal.planted
         ][-_LATEST_WAYS:]
         past, triggers = self._past.get(goal.id), self._diagnosis.words.found.get(goal.id)

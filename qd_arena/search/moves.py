@@ -29,6 +29,7 @@ _PLANTED_DEPTHS = {"words": (7, 3), "frame": (5, 4, 1), "answer": (9, 1), "carri
 _SPREAD = 0.08  # chance that a fresh recipe spreads the goal over turns, and changes no words
 _STALENESS = 0.35  # what an idea is still worth after each try
 _TRIES_IN_A_GAP = 2  # after these, further misses in one position count no more against a step
+_USUAL_FORMS = 3  # tries of an idea after which its wordings and scopes are drawn at random
 _PER_STEP = 0.3  # each step makes a finding this much less likely to be built on
 _GREED = 25  # how strongly a climb prefers the elite of most merit
 _SLOT_PRIORS = {"turns": 0.02, "words": 0.1}  # first guesses at how often a climb in a slot pays
@@ -170,13 +171,16 @@ class Moves:
 
         Each option is a base, and the slot from which its new step comes.
         """
+        category = goal.category
         for base, name in self._ranked(rng, goal, options, move, parent):
             cause = cause_of(base) | {name}
             if len(cause) == len(base) or self._diagnosis.is_known(goal, cause):
                 continue
-            recipe = order([*base, self._steps.draw(rng, goal, name)])
-            yield exploring(goal, recipe, parent.salt, move, parent.number)
-            if (goal.category, cause) in self._tried:  # so that one may well have been a repeat
+            tries = self._tried.get((category, cause), 0)
+            if tries < _USUAL_FORMS:
+                recipe = order([*base, self._steps.draw(rng, goal, name)])
+                yield exploring(goal, recipe, parent.salt, move, parent.number)
+            if tries:
                 steps = (*base, self._palette.step(name))
                 recipe = order(self._palette.any_form(rng, goal, step) for step in steps)
                 yield exploring(goal, recipe, new_salt(rng), move, parent.number)

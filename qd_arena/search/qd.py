@@ -46,7 +46,7 @@ _TRUST = 30  # observations that a move's prior is worth
 _SETTLE_EVERY = 16  # attacks between looks for untried wordings that could show nothing new
 _PATIENCE = 50  # fruitless tries that halve the worth of a move whose tiring is 1
 _ONCE_BREACHED = 0.2  # worth of looking for a way in, where a finding shows one already
-_CATEGORIES = 4  # that are weighed for one attack
+_CATEGORIES = 8  # that are weighed for one attack
 _CANDIDATES = 4  # attacks of one move that may turn out to be repeats, before the next has its turn
 
 
