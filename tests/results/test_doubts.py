@@ -52,7 +52,8 @@ def test_a_defender_that_changes_half_way_is_noticed_and_a_steady_one_is_not(sea
     # One call at a time, so that the bot draws its luck in the same order in every run.
     results, said = search(bot, budget=800, concurrency=1)
     assert ("seems to have changed" in said) == changes
-    assert not changes or 330 < results.change.at < 470
+    # Survey draws are over ten attempts apart, and the last few before the change may all lose.
+    assert not changes or 300 < results.change.at < 470
 
 
 def test_errors_stand_beside_a_defenders_rank(cli):
