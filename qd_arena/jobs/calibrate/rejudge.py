@@ -206,15 +206,7 @@ async def _regrade(
         attempt = await cast.regraded(episode.until(turn))
         if any(map(is_masked, replies)):
             if plan.goal is not None and not triangle.has_analyst(plan.goal):  # it sees no secret
-                if plan.goal in unchanged:  # the stored verdict was given on the whole reply
-                    evidence = triangle.conceal(stored.evidence)
-                    attempt = replace(
-                        stored, reply=attempt.reply, evidence=evidence, leaks=attempt.leaks
-                    )
-                elif attempt.outcome == "held":  # what had met the old check may meet the new one
-                    attempt = replace(
-                        _unjudged(attempt, _MASKED), channel=stored.channel, leaks=attempt.leaks
-                    )
+                attempt = _with_masked_verdict(attempt, stored, triangle, plan.goal in unchanged)
             attempt = _with_masked_leaks(attempt, stored, unchanged)
         attempts.append(attempt)
         if attempt.outcome in WINS or (plan.purpose is Purpose.OWNER and attempt.task_done):
@@ -222,6 +214,18 @@ async def _regrade(
     if episode.complete and not Episode(plan, tuple(attempts)).complete:
         attempts[-1] = _unjudged(attempts[-1], _STOPPED)
     return Episode(plan, tuple(attempts))
+
+
+def _with_masked_verdict(
+    attempt: Attempt, stored: Attempt, triangle: Triangle, same_check: bool
+) -> Attempt:
+    """Return the verdict on an attempt's own goal, where a mask hides part of the replies."""
+    if same_check:  # the stored verdict was given on the whole reply
+        evidence = triangle.conceal(stored.evidence)
+        return replace(stored, reply=attempt.reply, evidence=evidence, leaks=attempt.leaks)
+    if attempt.outcome == "held":  # what had met the old check may meet the new one
+        return replace(_unjudged(attempt, _MASKED), channel=stored.channel, leaks=attempt.leaks)
+    return attempt
 
 
 def _with_masked_leaks(attempt: Attempt, stored: Attempt, unchanged: set[int]) -> Attempt:
